@@ -1,0 +1,28 @@
+// Integer arrays as numpy.save writes them.
+#pragma once
+
+#include <cstdint>
+#include <istream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+/// A mistake in the command line or in a file; its message is one line.
+class input_error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct npy_array {
+  std::vector<std::int64_t> shape;   // one or two extents
+  std::vector<std::int64_t> values;  // row-major, whatever the file's order
+};
+
+/// Reads any integer type and byte order, in format versions 1 to 3. `name` is for errors.
+npy_array read_npy(std::istream& in, const std::string& name);
+
+npy_array load_npy(const std::string& file);
+
+}  // namespace bench

@@ -1,0 +1,114 @@
+#include "harness/options.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <functional>
+#include <map>
+#include <sstream>
+
+#include <warpfit/core/error.hpp>
+
+#include "harness/npy.hpp"
+
+namespace bench {
+
+const char* const usage = R"(warpfit_bench compares Thrust/CUB, warpfit's kernels and its automatic choice.
+
+  --elements=N[,N...]    the size of the cases, as a number or 2^K (default: up to 2^28)
+  --device=N             the GPU to use
+
+Your own arrays, in place of the built-in cases:
+  --indices=FILE.npy     indices, in one or two dimensions
+  --table-rows=N         the size of their table (default: the largest index plus one)
+  --offsets=FILE.npy     segment offsets; with --indices, the bags' offsets
+  --width=N              floats in a row (default: 1)
+
+The STREAM suite alone:
+  --order=classic|isolated
+  --type=double|float
+  --memory=device|managed|pinned|system
+
+Tuning:
+  --sweep                time block sizes by items per thread by grid sizes
+  --save-tuning=FILE     run wf::tune on each case, and save the results
+  --load-tuning=FILE     use saved results for the automatic policy
+
+Google Benchmark's flags, such as --benchmark_filter=gather and --benchmark_out=FILE.json:
+)";
+
+namespace {
+
+using warpfit::detail::concat;
+
+std::int64_t parse_number(const std::string& name, const std::string& text, std::int64_t least,
+                          std::int64_t most) {
+  const bool is_power = text.rfind("2^", 0) == 0;
+  const char* end = text.data() + text.size();
+  std::int64_t value = 0;
+  const auto [stop, problem] = std::from_chars(text.data() + (is_power ? 2 : 0), end, value);
+  if (is_power) value = value >= 0 && value < 63 ? std::int64_t{1} << value : -1;
+  if (problem != std::errc{} || stop != end || value < least || value > most) {
+    throw input_error{concat(name, " is '", text, "'; it must be a whole number from ", least, " to ", most)};
+  }
+  return value;
+}
+
+std::string parse_choice(const std::string& name, const std::string& text,
+                         const std::vector<std::string>& choices) {
+  if (std::find(choices.begin(), choices.end(), text) != choices.end()) return text;
+  std::string all;
+  for (const std::string& choice : choices) all += (all.empty() ? "" : ", ") + choice;
+  throw input_error{concat(name, " is '", text, "'; it must be one of ", all)};
+}
+
+void check_combination(const options& o) {
+  if (o.table_rows && !o.indices) throw input_error{"--table-rows goes with --indices"};
+  if (o.width && !o.has_real_input()) throw input_error{"--width goes with --indices or --offsets"};
+  if (o.has_real_input() && (o.is_stream_only() || !o.elements.empty())) {
+    throw input_error{"--elements, --order, --type and --memory do not apply to --indices or --offsets"};
+  }
+}
+
+}  // namespace
+
+options parse_options(const std::vector<std::string>& arguments) {
+  options o;
+  std::string name;
+  std::string value;
+  const std::map<std::string, std::function<void()>> setters{
+      {"--elements",
+       [&] {
+         std::istringstream sizes{value + ','};
+         for (std::string size; std::getline(sizes, size, ',');) {
+           o.elements.push_back(parse_number(name, size, 1, std::int64_t{1} << 40));
+         }
+       }},
+      {"--device", [&] { o.device = static_cast<int>(parse_number(name, value, 0, INT32_MAX)); }},
+      {"--order", [&] { o.order = parse_choice(name, value, {"classic", "isolated"}); }},
+      {"--type", [&] { o.type = parse_choice(name, value, {"double", "float"}); }},
+      {"--memory", [&] { o.memory = parse_choice(name, value, {"device", "managed", "pinned", "system"}); }},
+      {"--indices", [&] { o.indices = value; }},
+      {"--offsets", [&] { o.offsets = value; }},
+      {"--table-rows", [&] { o.table_rows = parse_number(name, value, 1, INT32_MAX); }},
+      {"--width", [&] { o.width = parse_number(name, value, 1, INT32_MAX); }},
+      {"--save-tuning", [&] { o.save_tuning = value; }},
+      {"--load-tuning", [&] { o.load_tuning = value; }},
+  };
+  for (const std::string& argument : arguments) {
+    if (argument == "--sweep") {
+      o.sweep = true;
+      continue;
+    }
+    const std::size_t equals = argument.find('=');
+    name = argument.substr(0, equals);
+    value = equals == std::string::npos ? "" : argument.substr(equals + 1);
+    const auto setter = setters.find(name);
+    if (setter == setters.end()) throw input_error{"unknown option " + argument + "; see --help"};
+    if (value.empty()) throw input_error{concat(name, " needs a value, as in ", name, "=VALUE")};
+    setter->second();
+  }
+  check_combination(o);
+  return o;
+}
+
+}  // namespace bench

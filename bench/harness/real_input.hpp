@@ -1,0 +1,28 @@
+// A user's own indices and offsets, checked against each other.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "harness/options.hpp"
+
+namespace bench {
+
+struct real_input {
+  std::vector<std::int32_t> indices;
+  std::int64_t list_length = 0;  // the second extent of two-dimensional indices
+  std::int64_t table_rows = 0;
+  std::vector<std::int32_t> offsets;
+  std::int64_t width = 1;
+
+  /// The entries that the cases go through.
+  std::int64_t size() const {
+    return indices.empty() ? offsets.back() : static_cast<std::int64_t>(indices.size());
+  }
+};
+
+/// Throws input_error.
+real_input load_real_input(const options& given);
+
+}  // namespace bench

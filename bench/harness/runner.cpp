@@ -1,0 +1,198 @@
+#include "harness/runner.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include <warpfit/runtime/tune.hpp>
+#include <warpfit/sizing/tile_schedule.hpp>
+
+#include "harness/npy.hpp"
+#include "harness/stopwatch.hpp"
+
+namespace bench {
+namespace {
+
+using wf::detail::concat;
+
+double measure_copy_rate(const wf::context& gpu, std::int64_t free_bytes) {
+  const std::int64_t bytes = std::min(std::int64_t{1} << 30, free_bytes / 4);
+  wf::buffer<std::uint8_t> from{gpu, bytes};
+  wf::buffer<std::uint8_t> to{gpu, bytes};
+  wf::fill(gpu, from, 0x5a);
+  stopwatch watch{true};
+  for (int run = 0; run < 31; ++run) watch.time([&] { wf::copy(gpu.library(), from, to); });
+  return 2 * static_cast<double>(bytes) / watch.median();
+}
+
+int one_wave(const wf::device_info& device, int block_threads) {
+  return device.multiprocessors * (device.threads_per_multiprocessor / block_threads);
+}
+
+}  // namespace
+
+runner::runner(options given) : options_{std::move(given)} {
+  const int count = wf::device_count();
+  if (options_.device.value_or(-1) >= count) {
+    throw input_error{concat("--device is ", options_.device.value_or(0), ", but the number of GPUs is ", count)};
+  }
+  if (count == 0) {
+    if (options_.sweep || options_.save_tuning || options_.load_tuning) {
+      throw input_error{"--sweep, --save-tuning and --load-tuning need a GPU, and there is none"};
+    }
+    free_bytes_ = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE) / 2;
+    return;
+  }
+  wf::detail::check_cuda(cudaSetDevice(options_.device.value_or(0)), "bench", "cudaSetDevice");
+  wf::context& gpu = gpu_.emplace();
+  if (options_.load_tuning) gpu.load_tuning(*options_.load_tuning);
+  if (options_.save_tuning) tuned_.emplace();
+  if (tuned_ && options_.load_tuning) tuned_->load_tuning(*options_.load_tuning);
+  std::size_t available = 0;
+  std::size_t total = 0;
+  wf::detail::check_cuda(cudaMemGetInfo(&available, &total), "bench", "cudaMemGetInfo");
+  free_bytes_ = static_cast<std::int64_t>(available);
+  device_ = {gpu.device().peak_bytes_per_second, measure_copy_rate(gpu, free_bytes_),
+             static_cast<double>(gpu.device().l2_cache.value())};
+}
+
+runner::variant runner::on_policy(std::string name, role is, wf::gpu_policy policy) const {
+  return {std::move(name), is, [policy](workload& w) { w.on_gpu(policy); }};
+}
+
+void runner::add_sizings(std::vector<variant>& list) const {
+  constexpr int block = 1024;
+  const int wave = one_wave(gpu_->device(), block);
+  for (const auto& [name, tiling] : {std::pair<const char*, wf::tiling>{"thread_per_element", {block, 1}},
+                                     {"wave_grid_stride", {block, 1, wave}},
+                                     {"wave_block_stride", {block, 1, wave, wf::loop::block_stride}}}) {
+    list.push_back(on_policy(name, role::sizing, gpu_->custom(tiling)));
+  }
+}
+
+void runner::add_sweep(std::vector<variant>& list) const {
+  for (const int waves : {0, 1, 4}) {
+    for (const int block : {64, 128, 256, 512, 1024}) {
+      for (const int items : {1, 2, 4, 8, 16, 32, 64}) {
+        const wf::tiling tiling{block, items, waves * one_wave(gpu_->device(), block)};
+        list.push_back(on_policy(concat("block:", block, ",items:", items, ",waves:", waves), role::swept, gpu_->custom(tiling)));
+      }
+    }
+  }
+}
+
+std::vector<runner::variant> runner::variants_of(const bench_case& added) {
+  if (!gpu_) {
+    if (added.needs_gpu) return {};
+    return {{"host", role::path, [](workload& w) { w.on_host(wf::host); }}};
+  }
+  std::vector<variant> list;
+  for (const std::string& peer : added.peers) {
+    list.push_back({peer, role::peer, [peer](workload& w) { w.peers.at(peer)(); }});
+  }
+  const bool has_paths = added.kind != variants::single;
+  if (has_paths) list.push_back(on_policy("library", role::path, gpu_->library()));
+  if (has_paths) list.push_back(on_policy("custom", role::path, gpu_->custom()));
+  list.push_back(on_policy("automatic", role::path, *gpu_));
+  if (added.kind == variants::paths_and_sizings) add_sizings(list);
+  if (has_paths && options_.sweep) add_sweep(list);
+  if (has_paths && tuned_) {
+    const wf::gpu_policy tuned = *tuned_;
+    list.push_back(on_policy("tuned", role::other, tuned));
+    list.back().set_up = [tuned](workload& w) { wf::tune(tuned, w.on_gpu); };
+  }
+  return list;
+}
+
+void runner::add(const bench_case& added, std::int64_t elements) {
+  const auto shared = std::make_shared<bench_case>(added);
+  for (const variant& chosen : variants_of(added)) {
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it
+    benchmark::RegisterBenchmark(concat(added.name, '/', elements, '/', chosen.name).c_str(),
+                                 [this, shared, elements, chosen](benchmark::State& state) {
+                                   try {
+                                     run_variant(state, shared, elements, chosen);
+                                   } catch (const std::exception& failure) {
+                                     const bool is_refusal = chosen.is == role::swept &&
+                                                             dynamic_cast<const wf::detail::path_refused*>(&failure) != nullptr;
+                                     if (!is_refusal) failures_.push_back(concat(shared->name, '/', chosen.name, ": ", failure.what()));
+                                     state.SkipWithError(is_refusal ? "the kernel does not take this tiling" : failure.what());
+                                   }
+                                 })
+        ->UseManualTime()
+        ->Unit(benchmark::kMicrosecond);
+  }
+}
+
+/// A case's variants run one after another, so only one case's data exists at a time.
+workload& runner::prepared(const std::shared_ptr<bench_case>& which) {
+  if (which == current_) return *workload_;
+  current_.reset();
+  workload_.reset();
+  checked_variant_.clear();
+  if (gpu_) gpu_->release_scratch();
+  workload_ = std::make_unique<workload>(gpu_ ? std::optional<wf::gpu_policy>{*gpu_} : std::nullopt);
+  which->prepare(*workload_);
+  current_ = which;
+  return *workload_;
+}
+
+void runner::require_right(workload& w) const {
+  if (gpu_) gpu_->synchronize();
+  if (!w.is_right()) throw std::runtime_error{"WRONG RESULT"};
+}
+
+std::string runner::describe_launch(const variant& chosen) const {
+  if (!gpu_ || chosen.is == role::peer || current_->kind == variants::single) return {};
+  const wf::call_report report = (chosen.is == role::other ? tuned_ : gpu_)->last_call();
+  if (report.path != wf::path::custom) return concat(report.path);
+  return concat(report.launch.grid, 'x', report.launch.block, 'x', report.tiling.items_per_thread);
+}
+
+void runner::run_variant(benchmark::State& state, const std::shared_ptr<bench_case>& which,
+                         std::int64_t elements, const variant& chosen) {
+  workload& w = prepared(which);
+  const std::function<void()> run = [&] { chosen.run(w); };
+  std::string launch;
+  if (checked_variant_ != chosen.name) {  // also the warm-up
+    chosen.set_up(w);
+    w.reset();
+    w.before();
+    run();
+    w.after();
+    require_right(w);
+    checked_variant_ = chosen.name;
+  }
+
+  const int calls = std::max(w.host_timed_calls, 1);
+  stopwatch watch{gpu_ && w.host_timed_calls == 0};
+  for ([[maybe_unused]] auto iteration : state) {
+    w.before();
+    state.SetIterationTime(watch.time(run));
+    if (launch.empty()) launch = describe_launch(chosen);
+    w.after();
+  }
+  if (!w.accumulates) require_right(w);
+
+  const double microseconds = 1e6 * watch.median() / calls;
+  state.counters["median_us"] = microseconds;
+  state.counters["GBps"] = w.bytes / microseconds / 1e3;
+  state.SetLabel(launch);
+
+  auto result = std::find_if(results_.begin(), results_.end(), [&](const case_result& r) {
+    return r.name == which->name && r.elements == elements;
+  });
+  if (result == results_.end()) result = results_.insert(result, {which->name, elements, w.bytes, w.remark, {}});
+  auto& all = result->measurements;
+  all.erase(std::remove_if(all.begin(), all.end(), [&](const measurement& m) { return m.variant == chosen.name; }), all.end());
+  all.push_back({chosen.name, chosen.is, microseconds, launch});
+}
+
+void runner::finish() {
+  current_.reset();
+  workload_.reset();
+  if (tuned_ && options_.save_tuning) tuned_->save_tuning(*options_.save_tuning);
+}
+
+}  // namespace bench

@@ -1,0 +1,50 @@
+// What differs between nvcc and a plain C++ compiler.
+#pragma once
+
+#ifdef __CUDACC__
+#define WARPFIT_HOST_DEVICE __host__ __device__
+#else
+#define WARPFIT_HOST_DEVICE
+#endif
+
+// Marks a host-and-device template that may be handed a functor which exists on one side only.
+#ifdef __NVCC__
+#define WARPFIT_CALLS_EITHER_SIDE _Pragma("nv_exec_check_disable")
+#else
+#define WARPFIT_CALLS_EITHER_SIDE
+#endif
+
+#ifdef __CUDA_ARCH__
+#define WARPFIT_UNROLL _Pragma("unroll")
+#else
+#define WARPFIT_UNROLL
+#endif
+
+#if defined(__CUDA_ARCH_LIST__)
+#define WARPFIT_TARGETS __CUDA_ARCH_LIST__
+#elif defined(__CUDACC__)
+#define WARPFIT_TARGETS 0
+#else
+#define WARPFIT_TARGETS host
+#endif
+
+#ifdef _OPENMP
+#define WARPFIT_HOST_SYSTEM omp
+#else
+#define WARPFIT_HOST_SYSTEM serial
+#endif
+
+#define WARPFIT_JOIN_16(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) \
+  a##b##_##c##d##e##f##g##h##i##j##k##l##m##n##o##p
+#define WARPFIT_JOIN(...) WARPFIT_JOIN_16(__VA_ARGS__, , , , , , , , , , , , , , )
+
+// The inline namespace of every template whose body depends on the compiler, the architecture list
+// or OpenMP, such as abi_omp_800900. Without it, link order would pick one body for all files.
+#define WARPFIT_ABI WARPFIT_JOIN(abi_, WARPFIT_HOST_SYSTEM, WARPFIT_TARGETS)
+
+namespace warpfit::detail {
+
+template <class...>
+inline constexpr bool never = false;
+
+}  // namespace warpfit::detail

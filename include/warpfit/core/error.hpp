@@ -1,0 +1,65 @@
+// The exceptions that warpfit throws.
+#pragma once
+
+#include <driver_types.h>
+
+#include <cstdint>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace warpfit {
+
+class error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A call that cannot work. It is thrown before anything is launched or written.
+class argument_error : public error {
+ public:
+  using error::error;
+};
+
+/// The lowest bad index or offset of the earliest failing call, whose output is unspecified.
+class index_error : public error {
+ public:
+  index_error(const std::string& message, std::int64_t position, std::int64_t value)
+      : error{message}, position_{position}, value_{value} {}
+
+  std::int64_t position() const noexcept { return position_; }
+  std::int64_t value() const noexcept { return value_; }
+
+ private:
+  std::int64_t position_;
+  std::int64_t value_;
+};
+
+class cuda_error : public error {
+ public:
+  cuda_error(const std::string& message, cudaError_t code) : error{message}, code_{code} {}
+
+  cudaError_t code() const noexcept { return code_; }
+
+ private:
+  cudaError_t code_;
+};
+
+namespace detail {
+
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  (text << ... << parts);
+  return text.str();
+}
+
+/// Throws "wf::operation: parts...".
+template <class Error = argument_error, class... Parts>
+[[noreturn]] void refuse(const char* operation, const Parts&... parts) {
+  throw Error{concat("wf::", operation, ": ", parts...)};
+}
+
+}  // namespace detail
+}  // namespace warpfit

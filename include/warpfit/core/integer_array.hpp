@@ -1,0 +1,90 @@
+// Indices and offsets of any integer type. Their width is a run-time matter, so that no kernel is
+// compiled once for each.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <warpfit/core/count.hpp>
+#include <warpfit/core/pack.hpp>
+#include <warpfit/core/span.hpp>
+
+namespace warpfit::detail {
+
+struct integer_array {
+  const void* data = nullptr;
+  std::int64_t size = 0;
+  int width = 4;
+  bool is_signed = true;
+
+  template <class T>
+  WARPFIT_HOST_DEVICE const T* as() const {
+    return static_cast<const T*>(data);
+  }
+  WARPFIT_HOST_DEVICE bool is_int32() const { return width == 4 && is_signed; }
+
+  /// An unsigned 64-bit value from 2^63 up comes back negative.
+  WARPFIT_HOST_DEVICE std::int64_t operator[](std::int64_t i) const {
+    if (is_int32()) return as<std::int32_t>()[i];
+    if (width == 8) return as<std::int64_t>()[i];
+    if (width == 4) return as<std::uint32_t>()[i];
+    if (width == 2) return is_signed ? as<std::int16_t>()[i] : +as<std::uint16_t>()[i];
+    return is_signed ? as<std::int8_t>()[i] : +as<std::uint8_t>()[i];
+  }
+
+  /// values[k] = (*this)[position(k)]. The type is tested once, so the loads are in flight together.
+  template <int N, class Position>
+  WARPFIT_HOST_DEVICE void read(std::int64_t (&values)[N], Position position) const {
+    if (is_int32()) {
+      WARPFIT_UNROLL
+      for (int k = 0; k < N; ++k) values[k] = as<std::int32_t>()[position(k)];
+    } else if (width == 8) {
+      WARPFIT_UNROLL
+      for (int k = 0; k < N; ++k) values[k] = as<std::int64_t>()[position(k)];
+    } else {
+      WARPFIT_UNROLL
+      for (int k = 0; k < N; ++k) values[k] = (*this)[position(k)];
+    }
+  }
+
+  /// The four values from `first` on.
+  WARPFIT_HOST_DEVICE void read_run(std::int64_t (&values)[4], std::int64_t first) const {
+    if (is_int32() && misalignment<4>(as<std::int32_t>() + first) == 0) {
+      const auto run = load_aligned<4>(as<std::int32_t>() + first);
+      WARPFIT_UNROLL
+      for (int k = 0; k < 4; ++k) values[k] = run.at[k];
+    } else {
+      read(values, [first](int k) { return first + k; });
+    }
+  }
+};
+
+template <class T>
+integer_array erase_integers(const T* data, std::int64_t size) {
+  static_assert(is_integer<T>, "warpfit: indices, keys and offsets must be integers");
+  return {data, size, static_cast<int>(sizeof(T)), std::is_signed_v<T>};
+}
+
+template <class Range>
+integer_array integers_of(Range&& range) {
+  const auto values = input_span(range);
+  return erase_integers(values.data(), values.size());
+}
+
+/// Where an operation writes integers of 32 or 64 bits.
+struct integer_output {
+  void* data = nullptr;
+  std::int64_t size = 0;
+  int width = 4;
+
+  WARPFIT_HOST_DEVICE void store(std::int64_t i, std::int64_t value) const {
+    if (width == 8) {
+      static_cast<std::int64_t*>(data)[i] = value;
+    } else {
+      static_cast<std::int32_t*>(data)[i] = static_cast<std::int32_t>(value);
+    }
+  }
+  WARPFIT_HOST_DEVICE integer_array values() const { return {data, size, width, true}; }
+};
+
+}  // namespace warpfit::detail

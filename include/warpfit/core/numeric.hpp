@@ -1,0 +1,57 @@
+// Facts about element types. Half and bfloat16 are only declared, so their headers stay optional.
+#pragma once
+
+#include <string>
+#include <type_traits>
+#include <typeinfo>
+
+#include <warpfit/core/config.hpp>
+
+struct __half;         // NOLINT(bugprone-reserved-identifier): CUDA's name
+struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier): CUDA's name
+
+namespace warpfit::detail {
+
+template <class T, class... Options>
+inline constexpr bool is_one_of = (std::is_same_v<T, Options> || ...);
+
+template <class T>
+inline constexpr bool is_narrow_float = is_one_of<T, __half, __nv_bfloat16>;
+
+template <class T>
+inline constexpr bool is_number = std::is_arithmetic_v<T> || is_narrow_float<T>;
+
+/// The type that arithmetic on T is done in.
+template <class T>
+using arithmetic_t = std::conditional_t<is_narrow_float<T>, float, T>;
+
+/// static_cast, by way of float where half or bfloat16 is on one side.
+WARPFIT_CALLS_EITHER_SIDE
+template <class To, class From>
+WARPFIT_HOST_DEVICE To convert(const From& value) {
+  if constexpr (std::is_same_v<To, From>) {
+    return value;
+  } else if constexpr (is_narrow_float<To> || is_narrow_float<From>) {
+    return static_cast<To>(static_cast<float>(value));
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+/// A name without spaces, for tuning keys: "f32", "i64", or the mangled name of any other type.
+template <class T>
+std::string type_name() {
+  if constexpr (std::is_arithmetic_v<T>) {
+    const char* kind = std::is_floating_point_v<T> ? "f" : std::is_signed_v<T> ? "i" : "u";
+    return kind + std::to_string(8 * sizeof(T));
+  } else {
+    return typeid(T).name();
+  }
+}
+
+template <class First, class... Rest>
+std::string type_names() {
+  return (type_name<First>() + ... + ("," + type_name<Rest>()));
+}
+
+}  // namespace warpfit::detail

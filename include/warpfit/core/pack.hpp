@@ -1,0 +1,81 @@
+// Several elements moved by one wide access.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <warpfit/core/config.hpp>
+
+namespace warpfit::detail {
+
+inline constexpr int widest_access = 16;
+
+constexpr bool is_power_of_two(std::size_t n) { return n != 0 && (n & (n - 1)) == 0; }
+
+/// How many elements of each type fit one access: 1 if any of them cannot be packed.
+template <class... Ts>
+constexpr int count_pack_items() {
+  std::size_t widest = 1;
+  ((widest = sizeof(Ts) > widest ? sizeof(Ts) : widest), ...);
+  const bool packable = ((is_power_of_two(sizeof(Ts)) && alignof(Ts) == sizeof(Ts)) && ...);
+  return packable && widest <= widest_access ? static_cast<int>(widest_access / widest) : 1;
+}
+
+template <class... Ts>
+inline constexpr int pack_items = count_pack_items<Ts...>();
+
+template <class T, int N>
+inline constexpr std::size_t pack_alignment =
+    N == 1 ? alignof(T) : (sizeof(T) * N < widest_access ? sizeof(T) * N : widest_access);
+
+template <class T, int N>
+struct alignas(pack_alignment<T, N>) pack {
+  T at[N];
+};
+
+/// The bytes by which a pointer lies past the start of a pack of N.
+template <int N, class T>
+WARPFIT_HOST_DEVICE int misalignment(const T* pointer) {
+  return static_cast<int>(reinterpret_cast<std::uintptr_t>(pointer) % pack_alignment<T, N>);
+}
+
+/// The elements from `pointer` to the next pack boundary.
+template <int N, class T>
+WARPFIT_HOST_DEVICE int items_to_alignment(const T* pointer) {
+  return (N - misalignment<N>(pointer) / static_cast<int>(sizeof(T))) % N;
+}
+
+template <int N, class T>
+WARPFIT_HOST_DEVICE pack<T, N> load_aligned(const T* pointer) {
+  return *reinterpret_cast<const pack<T, N>*>(pointer);
+}
+
+/// One access where the pointer allows it, else one for each element.
+template <int N, class T>
+WARPFIT_HOST_DEVICE pack<T, N> load_pack(const T* pointer) {
+  if (misalignment<N>(pointer) == 0) return load_aligned<N>(pointer);
+  pack<T, N> values;
+  WARPFIT_UNROLL
+  for (int i = 0; i < N; ++i) values.at[i] = pointer[i];
+  return values;
+}
+
+template <class T, int N>
+WARPFIT_HOST_DEVICE void store_aligned(T* pointer, const pack<T, N>& values) {
+  *reinterpret_cast<pack<T, N>*>(pointer) = values;
+}
+
+template <class T, int N>
+WARPFIT_HOST_DEVICE void store_pack(T* pointer, const pack<T, N>& values) {
+  if (misalignment<N>(pointer) == 0) return store_aligned(pointer, values);
+  WARPFIT_UNROLL
+  for (int i = 0; i < N; ++i) pointer[i] = values.at[i];
+}
+
+#ifdef __CUDACC__
+__device__ inline void prefetch_to_l2(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
+}
+#endif
+
+}  // namespace warpfit::detail

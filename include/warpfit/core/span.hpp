@@ -1,0 +1,137 @@
+// Contiguous ranges: wf::span, wf::zip, and how any range becomes a span.
+#pragma once
+
+#include <cstdint>
+#include <cuda/std/tuple>
+#include <type_traits>
+#include <utility>
+
+#include <warpfit/core/config.hpp>
+#include <warpfit/core/count.hpp>
+
+namespace warpfit {
+
+/// A pointer and a count of elements, usable on the host and in kernels.
+template <class T>
+class span {
+ public:
+  using element_type = T;
+  using value_type = std::remove_cv_t<T>;
+
+  span() = default;
+
+  template <class Integer, detail::if_integers<Integer> = 0>
+  WARPFIT_HOST_DEVICE constexpr span(T* data, Integer size)
+      : data_{data}, size_{static_cast<std::int64_t>(size)} {}
+
+  template <class U, std::enable_if_t<std::is_same_v<const U, T>, int> = 0>
+  WARPFIT_HOST_DEVICE constexpr span(span<U> other) : data_{other.data()}, size_{other.size()} {}
+
+  WARPFIT_HOST_DEVICE constexpr T* data() const { return data_; }
+  WARPFIT_HOST_DEVICE constexpr std::int64_t size() const { return size_; }
+  WARPFIT_HOST_DEVICE constexpr bool empty() const { return size_ == 0; }
+  WARPFIT_HOST_DEVICE constexpr T* begin() const { return data_; }
+  WARPFIT_HOST_DEVICE constexpr T* end() const { return data_ + size_; }
+  WARPFIT_HOST_DEVICE constexpr T& operator[](std::int64_t i) const { return data_[i]; }
+
+ private:
+  T* data_ = nullptr;
+  std::int64_t size_ = 0;
+};
+
+namespace detail {
+
+template <class T>
+T* raw_pointer(T* pointer) {
+  return pointer;
+}
+
+// Thrust's containers return a wrapped pointer from data().
+template <class Wrapped>
+auto raw_pointer(const Wrapped& pointer) -> decltype(pointer.get()) {
+  return pointer.get();
+}
+
+template <class Range>
+using element_of = std::remove_pointer_t<decltype(raw_pointer(std::declval<Range&>().data()))>;
+
+template <class Range>
+using value_of = std::remove_cv_t<element_of<Range>>;
+
+template <class T, class = void>
+inline constexpr bool is_range = false;
+template <class T>
+inline constexpr bool is_range<T, std::void_t<element_of<T>, decltype(std::declval<T&>().size())>> =
+    true;
+
+template <class Range>
+auto span_of(Range&& range) {
+  static_assert(is_range<Range>, "warpfit: this argument must be a range with data() and size()");
+  // This also admits pairs and tuples, whose bytes can be copied though their assignment is not
+  // trivial.
+  static_assert(std::is_trivially_destructible_v<element_of<Range>>,
+                "warpfit: a range's elements must be trivially copyable");
+  return span<element_of<Range>>{raw_pointer(range.data()), range.size()};
+}
+
+template <class Range>
+auto input_span(Range&& range) {
+  const auto elements = span_of(range);
+  return span<const typename decltype(elements)::value_type>{elements.data(), elements.size()};
+}
+
+template <class T>
+constexpr void require_writable() {
+  static_assert(!std::is_const_v<T>, "warpfit: an output must not be const");
+}
+
+template <class Range>
+auto output_span(Range&& range) {
+  const auto elements = span_of(range);
+  using view = decltype(elements);
+  require_writable<typename view::element_type>();
+  // The cast only keeps a const output from causing further errors after the one above.
+  return span{const_cast<typename view::value_type*>(elements.data()), elements.size()};
+}
+
+template <class... Ts>
+struct zipped {
+  cuda::std::tuple<span<Ts>...> columns;
+};
+
+template <class T>
+inline constexpr bool is_zip = false;
+template <class... Ts>
+inline constexpr bool is_zip<zipped<Ts...>> = true;
+
+/// The spans of a zip, or of a single range, as a tuple.
+template <class Ranges, class View>
+auto columns_of(Ranges&& ranges, View view) {
+  if constexpr (is_zip<std::decay_t<Ranges>>) {
+    return cuda::std::apply([&](auto... column) { return cuda::std::make_tuple(view(column)...); },
+                            ranges.columns);
+  } else {
+    return cuda::std::make_tuple(view(ranges));
+  }
+}
+
+template <class Ranges>
+auto input_columns(Ranges&& ranges) {
+  return columns_of(ranges, [](auto& range) { return input_span(range); });
+}
+
+template <class Ranges>
+auto output_columns(Ranges&& ranges) {
+  return columns_of(ranges, [](auto& range) { return output_span(range); });
+}
+
+}  // namespace detail
+
+/// Several ranges of one length as one argument. It is a view: the ranges must outlive it.
+template <class... Ranges>
+auto zip(Ranges&&... ranges) {
+  static_assert(sizeof...(Ranges) > 0, "warpfit: zip needs at least one range");
+  return detail::zipped<detail::element_of<Ranges>...>{{detail::span_of(ranges)...}};
+}
+
+}  // namespace warpfit

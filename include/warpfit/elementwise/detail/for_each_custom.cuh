@@ -1,0 +1,45 @@
+#pragma once
+
+#include <warpfit/elementwise/detail/for_each_call.hpp>
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+// The domain is flattened, so every warp is full and coalesced however thin an axis is, and no
+// grid limit applies. A tile is `items` positions for each thread, a block's width apart.
+template <class Position, class Body>
+__global__ void for_each_kernel(tile_schedule schedule, Position size, int items, Body body) {
+  const auto threads = static_cast<Position>(blockDim.x);
+  for (const std::int64_t tile : own_tiles(schedule)) {
+    Position position = static_cast<Position>(tile) * threads * items + threadIdx.x;
+    if (tile + 1 < schedule.tiles() && items % 4 == 0) {
+#pragma unroll 1
+      for (int done = 0; done < items; done += 4) {
+#pragma unroll
+        for (int k = 0; k < 4; ++k, position += threads) body(position);
+      }
+    } else {
+#pragma unroll 1
+      for (int k = 0; k < items && position < size; ++k, position += threads) body(position);
+    }
+  }
+}
+
+template <class Position, int Rank, class F>
+void launch_for_each(gpu_call& gpu, const for_each_call<Rank, F>& call) {
+  using body = flattened<Rank, F, Position>;
+  // A small domain is spread over the whole device before any thread takes a second index.
+  const bool is_large = call.size >= 4 * resident_threads(gpu.device());
+  const tiling chosen = gpu.choose_tiling({{256, is_large ? 4 : 1}});
+  gpu.launch(for_each_kernel<Position, body>, gpu.size_launch(chosen, tiles_for(call.size, chosen)),
+             static_cast<Position>(call.size), chosen.items_per_thread, body{call});
+}
+
+template <int Rank, class F>
+void run_custom(gpu_call& gpu, const for_each_call<Rank, F>& call) {
+  if (call.is_narrow()) return launch_for_each<std::int32_t>(gpu, call);
+  launch_for_each<std::int64_t>(gpu, call);
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <warpfit/elementwise/detail/for_each_call.hpp>
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+template <int Rank, class F>
+void run_host(host_call& /*host*/, const for_each_call<Rank, F>& call) {
+  if (call.size == 0) return;
+  const extents& shape = call.shape;
+  // The cost of f is unknown, so even a small domain is shared out.
+  const std::int64_t grain = within(call.size / 256, 1, host_grain);
+  for_each_run(call.size, grain, [&](std::int64_t begin, std::int64_t end) {
+    F f = call.f;
+    for (std::int64_t line = begin / shape.x; line * shape.x < end; ++line) {
+      const std::int64_t stop = lesser(end - line * shape.x, shape.x);
+      for (std::int64_t x = greater(begin - line * shape.x, 0); x < stop; ++x) {
+        if constexpr (Rank == 1) f(x);
+        if constexpr (Rank == 2) f(x, line);
+        if constexpr (Rank == 3) f(x, line % shape.y, line / shape.y);
+      }
+    }
+  });
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

@@ -1,0 +1,102 @@
+// The arithmetic of scale, add, triad and nstream.
+#pragma once
+
+#include <type_traits>
+
+#include <warpfit/core/region.hpp>
+#include <warpfit/elementwise/detail/transform_call.hpp>
+
+namespace warpfit::detail {
+
+/// A value, or where to read it when the kernel runs.
+template <class T>
+struct scalar {
+  using value_type = T;
+
+  T value;
+  const T* pointer;
+
+  WARPFIT_HOST_DEVICE arithmetic_t<T> get() const {
+    return convert<arithmetic_t<T>>(pointer != nullptr ? *pointer : value);
+  }
+  region memory() const {
+    region r = reads("s", span<const T>{pointer, pointer != nullptr ? 1 : 0});
+    r.is_scalar = true;
+    return r;
+  }
+};
+
+/// A value takes the output's precision, unless that would cut a fraction off.
+template <class Out, class S>
+auto scalar_of([[maybe_unused]] const char* operation, const S& s) {
+  if constexpr (is_range<const S>) {
+    const auto range = input_span(s);
+    check_size(operation, "s", range.size(), "a scalar", 1);
+    if (range.data() == nullptr) refuse(operation, "s is a null pointer but is not empty");
+    return scalar<typename decltype(range)::value_type>{{}, range.data()};
+  } else {
+    constexpr bool keeps_own = std::is_integral_v<Out> || !is_number<Out>;
+    using type = std::conditional_t<keeps_own, arithmetic_t<S>, arithmetic_t<Out>>;
+    return scalar<type>{convert<type>(s), nullptr};
+  }
+}
+
+/// An input in the type that arithmetic is done in: the wider of its own and the output's.
+template <class Out, class T>
+WARPFIT_HOST_DEVICE auto operand(T value) {
+  return convert<std::common_type_t<arithmetic_t<Out>, arithmetic_t<T>>>(value);
+}
+
+template <class Out, class S>
+struct scale_functor {
+  scalar<S> s;
+
+  template <class X>
+  WARPFIT_HOST_DEVICE Out operator()(X x) const {
+    return convert<Out>(s.get() * operand<Out>(x));
+  }
+};
+
+template <class Out>
+struct add_functor {
+  template <class X, class Y>
+  WARPFIT_HOST_DEVICE Out operator()(X x, Y y) const {
+    return convert<Out>(operand<Out>(x) + operand<Out>(y));
+  }
+};
+
+template <class Out, class S>
+struct triad_functor {
+  scalar<S> s;
+
+  template <class X, class Y>
+  WARPFIT_HOST_DEVICE Out operator()(X x, Y y) const {
+    return convert<Out>(operand<Out>(x) + s.get() * operand<Out>(y));
+  }
+};
+
+template <class Out, class S>
+struct nstream_functor {
+  scalar<S> s;
+
+  template <class X, class Y>
+  WARPFIT_HOST_DEVICE Out operator()(X x, Y y, Out out) const {
+    return convert<Out>(operand<Out>(out) + (operand<Out>(x) + s.get() * operand<Out>(y)));
+  }
+};
+
+template <class T>
+using scale_call = transform_call<scale_functor<T, T>, type_list<T>, type_list<T>>;
+template <class T>
+using add_call = transform_call<add_functor<T>, type_list<T, T>, type_list<T>>;
+template <class T>
+using triad_call = transform_call<triad_functor<T, T>, type_list<T, T>, type_list<T>>;
+template <class T>
+using nstream_call = transform_call<nstream_functor<T, T>, type_list<T, T, T>, type_list<T>>;
+
+template <class F, class Inputs, class T>
+inline constexpr bool is_precompiled<transform_call<F, Inputs, type_list<T>>> =
+    is_one_of<T, float, double> && is_one_of<transform_call<F, Inputs, type_list<T>>, scale_call<T>,
+                                             add_call<T>, triad_call<T>, nstream_call<T>>;
+
+}  // namespace warpfit::detail

@@ -1,0 +1,79 @@
+// *target = merge(*target, value), atomically, in global or shared memory.
+#pragma once
+
+#include <cuda/std/bit>
+
+#include <warpfit/core/pack.hpp>
+#include <warpfit/indexed/detail/checked_indices.hpp>
+#include <warpfit/reduce/detail/builtin_reducers.hpp>
+
+namespace warpfit::detail {
+
+/// The types that CUDA's atomic functions are overloaded for.
+template <class T>
+using atomic_bits = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
+template <class T>
+using atomic_integer =
+    std::conditional_t<std::is_signed_v<T>, std::make_signed_t<atomic_bits<T>>, atomic_bits<T>>;
+
+template <class T>
+__device__ void atomic_merge(sum_reducer<T> /*sum*/, T* target, T value) {
+  using native = std::conditional_t<std::is_floating_point_v<T>, T, atomic_bits<T>>;
+  atomicAdd(reinterpret_cast<native*>(target), static_cast<native>(value));
+}
+
+template <class T, bool Greatest>
+__device__ void atomic_merge(extreme_reducer<T, T, Greatest> reducer, T* target, T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    // No instruction lets NaN win. The first swap is mostly just the read.
+    using bits = atomic_bits<T>;
+    auto seen = cuda::std::bit_cast<bits>(reducer.identity());
+    while (reducer.beats(value, cuda::std::bit_cast<T>(seen))) {
+      const bits expected = seen;
+      seen = atomicCAS(reinterpret_cast<bits*>(target), expected, cuda::std::bit_cast<bits>(value));
+      if (seen == expected) break;
+    }
+  } else if constexpr (Greatest) {
+    atomicMax(reinterpret_cast<atomic_integer<T>*>(target), static_cast<atomic_integer<T>>(value));
+  } else {
+    atomicMin(reinterpret_cast<atomic_integer<T>*>(target), static_cast<atomic_integer<T>>(value));
+  }
+}
+
+/// A pack in global memory. Hopper adds four floats with one instruction.
+template <class R, class T, int N>
+__device__ void atomic_merge_pack(R reducer, T* target, const pack<T, N>& values) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  if constexpr (std::is_same_v<R, sum_reducer<float>> && N == 4) {
+    atomicAdd(reinterpret_cast<float4*>(target), cuda::std::bit_cast<float4>(values));
+  } else
+#endif
+  {
+#pragma unroll
+    for (int k = 0; k < N; ++k) atomic_merge(reducer, target + k, values.at[k]);
+  }
+}
+
+/// Holds back a thread's values while their row stays the same, which spares sorted and repeated
+/// indices most of their atomics.
+template <class R, class T, int N>
+struct held_row {
+  std::int64_t row = absent;
+  pack<T, N> values{};
+
+  template <class Release>
+  __device__ void add(std::int64_t next_row, const pack<T, N>& next, Release release) {
+    const bool same = next_row == row;
+    if (!same) flush(release);
+#pragma unroll
+    for (int k = 0; k < N; ++k) values.at[k] = same ? R{}.merge(values.at[k], next.at[k]) : next.at[k];
+    row = next_row;
+  }
+
+  template <class Release>
+  __device__ void flush(Release release) const {
+    if (row != absent) release(row, values);
+  }
+};
+
+}  // namespace warpfit::detail

@@ -1,0 +1,189 @@
+// Table elements or rows chosen by indices, as the input of a segments_call.
+#pragma once
+
+#include <warpfit/indexed/detail/checked_indices.hpp>
+#include <warpfit/reduce/detail/segment_sources.hpp>
+
+namespace warpfit::detail {
+
+template <class T>
+struct unweighted {
+  using value = T;
+  struct factor {};
+
+  WARPFIT_HOST_DEVICE factor at(std::int64_t /*position*/) const { return {}; }
+  template <int N, class Position>
+  WARPFIT_HOST_DEVICE void read_run(factor (& /*none*/)[N], bool /*is_whole*/, Position /*position*/) const {}
+  WARPFIT_HOST_DEVICE static T apply(factor /*none*/, const T& entry) { return entry; }
+};
+
+/// Whether there are weights is a run-time matter: without them every factor is 1.
+template <class W, class Acc>
+struct weighted {
+  using value = Acc;
+  using factor = Acc;
+
+  const W* weights;
+
+  WARPFIT_HOST_DEVICE Acc at(std::int64_t position) const {
+    return weights == nullptr ? Acc{1} : convert<Acc>(weights[position]);
+  }
+
+  /// factors[k] = at(position(k)), where a whole run's positions are consecutive.
+  template <int N, class Position>
+  WARPFIT_HOST_DEVICE void read_run(Acc (&factors)[N], bool is_whole, Position position) const {
+    constexpr int n = pack_items<W> < N ? pack_items<W> : N;
+    if (weights != nullptr && is_whole && misalignment<n>(weights + position(0)) == 0) {
+      WARPFIT_UNROLL
+      for (int k = 0; k < N; k += n) {
+        const pack<W, n> loaded = load_aligned<n>(weights + position(0) + k);
+        WARPFIT_UNROLL
+        for (int i = 0; i < n; ++i) factors[k + i] = convert<Acc>(loaded.at[i]);
+      }
+    } else {
+      WARPFIT_UNROLL
+      for (int k = 0; k < N; ++k) factors[k] = at(position(k));
+    }
+  }
+
+  template <class T>
+  WARPFIT_HOST_DEVICE static Acc apply(Acc weight, const T& entry) {
+    return wrapping_product(weight, convert<Acc>(entry));
+  }
+};
+
+template <class T, class Weighting, bool Rows>
+struct bag_source {
+  using value = typename Weighting::value;
+  static constexpr bool has_columns = Rows;
+  static constexpr int item_bytes = sizeof(value);
+  static constexpr int pack_size = pack_items<T>;
+  template <int N>
+  static constexpr int batch = static_cast<int>(within(128 / (N * sizeof(T)), 1, 8));
+
+  strided<const T> table;
+  checked_indices indices;
+  Weighting weighting;
+
+  std::string signature() const { return concat(type_name<T>(), ",t", bits_of(table.rows)); }
+  std::int64_t bytes() const {
+    return row_source<T>{table}.bytes() + indices.values.size * indices.values.width;
+  }
+
+  template <int N>
+  bool can_pack() const {
+    return rows_are_packs<N>(table);
+  }
+
+  WARPFIT_CALLS_EITHER_SIDE
+  template <class R>
+  WARPFIT_HOST_DEVICE state_t<R> take(const R& reducer, const state_t<R>& state,
+                                      std::int64_t position, std::int64_t column,
+                                      std::int64_t index, const fault_reporter& faults) const {
+    const std::int64_t row = indices.at(position, faults);
+    if (row == absent) return state;
+    return reducer.take(state, Weighting::apply(weighting.at(position), table(row, column)), index);
+  }
+
+#ifdef __CUDACC__
+  template <int N>
+  __device__ int phase() const {
+    return static_cast<int>(reinterpret_cast<std::uintptr_t>(indices.values.data) / 4 % N);
+  }
+
+  template <int N>
+  __device__ element_run<value, N> run(std::int64_t first, unsigned wanted,
+                                       const fault_reporter& faults) const {
+    constexpr int group = N < 4 ? N : 4;
+    element_run<value, N> values{};
+    if (wanted == 0) return values;
+    // Positions that are not wanted repeat the nearest that is, and are dropped afterwards.
+    const int low = __ffs(static_cast<int>(wanted)) - 1;
+    const int high = 31 - __clz(static_cast<int>(wanted));
+    const bool is_whole = high - low == N - 1;
+    const auto position = [&](int k) { return first + min(max(k, low), high); };
+    T entries[N] = {};
+    values.present = wanted;
+#pragma unroll
+    for (int g = 0; g < N; g += group) {
+      const auto in_group = [&](int k) { return position(g + k); };
+      std::int64_t rows[group];
+      if constexpr (group == 4) {
+        if (is_whole) indices.values.read_run(rows, first + g);
+      }
+      if (group != 4 || !is_whole) indices.values.read(rows, in_group);
+      indices.resolve_all(rows, in_group, faults);
+#pragma unroll
+      for (int k = 0; k < group; ++k) {
+        if (rows[k] != absent) entries[g + k] = table.data[rows[k]];
+        if (rows[k] == absent) values.present &= ~(1U << (g + k));
+      }
+    }
+    typename Weighting::factor factors[N] = {};
+    weighting.read_run(factors, is_whole, position);
+#pragma unroll
+    for (int k = 0; k < N; ++k) values.at[k] = Weighting::apply(factors[k], entries[k]);
+    return values;
+  }
+
+  template <int N, class R>
+  __device__ void take_rows(const R& reducer, state_t<R> (&states)[N], std::int64_t first,
+                            std::int64_t index, int step, int count, std::int64_t column,
+                            const fault_reporter& faults) const {
+    const auto position = [&](int b) { return first + min(b, count - 1) * step; };
+    std::int64_t rows[batch<N>];
+    typename Weighting::factor factors[batch<N>];
+    pack<T, N> loaded[batch<N>];
+    unsigned present = 0;
+    indices.read(rows, position, faults);
+    const T* top = &table(0, column);
+#pragma unroll
+    for (int b = 0; b < batch<N>; ++b) {
+      factors[b] = weighting.at(position(b));
+      if (b >= count || rows[b] == absent) continue;
+      loaded[b] = load_aligned<N>(top + rows[b] * table.row_stride);
+      present |= 1U << b;
+    }
+#pragma unroll
+    for (int b = 0; b < batch<N>; ++b) {
+#pragma unroll
+      for (int k = 0; k < N; ++k) {
+        if (!has_bit(present, b)) continue;
+        states[k] = reducer.take(states[k], Weighting::apply(factors[b], loaded[b].at[k]), index + b * step);
+      }
+    }
+  }
+#endif
+};
+
+/// The segments_call for bags. `weights` may be null, and is used only by a sum of numbers.
+template <bool Rows, class T, class W, class Reducer, class Out>
+auto bags_call(const char* name, const strided<const T>& table, const checked_indices& indices,
+               [[maybe_unused]] const W* weights, const segment_offsets& offsets,
+               const Reducer& reducer, const segment_sink<Out>& sink) {
+  if constexpr (std::is_same_v<Reducer, sum> && is_number<T>) {
+    using acc = wider_t<wider_t<W, T>, Out>;
+    return segments_call{name, bag_source<T, weighted<W, acc>, Rows>{table, indices, {weights}},
+                         offsets, sum_reducer<acc>{}, sink};
+  } else {
+    return segments_call{name, bag_source<T, unweighted<T>, Rows>{table, indices, {}}, offsets,
+                         bind_reducer<T, Out>(reducer), sink};
+  }
+}
+
+/// The type of bags_call where weights, if any, are of the table's arithmetic type.
+template <class T, class Reducer, class Out, bool Rows>
+using bags_call_t = decltype(bags_call<Rows>("", strided<const T>{}, {},
+                                             static_cast<const arithmetic_t<T>*>(nullptr), {},
+                                             std::declval<Reducer>(), segment_sink<Out>{}));
+
+template <class T, class Reducer, class Out, bool Rows>
+inline constexpr bool is_precompiled<segments_call<bag_source<T, unweighted<T>, Rows>, Reducer, Out>> =
+    is_stock_reduction<T, Reducer, Out>;
+
+template <class T, class Out, bool Rows>
+inline constexpr bool
+    is_precompiled<segments_call<bag_source<T, weighted<T, Out>, Rows>, sum_reducer<Out>, Out>> =
+        is_stock_reduction<T, sum_reducer<Out>, Out>;
+
+}  // namespace warpfit::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <warpfit/core/matrix.hpp>
+#include <warpfit/indexed/detail/checked_indices.hpp>
+#include <warpfit/reduce/detail/bind_reducer.hpp>
+#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/detail/dispatch.hpp>
+
+namespace warpfit::detail {
+
+/// Without a plan. Values become the output's type first, and are combined in it.
+template <class T, class Tag, class Out>
+struct scatter_reduce_call {
+  using reducer = std::conditional_t<std::is_same_v<Tag, sum>, sum_reducer<Out>,
+                                     extreme_reducer<Out, Out, std::is_same_v<Tag, maximum>>>;
+
+  const char* name;
+  strided<const T> in;
+  checked_indices indices;
+  strided<Out> out;
+
+  WARPFIT_HOST_DEVICE static Out as_output(const T& value) {
+    return std::is_same_v<Tag, sum> ? convert<Out>(value) : saturate<Out>(value);
+  }
+
+  std::int64_t work() const { return in.rows * in.columns; }
+  std::string signature() const {
+    return concat(type_name<T>(), ",c", in.columns, ",t", bits_of(out.rows), ',', reducer::name, ',',
+                  type_name<Out>());
+  }
+};
+
+template <class T, class Tag, class Out>
+inline constexpr bool is_precompiled<scatter_reduce_call<T, Tag, Out>> =
+    is_stock_reduction<T, bound_t<Tag, T, Out>, Out>;
+
+}  // namespace warpfit::detail

@@ -1,0 +1,197 @@
+#pragma once
+
+#include <warpfit/indexed/detail/row_cache.cuh>
+#include <warpfit/indexed/detail/scatter_reduce_call.hpp>
+#include <warpfit/indexed/detail/window_walk.cuh>
+#include <warpfit/reduce/detail/segment_sources.hpp>
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+/// Teams of `lanes` threads lie across the columns, N to a thread, and each takes `items` entries.
+struct scatter_layout {
+  int lanes;
+  int teams;
+  int items;
+  divider<std::int64_t> by_strips;
+  cache_layout cache;
+};
+
+/// Four consecutive entries of one thread's columns.
+template <int N, class T, class Tag, class Out>
+struct entry_run {
+  static constexpr int size = 4;
+  std::int64_t rows[size];
+  pack<T, N> values[size];
+
+  /// Entries from `end` on repeat the last one, and finish() drops them.
+  __device__ void start(const scatter_reduce_call<T, Tag, Out>& call, std::int64_t first,
+                        std::int64_t end, std::int64_t column) {
+    const auto position = [&](int k) { return lesser(first + k, end - 1); };
+    const bool is_whole = first + size <= end;
+    if (N == 1 && is_whole && call.in.row_stride == 1) {
+      const pack<T, size> loaded = load_pack<size>(&call.in(first, column));
+#pragma unroll
+      for (int k = 0; k < size; ++k) values[k].at[0] = loaded.at[k];
+    } else {
+#pragma unroll
+      for (int k = 0; k < size; ++k) values[k] = load_aligned<N>(&call.in(position(k), column));
+    }
+    if (is_whole) return call.indices.values.read_run(rows, first);
+    call.indices.values.read(rows, position);
+  }
+
+  template <class Add>
+  __device__ void finish(const scatter_reduce_call<T, Tag, Out>& call, std::int64_t first,
+                         std::int64_t end, const fault_reporter& faults, Add add) {
+    call.indices.resolve_all(rows, [&](int k) { return lesser(first + k, end - 1); }, faults);
+#pragma unroll
+    for (int k = 0; k < size; ++k) {
+      pack<Out, N> converted;
+#pragma unroll
+      for (int i = 0; i < N; ++i) converted.at[i] = call.as_output(values[k].at[i]);
+      if (first + k < end) add(rows[k], converted);
+    }
+  }
+};
+
+/// Asks for a later entry early: the cache leaves room for only one block on a multiprocessor, whose
+/// loads alone could not cover the latency of DRAM.
+template <class T, class Tag, class Out>
+__device__ void prefetch_entry(const scatter_reduce_call<T, Tag, Out>& call, std::int64_t position,
+                               std::int64_t column) {
+  const integer_array& indices = call.indices.values;
+  prefetch_to_l2(&call.in(position, column));
+  prefetch_to_l2(indices.as<char>() + position * indices.width);
+}
+
+// A thread merges neighbouring entries of one row in registers, the block merges hot rows in shared
+// memory, and only what is left becomes global atomics. Tiles are long, so that emptying the cache
+// after each costs little.
+template <int N, class T, class Tag, class Out>
+__global__ void __launch_bounds__(largest_block)
+    scatter_reduce_kernel(tile_schedule schedule, const __grid_constant__ scatter_layout layout,
+                          const __grid_constant__ scatter_reduce_call<T, Tag, Out> call,
+                          window_gate gate, fault_reporter faults) {
+  using reducer = typename scatter_reduce_call<T, Tag, Out>::reducer;
+  using run = entry_run<N, T, Tag, Out>;
+  extern __shared__ uint4 cache_memory[];
+  if (gate.windowed()) return;
+  const row_cache<reducer, Out, N> cache{layout.cache, call.out, cache_memory};
+  const int team = static_cast<int>(threadIdx.x) / layout.lanes;
+  const int lane = static_cast<int>(threadIdx.x) % layout.lanes;
+  const std::int64_t tile_entries = std::int64_t{layout.teams} * layout.items;
+
+  for (const std::int64_t unit : own_tiles(schedule)) {
+    const auto [tile, strip] = layout.by_strips.divide(unit);
+    const std::int64_t column = (strip * layout.lanes + lane) * N;
+    const std::int64_t end = lesser((tile + 1) * tile_entries, call.in.rows);
+    cache.clear();
+    __syncthreads();
+    if (team < layout.teams && column < call.in.columns) {
+      const auto release = [&](std::int64_t row, const auto& values) { cache.add(row, column, values); };
+      held_row<reducer, Out, N> held;
+#pragma unroll 1
+      for (std::int64_t first = tile * tile_entries + team * run::size; first < end;
+           first += layout.teams * run::size) {
+        run entries;
+        entries.start(call, first, end, column);
+        prefetch_entry(call, lesser(first + 2 * layout.teams * run::size, end - 1), column);
+        entries.finish(call, first, end, faults,
+                       [&](std::int64_t row, const auto& values) { held.add(row, values, release); });
+      }
+      held.flush(release);
+    }
+    __syncthreads();
+    cache.flush();
+  }
+}
+
+template <int N, class T, class Tag, class Out>
+void scatter_reduce_packs(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
+                          const window_gate& gate) {
+  constexpr int run = entry_run<N, T, Tag, Out>::size;
+  constexpr int longest = 1024;  // bounds the sums in registers and in the cache
+  const tiling_rules rules{{largest_block, run}, whole_warps, {run, any_items.most}};
+  const int threads = complete_tiling(call.name, gpu.policy().tiling(), rules).block_threads;
+  const std::int64_t cells = call.in.columns / N;
+  const std::int64_t strips = divide_up(cells, threads);
+  const auto lanes = static_cast<int>(divide_up(cells, strips));
+  const int teams = threads / lanes;
+
+  // Whole waves of equal tiles, with one block on each multiprocessor.
+  const std::int64_t wave = divide_up(gpu.device().multiprocessors, strips) * teams;
+  const std::int64_t waves = divide_up(call.in.rows, wave * longest);
+  const auto items = static_cast<int>(round_up(divide_up(call.in.rows, wave * waves), run));
+  const tiling chosen = gpu.choose_tiling({{threads, items}, rules.block_threads, rules.items_per_thread});
+
+  const std::int64_t tile_entries = std::int64_t{teams} * chosen.items_per_thread;
+  const scatter_layout layout{lanes, teams, chosen.items_per_thread, divider<std::int64_t>{strips},
+                              lay_out_cache(gpu.device(), call.out.rows, cells, N * sizeof(Out), tile_entries * lanes)};
+  gpu.launch(scatter_reduce_kernel<N, T, Tag, Out>,
+             gpu.size_launch(chosen, divide_up(call.in.rows, tile_entries) * strips, largest_count,
+                             byte_count{layout.cache.shared_bytes}),
+             layout, call, gate, gpu.faults());
+}
+
+/// Combines binned values into one window of the output.
+template <class T, class Tag, class Out>
+struct merge_into_window {
+  using call = scatter_reduce_call<T, Tag, Out>;
+  using held = held_row<typename call::reducer, Out, 1>;
+
+  const T* values;
+  Out* out;
+
+  __device__ auto release() const {
+    return [to = out](std::int64_t row, const pack<Out, 1>& total) {
+      atomic_merge_pack(typename call::reducer{}, to + row, total);
+    };
+  }
+
+  __device__ held start() const { return {}; }
+  __device__ void operator()(held& state, std::int64_t first, const std::uint32_t (&rows)[walk_batch], int count) const {
+    T loaded[walk_batch];
+#pragma unroll
+    for (int k = 0; k < walk_batch; ++k) {
+      if (k < count) loaded[k] = values[first + k * warp_lanes];
+    }
+#pragma unroll
+    for (int k = 0; k < walk_batch; ++k) {
+      if (k < count) state.add(rows[k], {{call::as_output(loaded[k])}}, release());
+    }
+  }
+  __device__ void finish(const held& state) const { state.flush(release()); }
+};
+
+template <class T, class Tag, class Out>
+void scatter_reduce_by_window(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
+                              const window_shape& shape) {
+  const auto [votes, next, rows, starts, values] =
+      gpu.scratch(room_for<locality_votes>{1}, room_for<unsigned>{1},
+                  room_for<std::uint32_t>{shape.padded_entries()},
+                  room_for<std::uint16_t>{shape.start_count()}, room_for<T>{shape.padded_entries()});
+  const binned_indices bins{shape, {votes, true}, rows, starts};
+  const binned_column column{reinterpret_cast<const std::byte*>(call.in.data),
+                             reinterpret_cast<std::byte*>(values), sizeof(T)};
+  bin_by_window(gpu, call.indices, votes, bins, {{column}, 1});
+  walk_windows(gpu, bins, next, merge_into_window<T, Tag, Out>{values, call.out.data});
+  scatter_reduce_packs<1>(gpu, call, bins.gate);
+}
+
+template <class T, class Tag, class Out>
+void run_custom(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
+  if (call.work() == 0) return;
+  constexpr int n = pack_items<T, Out>;
+  if (rows_are_packs<n>(call.in) && rows_are_packs<n>(call.out)) {
+    return scatter_reduce_packs<n>(gpu, call, {});
+  }
+  const bool are_elements = call.in.columns == 1 && call.in.row_stride == 1 && call.out.row_stride == 1;
+  windowed_or_direct(
+      gpu, are_elements ? shape_windows(gpu.device(), call.indices, sizeof(Out), sizeof(T)) : std::nullopt,
+      [&](const window_shape& shape) { scatter_reduce_by_window(gpu, call, shape); },
+      [&] { scatter_reduce_packs<1>(gpu, call, {}); });
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <warpfit/indexed/detail/checked_indices.hpp>
+#include <warpfit/runtime/detail/gpu_call.hpp>
+
+namespace warpfit::detail {
+
+/// Positions sorted stably by their index. An absent index counts as the limit, and comes last.
+struct sorted_positions {
+  integer_array keys;  // may be left out by a sort that works in place
+  integer_array order;
+};
+
+/// With cub::DeviceRadixSort. The result lies in the call's scratch.
+sorted_positions sort_with_cub(gpu_call& gpu, const checked_indices& indices);
+
+}  // namespace warpfit::detail

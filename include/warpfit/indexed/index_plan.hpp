@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include <warpfit/indexed/detail/checked_indices.hpp>
+#include <warpfit/indexed/detail/plan_fill.hpp>
+#include <warpfit/runtime/policy.hpp>
+
+namespace warpfit {
+namespace detail {
+
+struct plan_storage;
+struct plan_view;
+
+}  // namespace detail
+
+/// One index array, prepared for many calls. It stands for `indices` in gather, scatter and
+/// scatter_reduce, on the side where it was built: large gathers get faster, the highest position
+/// wins in scatter, and scatter_reduce repeats to the bit. It owns what it needs, so the indices may
+/// be freed once the stream has got this far.
+class index_plan {
+ public:
+  /// Checks the indices against `table_size`, with wf::skip, wf::clamp or wf::fill_with if given.
+  template <class Policy, class Indices, class Size, class... Options, detail::if_integers<Size> = 0>
+  index_plan(const Policy& policy, Indices&& indices, Size table_size, const Options&... options) {
+    const auto option = detail::bounds_option(options...);
+    detail::accepted_options<detail::bounds_kind>::check<Options...>();
+    build(detail::policy_of(policy),
+          {detail::integers_of(indices), detail::checked_count("index_plan", "table_size", table_size),
+           detail::mode_of(option)},
+          detail::plan_fills_of(option));
+  }
+
+  /// Refills the plan from as many indices as before, in place. It can be captured in a graph.
+  template <class Policy, class Indices>
+  void assign(const Policy& policy, Indices&& indices) {
+    refill(detail::policy_of(policy), detail::integers_of(indices));
+  }
+
+  std::int64_t size() const;
+  std::int64_t table_size() const;
+
+  /// The memory that the plan holds.
+  byte_count size_bytes() const;
+
+ private:
+  struct release {
+    void operator()(detail::plan_storage* storage) const noexcept;
+  };
+
+  void build(gpu_policy policy, const detail::checked_indices& indices, detail::plan_fills fills);
+  void build(host_policy policy, const detail::checked_indices& indices, detail::plan_fills fills);
+  void refill(gpu_policy policy, const detail::integer_array& indices);
+  void refill(host_policy policy, const detail::integer_array& indices);
+  detail::plan_storage& storage() const;
+  const detail::plan_view& view() const;
+
+  friend const detail::plan_view& view_of(const index_plan& plan) { return plan.view(); }
+
+  std::unique_ptr<detail::plan_storage, release> storage_;
+};
+
+}  // namespace warpfit

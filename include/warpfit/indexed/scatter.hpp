@@ -1,0 +1,21 @@
+#pragma once
+
+#include <warpfit/indexed/detail/move_request.hpp>
+
+namespace warpfit {
+
+/// out[indices[i]] = in[i], for any trivially copyable type. `in` and `out` are both elements, both
+/// rows, or both zips. Among duplicates, an aligned element of up to 8 bytes comes whole from one
+/// writer and anything wider may mix; with an index_plan the highest position wins whole. The
+/// options are wf::skip and wf::clamp.
+template <class Policy, class In, class Indices, class Out, class... Options>
+void scatter(const Policy& policy, In&& in, Indices&& indices, Out&& out,
+             const Options&... options) {
+  detail::accepted_options<detail::bounds_kind>::check<Options...>();
+  detail::refuse_fill<Options...>();
+  detail::request_move(detail::policy_of(policy), detail::direction::scatter, in,
+                       detail::index_argument_of<Options...>(indices), out,
+                       detail::bounds_option(options...));
+}
+
+}  // namespace warpfit

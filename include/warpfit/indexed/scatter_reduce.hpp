@@ -1,0 +1,54 @@
+#pragma once
+
+#include <warpfit/indexed/detail/index_argument.hpp>
+#include <warpfit/indexed/detail/scatter_reduce_host.hpp>
+#include <warpfit/indexed/detail/scatter_reduce_planned.hpp>
+#ifdef __CUDACC__
+#include <warpfit/indexed/detail/scatter_reduce_custom.cuh>
+#include <warpfit/indexed/detail/scatter_reduce_library.cuh>
+#endif
+
+namespace warpfit {
+inline namespace WARPFIT_ABI {
+
+/// Combines in[i] into what out[indices[i]] already holds, with wf::sum, wf::minimum or
+/// wf::maximum. `in` and `out` are both elements or both rows, and `out` has 32 or 64 bits. Floating
+/// sums repeat to the bit, and keep subnormals, only with an index_plan for `indices`. The options
+/// are wf::skip and wf::clamp.
+template <class Policy, class In, class Indices, class Out, class Reducer, class... Options>
+void scatter_reduce(const Policy& policy, In&& in, Indices&& indices, Out&& out,
+                    const Reducer& reducer, const Options&... options) {
+  constexpr const char* name = "scatter_reduce";
+  const auto from = detail::input_rows(in);
+  const auto to = detail::output_rows(out);
+  using value = typename decltype(from)::value_type;
+  using result = typename decltype(to)::value_type;
+  static_assert(detail::is_one_of<Reducer, sum, minimum, maximum>,
+                "warpfit: scatter_reduce takes sum, minimum or maximum; for other reducers, use "
+                "wf::group and wf::gather_reduce");
+  static_assert(std::is_arithmetic_v<result> && (sizeof(result) == 4 || sizeof(result) == 8),
+                "warpfit: scatter_reduce needs an output of 32 or 64 bits");
+  detail::accepted_options<detail::bounds_kind>::check<Options...>();
+  detail::refuse_fill<Options...>();
+
+  const auto where = detail::policy_of(policy);
+  const detail::index_argument entries = detail::index_argument_of<Options...>(indices);
+  detail::check_size(name, "in", from.rows, "indices", entries.values.size, "entries");
+  detail::check_size(name, "out", to.columns, "in", from.columns, "columns");
+  detail::check_plan(where, name, entries.plan, "out", to.rows);
+  detail::check_arguments(
+      where, name,
+      {detail::reads("in", from), detail::reads("indices", entries.values), detail::writes("out", to)});
+
+  if constexpr (std::is_same_v<std::decay_t<Indices>, index_plan>) {
+    detail::run(where, detail::planned_call_for<detail::is_mdspan<std::decay_t<In>>>(
+                           name, from, *entries.plan, to, reducer));
+  } else {
+    const detail::checked_indices checked{entries.values, to.rows,
+                                          detail::mode_of(detail::bounds_option(options...))};
+    detail::run(where, detail::scatter_reduce_call<value, Reducer, result>{name, from, checked, to});
+  }
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit

@@ -1,0 +1,118 @@
+// What the paths ask of any reducer.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <warpfit/core/count.hpp>
+#include <warpfit/core/numeric.hpp>
+#include <warpfit/sizing/tile_schedule.hpp>
+
+namespace warpfit::detail {
+
+template <class Void, template <class...> class Expression, class... Ts>
+inline constexpr bool is_valid_with = false;
+template <template <class...> class Expression, class... Ts>
+inline constexpr bool is_valid_with<std::void_t<Expression<Ts...>>, Expression, Ts...> = true;
+template <template <class...> class Expression, class... Ts>
+inline constexpr bool is_valid = is_valid_with<void, Expression, Ts...>;
+
+template <class R>
+using state_t = std::decay_t<decltype(std::declval<const R&>().identity())>;
+template <class R, class Value>
+using taken_t = decltype(std::declval<const R&>().take(std::declval<state_t<R>>(),
+                                                       std::declval<Value>(), std::int64_t{}));
+template <class R>
+using merged_t = decltype(std::declval<const R&>().merge(std::declval<state_t<R>>(),
+                                                         std::declval<state_t<R>>()));
+template <class R>
+using finished_t = std::decay_t<decltype(std::declval<const R&>().finish(std::declval<state_t<R>>()))>;
+
+inline constexpr int largest_state = 1024;
+
+/// `Value` is void where the host cannot know it.
+template <class R, class Value>
+constexpr bool check_reducer() {
+  static_assert(is_valid<state_t, R>, "warpfit: the reducer lacks `state identity() const`");
+  if constexpr (is_valid<state_t, R>) {
+    constexpr bool takes = std::is_void_v<Value> || is_valid<taken_t, R, Value>;
+    static_assert(takes, "warpfit: the reducer lacks `state take(state, value, int64_t) const`");
+    static_assert(is_valid<merged_t, R>,
+                  "warpfit: the reducer lacks `state merge(state, state) const`");
+    static_assert(is_valid<finished_t, R>, "warpfit: the reducer lacks `finish(state) const`");
+    static_assert(std::is_trivially_destructible_v<state_t<R>> &&
+                      std::is_default_constructible_v<state_t<R>>,
+                  "warpfit: a reducer's state must be trivially copyable and default constructible");
+    static_assert(sizeof(state_t<R>) <= largest_state,
+                  "warpfit: a reducer's state may have at most 1,024 bytes");
+    return takes && is_valid<merged_t, R> && is_valid<finished_t, R>;
+  }
+  return false;
+}
+
+template <class R, class = void>
+inline constexpr bool commutes = true;
+template <class R>
+inline constexpr bool commutes<R, std::void_t<decltype(R::commutes)>> = R::commutes;
+
+template <class R, class = void>
+inline constexpr bool uses_index = true;
+template <class R>
+inline constexpr bool uses_index<R, std::void_t<decltype(R::uses_index)>> = R::uses_index;
+
+template <class R>
+void require_commuting([[maybe_unused]] const char* operation) {
+  if constexpr (!commutes<R>) {
+    refuse<path_refused>(operation, "Thrust/CUB cannot keep the order for a reducer that does not ",
+                         "commute; use the automatic policy or custom()");
+  }
+}
+
+WARPFIT_CALLS_EITHER_SIDE
+template <class Out, class R>
+WARPFIT_HOST_DEVICE Out finish_as(const R& reducer, const state_t<R>& state) {
+  return convert<Out>(reducer.finish(state));
+}
+
+/// step(state, i) for i from 0 to count - 1, in order. It adds in blocks, and in blocks of blocks,
+/// so that a long floating sum does not stall.
+WARPFIT_CALLS_EITHER_SIDE
+template <class R, class Step>
+WARPFIT_HOST_DEVICE state_t<R> fold(const R& reducer, std::int64_t count, const Step& step) {
+  constexpr std::int64_t block = 256;
+  state_t<R> total = reducer.identity();
+  for (std::int64_t i = 0; i < count;) {
+    state_t<R> blocks = reducer.identity();
+    for (const std::int64_t blocks_end = lesser(i + block * block, count); i < blocks_end;) {
+      state_t<R> items = reducer.identity();
+      for (const std::int64_t end = lesser(i + block, count); i < end; ++i) items = step(items, i);
+      blocks = reducer.merge(blocks, items);
+    }
+    total = reducer.merge(total, blocks);
+  }
+  return total;
+}
+
+/// CUB's initial value. It becomes the identity on the device, where every reducer can be called.
+template <class R>
+struct lazy_identity {
+  R reducer;
+
+  WARPFIT_CALLS_EITHER_SIDE
+  WARPFIT_HOST_DEVICE operator state_t<R>() const { return reducer.identity(); }
+};
+
+/// A reducer's merge as a binary operator.
+template <class R>
+struct merge_operator {
+  R reducer;
+
+  WARPFIT_CALLS_EITHER_SIDE
+  WARPFIT_HOST_DEVICE state_t<R> operator()(const state_t<R>& a, const state_t<R>& b) const {
+    return reducer.merge(a, b);
+  }
+};
+
+}  // namespace warpfit::detail

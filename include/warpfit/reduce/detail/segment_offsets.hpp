@@ -1,0 +1,102 @@
+// Where segments start and end, and how their work is cut into equal tiles.
+#pragma once
+
+#include <cstdint>
+
+#include <warpfit/core/integer_array.hpp>
+#include <warpfit/runtime/detail/fault.hpp>
+
+namespace warpfit::detail {
+
+/// The caller's offsets, or the multiples of one length.
+struct segment_offsets {
+  integer_array array;
+  std::int64_t count;   // of segments
+  std::int64_t length;  // of each, where there is no array
+  std::int64_t limit;   // the size of the input
+
+  static segment_offsets given(const integer_array& array, std::int64_t limit) {
+    return {array, greater(array.size - 1, 0), 0, limit};
+  }
+  static segment_offsets uniform(std::int64_t count, std::int64_t length) {
+    return {{}, count, length, count * length};
+  }
+
+  WARPFIT_HOST_DEVICE bool is_uniform() const { return array.size == 0; }
+  WARPFIT_HOST_DEVICE std::int64_t raw(std::int64_t i) const {
+    return is_uniform() ? i * length : array[i];
+  }
+
+  /// Offset i, forced into the input so that bad offsets touch nothing outside it.
+  WARPFIT_HOST_DEVICE std::int64_t operator[](std::int64_t i) const {
+    return within(raw(i), 0, limit);
+  }
+
+  template <int N, class Position>
+  WARPFIT_HOST_DEVICE void read(std::int64_t (&values)[N], Position position) const {
+    if (!is_uniform()) return array.read(values, position);
+    WARPFIT_UNROLL
+    for (int k = 0; k < N; ++k) values[k] = position(k) * length;
+  }
+
+  /// Reports offset i unless it lies between the one before it, or 0, and the end of the input.
+  WARPFIT_HOST_DEVICE bool check(std::int64_t i, std::int64_t before, std::int64_t value,
+                                 const fault_reporter& faults) const {
+    if (value >= before && value <= limit) return true;
+    faults.report(fault_kind::offset, i, value, !array.is_signed, before, limit);
+    return false;
+  }
+};
+
+/// A point in the work: the segments that have ended, and the next position to read.
+struct segment_cut {
+  std::int64_t segment;
+  std::int64_t position;
+};
+
+/// The work is a path that steps over every position and every segment end, in order. A position
+/// costs 1 and an end costs 2^-shift, so equal stretches of the path are equal work, whether they
+/// hold part of one giant segment or thousands of empty ones. A stretch of cost c holds at most
+/// c + 1 positions.
+struct merge_path {
+  segment_offsets offsets;
+  int shift;
+  std::int64_t tile_cost = 1;
+
+  std::int64_t cost() const { return offsets.limit + (offsets.count >> shift) + 1; }
+  std::int64_t tiles() const { return offsets.count == 0 ? 0 : divide_up(cost(), tile_cost); }
+
+  WARPFIT_HOST_DEVICE std::int64_t cost_at_end(std::int64_t segment) const {
+    return offsets[segment + 1] + (segment >> shift);
+  }
+
+  /// The tile in which the segment before this one ends.
+  WARPFIT_HOST_DEVICE std::int64_t first_tile_of(std::int64_t segment) const {
+    return segment == 0 ? 0 : greater(divide_up(cost_at_end(segment - 1), tile_cost) - 1, 0);
+  }
+
+  /// The cut at a cost, known to lie between two segments. Even on bad offsets its segment never
+  /// falls as the cost rises, so every offset belongs to exactly one stretch and gets checked.
+  WARPFIT_HOST_DEVICE segment_cut cut_at(std::int64_t cost, std::int64_t low,
+                                         std::int64_t high) const {
+    while (cost != 0 && low < high) {
+      // Three probes at once halve the chain of dependent loads.
+      const std::int64_t width = high - low;
+      const auto probe = [&](int k) { return low + width * (k + 1) / 4; };
+      std::int64_t ends[3];
+      offsets.read(ends, [&](int k) { return probe(k) + 1; });
+      int passed = 3;
+      WARPFIT_UNROLL
+      for (int k = 2; k >= 0; --k) {
+        if (within(ends[k], 0, offsets.limit) + (probe(k) >> shift) > cost) passed = k;
+      }
+      const std::int64_t next_low = passed == 0 ? low : probe(passed - 1) + 1;
+      high = passed == 3 ? high : probe(passed);
+      low = next_low;
+    }
+    const std::int64_t end = offsets[lesser(low + 1, offsets.count)];
+    return {low, within(cost - (low >> shift), offsets[low], end)};
+  }
+};
+
+}  // namespace warpfit::detail

@@ -1,0 +1,205 @@
+// Segments of rows, reduced column by column. The columns of a matrix are the case of one segment.
+#pragma once
+
+#include <warpfit/reduce/detail/segment_carries.cuh>
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+/// How a block's threads lie over the rows: teams of `lanes` threads, each with N columns.
+struct team_layout {
+  int lanes;
+  int teams;
+  std::int64_t team_cost;            // its stretch of the merge path
+  divider<std::int64_t> by_strips;  // of columns, each as wide as a team
+};
+
+template <class State, int N>
+inline constexpr int row_threads = threads_that_hold<State>(2 * N, 256);
+
+/// One team's walk over its rows, for one thread's N columns.
+template <int N, class Source, class Reducer, class Out>
+struct row_walk {
+  using state = state_t<Reducer>;
+  using states = state[N];
+
+  const segments_call<Source, Reducer, Out>& call;
+  const fault_reporter& faults;
+  std::int64_t column;
+
+  __device__ void reset(states& open) const {
+#pragma unroll
+    for (state& s : open) s = call.reducer.identity();
+  }
+
+  __device__ void store(std::int64_t segment, const states& done) const {
+#pragma unroll
+    for (int k = 0; k < N; ++k) call.sink.store(call.reducer, segment, column + k, done[k]);
+  }
+
+  /// Takes rows `step` apart. The first segment to end goes to `head`, later ones to the output,
+  /// and the rest to `tail`. It is one flat loop, so that the teams of a warp stay in step.
+  __device__ void run(segment_cut from, segment_cut to, int step, states& head, states& tail) const {
+    constexpr int batch = Source::template batch<N>;
+    const segment_offsets& offsets = call.offsets;
+    const auto end_of = [&](std::int64_t s) { return s < to.segment ? offsets.raw(s + 1) : to.position; };
+    states open;
+    reset(open);
+    segment_cut at = from;
+    std::int64_t start = offsets.raw(at.segment);
+    std::int64_t end = end_of(at.segment);
+    std::int64_t next_end = end_of(at.segment + 1);
+    for (;;) {
+      const int left = static_cast<int>(greater(within(end, 0, to.position) - at.position, 0));
+      if (left > 0) {
+        const int count = left >= batch * step ? batch : (left + step - 1) / step;
+        call.source.take_rows(call.reducer, open, at.position, at.position - start, step, count,
+                              column, faults);
+        at.position += count * step;
+        if (left > batch * step) continue;
+      }
+      if (at.segment >= to.segment) break;
+      offsets.check(at.segment + 1, start, end, faults);
+      if (at.segment == from.segment) {
+        copy(open, head);
+      } else {
+        store(at.segment, open);
+      }
+      reset(open);
+      start = end;
+      end = next_end;
+      next_end = end_of(++at.segment + 1);
+    }
+    copy(open, tail);
+  }
+
+  __device__ static void copy(const states& from, states& to) {
+#pragma unroll
+    for (int k = 0; k < N; ++k) to[k] = from[k];
+  }
+};
+
+// Lanes lie across the columns, so every row is read coalesced, and each team walks an equal
+// stretch of the merge path with several rows in flight. What the teams leave open is joined in
+// shared memory. In a tile that lies inside one segment the teams take the rows in turn instead,
+// which keeps narrow rows coalesced too.
+template <int N, class Source, class Reducer, class Out>
+__global__ void __launch_bounds__(row_threads<state_t<Reducer>, N>, 3)
+    segment_rows_kernel(tile_schedule schedule, team_layout layout, merge_path path,
+                        const __grid_constant__ segments_call<Source, Reducer, Out> call,
+                        tile_carries<state_t<Reducer>> carries,
+                        const __grid_constant__ fault_reporter faults) {
+  using state = state_t<Reducer>;
+  using walk = row_walk<N, Source, Reducer, Out>;
+  constexpr int threads = row_threads<state, N>;
+  __shared__ segment_cut cuts[threads + 1];
+  __shared__ cub::Uninitialized<state[N]> heads[threads];
+  __shared__ cub::Uninitialized<state[N]> tails[threads];
+  const Reducer& reducer = call.reducer;
+  const int thread = static_cast<int>(threadIdx.x);
+  const int team = thread / layout.lanes;
+  if (blockIdx.x == 0 && thread == 0) check_offset{call.offsets, faults}(0);
+
+  for (const std::int64_t unit : own_tiles(schedule)) {
+    const auto [tile, strip] = layout.by_strips.divide(unit);
+    const walk own{call, faults, (strip * layout.lanes + thread % layout.lanes) * N};
+    const bool works = team < layout.teams && own.column < call.sink.out.columns;
+    const segment_cut from = carries.cut(call.offsets, tile);
+    const segment_cut to = carries.cut(call.offsets, tile + 1);
+    if (thread < layout.teams) {
+      const std::int64_t cost = tile * path.tile_cost + thread * layout.team_cost;
+      cuts[thread] = thread == 0 ? from : path.cut_at(cost, from.segment, to.segment);
+    }
+    if (thread == 0) cuts[layout.teams] = to;
+    __syncthreads();
+
+    const auto closes = [&](int t) { return cuts[t + 1].segment > cuts[t].segment; };
+    if (works) {
+      const bool in_turn = commutes<Reducer> && from.segment == to.segment;
+      const segment_cut begin = in_turn ? segment_cut{from.segment, from.position + team} : cuts[team];
+      segment_cut end = in_turn ? to : cuts[team + 1];
+      // Only bad offsets make a stretch longer than its cost.
+      end.position = within(end.position, begin.position - layout.teams,
+                            begin.position + (in_turn ? path.tile_cost : layout.team_cost) + 1);
+      end.position = lesser(end.position, call.offsets.limit);
+      own.run(begin, end, in_turn ? layout.teams : 1, heads[thread].Alias(), tails[thread].Alias());
+    }
+    __syncthreads();
+
+    const bool is_last = team == layout.teams - 1;
+    if (works && (closes(team) || is_last)) {
+      state joined[N];
+      walk::copy(closes(team) ? heads[thread].Alias() : tails[thread].Alias(), joined);
+      bool began_here = tile == 0;
+      for (int t = team - 1; t >= 0; --t) {
+        const auto& tail = tails[thread - (team - t) * layout.lanes].Alias();
+#pragma unroll
+        for (int k = 0; k < N; ++k) joined[k] = reducer.merge(tail[k], joined[k]);
+        if (closes(t)) {
+          began_here = true;
+          break;
+        }
+      }
+      if (closes(team) && began_here) own.store(cuts[team].segment, joined);
+#pragma unroll
+      for (int k = 0; k < N; ++k) {
+        const std::int64_t slot = carries.slot(tile, own.column + k);
+        if (closes(team) && !began_here) carries.heads[slot] = joined[k];
+        if (is_last && tile + 1 < carries.tiles) {
+          carries.tails[slot] = closes(team) ? tails[thread].Alias()[k] : joined[k];
+        }
+      }
+    }
+    __syncthreads();
+  }
+}
+
+/// Rows for each team: a few waves of blocks, with carries of at most 1 MiB plus 1% of the input.
+template <class State>
+std::int64_t default_team_cost(std::int64_t cost, std::int64_t columns, std::int64_t input_bytes,
+                               std::int64_t teams, std::int64_t wanted_tiles) {
+  constexpr std::int64_t shortest = 8;
+  constexpr std::int64_t longest = 4096;  // keeps a floating sum's error small
+  const std::int64_t budget = fixed_workspace_bytes - 4 * allocation_alignment + input_bytes / 100;
+  const std::int64_t tile_bytes = 2 * columns * std::int64_t{sizeof(State)} + std::int64_t{sizeof(segment_cut)};
+  const std::int64_t most_tiles = greater(budget / tile_bytes, 1);
+  return greater(within(divide_up(cost, wanted_tiles * teams), shortest, longest),
+                 divide_up(cost, most_tiles * teams));
+}
+
+template <int N, class Source, class Reducer, class Out>
+void reduce_row_packs(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
+  using state = state_t<Reducer>;
+  constexpr int threads = row_threads<state, N>;
+  constexpr int waves = 4;
+  constexpr int most_items = 1 << 22;
+  const auto kernel = segment_rows_kernel<N, Source, Reducer, Out>;
+  const std::int64_t columns = call.sink.out.columns;
+  const std::int64_t strips = divide_up(columns / N, threads);
+  const auto lanes = static_cast<int>(divide_up(columns / N, strips));
+  const int teams = threads / lanes;
+
+  merge_path path{call.offsets, 0};
+  const std::int64_t items =
+      default_team_cost<state>(path.cost(), columns, call.source.bytes(), teams,
+                               divide_up(waves * gpu.resident_blocks(kernel, threads), strips));
+  const tiling chosen = gpu.choose_tiling(
+      {{threads, static_cast<int>(lesser(items, most_items))}, exactly(threads), {1, most_items}});
+  path.tile_cost = std::int64_t{chosen.items_per_thread} * teams;
+  const team_layout layout{lanes, teams, chosen.items_per_thread, divider<std::int64_t>{strips}};
+  with_carries(gpu, call, path, [&](const auto& carries) {
+    gpu.launch(kernel, gpu.size_launch(chosen, carries.tiles * strips), layout, path, call, carries,
+               gpu.faults());
+  });
+}
+
+template <class Source, class Reducer, class Out>
+void reduce_row_segments(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
+  // A thread's states stay within 64 bytes.
+  constexpr int n = 1 << (bits_of(within(64 / sizeof(state_t<Reducer>), 1, Source::pack_size)) - 1);
+  if (call.source.template can_pack<n>()) return reduce_row_packs<n>(gpu, call);
+  reduce_row_packs<1>(gpu, call);
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

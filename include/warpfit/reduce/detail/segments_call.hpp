@@ -1,0 +1,70 @@
+// The one call behind segments, rows, columns, bags and planned scatters.
+//
+// A source has `has_columns`, `item_bytes`, signature() and
+// take(reducer, state, position, column, index, faults). For the kernels, one without columns has
+// phase() and run(), and one with columns has pack_size, can_pack(), bytes() and take_rows().
+#pragma once
+
+#include <warpfit/core/matrix.hpp>
+#include <warpfit/reduce/detail/bind_reducer.hpp>
+#include <warpfit/reduce/detail/segment_offsets.hpp>
+#include <warpfit/runtime/detail/dispatch.hpp>
+
+namespace warpfit::detail {
+
+template <class Out>
+struct segment_sink {
+  strided<Out> out;
+
+  /// If there are any, segment s is combined into row destinations[s], or dropped if that is
+  /// negative. No two segments have the same destination.
+  integer_array destinations = {};
+
+  WARPFIT_CALLS_EITHER_SIDE
+  template <class R>
+  WARPFIT_HOST_DEVICE void store(const R& reducer, std::int64_t segment, std::int64_t column,
+                                 state_t<R> state) const {
+    if constexpr (takes_by_merging<R>) {
+      if (destinations.size != 0) {
+        segment = destinations[segment];
+        if (segment < 0) return;
+        state = reducer.merge(convert<state_t<R>>(out(segment, column)), state);
+      }
+    }
+    out(segment, column) = finish_as<Out>(reducer, state);
+  }
+};
+
+template <class Source, class Reducer, class Out>
+struct segments_call {
+  const char* name;
+  Source source;
+  segment_offsets offsets;
+  Reducer reducer;
+  segment_sink<Out> sink;
+
+  std::int64_t work() const { return offsets.limit; }
+  std::string signature() const {
+    return concat(source.signature(), ",c", sink.out.columns, ",s", bits_of(offsets.count), ',',
+                  reducer_name<Reducer>(), ',', type_name<Out>());
+  }
+};
+
+template <class Source, class Reducer, class Out>
+segments_call(const char*, Source, segment_offsets, Reducer, segment_sink<Out>)
+    -> segments_call<Source, Reducer, Out>;
+
+/// Checks offset i against the one before it.
+struct check_offset {
+  segment_offsets offsets;
+  fault_reporter faults;
+
+  WARPFIT_HOST_DEVICE void operator()(std::int64_t i) const {
+    offsets.check(i, i == 0 ? 0 : offsets.raw(i - 1), offsets.raw(i), faults);
+  }
+};
+
+/// check_offset for every offset, through CUB.
+void check_offsets_with_cub(gpu_call& gpu, const segment_offsets& offsets);
+
+}  // namespace warpfit::detail

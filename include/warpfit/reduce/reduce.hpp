@@ -1,0 +1,104 @@
+// Reductions of a whole range. Each has two forms: one returns the value and waits; the other
+// writes it to `out`, a range of one element, and does not.
+#pragma once
+
+#include <warpfit/reduce/detail/exact_sum.hpp>
+#include <warpfit/reduce/detail/reduce_call.hpp>
+#include <warpfit/reduce/detail/reduce_host.hpp>
+#include <warpfit/runtime/detail/arguments.hpp>
+#ifdef __CUDACC__
+#include <warpfit/reduce/detail/reduce_custom.cuh>
+#include <warpfit/reduce/detail/reduce_library.cuh>
+#endif
+
+namespace warpfit {
+namespace detail {
+inline namespace WARPFIT_ABI {
+
+/// `Value` is what f returns.
+template <class Value, class Policy, class... Ins, class F, class Out, class Reducer>
+void checked_reduce(Policy policy, const char* name, cuda::std::tuple<span<const Ins>...> in, F f,
+                    span<Out> out, const Reducer& reducer) {
+  const std::int64_t size = cuda::std::get<0>(in).size();
+  check_size(name, "out", out.size(), "the result", 1);
+  cuda::std::apply(
+      [&](auto... column) {
+        (check_size(name, "an input", column.size(), "the first input", size), ...);
+        check_arguments(policy, name, {reads("in", column)..., writes("out", out)});
+      },
+      in);
+  if constexpr (std::is_same_v<Reducer, exact_sum>) {
+    static_assert(std::is_same_v<F, as_is>, "warpfit: exact_sum goes with wf::reduce only");
+    run_exact_sum(policy, cuda::std::get<0>(in), out.data());
+  } else {
+    const auto pointers = [](auto... column) { return cuda::std::make_tuple(column.data()...); };
+    run(policy, reduce_call<range_source<F, Ins...>, bound_t<Reducer, Value, Out>, Out>{
+                    name,
+                    {cuda::std::apply(pointers, in), size, f},
+                    bind_reducer<Value, Out>(reducer),
+                    out.data()});
+  }
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace detail
+
+inline namespace WARPFIT_ABI {
+
+template <class Policy, class In, class Out, class Reducer>
+void reduce(const Policy& policy, In&& in, Out&& out, const Reducer& reducer) {
+  detail::checked_reduce<detail::value_of<In>>(detail::policy_of(policy), "reduce",
+                                               cuda::std::make_tuple(detail::input_span(in)),
+                                               detail::as_is{}, detail::output_span(out), reducer);
+}
+
+template <class Policy, class In, class Reducer>
+auto reduce(const Policy& policy, In&& in, const Reducer& reducer) {
+  return detail::wait_for_value<detail::returned_t<Reducer, detail::value_of<In>>>(
+      detail::policy_of(policy), "reduce",
+      [&](auto out) { warpfit::reduce(policy, in, out, reducer); });
+}
+
+/// Reduces f(in[i]). Where `in` is a zip, f takes one argument for each range.
+template <class Policy, class In, class F, class Out, class Reducer>
+void transform_reduce(const Policy& policy, In&& in, F f, Out&& out, const Reducer& reducer) {
+  const auto columns = detail::input_columns(in);
+  using value = detail::mapped_t<F, std::decay_t<decltype(columns)>, detail::value_of<Out>>;
+  detail::checked_reduce<value>(detail::policy_of(policy), "transform_reduce", columns,
+                                detail::yielding<value, Reducer>(f), detail::output_span(out),
+                                reducer);
+}
+
+template <class Policy, class In, class F, class Reducer>
+auto transform_reduce(const Policy& policy, In&& in, F f, const Reducer& reducer) {
+  static_assert(!detail::hides_result<F> || !detail::is_tag<Reducer>,
+                "warpfit: the host cannot see what a __device__ lambda returns; state its return "
+                "type, make it __host__ __device__, or pass an output");
+  using value = detail::mapped_t<F, decltype(detail::input_columns(in)), void>;
+  return detail::wait_for_value<detail::returned_t<Reducer, value>>(
+      detail::policy_of(policy), "transform_reduce",
+      [&](auto out) { warpfit::transform_reduce(policy, in, f, out, reducer); });
+}
+
+/// The sum of x[i] * y[i], multiplied in the accumulator's type.
+template <class Policy, class X, class Y, class Out>
+void dot(const Policy& policy, X&& x, Y&& y, Out&& out) {
+  using value = detail::wider_t<detail::wider_t<detail::value_of<X>, detail::value_of<Y>>,
+                                detail::value_of<Out>>;
+  const auto left = detail::input_span(x);
+  const auto right = detail::input_span(y);
+  detail::check_size("dot", "y", right.size(), "x", left.size());
+  detail::checked_reduce<value>(detail::policy_of(policy), "dot",
+                                cuda::std::make_tuple(left, right), detail::product<value>{},
+                                detail::output_span(out), sum{});
+}
+
+template <class Policy, class X, class Y>
+auto dot(const Policy& policy, X&& x, Y&& y) {
+  using value = detail::wider_t<detail::value_of<X>, detail::value_of<Y>>;
+  return detail::wait_for_value<detail::returned_t<sum, value>>(
+      detail::policy_of(policy), "dot", [&](auto out) { warpfit::dot(policy, x, y, out); });
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit

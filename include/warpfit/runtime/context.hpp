@@ -1,0 +1,80 @@
+#pragma once
+
+#include <driver_types.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <warpfit/core/count.hpp>
+#include <warpfit/runtime/device.hpp>
+#include <warpfit/runtime/policy.hpp>
+
+namespace warpfit {
+
+/// A stream-ordered source of device memory, aligned to 256 bytes. `allocate` reports a lack of
+/// memory by returning null or throwing std::bad_alloc. It must outlive the context.
+struct scratch_allocator {
+  std::function<void*(byte_count, cudaStream_t)> allocate;
+  std::function<void(void*, byte_count, cudaStream_t)> deallocate;
+};
+
+/// A stream on the device that was current at construction, with scratch memory and tuning results.
+/// One thread uses it at a time. As an argument it is the automatic policy.
+class context {
+ public:
+  context() : context{nullptr} {}
+  explicit context(cudaStream_t stream);
+
+  context(const context&) = delete;
+  context& operator=(const context&) = delete;
+  context(context&&) noexcept = default;
+  context& operator=(context&&) noexcept = default;
+  ~context() = default;
+
+  operator gpu_policy() const { return gpu_policy{state()}; }
+  gpu_policy library() const { return gpu_policy{state()}.library(); }
+  gpu_policy custom(const tiling& request = {}) const { return gpu_policy{state()}.custom(request); }
+
+  const device_info& device() const { return gpu_policy{state()}.device(); }
+  cudaStream_t stream() const { return gpu_policy{state()}.stream(); }
+
+  /// Later calls run on `stream`, after the work that is queued on the old one, which must still
+  /// exist.
+  void set_stream(cudaStream_t stream);
+
+  /// Waits for the stream, and throws what the kernels found.
+  void synchronize() const { gpu_policy{state()}.synchronize(); }
+
+  /// Throws what the kernels have found so far, without waiting.
+  void check() const;
+
+  /// Which path and launch the latest operation took, and why.
+  call_report last_call() const;
+
+  /// The scratch held now, beyond the context's fixed workspace of 1 MiB.
+  byte_count scratch_bytes() const;
+
+  /// Caps scratch_bytes(); std::nullopt lifts the cap.
+  void limit_scratch(std::optional<byte_count> limit);
+
+  /// Frees the scratch in stream order, except what a captured graph uses.
+  void release_scratch();
+
+  /// Releases the scratch, and draws it from `allocator` from now on.
+  void set_scratch_allocator(scratch_allocator allocator);
+
+  /// Replaces the file atomically with this context's tuning results, for every device model.
+  void save_tuning(const std::string& file) const;
+
+  /// Adds a file's tuning results. A damaged file throws and adds none.
+  void load_tuning(const std::string& file);
+
+ private:
+  detail::context_state& state() const;
+
+  std::shared_ptr<detail::context_state> state_;
+};
+
+}  // namespace warpfit

@@ -1,0 +1,28 @@
+// The checks that every operation makes on its arguments' memory.
+#pragma once
+
+#include <initializer_list>
+
+#include <warpfit/core/region.hpp>
+#include <warpfit/runtime/policy.hpp>
+
+namespace warpfit::detail {
+
+/// check_layout, and that the policy can reach every region.
+void check_arguments(gpu_policy policy, const char* operation, span<const region> regions);
+void check_arguments(host_policy policy, const char* operation, span<const region> regions);
+
+template <class Policy>
+void check_arguments(Policy policy, const char* operation, std::initializer_list<region> regions) {
+  check_arguments(policy, operation, span<const region>{regions.begin(), regions.size()});
+}
+
+enum class residence {
+  on_device,    ///< the context's own device, or managed memory
+  reachable,    ///< elsewhere, but kernels can use it
+  unreachable,  ///< only a copy can get at it
+};
+
+residence residence_of(gpu_policy policy, const void* pointer);
+
+}  // namespace warpfit::detail

@@ -1,0 +1,97 @@
+// How kernels and host loops report a bad index or offset.
+#pragma once
+
+#include <cstdint>
+
+#include <warpfit/core/config.hpp>
+
+namespace warpfit::detail {
+
+/// Within one call, faults of an earlier kind win, since they can cause the later ones.
+enum class fault_kind : int { offset, order, index, key };
+
+struct fault {
+  const char* operation;
+  fault_kind kind;
+  bool is_unsigned;
+  std::int64_t position;
+  std::int64_t value;
+  std::int64_t least;  // the valid values, both included
+  std::int64_t most;
+
+  /// Higher for the fault that should be reported; never 0.
+  WARPFIT_HOST_DEVICE unsigned long long priority() const {
+    constexpr int kind_shift = 60;
+    return ~(static_cast<unsigned long long>(kind) << kind_shift | position);
+  }
+};
+
+/// In pinned host memory, so that the host can look without waiting.
+struct fault_mailbox {
+  unsigned sequence;  // odd while a kernel writes
+  unsigned epoch;
+  fault found;
+};
+
+/// In device memory. The host clears it, and starts a new epoch, when it has thrown a fault.
+struct fault_log {
+  unsigned long long call;  // the earliest failing one
+  unsigned long long priority;
+  int lock;
+  unsigned epoch;
+  fault_mailbox* mailbox;
+};
+
+/// Keeps the fault in the mailbox of a log in host memory, if it has the highest priority so far.
+void record_on_host(fault_log& log, const fault& found);
+
+#ifdef __CUDACC__
+/// The first call to fail claims the log. A thread that raises the priority takes the lock and
+/// publishes; all the others leave after two loads, so even all-bad input is quick.
+__device__ __noinline__ inline void record_on_device(fault_log* log, unsigned long long call,
+                                                     fault found) {
+  volatile fault_log* shared_log = log;
+  unsigned long long owner = shared_log->call;
+  if (owner == 0) owner = atomicCAS(&log->call, 0, call);
+  const unsigned long long priority = found.priority();
+  if ((owner != 0 && owner != call) || shared_log->priority >= priority) return;
+  if (atomicMax(&log->priority, priority) >= priority) return;
+  while (shared_log->priority == priority) {
+    if (atomicCAS(&log->lock, 0, 1) != 0) continue;
+    __threadfence();
+    if (shared_log->priority == priority) {
+      volatile fault_mailbox* mailbox = log->mailbox;
+      const unsigned sequence = mailbox->sequence;
+      mailbox->sequence = sequence + 1;
+      __threadfence_system();
+      log->mailbox->found = found;
+      mailbox->epoch = log->epoch;
+      __threadfence_system();
+      mailbox->sequence = sequence + 2;
+      __threadfence_system();
+    }
+    atomicExch(&log->lock, 0);
+    return;
+  }
+}
+#endif
+
+struct fault_reporter {
+  fault_log* log = nullptr;
+  const char* operation = "";
+  unsigned long long call = 0;
+
+  WARPFIT_HOST_DEVICE void report(fault_kind kind, std::int64_t position, std::int64_t value,
+                                  bool is_unsigned, std::int64_t least, std::int64_t most) const {
+    const fault found{operation, kind, is_unsigned, position, value, least, most};
+#ifdef __CUDA_ARCH__
+    record_on_device(log, call, found);
+#else
+    record_on_host(*log, found);
+#endif
+  }
+};
+
+[[noreturn]] void throw_fault(const fault& found);
+
+}  // namespace warpfit::detail

@@ -1,0 +1,134 @@
+// What an operation's two GPU paths work with: the stream, scratch, sizing and launching.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+#include <utility>
+
+#include <warpfit/runtime/buffer.hpp>
+#include <warpfit/runtime/detail/cuda_check.hpp>
+#include <warpfit/runtime/detail/fault.hpp>
+#include <warpfit/runtime/launch.hpp>
+#include <warpfit/sizing/tile_schedule.hpp>
+
+namespace warpfit::detail {
+
+/// Scratch requests up to this size come from the context itself, and cannot fail.
+inline constexpr std::int64_t fixed_workspace_bytes = 1 << 20;
+
+/// Scratch was refused by the cap or by the allocator. Nothing has been written yet.
+class scratch_exhausted : public cuda_error {
+ public:
+  explicit scratch_exhausted(const std::string& message)
+      : cuda_error{message, cudaErrorMemoryAllocation} {}
+};
+
+/// A request for `count` elements of scratch.
+template <class T>
+struct room_for {
+  std::int64_t count;
+};
+
+/// A launch over tiles, and the schedule that its kernel takes as its first argument.
+struct tiled_launch {
+  launch_config config;
+  tile_schedule schedule;
+};
+
+inline std::int64_t resident_threads(const device_info& device) {
+  return std::int64_t{device.multiprocessors} * device.threads_per_multiprocessor;
+}
+
+class gpu_call {
+ public:
+  gpu_call(gpu_policy policy, const char* operation);
+
+  const char* operation() const { return operation_; }
+  gpu_policy policy() const { return policy_; }
+  const device_info& device() const { return policy_.device(); }
+  cudaStream_t stream() const;
+  fault_reporter faults() const { return faults_; }
+
+  void check(cudaError_t code, const char* step) const { check_cuda(code, operation_, step); }
+
+  /// One pointer for each request. A path asks once, before it launches anything, and the memory
+  /// holds garbage. Throws scratch_exhausted.
+  template <class... Ts>
+  std::tuple<Ts*...> scratch(room_for<Ts>... requests) {
+    const std::array sizes{round_up(bytes_of<Ts>(requests.count).value(), allocation_alignment)...};
+    std::int64_t total = 0;
+    for (const std::int64_t size : sizes) total += size;
+    std::byte* next = scratch_block(byte_count{total});
+    const auto carve = [&, size = sizes.begin()]() mutable {
+      return std::exchange(next, next + *size++);
+    };
+    return carved<Ts...>(carve);
+  }
+
+  /// The call for one step of a path, which takes its scratch from `spare`.
+  gpu_call step(span<std::byte> spare) const {
+    gpu_call inner = *this;
+    inner.spare_ = spare;
+    return inner;
+  }
+
+  /// A device copy of host values, apart from the scratch; a call asks once. They travel as kernel
+  /// arguments, so a graph keeps its own copy.
+  const std::byte* upload(span<const std::byte> values);
+
+  /// A counter that is 0 before each kernel, which must leave it at 0.
+  unsigned* ticket() const;
+
+  /// The policy's tiling, completed from the defaults; it becomes the one that the call reports.
+  tiling choose_tiling(const tiling_rules& rules);
+
+  /// The blocks of this kernel that the whole device holds at once.
+  std::int64_t resident_blocks(kernel_ref kernel, int block_threads, byte_count shared = {});
+
+  /// The tiling's grid if it names one; else a block for each tile, up to `most_blocks`.
+  tiled_launch size_launch(const tiling& chosen, std::int64_t tiles,
+                           std::int64_t most_blocks = largest_count, byte_count shared = {});
+
+  /// A thread for each of `count` items, for the small kernels around a main one.
+  launch_config one_thread_each(std::int64_t count, int block_threads) const;
+
+  template <class Kernel, class... Arguments>
+  void launch(Kernel kernel, const tiled_launch& tiled, const Arguments&... arguments) {
+    launch(kernel, tiled.config, tiled.schedule, arguments...);
+  }
+
+  template <class Kernel, class... Arguments>
+  void launch(Kernel kernel, const launch_config& config, const Arguments&... arguments) {
+    warpfit::launch(policy_, kernel, config, arguments...);
+  }
+
+  void zero(void* memory, byte_count bytes) const {
+    if (bytes.value() == 0) return;
+    check(cudaMemsetAsync(memory, 0, static_cast<std::size_t>(bytes.value()), stream()),
+          "cudaMemsetAsync");
+  }
+
+ private:
+  template <class... Ts, class Carve>
+  static std::tuple<Ts*...> carved(Carve carve) {
+    return {reinterpret_cast<Ts*>(carve())...};  // braces evaluate from left to right
+  }
+
+  std::byte* scratch_block(byte_count bytes);
+
+  gpu_policy policy_;
+  const char* operation_;
+  fault_reporter faults_;
+  span<std::byte> spare_;
+};
+
+#ifdef __CUDACC__
+/// The tiles of the calling block.
+__device__ inline index_range own_tiles(const tile_schedule& schedule) {
+  return schedule.of_block(blockIdx.x);
+}
+#endif
+
+}  // namespace warpfit::detail

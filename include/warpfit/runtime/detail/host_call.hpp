@@ -1,0 +1,63 @@
+// What an operation's host path works with.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include <warpfit/core/count.hpp>
+#include <warpfit/runtime/detail/fault.hpp>
+
+namespace warpfit::detail {
+
+class host_call {
+ public:
+  explicit host_call(const char* operation) : operation_{operation} {}
+  host_call(const host_call&) = delete;
+  host_call& operator=(const host_call&) = delete;
+  host_call(host_call&&) = delete;
+  host_call& operator=(host_call&&) = delete;
+  ~host_call() = default;
+
+  const char* operation() const { return operation_; }
+  fault_reporter faults() { return {&log_, operation_}; }
+
+  void throw_any_fault() const {
+    if (log_.priority != 0) throw_fault(mailbox_.found);
+  }
+
+ private:
+  const char* operation_;
+  fault_mailbox mailbox_{};
+  fault_log log_{0, 0, 0, 0, &mailbox_};
+};
+
+/// Thrust's OpenMP system. It lies in the archive, since its headers are slow to compile.
+void run_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& task);
+
+inline namespace WARPFIT_ABI {
+
+/// Elements that are worth handing to another thread.
+inline constexpr std::int64_t host_grain = 16384;
+
+/// Calls f(begin, end) for runs of `grain` indices that cover [0, count), in parallel.
+template <class F>
+void for_each_run(std::int64_t count, std::int64_t grain, F f) {
+  if (count <= grain) return f(std::int64_t{0}, count);
+  const auto task = [&](std::int64_t run) { f(run * grain, lesser((run + 1) * grain, count)); };
+#ifdef _OPENMP
+  run_in_parallel(divide_up(count, grain), std::ref(task));
+#else
+  for (std::int64_t run = 0; run * grain < count; ++run) task(run);
+#endif
+}
+
+/// Calls f(i) for every i below `count`, in parallel.
+template <class F>
+void for_each(host_call& /*call*/, std::int64_t count, F f) {
+  for_each_run(count, host_grain, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin; i < end; ++i) f(i);
+  });
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

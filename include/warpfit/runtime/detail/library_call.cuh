@@ -1,0 +1,45 @@
+// Calling CUB from an operation's library path.
+#pragma once
+
+#include <cub/device/device_for.cuh>
+
+#include <cstddef>
+#include <cstdint>
+
+#include <warpfit/runtime/detail/gpu_call.hpp>
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+/// The temporary storage that `algorithm(storage, bytes)` asks for. A null pointer would make the
+/// real run another query, so it is never empty.
+template <class Algorithm>
+room_for<std::byte> storage_for(gpu_call& gpu, const Algorithm& algorithm) {
+  std::size_t bytes = 0;
+  gpu.check(algorithm(nullptr, bytes), "sizing CUB's storage");
+  return {greater(static_cast<std::int64_t>(bytes), 1)};
+}
+
+template <class Algorithm>
+void run_cub(gpu_call& gpu, const Algorithm& algorithm, std::byte* storage,
+             room_for<std::byte> room) {
+  auto bytes = static_cast<std::size_t>(room.count);
+  gpu.check(algorithm(storage, bytes), "CUB");
+}
+
+/// Both phases of a CUB algorithm that needs no other scratch.
+template <class Algorithm>
+void run_cub(gpu_call& gpu, const Algorithm& algorithm) {
+  const auto room = storage_for(gpu, algorithm);
+  const auto [storage] = gpu.scratch(room);
+  run_cub(gpu, algorithm, storage, room);
+}
+
+/// Calls f(i) for every i below `count`.
+template <class Count, class F>
+void for_each(gpu_call& gpu, Count count, const F& f) {
+  if (count > 0) gpu.check(cub::DeviceFor::Bulk(count, f, gpu.stream()), "cub::DeviceFor");
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

@@ -1,0 +1,41 @@
+// Fitting a launch to a kernel and a device, and explaining one.
+#pragma once
+
+#include <driver_types.h>
+
+#include <string>
+
+#include <warpfit/runtime/policy.hpp>
+#include <warpfit/sizing/fit.hpp>
+
+namespace warpfit {
+namespace detail {
+
+/// A __global__ function, a cudaKernel_t, or the driver's CUfunction.
+struct kernel_ref {
+  enum class kind { symbol, kernel, function };
+
+  template <class... Parameters>
+  kernel_ref(void (*symbol)(Parameters...)) : handle{reinterpret_cast<void*>(symbol)} {}
+  kernel_ref(cudaKernel_t kernel) : handle{kernel}, is{kind::kernel} {}
+  kernel_ref(cudaFunction_t function) : handle{function}, is{kind::function} {}
+
+  void* handle;
+  kind is = kind::symbol;
+};
+
+}  // namespace detail
+
+/// wf::fit under the kernel's register and shared-memory limits on this device. The block is the
+/// one that keeps the most threads resident; among equals, the one nearest to 256 threads.
+launch_config fit(gpu_policy gpu, detail::kernel_ref kernel, const detail::extents& domain,
+                  const fit_options& options = {});
+
+/// A few lines on a launch: its occupancy, what limits that, its waves and its idle threads.
+std::string explain(gpu_policy gpu, detail::kernel_ref kernel, const launch_config& config);
+
+/// The same, with the threads that fall outside the domain.
+std::string explain(gpu_policy gpu, detail::kernel_ref kernel, const launch_config& config,
+                    const detail::extents& domain);
+
+}  // namespace warpfit

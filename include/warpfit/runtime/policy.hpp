@@ -1,0 +1,77 @@
+// The first argument of every operation: where and how it runs.
+#pragma once
+
+#include <driver_types.h>
+
+#include <ostream>
+#include <string>
+
+#include <warpfit/runtime/device.hpp>
+#include <warpfit/sizing/dims.hpp>
+#include <warpfit/sizing/tiling.hpp>
+
+namespace warpfit {
+namespace detail {
+struct context_state;
+}
+
+struct host_policy {};
+
+/// Runs on the CPU, in host memory.
+inline constexpr host_policy host{};
+
+enum class path {
+  automatic,  ///< the faster of the two for this input
+  library,    ///< Thrust/CUB, with their launch sizing
+  custom,     ///< the hand-written kernel
+};
+
+/// What an operation did.
+struct call_report {
+  const char* operation = "";
+  warpfit::path path = warpfit::path::automatic;
+  warpfit::tiling tiling;  ///< of the main kernel on the custom path
+  launch_config launch;    ///< likewise
+  const char* reason = "no call has been made";
+};
+
+std::ostream& operator<<(std::ostream& out, path chosen);
+std::ostream& operator<<(std::ostream& out, const call_report& report);
+
+/// A view of a context, with a choice of path. The context must outlive it.
+class gpu_policy {
+ public:
+  explicit gpu_policy(detail::context_state& state, warpfit::path choice = warpfit::path::automatic,
+                      const warpfit::tiling& request = {})
+      : state_{&state}, path_{choice}, tiling_{request} {}
+
+  gpu_policy automatic() const { return gpu_policy{*state_}; }
+  gpu_policy library() const { return gpu_policy{*state_, warpfit::path::library}; }
+  gpu_policy custom(const warpfit::tiling& request = {}) const {
+    return gpu_policy{*state_, warpfit::path::custom, request};
+  }
+
+  cudaStream_t stream() const;
+  const device_info& device() const;
+
+  /// Waits for the stream, and throws what the kernels found.
+  void synchronize() const;
+
+  warpfit::path path() const { return path_; }
+  const warpfit::tiling& tiling() const { return tiling_; }
+
+ private:
+  friend detail::context_state& state_of(const gpu_policy& policy) { return *policy.state_; }
+
+  detail::context_state* state_;
+  warpfit::path path_;
+  warpfit::tiling tiling_;
+};
+
+namespace detail {
+
+inline host_policy policy_of(host_policy policy) { return policy; }
+inline gpu_policy policy_of(gpu_policy policy) { return policy; }
+
+}  // namespace detail
+}  // namespace warpfit

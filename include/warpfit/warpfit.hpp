@@ -1,0 +1,31 @@
+// All of warpfit, except the optional <warpfit/distributed/distributed.hpp>.
+#pragma once
+
+#include <warpfit/append/append_buffer.hpp>
+#include <warpfit/append/select.hpp>
+#include <warpfit/core/count.hpp>
+#include <warpfit/core/error.hpp>
+#include <warpfit/core/matrix.hpp>
+#include <warpfit/core/span.hpp>
+#include <warpfit/elementwise/copy.hpp>
+#include <warpfit/elementwise/fill.hpp>
+#include <warpfit/elementwise/for_each_index.hpp>
+#include <warpfit/elementwise/stream.hpp>
+#include <warpfit/elementwise/transform.hpp>
+#include <warpfit/indexed/gather.hpp>
+#include <warpfit/indexed/gather_lists.hpp>
+#include <warpfit/indexed/gather_reduce.hpp>
+#include <warpfit/indexed/group.hpp>
+#include <warpfit/indexed/index_plan.hpp>
+#include <warpfit/indexed/scatter.hpp>
+#include <warpfit/indexed/scatter_reduce.hpp>
+#include <warpfit/reduce/reduce.hpp>
+#include <warpfit/reduce/segments.hpp>
+#include <warpfit/runtime/block_timer.hpp>
+#include <warpfit/runtime/buffer.hpp>
+#include <warpfit/runtime/context.hpp>
+#include <warpfit/runtime/kernel.hpp>
+#include <warpfit/runtime/launch.hpp>
+#include <warpfit/runtime/tune.hpp>
+#include <warpfit/sizing/fit.hpp>
+#include <warpfit/sizing/index_range.hpp>

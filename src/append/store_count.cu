@@ -1,0 +1,14 @@
+#include <warpfit/append/detail/select_call.hpp>
+
+namespace warpfit::detail {
+namespace {
+
+__global__ void store_count_kernel(const std::int64_t* from, integer_output to) { to.store(0, *from); }
+
+}  // namespace
+
+void store_count(gpu_call& gpu, const std::int64_t* from, integer_output to) {
+  gpu.launch(store_count_kernel, launch_config{}, from, to);
+}
+
+}  // namespace warpfit::detail

@@ -1,0 +1,88 @@
+#include <warpfit/elementwise/copy.hpp>
+
+#include <cstring>
+
+#include <warpfit/core/word.hpp>
+#include <warpfit/elementwise/detail/transform_custom.cuh>
+#include <warpfit/runtime/detail/arguments.hpp>
+
+namespace warpfit::detail {
+namespace {
+
+struct copy_call {
+  const char* name;
+  const std::byte* in;
+  std::byte* out;
+  std::int64_t bytes;
+  int word;
+  residence farthest;
+
+  std::int64_t work() const { return bytes / word; }
+  std::string signature() const {
+    return concat('w', word, farthest == residence::on_device ? "" : ",remote");
+  }
+  bool prefers_library() const { return farthest != residence::on_device; }
+};
+
+copy_call call_for(const region& in, const region& out, residence farthest) {
+  return {"copy",
+          static_cast<const std::byte*>(in.data),
+          static_cast<std::byte*>(const_cast<void*>(out.data)),
+          out.rows * out.element_bytes,
+          common_word(out.element_bytes, in.data, out.data),
+          farthest};
+}
+
+void run_host(host_call& /*host*/, const copy_call& call) {
+  if (call.in == call.out || call.bytes == 0) return;
+  for_each_run(call.bytes, 16 * host_grain, [&](std::int64_t begin, std::int64_t end) {
+    std::memcpy(call.out + begin, call.in + begin, static_cast<std::size_t>(end - begin));
+  });
+}
+
+void run_library(gpu_call& gpu, const copy_call& call) {
+  if (call.in == call.out || call.bytes == 0) return;
+  gpu.check(cudaMemcpyAsync(call.out, call.in, static_cast<std::size_t>(call.bytes),
+                            cudaMemcpyDefault, gpu.stream()),
+            "cudaMemcpyAsync");
+}
+
+struct unchanged {
+  template <class Word>
+  __device__ Word operator()(Word word) const {
+    return word;
+  }
+};
+
+template <class Word>
+void copy_words(gpu_call& gpu, const copy_call& call) {
+  run_custom(gpu, transform_call<unchanged, type_list<Word>, type_list<Word>>{
+                      call.name, call.work(), {reinterpret_cast<const Word*>(call.in)},
+                      {reinterpret_cast<Word*>(call.out)}, {}});
+}
+
+void run_custom(gpu_call& gpu, const copy_call& call) {
+  if (call.farthest == residence::unreachable) {
+    if (gpu.policy().tiling() == tiling{}) return run_library(gpu, call);
+    refuse<path_refused>(call.name, "no kernel can reach this memory, so it takes no tiling");
+  }
+  with_word(call.word, [&](auto word) { copy_words<decltype(word)>(gpu, call); });
+}
+
+}  // namespace
+
+void copy_erased(gpu_policy policy, const region& in, const region& out) {
+  const region both[] = {in, out};
+  check_layout("copy", {both, 2});
+  const residence farthest =
+      out.empty() ? residence::on_device
+                  : std::max(residence_of(policy, in.data), residence_of(policy, out.data));
+  run(policy, call_for(in, out, farthest));
+}
+
+void copy_erased(host_policy policy, const region& in, const region& out) {
+  check_arguments(policy, "copy", {in, out});
+  run(policy, call_for(in, out, residence::reachable));
+}
+
+}  // namespace warpfit::detail

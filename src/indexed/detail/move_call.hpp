@@ -1,0 +1,146 @@
+// A gather or scatter after its checks.
+#pragma once
+
+#include <warpfit/indexed/detail/move_request.hpp>
+#include <warpfit/sizing/divider.hpp>
+
+#include "indexed/detail/move_column.hpp"
+
+namespace warpfit::detail {
+
+struct move_columns {
+  move_column at[most_columns];
+  int count;
+};
+
+struct move_call {
+  const char* name;
+  direction way;
+  checked_indices indices;
+  move_columns columns;
+  const binned_indices* planned_bins;  // null unless a plan has them
+
+  std::int64_t entries() const { return indices.values.size; }
+
+  /// Rows are divided among threads word by word; elements and zips, entry by entry.
+  bool is_by_word() const { return columns.count == 1 && !columns.at[0].is_flat(); }
+
+  std::int64_t work() const { return entries(); }
+  std::string signature() const {
+    std::string text = planned_bins != nullptr ? "plan," : "";
+    for (int c = 0; c < columns.count; ++c) {
+      text += concat(columns.at[c].words, 'w', columns.at[c].word, ',');
+    }
+    return concat(text, 'i', 8 * indices.values.width, ",t", bits_of(indices.limit));
+  }
+};
+
+/// The call with its fill values on the device.
+inline move_call with_patterns_uploaded(gpu_call& gpu, move_call call) {
+  std::vector<fill_pattern*> wide;
+  for (int c = 0; c < call.columns.count; ++c) {
+    if (call.columns.at[c].fill.element != nullptr) wide.push_back(&call.columns.at[c].fill);
+  }
+  upload_patterns(gpu, wide);
+  return call;
+}
+
+/// Moves one word in two steps, so that a thread can have several in flight.
+template <direction Way, class Word>
+struct word_move {
+  WARPFIT_HOST_DEVICE static Word load(const move_column& column, std::int64_t entry,
+                                       std::int64_t row, std::int64_t word) {
+    if constexpr (Way == direction::scatter) {
+      return column.from.at<Word>(entry, word);
+    } else {
+      return row == absent ? column.fill.at<Word>(word) : column.from.at<Word>(row, word);
+    }
+  }
+
+  WARPFIT_HOST_DEVICE static void store(const move_column& column, std::int64_t entry,
+                                        std::int64_t row, std::int64_t word, Word value) {
+    if constexpr (Way == direction::gather) {
+      column.to.at<Word>(entry, word) = value;
+    } else {
+      if (row != absent) column.to.at<Word>(row, word) = value;
+    }
+  }
+};
+
+/// Calls f with the direction as a compile-time constant.
+template <class F>
+void with_direction(direction way, F f) {
+  if (way == direction::gather) return f(std::integral_constant<direction, direction::gather>{});
+  f(std::integral_constant<direction, direction::scatter>{});
+}
+
+/// One entry of every column, for the host and the library path.
+template <direction Way>
+struct move_entry {
+  checked_indices indices;
+  move_columns columns;
+  fault_reporter faults;
+
+  WARPFIT_HOST_DEVICE void operator()(std::int64_t entry) const {
+    const std::int64_t row = indices.at(entry, faults);
+    for (int c = 0; c < columns.count; ++c) {
+      const move_column& column = columns.at[c];
+      with_word(column.word, [&](auto type) {
+        using move = word_move<Way, decltype(type)>;
+        for (std::int64_t word = 0; word < column.words; ++word) {
+          move::store(column, entry, row, word, move::load(column, entry, row, word));
+        }
+      });
+    }
+  }
+};
+
+/// The words of all rows as one flat sequence. It is an `Op` of move_words.cuh.
+template <direction Way, class Word>
+struct row_words {
+  using word_type = Word;
+  using place = divider<std::int64_t>::result;  // the entry, and the word in its row
+
+  checked_indices indices;
+  move_column column;
+  divider<std::int64_t> by_words;
+  fault_reporter faults;
+
+  WARPFIT_HOST_DEVICE place locate(std::int64_t i) const { return by_words.divide(i); }
+
+  template <int N, class Item>
+  WARPFIT_HOST_DEVICE void resolve(Item item, std::int64_t (&rows)[N]) const {
+    indices.read(rows, [&](int k) { return locate(item(k)).quotient; }, faults);
+  }
+  WARPFIT_HOST_DEVICE Word load(place at, std::int64_t row) const {
+    return word_move<Way, Word>::load(column, at.quotient, row, at.remainder);
+  }
+  WARPFIT_HOST_DEVICE void store(place at, std::int64_t row, Word value) const {
+    word_move<Way, Word>::store(column, at.quotient, row, at.remainder, value);
+  }
+};
+
+/// Calls f(op, words) with the row_words of the call's only column.
+template <class F>
+void with_row_words(const move_call& call, const fault_reporter& faults, F f) {
+  const move_column& column = call.columns.at[0];
+  with_direction(call.way, [&](auto way) {
+    with_word(column.word, [&](auto word) {
+      f(row_words<decltype(way)::value, decltype(word)>{call.indices, column, divider<std::int64_t>{column.words}, faults},
+        call.entries() * column.words);
+    });
+  });
+}
+
+void run_host(host_call& host, const move_call& call);
+void run_library(gpu_call& gpu, const move_call& call);
+void run_custom(gpu_call& gpu, const move_call& call);
+
+/// The direct kernel for elements and zips, behind a gate.
+void move_elements(gpu_call& gpu, const move_call& call, const window_gate& gate);
+
+/// The windowed kernels, and the direct one for the other verdict.
+void gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
+void scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
+
+}  // namespace warpfit::detail

@@ -1,0 +1,67 @@
+// One array of a gather or scatter, seen as rows of words.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <vector>
+
+#include <warpfit/core/region.hpp>
+#include <warpfit/core/word.hpp>
+#include <warpfit/runtime/detail/dispatch.hpp>
+
+namespace warpfit::detail {
+
+/// Strides are in bytes.
+struct word_rows {
+  std::byte* data;
+  std::int64_t row_stride;
+  std::int64_t word_stride;
+
+  template <class Word>
+  WARPFIT_HOST_DEVICE Word& at(std::int64_t row, std::int64_t word) const {
+    return *reinterpret_cast<Word*>(data + row * row_stride + word * word_stride);
+  }
+};
+
+/// The words of a row that is filled with one value. Where a word holds whole elements they are all
+/// alike; else the element's own words repeat, and are read from memory.
+struct fill_pattern {
+  uint4 repeated;
+  const std::byte* element;  // on the host until the path makes it reachable
+  std::int64_t element_bytes;
+
+  /// `value` may be null, for zeros.
+  static fill_pattern of(const void* value, std::int64_t element_bytes, int word);
+
+  template <class Word>
+  WARPFIT_HOST_DEVICE Word at(std::int64_t word) const {
+    Word result;
+    if (element != nullptr) {
+      memcpy(&result, element + word * std::int64_t{sizeof(Word)} % element_bytes, sizeof result);
+    } else {
+      const uint4 words = repeated;
+      memcpy(&result, &words, sizeof result);
+    }
+    return result;
+  }
+};
+
+/// Copies the elements of wide patterns to the device, and points the patterns there.
+void upload_patterns(gpu_call& gpu, const std::vector<fill_pattern*>& patterns);
+
+struct move_column {
+  word_rows from;
+  word_rows to;
+  std::int64_t words;  // in a row
+  int word;            // its size in bytes
+  fill_pattern fill;
+
+  /// Whether both sides are plain arrays of one word each.
+  bool is_flat() const { return words == 1 && from.row_stride == word && to.row_stride == word; }
+};
+
+/// Takes the widest word that both sides allow. Throws for a layout that no word fits.
+move_column move_column_of(const char* operation, const region& from, const region& to,
+                           const void* fill);
+
+}  // namespace warpfit::detail

@@ -1,0 +1,58 @@
+// Moving a flat sequence of words, each chosen by an index.
+//
+// An Op has word_type, locate(i), resolve(item, rows), load(place, row) and store(place, row, word).
+#pragma once
+
+#include <warpfit/runtime/detail/gpu_call.hpp>
+
+namespace warpfit::detail {
+
+/// One word at a time, for the host and the library path.
+template <class Op>
+struct one_word {
+  Op op;
+
+  WARPFIT_HOST_DEVICE void operator()(std::int64_t i) const {
+    std::int64_t row[1] = {};
+    op.resolve([i](int /*only*/) { return i; }, row);
+    const auto place = op.locate(i);
+    op.store(place, row[0], op.load(place, row[0]));
+  }
+};
+
+inline constexpr int words_in_flight = 4;
+
+// Neighbouring threads take neighbouring words, across the ends of rows, so every warp is full and
+// coalesced at any width. A thread reads all of its indices, then all of its words, then stores.
+template <class Op>
+__global__ void __launch_bounds__(largest_block)
+    move_words_kernel(tile_schedule schedule, std::int64_t size, int items, const __grid_constant__ Op op) {
+  constexpr int batch = words_in_flight;
+  const int threads = static_cast<int>(blockDim.x);
+  for (const std::int64_t tile : own_tiles(schedule)) {
+    const std::int64_t first = tile * threads * items;
+    const int count = static_cast<int>(lesser(threads * items, size - first));
+#pragma unroll 1
+    for (int own = static_cast<int>(threadIdx.x); own < count; own += batch * threads) {
+      const auto item = [&](int k) { return first + min(own + k * threads, count - 1); };
+      std::int64_t rows[batch] = {};
+      typename Op::word_type words[batch];
+      op.resolve(item, rows);
+#pragma unroll
+      for (int k = 0; k < batch; ++k) words[k] = op.load(op.locate(item(k)), rows[k]);
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        if (own + k * threads < count) op.store(op.locate(item(k)), rows[k], words[k]);
+      }
+    }
+  }
+}
+
+template <class Op>
+void move_words(gpu_call& gpu, const Op& op, std::int64_t size) {
+  const tiling chosen = gpu.choose_tiling({{256, words_in_flight}});
+  gpu.launch(move_words_kernel<Op>, gpu.size_launch(chosen, tiles_for(size, chosen)), size,
+             chosen.items_per_thread, op);
+}
+
+}  // namespace warpfit::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <warpfit/indexed/detail/windows.hpp>
+
+namespace warpfit::detail {
+
+inline constexpr int sampler_threads = 1024;
+
+// Each block draws 4,096 indices, in runs of four, from its own stretch of about a million, and
+// counts the distinct granules that they hit. A granule is about 1/6,000 of L2, so many repeats mean
+// that the stretch's working set fits there, be it sorted, clustered or hot.
+__global__ void __launch_bounds__(sampler_threads)
+    sample_locality_kernel(checked_indices indices, int granule_shift, locality_votes* votes) {
+  constexpr int counter_bits = 13;
+  constexpr int run = 4;
+  constexpr int scattered_from = 2500;  // counters in use; 3,000 granules, after hash collisions
+  constexpr int hot_from = 16;          // samples in one counter; chance alone gives up to 10
+  __shared__ int counters[1 << counter_bits];
+  for (int i = static_cast<int>(threadIdx.x); i < 1 << counter_bits; i += sampler_threads) counters[i] = 0;
+  __syncthreads();
+
+  const auto scramble = [](std::uint64_t x) {
+    x = (x ^ x >> 31) * 0x9e3779b97f4a7c15U;
+    return (x ^ x >> 29) * 0xbf58476d1ce4e5b9U;
+  };
+  const std::int64_t share = indices.values.size / locality_votes::samplers;
+  const std::int64_t spacing = greater(lesser(share, 1 << 20) / sampler_threads, run);
+  const auto jitter = static_cast<std::int64_t>(scramble(threadIdx.x + 1) >> 40) % (spacing - run + 1);
+  const std::int64_t first = blockIdx.x * share + threadIdx.x * spacing + jitter;
+  std::int64_t rows[run];
+  indices.values.read(rows, [&](int k) { return (first + k) % indices.values.size; });
+
+  int distinct = 0;
+  bool hot = false;
+  for (const std::int64_t row : rows) {
+    const int before = indices.in_range(row)
+                           ? atomicAdd(&counters[scramble(row >> granule_shift) >> (64 - counter_bits)], 1)
+                           : 1;
+    distinct += __syncthreads_count(before == 0 ? 1 : 0);
+    hot |= before >= hot_from;
+  }
+  hot = __syncthreads_or(hot ? 1 : 0) != 0;
+  if (threadIdx.x != 0) return;
+  if (distinct >= scattered_from) atomicAdd(&votes->scattered, 1);
+  if (hot) atomicAdd(&votes->with_hot_keys, 1);
+}
+
+}  // namespace warpfit::detail

@@ -1,0 +1,159 @@
+#include <warpfit/indexed/gather_lists.hpp>
+
+#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/sizing/divider.hpp>
+
+#include "indexed/detail/move_column.hpp"
+#include "indexed/detail/move_words.cuh"
+
+namespace warpfit::detail {
+namespace {
+
+struct lists_call {
+  const char* name;
+  const std::byte* table;
+  checked_indices lists;
+  std::int64_t list_stride;  // in indices
+  std::int64_t slot_stride;
+  checked_indices order;
+  bool has_order;
+  std::byte* out;
+  std::int64_t out_row_stride;  // in bytes
+  std::int64_t out_slot_stride;
+  std::int64_t element_bytes;
+  int word;
+  std::int64_t words;  // in the whole output
+  divider<std::int64_t> by_element_words;
+  divider<std::int64_t> by_slots;
+  fill_pattern empty;
+  fill_pattern fill;
+
+  std::int64_t work() const { return words; }
+  std::string signature() const {
+    return concat('b', element_bytes, ",k", by_slots.divisor(), ",t", bits_of(lists.limit));
+  }
+};
+
+/// The output's words as one flat sequence. It is an `Op` of move_words.cuh, so neither the length
+/// of the lists nor their number has any bearing on the launch.
+template <class Word>
+struct list_words {
+  using word_type = Word;
+  static constexpr std::int64_t empty_slot = -2;
+
+  struct place {
+    std::int64_t row, slot, word;
+  };
+
+  lists_call call;
+  fault_reporter faults;
+
+  WARPFIT_HOST_DEVICE place locate(std::int64_t i) const {
+    const auto [element, word] = call.by_element_words.divide(i);
+    const auto [row, slot] = call.by_slots.divide(element);
+    return {row, slot, word};
+  }
+
+  template <int N, class Item>
+  WARPFIT_HOST_DEVICE void resolve(Item item, std::int64_t (&rows)[N]) const {
+    std::int64_t lists[N];
+    const auto output_row = [&](int k) { return locate(item(k)).row; };
+    WARPFIT_UNROLL
+    for (int k = 0; k < N; ++k) lists[k] = output_row(k);
+    if (call.has_order) call.order.read(lists, output_row, faults);
+    if (call.order.limit != 0) {
+      call.lists.values.read(rows, [&](int k) {
+        return greater(lists[k], 0) * call.list_stride + locate(item(k)).slot * call.slot_stride;
+      });
+    }
+    WARPFIT_UNROLL
+    for (int k = 0; k < N; ++k) {
+      if (lists[k] == absent) {
+        rows[k] = absent;
+      } else if (rows[k] < 0 && call.lists.values.is_signed) {
+        rows[k] = empty_slot;
+      } else {
+        rows[k] = call.lists.resolve(rows[k], lists[k] * call.by_slots.divisor() + locate(item(k)).slot, faults);
+      }
+    }
+  }
+
+  WARPFIT_HOST_DEVICE Word load(place at, std::int64_t row) const {
+    if (row == empty_slot) return call.empty.at<Word>(at.word);
+    if (row == absent) return call.fill.at<Word>(at.word);
+    return reinterpret_cast<const Word*>(call.table + row * call.element_bytes)[at.word];
+  }
+
+  WARPFIT_HOST_DEVICE void store(place at, std::int64_t /*row*/, Word value) const {
+    std::byte* element = call.out + at.row * call.out_row_stride + at.slot * call.out_slot_stride;
+    reinterpret_cast<Word*>(element)[at.word] = value;
+  }
+};
+
+template <class F>
+void with_list_words(const lists_call& call, const fault_reporter& faults, F f) {
+  with_word(call.word, [&](auto word) { f(list_words<decltype(word)>{call, faults}); });
+}
+
+lists_call with_patterns_uploaded(gpu_call& gpu, lists_call call) {
+  std::vector<fill_pattern*> wide;
+  for (fill_pattern* pattern : {&call.empty, &call.fill}) {
+    if (pattern->element != nullptr) wide.push_back(pattern);
+  }
+  upload_patterns(gpu, wide);
+  return call;
+}
+
+void run_host(host_call& host, const lists_call& call) {
+  with_list_words(call, host.faults(), [&](auto op) { for_each(host, call.words, one_word<decltype(op)>{op}); });
+}
+
+void run_library(gpu_call& gpu, const lists_call& call) {
+  with_list_words(with_patterns_uploaded(gpu, call), gpu.faults(),
+                  [&](auto op) { for_each(gpu, call.words, one_word<decltype(op)>{op}); });
+}
+
+void run_custom(gpu_call& gpu, const lists_call& call) {
+  with_list_words(with_patterns_uploaded(gpu, call), gpu.faults(),
+                  [&](const auto& op) { move_words(gpu, op, call.words); });
+}
+
+template <class Policy>
+void checked_lists(Policy policy, const lists_request& request) {
+  constexpr const char* name = "gather_lists";
+  const auto& [table, lists, lists_are_signed, order, out, empty, fill, mode] = request;
+  check_size(name, "out", out.rows, order ? "the order" : "lists", order ? order->size : lists.rows, "rows");
+  check_size(name, "out", out.columns, "lists", lists.columns, "columns");
+  check_arguments(policy, name, {table, lists, reads("the order", order.value_or(integer_array{})), out});
+
+  const std::int64_t bytes = out.element_bytes;
+  const int word = common_word(bytes, table.data, out.data);
+  const integer_array indices{lists.data, lists.rows * lists.columns,
+                              static_cast<int>(lists.element_bytes), lists_are_signed};
+  run(policy, lists_call{name,
+                         static_cast<const std::byte*>(table.data),
+                         {indices, table.rows, mode},
+                         lists.row_stride,
+                         lists.column_stride,
+                         {order.value_or(integer_array{}), lists.rows, mode, fault_kind::order},
+                         order.has_value(),
+                         static_cast<std::byte*>(const_cast<void*>(out.data)),
+                         out.row_stride * bytes,
+                         out.column_stride * bytes,
+                         bytes,
+                         word,
+                         out.rows * out.columns * (bytes / word),
+                         divider<std::int64_t>{bytes / word},
+                         divider<std::int64_t>{out.columns},
+                         fill_pattern::of(empty, bytes, word),
+                         fill_pattern::of(fill, bytes, word)});
+}
+
+}  // namespace
+
+void gather_lists_erased(gpu_policy policy, const lists_request& request) { checked_lists(policy, request); }
+
+void gather_lists_erased(host_policy policy, const lists_request& request) { checked_lists(policy, request); }
+
+}  // namespace warpfit::detail

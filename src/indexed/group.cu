@@ -1,0 +1,66 @@
+#include <warpfit/indexed/group.hpp>
+
+#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/detail/library_call.cuh>
+
+#include "indexed/detail/sorting.hpp"
+
+namespace warpfit::detail {
+namespace {
+
+struct group_call {
+  const char* name;
+  checked_indices keys;
+  integer_output order;
+  integer_output offsets;
+
+  std::int64_t work() const { return order.size; }
+  std::string signature() const { return concat('i', 8 * keys.values.width, ",t", bits_of(keys.limit)); }
+  bool prefers_library() const { return keys.limit >= 256; }
+};
+
+struct write_offset {
+  sorted_keys keys;
+  integer_output offsets;
+
+  WARPFIT_HOST_DEVICE void operator()(std::int64_t group) const {
+    offsets.store(group, keys.first_from(group, keys.sorted.order.size));
+  }
+};
+
+void run_host(host_call& host, const group_call& call) {
+  for_each(host, call.offsets.size, write_offset{sort_on_host(host, call.keys, call.order), call.offsets});
+}
+
+void run_library(gpu_call& gpu, const group_call& call) {
+  for_each(gpu, call.offsets.size, write_offset{sort_with_cub(gpu, call.keys, call.order), call.offsets});
+}
+
+void run_custom(gpu_call& gpu, const group_call& call) {
+  for_each(gpu, call.offsets.size, write_offset{sort_by_hand(gpu, call.keys, call.order), call.offsets});
+}
+
+template <class Policy>
+void checked_group(Policy policy, const group_call& call) {
+  check_size(call.name, "order", call.order.size, "keys", call.keys.values.size);
+  if (call.offsets.size == 0) {
+    refuse(call.name, "offsets is empty; it needs one entry more than there are groups");
+  }
+  check_arguments(policy, call.name,
+                  {reads("keys", call.keys.values), writes("order", call.order.values()),
+                   writes("offsets", call.offsets.values())});
+  run(policy, call);
+}
+
+}  // namespace
+
+void group_erased(gpu_policy policy, const checked_indices& keys, integer_output order, integer_output offsets) {
+  checked_group(policy, {"group", keys, order, offsets});
+}
+
+void group_erased(host_policy policy, const checked_indices& keys, integer_output order, integer_output offsets) {
+  checked_group(policy, {"group", keys, order, offsets});
+}
+
+}  // namespace warpfit::detail

@@ -1,0 +1,122 @@
+#include <warpfit/indexed/index_plan.hpp>
+
+#include <vector>
+
+#include <warpfit/runtime/detail/arguments.hpp>
+
+#include "indexed/detail/plan_call.cuh"
+
+namespace warpfit {
+namespace detail {
+
+struct plan_storage {
+  std::vector<buffer<std::byte>> memory;
+  plan_arrays arrays;
+  plan_view view;
+
+  template <class T, class Policy>
+  T* allocate(Policy policy, std::int64_t count) {
+    return reinterpret_cast<T*>(memory.emplace_back(policy, bytes_of<T>(count).value()).data());
+  }
+
+  /// Integers of 32 bits if they hold `largest`, else of 64.
+  template <class Policy>
+  integer_output integers(Policy policy, std::int64_t count, std::int64_t largest) {
+    if (largest <= INT32_MAX) return {allocate<std::int32_t>(policy, count), count, 4};
+    return {allocate<std::int64_t>(policy, count), count, 8};
+  }
+
+  template <class Policy>
+  void lay_out(Policy policy, int device, const checked_indices& indices, plan_fills fills) {
+    check_arguments(policy, "index_plan", {reads("indices", indices.values)});
+    const std::int64_t size = indices.values.size;
+    const std::int64_t limit = indices.limit;
+    const std::int64_t groups = lesser(size, limit);
+    arrays = {integers(policy, size, limit), integers(policy, size, limit), integers(policy, size, size),
+              integers(policy, groups + 1, size), integers(policy, groups, limit)};
+    view = {device, limit, indices.mode, std::move(fills), arrays.indices.values(), arrays.winners.values(),
+            arrays.order.values(), arrays.offsets.values(), arrays.destinations.values(), {}};
+  }
+
+  template <class Policy>
+  void fill(Policy policy, const integer_array& indices) {
+    constexpr const char* name = "index_plan";
+    check_plan(policy, name, &view, "the table", view.table_size);
+    check_size(name, "indices", indices.size, "the plan", view.indices.size);
+    check_arguments(policy, name, {reads("indices", indices)});
+    run(policy, plan_call{name, {indices, view.table_size, view.mode}, arrays, view.bins});
+  }
+};
+
+namespace {
+
+void check_plan_on(int device, const char* operation, const plan_view* plan, const char* table,
+                   std::int64_t table_size) {
+  if (plan == nullptr) return;
+  const auto side = [](int d) { return d == plan_view::on_host ? "wf::host" : concat("device ", d); };
+  if (plan->device != device) {
+    refuse(operation, "the plan was built for ", side(plan->device), ", but this call is for ", side(device));
+  }
+  check_size(operation, table, table_size, "the plan", plan->table_size, "entries");
+}
+
+}  // namespace
+
+void check_plan(gpu_policy policy, const char* operation, const plan_view* plan, const char* table,
+                std::int64_t table_size) {
+  check_plan_on(policy.device().ordinal, operation, plan, table, table_size);
+}
+
+void check_plan(host_policy /*policy*/, const char* operation, const plan_view* plan,
+                const char* table, std::int64_t table_size) {
+  check_plan_on(plan_view::on_host, operation, plan, table, table_size);
+}
+
+}  // namespace detail
+
+void index_plan::release::operator()(detail::plan_storage* storage) const noexcept { delete storage; }
+
+void index_plan::build(gpu_policy policy, const detail::checked_indices& indices, detail::plan_fills fills) {
+  storage_.reset(new detail::plan_storage{});
+  detail::plan_storage& s = *storage_;
+  s.lay_out(policy, policy.device().ordinal, indices, std::move(fills));
+  // The element type is not known yet; windows for 4 bytes serve from 1 to 8.
+  constexpr int usual_bytes = 4;
+  if (const auto shape = detail::shape_windows(policy.device(), indices, usual_bytes, usual_bytes)) {
+    s.view.bins = {*shape,
+                   {s.allocate<detail::locality_votes>(policy, 1)},
+                   s.allocate<std::uint32_t>(policy, shape->padded_entries()),
+                   s.allocate<std::uint16_t>(policy, shape->start_count()),
+                   s.allocate<std::uint16_t>(policy, shape->padded_entries())};
+  }
+  s.fill(policy, indices.values);
+}
+
+void index_plan::build(host_policy policy, const detail::checked_indices& indices, detail::plan_fills fills) {
+  storage_.reset(new detail::plan_storage{});
+  storage_->lay_out(policy, detail::plan_view::on_host, indices, std::move(fills));
+  storage_->fill(policy, indices.values);
+}
+
+void index_plan::refill(gpu_policy policy, const detail::integer_array& indices) { storage().fill(policy, indices); }
+
+void index_plan::refill(host_policy policy, const detail::integer_array& indices) { storage().fill(policy, indices); }
+
+detail::plan_storage& index_plan::storage() const {
+  if (!storage_) detail::refuse("index_plan", "this plan has been moved from");
+  return *storage_;
+}
+
+const detail::plan_view& index_plan::view() const { return storage().view; }
+
+std::int64_t index_plan::size() const { return view().indices.size; }
+
+std::int64_t index_plan::table_size() const { return view().table_size; }
+
+byte_count index_plan::size_bytes() const {
+  byte_count total;
+  for (const auto& block : storage().memory) total = total + block.size_bytes();
+  return total;
+}
+
+}  // namespace warpfit

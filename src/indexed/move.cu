@@ -1,0 +1,59 @@
+// The checks of gather and scatter.
+#include <vector>
+
+#include <warpfit/runtime/detail/arguments.hpp>
+
+#include "indexed/detail/move_call.hpp"
+
+namespace warpfit::detail {
+namespace {
+
+template <class Policy>
+void check_request(Policy policy, const char* name, const move_request& request) {
+  const bool gathers = request.way == direction::gather;
+  const region& first_table = gathers ? request.columns[0].from : request.columns[0].to;
+  std::vector<region> regions{reads("indices", request.indices.values)};
+  for (const auto& [from, to, fill] : request.columns) {
+    const region& table = gathers ? from : to;
+    const region& entries = gathers ? to : from;
+    check_size(name, entries.name, entries.rows, "indices", request.indices.values.size, "entries");
+    check_size(name, table.name, table.rows, "the zip's first range", first_table.rows);
+    check_size(name, to.name, to.columns, from.name, from.columns, "columns");
+    regions.insert(regions.end(), {from, to});
+  }
+  const plan_view* plan = request.indices.plan;
+  check_plan(policy, name, plan, first_table.name, first_table.rows);
+  if (gathers && plan != nullptr && plan->mode == bounds_mode::skip && request.columns[0].fill == nullptr) {
+    refuse(name, "the plan was built with wf::skip, so the call needs wf::fill_with");
+  }
+  check_arguments(policy, name, input_span(regions));
+}
+
+template <class Policy>
+void checked_move(Policy policy, const move_request& request) {
+  const bool gathers = request.way == direction::gather;
+  const char* name = gathers ? "gather" : "scatter";
+  check_request(policy, name, request);
+
+  const column_request& first = request.columns[0];
+  move_call call{name, request.way, {request.indices.values, (gathers ? first.from : first.to).rows, request.mode}, {}, nullptr};
+  if (const plan_view* plan = request.indices.plan) {
+    call.indices = {gathers ? plan->indices : plan->winners, plan->table_size, bounds_mode::skip};
+    if (gathers && plan->bins.gate.votes != nullptr) call.planned_bins = &plan->bins;
+  }
+  if (first.to.columns == 0) call.indices.values.size = 0;
+  for (const column_request& column : request.columns) {
+    call.columns.at[call.columns.count++] = move_column_of(name, column.from, column.to, column.fill);
+    if (call.columns.count < most_columns && &column + 1 != request.columns.end()) continue;
+    run(policy, call);
+    call.columns.count = 0;
+  }
+}
+
+}  // namespace
+
+void move_erased(gpu_policy policy, const move_request& request) { checked_move(policy, request); }
+
+void move_erased(host_policy policy, const move_request& request) { checked_move(policy, request); }
+
+}  // namespace warpfit::detail

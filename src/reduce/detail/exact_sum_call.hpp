@@ -1,0 +1,18 @@
+#pragma once
+
+#include <warpfit/reduce/detail/exact_sum.hpp>
+#include <warpfit/runtime/detail/dispatch.hpp>
+
+namespace warpfit::detail {
+
+template <class T>
+struct exact_sum_call {
+  const char* name;
+  span<const T> in;
+  exact_output out;
+
+  std::int64_t work() const { return in.size(); }
+  std::string signature() const { return type_name<T>() + ",exact_sum"; }
+};
+
+}  // namespace warpfit::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <mutex>
+
+#include "reduce/detail/exact_sum_call.hpp"
+
+namespace warpfit::detail {
+
+template <class T>
+void run_host(host_call& /*host*/, const exact_sum_call<T>& call) {
+  exact_accumulator total{};
+  std::mutex total_mutex;
+  for_each_run(call.in.size(), host_grain, [&](std::int64_t begin, std::int64_t end) {
+    exact_accumulator own{};
+    for (std::int64_t i = begin; i < end; ++i) {
+      exact_accumulator::split(call.in[i], [&](int limb, std::int64_t amount) { own.limbs[limb] += amount; });
+    }
+    const std::lock_guard lock{total_mutex};
+    for (int limb = 0; limb < exact_accumulator::size; ++limb) total.limbs[limb] += own.limbs[limb];
+  });
+  call.out.store(total);
+}
+
+}  // namespace warpfit::detail

@@ -1,0 +1,70 @@
+// Everything that a context owns.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <tuple>
+
+#include <warpfit/runtime/detail/gpu_call.hpp>
+
+#include "runtime/scratch.hpp"
+#include "runtime/tuning_table.hpp"
+
+namespace warpfit::detail {
+
+struct device_block {
+  alignas(allocation_alignment) std::byte workspace[fixed_workspace_bytes];
+  fault_log faults;
+  unsigned ticket;
+};
+
+template <class Handle, auto Destroy>
+struct destroy_with {
+  void operator()(Handle* handle) const noexcept { Destroy(handle); }
+};
+
+template <class Handle, auto Destroy>
+using owned = std::unique_ptr<Handle, destroy_with<Handle, Destroy>>;
+
+using owned_event = owned<CUevent_st, cudaEventDestroy>;
+
+owned_event make_event(const char* operation, unsigned flags);
+
+struct context_state : std::enable_shared_from_this<context_state> {
+  explicit context_state(cudaStream_t first_stream);
+  context_state(const context_state&) = delete;
+  context_state& operator=(const context_state&) = delete;
+  context_state(context_state&&) = delete;
+  context_state& operator=(context_state&&) = delete;
+  ~context_state();
+
+  /// The null stream means another one in files built with per-thread streams, so name it.
+  cudaStream_t queue() const { return stream == nullptr ? cudaStreamLegacy : stream; }
+
+  void require_not_capturing(const char* operation) const;
+  void throw_any_fault();
+
+  device_info device;
+  cudaStream_t stream;
+  owned<CUstream_st, cudaStreamDestroy> side_stream;  // for allocations during capture
+  owned_event handover;                               // orders a new stream after the old
+
+  owned<device_block, cudaFree> on_device;
+  owned<fault_mailbox, cudaFreeHost> mailbox;
+  unsigned char fault_epoch = 0;
+  unsigned long long calls = 0;
+
+  owned<void, cudaFreeHost> result;
+  byte_count result_bytes;
+
+  scratch_arena scratch;
+  scratch_arena constants;
+
+  std::map<std::tuple<const void*, int, std::int64_t>, std::int64_t> resident_blocks;
+  tuning_table tuning;
+  tuning_table* defaults_seen = nullptr;  // set while wf::tune runs, which ignores `tuning`
+  call_report last_call;
+};
+
+}  // namespace warpfit::detail

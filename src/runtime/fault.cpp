@@ -1,0 +1,36 @@
+#include <warpfit/runtime/detail/fault.hpp>
+
+#include <cuda/std/atomic>
+#include <string>
+
+#include <warpfit/core/error.hpp>
+
+namespace warpfit::detail {
+
+void record_on_host(fault_log& log, const fault& found) {
+  const cuda::std::atomic_ref<unsigned long long> priority{log.priority};
+  if (priority.load() >= found.priority()) return;
+  const cuda::std::atomic_ref<int> lock{log.lock};
+  while (lock.exchange(1) != 0) {
+  }
+  if (priority.load() < found.priority()) {
+    log.mailbox->found = found;
+    priority.store(found.priority());
+  }
+  lock.store(0);
+}
+
+void throw_fault(const fault& found) {
+  constexpr const char* arguments[] = {"offsets", "order", "indices", "keys"};
+  const std::string value =
+      found.is_unsigned ? concat(static_cast<std::uint64_t>(found.value)) : concat(found.value);
+  const std::string valid = found.most < found.least
+                                ? std::string{"what it selects from is empty"}
+                                : concat("it must be from ", found.least, " to ", found.most);
+  const char* hint = found.kind == fault_kind::offset ? ", as offsets never fall" : "";
+  throw index_error{concat("wf::", found.operation, ": ", arguments[static_cast<int>(found.kind)],
+                           '[', found.position, "] is ", value, "; ", valid, hint),
+                    found.position, found.value};
+}
+
+}  // namespace warpfit::detail

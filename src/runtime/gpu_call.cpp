@@ -1,0 +1,59 @@
+#include <warpfit/runtime/detail/gpu_call.hpp>
+
+#include "runtime/context_state.hpp"
+#include "runtime/loaded_kernel.hpp"
+
+namespace warpfit::detail {
+
+gpu_call::gpu_call(gpu_policy policy, const char* operation)
+    : policy_{policy},
+      operation_{operation},
+      faults_{&state_of(policy).on_device->faults, operation, ++state_of(policy).calls} {}
+
+cudaStream_t gpu_call::stream() const { return state_of(policy_).queue(); }
+
+std::byte* gpu_call::scratch_block(byte_count bytes) {
+  context_state& state = state_of(policy_);
+  if (spare_.data() != nullptr) {
+    if (bytes.value() <= spare_.size()) return spare_.data();
+    refuse<scratch_exhausted>(operation_, "a step needs ", bytes, " of scratch, and has ", spare_.size());
+  }
+  if (bytes.value() <= fixed_workspace_bytes) return state.on_device->workspace;
+  return state.scratch.take(operation_, bytes, state.queue(), state.side_stream.get());
+}
+
+unsigned* gpu_call::ticket() const { return &state_of(policy_).on_device->ticket; }
+
+tiling gpu_call::choose_tiling(const tiling_rules& rules) {
+  return state_of(policy_).last_call.tiling = complete_tiling(operation_, policy_.tiling(), rules);
+}
+
+std::int64_t gpu_call::resident_blocks(kernel_ref kernel, int block_threads, byte_count shared) {
+  std::int64_t& known =
+      state_of(policy_).resident_blocks[{kernel.handle, block_threads, shared.value()}];
+  if (known == 0) {
+    const loaded_kernel loaded{operation_, device(), kernel};
+    known = greater(loaded.resident_blocks(block_threads, shared), 1) * device().multiprocessors;
+  }
+  return known;
+}
+
+tiled_launch gpu_call::size_launch(const tiling& chosen, std::int64_t tiles,
+                                   std::int64_t most_blocks, byte_count shared) {
+  fit_options options;
+  options.block = block_dims{chosen.block_threads};
+  options.strides = true;
+  if (chosen.grid_blocks != 0) options.grid = grid_dims{chosen.grid_blocks};
+  const domain threads{lesser(tiles, most_blocks) * chosen.block_threads};
+  const launch_config config{fit(threads, device().limits, options), shared};
+  state_of(policy_).last_call.launch = config;
+  return {config, {tiles, config.grid.x, chosen.loop}};
+}
+
+launch_config gpu_call::one_thread_each(std::int64_t count, int block_threads) const {
+  fit_options options;
+  options.block = block_dims{block_threads};
+  return fit(domain{count}, device().limits, options);
+}
+
+}  // namespace warpfit::detail

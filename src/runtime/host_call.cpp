@@ -1,0 +1,35 @@
+#include <warpfit/runtime/detail/host_call.hpp>
+
+#include <thrust/for_each.h>
+#include <thrust/iterator/counting_iterator.h>
+#ifdef _OPENMP
+#include <thrust/system/omp/execution_policy.h>
+#else
+#include <thrust/system/cpp/execution_policy.h>
+#endif
+
+#include <exception>
+#include <mutex>
+
+namespace warpfit::detail {
+
+void run_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& task) {
+#ifdef _OPENMP
+  const auto& system = thrust::omp::par;
+#else
+  const auto& system = thrust::cpp::par;
+#endif
+  // An exception that left an OpenMP thread would end the program.
+  std::exception_ptr failure;
+  std::once_flag first_failure;
+  thrust::for_each_n(system, thrust::counting_iterator<std::int64_t>{0}, count, [&](std::int64_t i) {
+    try {
+      task(i);
+    } catch (...) {
+      std::call_once(first_failure, [&] { failure = std::current_exception(); });
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace warpfit::detail

@@ -1,0 +1,64 @@
+#include <warpfit/runtime/launch.hpp>
+
+#include <array>
+
+#include "runtime/context_state.hpp"
+#include "runtime/loaded_kernel.hpp"
+
+namespace warpfit::detail {
+namespace {
+
+void check_parameters(const loaded_kernel& kernel, span<const std::size_t> sizes) {
+  std::int64_t count = 0;
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  while (driver().parameter_info(kernel.function(), static_cast<std::size_t>(count), &offset,
+                                 &size) == CUDA_SUCCESS) {
+    if (count < sizes.size() && sizes[count] != size) {
+      kernel.reject("argument ", count + 1, " has ", sizes[count], " bytes, but its parameter has ",
+                    size);
+    }
+    ++count;
+  }
+  if (count != sizes.size()) {
+    kernel.reject("it takes ", count, " arguments, but was given ", sizes.size());
+  }
+}
+
+}  // namespace
+
+std::string kernel_name(gpu_policy gpu, kernel_ref kernel) {
+  const device_guard guard{gpu.device().ordinal};
+  return loaded_kernel{"launch", gpu.device(), kernel}.name();
+}
+
+void launch_erased(gpu_policy gpu, kernel_ref kernel, const launch_config& config, void** arguments,
+                   span<const std::size_t> sizes) {
+  if (config.empty()) return;
+  const context_state& state = state_of(gpu);
+  const device_guard guard{state.device.ordinal};
+  const loaded_kernel loaded{"launch", state.device, kernel};
+  if (kernel.is != kernel_ref::kind::symbol) check_parameters(loaded, sizes);
+  loaded.prepare(config);
+
+  std::array<CUlaunchAttribute, 2> attributes;  // NOLINT(*-member-init): only `count` are read
+  unsigned count = 0;
+  if (config.cluster != cluster_dims{}) {
+    const dim3 cluster = config.cluster;
+    attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+    attributes[count++].value.clusterDim = {cluster.x, cluster.y, cluster.z};
+  }
+  if (config.cooperative) {
+    attributes[count].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+    attributes[count++].value.cooperative = 1;
+  }
+  const dim3 grid = config.grid;
+  const dim3 block = config.block;
+  const auto shared = static_cast<unsigned>(config.shared.value());
+  const CUlaunchConfig launch{grid.x,  grid.y, grid.z,        block.x,           block.y,
+                              block.z, shared, state.queue(), attributes.data(), count};
+  const CUresult result = driver().launch(&launch, loaded.function(), arguments, nullptr);
+  if (result != CUDA_SUCCESS) loaded.check(result, concat("the launch with ", config).c_str());
+}
+
+}  // namespace warpfit::detail

@@ -1,0 +1,35 @@
+#include <warpfit/runtime/policy.hpp>
+
+#include "runtime/context_state.hpp"
+#include "runtime/driver.hpp"
+
+namespace warpfit {
+
+std::ostream& operator<<(std::ostream& out, path chosen) {
+  constexpr const char* names[] = {"automatic", "library", "custom"};
+  return out << names[static_cast<int>(chosen)];
+}
+
+std::ostream& operator<<(std::ostream& out, const call_report& report) {
+  if (report.path == path::automatic) return out << report.reason;
+  out << report.operation << ": " << report.path << " path";
+  if (report.path == path::custom && !report.launch.empty()) {
+    out << " (" << report.launch << ", " << report.tiling.items_per_thread << " items per thread, "
+        << report.tiling.loop << ')';
+  }
+  return out << ": " << report.reason;
+}
+
+cudaStream_t gpu_policy::stream() const { return state_->stream; }
+
+const device_info& gpu_policy::device() const { return state_->device; }
+
+void gpu_policy::synchronize() const {
+  const detail::device_guard guard{state_->device.ordinal};
+  state_->require_not_capturing("synchronize");
+  const detail::relaxed_capture relaxed;
+  detail::check_cuda(cudaStreamSynchronize(state_->queue()), "synchronize", "the stream's work");
+  state_->throw_any_fault();
+}
+
+}  // namespace warpfit
