@@ -1,0 +1,101 @@
+#include "support/rows.hpp"
+
+namespace test {
+namespace {
+
+template <class T, class Tag, class Out>
+void draw_bags(policy_test& t) {
+  const shape_draw shape{t.random};
+  const layout from = shape.of(1 + shape.count());
+  const int64_t size = shape.count();
+  index_draw indices{t.random, size, from.rows};
+  const auto offsets = t.random.offsets(size, most_drawn / shape.columns);
+  // Only the indices inside a bag are looked at.
+  indices.first_bad = -1;
+  for (int64_t i = offsets.back() - 1; i >= offsets.front(); --i) indices.first_bad = indices.row(i) < 0 ? i : indices.first_bad;
+  const layout to = shape.of(static_cast<int64_t>(offsets.size()) - 1);
+  const bool weighted = std::is_same_v<Tag, wf::sum> && t.random.one_in(2);
+  const auto values = t.random.values<T>(from.size());
+  const auto factors = weighted ? t.random.values<T>(size) : std::vector<T>(size, 1);
+  auto expected = t.random.values<Out>(to.size());
+
+  const auto table = t.put(values, t.random.shift());
+  const auto entries = t.put(as<int>(indices.values), t.random.shift());
+  const auto bounds = t.put(offsets);
+  const auto weights = t.put(factors, t.random.shift());
+  const auto out = t.put(expected, t.random.shift());
+  const bool has_result = indices.run(wf::skip, [&](auto... option) {
+    t.call([&](auto p) {
+      shape.view(from, table, to, out, [&](const auto& a, const auto& b) {
+        if constexpr (std::is_same_v<Tag, wf::sum>) {
+          if (weighted) return wf::gather_reduce(p, a, entries, bounds, b, Tag{}, option..., wf::weights(weights));
+        }
+        wf::gather_reduce(p, a, entries, bounds, b, Tag{}, option...);
+      });
+    });
+  });
+  for (int64_t cell = 0; cell < to.rows * to.columns; ++cell) {
+    const int64_t bag = cell / to.columns;
+    Out& total = expected[to.at(bag, cell % to.columns)] = serial_identity<Tag, Out>();
+    for (int64_t i = offsets[bag]; i < offsets[bag + 1]; ++i) {
+      if (indices.row(i) < 0) continue;
+      total = serial_merge<Tag, Out>(total, factors[i] * values[from.at(indices.row(i), cell % to.columns)]);
+    }
+  }
+  const auto found = out.get();
+  EXPECT_TRUE(!has_result || same_bits(found, expected)) << size << " by " << to.columns;
+}
+
+template <class Position>
+void draw_group(policy_test& t) {
+  const int64_t groups = 1 + t.random.size(most_drawn);
+  const int64_t size = t.random.size(most_drawn);
+  const index_draw keys{t.random, size, groups};
+  const auto in = t.put(as<Position>(keys.values), t.random.shift());
+  const auto order = t.room<Position>(size, t.random.shift());
+  const auto offsets = t.room<Position>(groups + 1, t.random.shift());
+  if (!keys.run(wf::skip, [&](auto... option) { t.call([&](auto p) { wf::group(p, in, order, offsets, option...); }); })) return;
+  std::vector<std::vector<Position>> members(groups + 1);
+  for (int64_t i = 0; i < size; ++i) members[keys.row(i) < 0 ? groups : keys.row(i)].push_back(static_cast<Position>(i));
+  std::vector<Position> positions;
+  std::vector<Position> starts;
+  for (const auto& group : members) {
+    starts.push_back(static_cast<Position>(positions.size()));
+    positions.insert(positions.end(), group.begin(), group.end());
+  }
+  EXPECT_TRUE(same_bits(order.get(), positions));
+  EXPECT_TRUE(same_bits(offsets.get(), starts));
+}
+
+using bags = policy_test;
+ON_EVERY_POLICY(bags);
+
+TEST_P(bags, differential) { repeat(STOCK_DRAWS(draw_bags)); }
+
+TEST_P(bags, differential_group) { repeat({draw_group<int32_t>, draw_group<int64_t>}); }
+
+TEST_P(bags, a_group_by_is_two_calls) {
+  const auto keys = put<int>({2, 0, 2, 3});
+  const auto values = put<float>({1, 2, 4, 8});
+  const auto order = room<int>(4);
+  const auto offsets = room<int>(5);
+  const auto out = room<float>(4);
+  call([&](auto p) { wf::group(p, keys, order, offsets); });
+  call([&](auto p) { wf::gather_reduce(p, values, order, offsets, out, wf::sum{}); });
+  EXPECT_THAT(out.get(), ::testing::ElementsAre(2, 0, 5, 8));
+  EXPECT_THAT([&] { call([&](auto p) { wf::gather_reduce(p, values, order, offsets, out, wf::sum{}, wf::weights(room<float>(3))); }); },
+              throws_saying("weights has 3"));
+  EXPECT_THAT([&] { call([&](auto p) { wf::group(p, keys, order, room<int>(0)); }); }, throws_saying("offsets is empty"));
+}
+
+TEST_P(bags, a_bad_offset_is_reported_before_a_bad_index) {
+  const auto values = put<float>({1, 2});
+  const auto indices = put<int>({7, 0, 1});
+  const auto offsets = put<int>({0, 2, 4});
+  const auto out = room<float>(2);
+  EXPECT_THAT([&] { call([&](auto p) { wf::gather_reduce(p, values, indices, offsets, out, wf::sum{}); }); },
+              throws_saying<wf::index_error>("offsets[2] is 4"));
+}
+
+}  // namespace
+}  // namespace test

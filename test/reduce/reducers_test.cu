@@ -1,0 +1,94 @@
+// The reducers and input types that are not precompiled, on whole ranges.
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "support/policies.hpp"
+
+namespace test {
+namespace {
+
+constexpr float inf = std::numeric_limits<float>::infinity();
+
+template <class T, class Tag>
+auto of(policy_test& t, const std::vector<T>& values, Tag tag) {
+  const auto in = t.put(values, t.random.shift());
+  decltype(wf::reduce(wf::host, values, tag)) result{};
+  t.call([&](auto p) { result = wf::reduce(p, in, tag); });
+  return result;
+}
+
+void draw_extremes(policy_test& t) {
+  auto values = t.random.values<float>(1 + t.random.size(most_drawn));
+  for (int i = 0; i < 3; ++i) values[t.random.between(0, static_cast<int64_t>(values.size()) - 1)] = t.random.pick<float>({-9, 9});
+  const auto least = std::min_element(values.begin(), values.end());
+  const auto greatest = std::max_element(values.begin(), values.end());
+  const auto [index, value] = of(t, values, wf::argmax{});
+  EXPECT_EQ(index, greatest - values.begin());
+  EXPECT_EQ(value, *greatest);
+  EXPECT_EQ(of(t, as<std::int8_t>(values), wf::argmin{}).index, least - values.begin());
+  const auto [low, high] = of(t, values, wf::minmax{});
+  EXPECT_TRUE(low == *least && high == *greatest);
+}
+
+void draw_statistics(policy_test& t) {
+  const auto values = t.random.values<int>(1 + t.random.size(most_drawn));
+  const auto n = static_cast<double>(values.size());
+  const int64_t total = std::accumulate(values.begin(), values.end(), int64_t{0});
+  const double mean = static_cast<double>(total) / n;
+  double variance = 0;
+  for (const int value : values) variance += (value - mean) * (value - mean) / n;
+  EXPECT_EQ(of(t, as<std::int8_t>(values), wf::sum{}), total);
+  EXPECT_EQ(of(t, as<__half>(values), wf::sum{}), static_cast<float>(total));
+  EXPECT_FLOAT_EQ(of(t, as<__nv_bfloat16>(values), wf::mean{}), static_cast<float>(mean));
+  const auto found = of(t, as<float>(values), wf::moments{});
+  EXPECT_EQ(found.count, static_cast<int64_t>(values.size()));
+  EXPECT_NEAR(found.mean, mean, 1e-4);
+  EXPECT_NEAR(found.variance, variance, 1e-3);
+}
+
+using reducers = policy_test;
+ON_EVERY_POLICY(reducers);
+
+TEST_P(reducers, differential) { repeat({draw_extremes, draw_statistics}); }
+
+TEST_P(reducers, the_lowest_index_wins_and_nan_beats_all) {
+  EXPECT_EQ(of<float>(*this, {0, 1, 1, 1}, wf::argmax{}).index, 1);
+  EXPECT_EQ(of<float>(*this, {-0.0F, 0.0F}, wf::argmax{}).index, 0);
+  EXPECT_EQ(of<float>(*this, {-inf}, wf::argmax{}).index, 0);
+  EXPECT_EQ(of<std::int8_t>(*this, {127, 127}, wf::argmin{}).index, 0);
+  std::vector<float> values(100000, -inf);
+  EXPECT_EQ(of(*this, values, wf::argmax{}).index, 0);
+  values[7] = inf;
+  values[60001] = values[99999] = std::nanf("");
+  EXPECT_EQ(of(*this, values, wf::argmax{}).index, 60001);
+  const auto [low, high] = of(*this, values, wf::minmax{});
+  EXPECT_TRUE(std::isnan(low) && std::isnan(high));
+}
+
+TEST_P(reducers, of_nothing) {
+  EXPECT_EQ(of<float>(*this, {}, wf::argmax{}).index, -1);
+  EXPECT_TRUE(std::isnan(of<__nv_bfloat16>(*this, {}, wf::mean{})));
+  EXPECT_EQ(of<float>(*this, {}, wf::minmax{}).min, inf);
+  const auto none = of<float>(*this, {}, wf::moments{});
+  EXPECT_TRUE(none.count == 0 && std::isnan(none.mean) && std::isnan(none.variance));
+}
+
+TEST_P(reducers, halves_are_summed_in_float) {
+  const std::vector<float> values{32000, 32000, 32000, 32000, -32000, -32000, -32000, -32000};
+  EXPECT_EQ(of(*this, as<__half>(values), wf::sum{}), 0.0F);
+}
+
+TEST_P(reducers, moments_are_stable_far_from_zero) {
+  std::vector<float> values(100000);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = 10000 + static_cast<float>(i % 2);
+  EXPECT_NEAR(of(*this, values, wf::moments{}).variance, 0.25, 1e-3);
+  values[5] = inf;
+  const auto found = of(*this, values, wf::moments{});
+  EXPECT_TRUE(found.mean == inf && std::isnan(found.variance));
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,157 @@
+#include <set>
+
+#include "support/rows.hpp"
+
+namespace test {
+namespace {
+
+using ::testing::ElementsAre;
+
+template <class T, class Tag, class Out>
+void draw_segments(policy_test& t) {
+  const shape_draw shape{t.random};
+  const layout from = shape.of(shape.count());
+  const auto offsets = t.random.offsets(from.rows, most_drawn / shape.columns);
+  const layout to = shape.of(static_cast<int64_t>(offsets.size()) - 1);
+  const auto values = t.random.values<T>(from.size());
+  auto expected = t.random.values<Out>(to.size());
+  const auto in = t.put(values, t.random.shift());
+  const auto out = t.put(expected, t.random.shift());
+  t.with_either_width(offsets, [&](const auto& bounds) {
+    t.call([&](auto p) {
+      shape.view(from, in, to, out, [&](const auto& a, const auto& b) { wf::reduce_segments(p, a, bounds, b, Tag{}); });
+    });
+  });
+  for (int64_t cell = 0; cell < to.rows * to.columns; ++cell) {
+    const int64_t s = cell / to.columns;
+    Out& total = expected[to.at(s, cell % to.columns)] = serial_identity<Tag, Out>();
+    for (int64_t i = offsets[s]; i < offsets[s + 1]; ++i) total = serial_merge<Tag, Out>(total, values[from.at(i, cell % to.columns)]);
+  }
+  EXPECT_TRUE(same_bits(out.get(), expected)) << from.rows << " by " << from.columns;
+}
+
+template <class T, class Tag, class Out>
+void draw_lines(policy_test& t) {
+  const int64_t columns = t.random.one_in(2) ? t.random.width() : t.random.size(most_drawn);
+  const layout m = layout::draw(t.random, t.random.size(2 * most_drawn / (columns + 1)), columns);
+  const auto values = t.random.values<T>(m.size());
+  const auto in = t.put(values, t.random.shift());
+  const auto by_row = t.room<Out>(m.rows, t.random.shift());
+  const auto by_column = t.room<Out>(m.columns, t.random.shift());
+  t.call([&](auto p) { wf::reduce_each_row(p, m.view(in), by_row, Tag{}); });
+  t.call([&](auto p) { wf::reduce_each_column(p, m.view(in), by_column, Tag{}); });
+  std::vector<Out> rows(m.rows, serial_identity<Tag, Out>());
+  std::vector<Out> cols(m.columns, serial_identity<Tag, Out>());
+  for (int64_t i = 0; i < m.rows * m.columns; ++i) {
+    const T value = values[m.at(i / m.columns, i % m.columns)];
+    rows[i / m.columns] = serial_merge<Tag, Out>(rows[i / m.columns], value);
+    cols[i % m.columns] = serial_merge<Tag, Out>(cols[i % m.columns], value);
+  }
+  EXPECT_TRUE(same_bits(by_row.get(), rows)) << m.rows << " by " << m.columns;
+  EXPECT_TRUE(same_bits(by_column.get(), cols)) << m.rows << " by " << m.columns;
+}
+
+void draw_bad_offsets(policy_test& t) {
+  const shape_draw shape{t.random};
+  const layout from = shape.of(shape.count());
+  auto offsets = t.random.offsets(from.rows, most_drawn / shape.columns);
+  t.random.spoil(offsets, from.rows + 1);
+  if (t.random.one_in(3)) std::shuffle(offsets.begin(), offsets.end(), t.random.engine());
+  int64_t bad = 0;
+  while (offsets[bad] >= (bad == 0 ? 0 : offsets[bad - 1]) && offsets[bad] <= from.rows) ++bad;
+  const layout to = shape.of(static_cast<int64_t>(offsets.size()) - 1);
+  const auto in = t.put(t.random.values<float>(from.size()));
+  const auto out = t.room<float>(to.size());
+  t.with_either_width(offsets, [&](const auto& bounds) {
+    const auto run = [&](auto p) {
+      shape.view(from, in, to, out, [&](const auto& a, const auto& b) { wf::reduce_segments(p, a, bounds, b, wf::sum{}); });
+    };
+    expect_index_error([&] { t.call(run); }, bad, offsets[bad]);
+  });
+  out.get();  // checks the guards
+}
+
+using segments = policy_test;
+ON_EVERY_POLICY(segments);
+
+TEST_P(segments, differential) { repeat(STOCK_DRAWS(draw_segments)); }
+
+TEST_P(segments, differential_rows_and_columns) { repeat(STOCK_DRAWS(draw_lines)); }
+
+TEST_P(segments, differential_bad_offsets) { repeat({draw_bad_offsets}); }
+
+TEST_P(segments, no_values) {
+  const auto none = room<float>(0);
+  const auto offsets = put<int>({0, 0});
+  const auto out = room<float>(1);
+  call([&](auto p) { wf::reduce_segments(p, none, offsets, out, wf::minimum{}); });
+  EXPECT_THAT(out.get(), ElementsAre(std::numeric_limits<float>::infinity()));
+  EXPECT_THAT([&] { call([&](auto p) { wf::reduce_segments(p, none, offsets, none, wf::sum{}); }); },
+              throws_saying("out has 0 segments", "1"));
+}
+
+TEST_P(segments, large_a_million_empty_ones_around_a_long_one) {
+  constexpr int length = 3000000;  // more tiles than one block of carries takes
+  std::vector<int> offsets(1000002, 0);
+  std::fill(offsets.begin() + 500001, offsets.end(), length);
+  const auto in = put(std::vector<float>(length, 1));
+  const auto bounds = put(offsets);
+  const auto out = room<float>(1000001);
+  call([&](auto p) { wf::reduce_segments(p, in, bounds, out, wf::sum{}); });
+  std::vector<float> expected(1000001);
+  expected[500000] = length;
+  EXPECT_TRUE(same_bits(out.get(), expected));
+}
+
+TEST_P(segments, large_many_rows_and_long_columns) {
+  const auto ones = put(std::vector<float>(70000 * 260, 1));
+  const auto by_row = room<float>(70000);
+  const auto total = room<float>(1);
+  call([&](auto p) { wf::reduce_each_row(p, wf::matrix(ones, 70000, 260), by_row, wf::sum{}); });
+  EXPECT_TRUE(same_bits(by_row.get(), std::vector<float>(70000, 260)));
+  const auto bounds = put<int>({0, 70000 * 260});
+  call([&](auto p) { wf::reduce_segments(p, wf::matrix(ones, ones.size(), 1), bounds, wf::matrix(total, 1, 1), wf::sum{}); });
+  EXPECT_NEAR(total.get()[0], 70000 * 260, 64);
+}
+
+TEST_P(segments, bits_repeat) {
+  std::vector<double> values(50000);
+  for (double& value : values) value = std::ldexp(static_cast<double>(random.between(-999999, 999999)), static_cast<int>(random.between(-40, 40)));
+  const auto in = put(values);
+  const auto offsets = put<int>({0, 50000});
+  const auto out = room<double>(2);
+  std::set<std::vector<double>> results;
+  for (int run = 0; run < 200; ++run) {
+    random = dice{9};  // one tiling throughout
+    call([&](auto p) { wf::reduce_segments(p, in, offsets, wf::span(out.data(), 1), wf::sum{}); });
+    call([&](auto p) { wf::reduce(p, in, wf::span(out.data() + 1, 1), wf::sum{}); });
+    results.insert(out.get());
+  }
+  EXPECT_EQ(results.size(), 1U);
+}
+
+TEST(merge_path, cuts_the_work_into_bounded_stretches) {
+  dice random{6};
+  for (int draw = 0; draw < 3000; ++draw) {
+    const int64_t size = random.size(5000);
+    const auto offsets = random.offsets(size, 5000);
+    const auto count = static_cast<int64_t>(offsets.size()) - 1;
+    const wf::detail::merge_path path{wf::detail::segment_offsets::given(wf::detail::integers_of(offsets), size),
+                                      random.pick({0, 2}), 1 + random.size(300)};
+    wf::detail::segment_cut from{0, offsets[0]};
+    for (int64_t tile = 0; tile < path.tiles(); ++tile) {
+      const auto to = path.cut_at((tile + 1) * path.tile_cost, 0, count);
+      ASSERT_TRUE(to.position >= from.position && to.position - from.position <= path.tile_cost + 1);
+      ASSERT_TRUE(to.segment >= from.segment && to.segment - from.segment <= (path.tile_cost + 1) << path.shift);
+      for (int64_t s = from.segment; s < to.segment; ++s) {
+        ASSERT_TRUE(offsets[s + 1] == offsets[s] || (offsets[s + 1] > from.position && offsets[s + 1] <= to.position));
+        ASSERT_EQ(path.first_tile_of(s + 1), tile);
+      }
+      from = to;
+    }
+    ASSERT_TRUE(from.segment == count && from.position == offsets[count]);
+  }
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,71 @@
+#include "support/dice.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace test {
+
+int64_t dice::between(int64_t least, int64_t most) {
+  return least + static_cast<int64_t>(engine_() % (static_cast<std::uint64_t>(most - least) + 1));
+}
+
+int64_t dice::size(int64_t most) {
+  const int64_t power = int64_t{1} << between(0, std::min(wf::detail::bits_of(most), 62));
+  return std::clamp<int64_t>(one_in(3) ? power + between(-2, 2) : between(power / 2, power), 0, most);
+}
+
+std::vector<int64_t> dice::indices(int64_t size, int64_t table_size) {
+  std::vector<int64_t> drawn(size);
+  const int64_t kind = between(0, 7);
+  const int64_t home = between(0, table_size - 1);
+  for (int64_t i = 0; i < size; ++i) {
+    const double u = static_cast<double>(engine_() >> 11) * 0x1p-53;
+    int64_t index = between(0, table_size - 1);
+    if (kind == 0) index = static_cast<int64_t>(std::pow(table_size, u)) * 7919;
+    if (kind == 1) index = home;
+    if (kind == 2) index = home + index % 50;
+    if (kind == 3 && i % 37 != 0) index = drawn[i - 1] + 1;
+    drawn[i] = index % table_size;
+  }
+  if (kind == 4) std::sort(drawn.begin(), drawn.end());
+  return drawn;
+}
+
+int64_t dice::spoil(std::vector<int64_t>& indices, int64_t table_size) {
+  const auto count = static_cast<int64_t>(indices.size());
+  int64_t first = -1;
+  for (int64_t left = count == 0 ? 0 : 1 + size(count / 2); left > 0; --left) {
+    const int64_t position = between(0, count - 1);
+    indices[position] = pick<int64_t>({-1, table_size, INT32_MAX, INT32_MIN, table_size + 77});
+    first = first < 0 ? position : std::min(first, position);
+  }
+  return first;
+}
+
+std::vector<int64_t> dice::offsets(int64_t total, int64_t most_segments) {
+  std::vector<int64_t> drawn(size(most_segments) + 1);
+  const int64_t kind = between(0, 3);
+  const int64_t begin = one_in(3) ? between(0, total) : 0;
+  const int64_t end = one_in(3) ? between(begin, total) : total;
+  const int64_t spot = between(begin, end);
+  for (int64_t& offset : drawn) {
+    offset = between(begin, end);
+    if (kind == 0) offset = begin + size(end - begin);
+    if (kind == 1 && !one_in(100)) offset = pick({begin, spot, end});
+  }
+  drawn.front() = begin;
+  drawn.back() = end;
+  std::sort(drawn.begin(), drawn.end());
+  return drawn;
+}
+
+wf::tiling dice::tiling() {
+  return {pick({0, 7, 32, 64, 96, 256, 343, 1024}), pick({0, 0, 1, 2, 3, 4, 8, 16, 48}),
+          pick({0, 0, 1, 2, 7, 37, 1000}), pick({wf::loop::grid_stride, wf::loop::block_stride})};
+}
+
+void dice::fill_bytes(void* to, int64_t bytes) {
+  std::generate_n(static_cast<unsigned char*>(to), bytes, [&] { return static_cast<unsigned char>(engine_()); });
+}
+
+}  // namespace test

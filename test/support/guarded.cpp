@@ -1,0 +1,79 @@
+#include "support/guarded.hpp"
+
+#include <algorithm>
+#include <new>
+
+namespace test {
+namespace {
+
+constexpr std::byte pattern{0xa5};
+
+// Sanitizers see a stray read only where no guard lies.
+int64_t guard_bytes() {
+  static const int64_t bytes = setting("WARPFIT_NO_GUARDS", 0) != 0 ? 0 : 256;
+  return bytes;
+}
+
+void copy_bytes(bool with_gpu, void* to, const void* from, int64_t bytes) {
+  if (bytes == 0) return;
+  if (with_gpu) {
+    ASSERT_CUDA(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
+  } else {
+    std::memcpy(to, from, bytes);
+  }
+}
+
+std::shared_ptr<std::byte> allocate(bool on_gpu, int64_t bytes) {
+  constexpr std::align_val_t alignment{256};
+  if (!on_gpu) {
+    return {static_cast<std::byte*>(operator new(bytes, alignment)), [](std::byte* p) { operator delete(p, alignment); }};
+  }
+  static const wf::context owner;
+  static const wf::buffer<char> keeps_the_pool_warm{owner, 1};
+  const auto buffer = std::make_shared<wf::buffer<std::byte>>(owner, bytes);
+  return {buffer, buffer->data()};
+}
+
+}  // namespace
+
+guarded_bytes::guarded_bytes(bool on_gpu, const void* values, int64_t bytes, int64_t shift)
+    : on_gpu_{on_gpu},
+      front_{guard_bytes() + shift},
+      bytes_{bytes},
+      total_{front_ + bytes + guard_bytes()},
+      memory_{allocate(on_gpu, total_)} {
+  std::vector<std::byte> image(total_, pattern);
+  if (values != nullptr) copy_bytes(false, image.data() + front_, values, bytes);
+  copy_bytes(on_gpu_, memory_.get(), image.data(), total_);
+}
+
+void guarded_bytes::write(const void* values) const { copy_bytes(on_gpu_, data(), values, bytes_); }
+
+void guarded_bytes::read(void* values) const {
+  std::vector<std::byte> image(total_);
+  copy_bytes(on_gpu_, image.data(), memory_.get(), total_);
+  const auto untouched = [](std::byte b) { return b == pattern; };
+  EXPECT_TRUE(std::all_of(image.begin(), image.begin() + front_, untouched)) << "written before the array";
+  EXPECT_TRUE(std::all_of(image.begin() + front_ + bytes_, image.end(), untouched)) << "written after the array";
+  copy_bytes(false, values, image.data() + front_, bytes_);
+}
+
+::testing::AssertionResult same_bytes(const void* actual, const void* expected, std::size_t actual_size,
+                                      std::size_t expected_size, std::size_t element_bytes) {
+  if (actual_size != expected_size) {
+    return ::testing::AssertionFailure() << actual_size << " elements, not " << expected_size;
+  }
+  const auto* a = static_cast<const unsigned char*>(actual);
+  const auto* e = static_cast<const unsigned char*>(expected);
+  const auto* end = a + actual_size * element_bytes;
+  const auto* wrong = std::mismatch(a, end, e).first;
+  if (wrong == end) return ::testing::AssertionSuccess();
+  const std::size_t i = (wrong - a) / element_bytes;
+  const auto bytes_at = [&](const unsigned char* p) {
+    return ::testing::PrintToString(std::vector<int>(p + i * element_bytes, p + (i + 1) * element_bytes));
+  };
+  return ::testing::AssertionFailure() << "element " << i << " of " << actual_size << " has the bytes "
+                                       << bytes_at(a) << ", not " << bytes_at(e);
+}
+
+}  // namespace test

@@ -1,0 +1,49 @@
+#include "support/policies.hpp"
+
+namespace test {
+
+std::string policy_name(const ::testing::TestParamInfo<runs_on>& info) {
+  constexpr const char* names[] = {"host",          "gpu_library",    "gpu_custom",
+                                   "gpu_automatic", "gpu_any_tiling", "gpu_small_l2"};
+  return names[static_cast<int>(info.param)];
+}
+
+void policy_test::SetUp() {
+  if (on_host()) return;
+  need_gpu();
+  if (wf::device_count() == 0) return;
+  gpu_.emplace();
+  if (GetParam() == runs_on::small_l2) shrink_l2(*gpu_);
+}
+
+void policy_test::call_on_gpu(const std::function<void(wf::gpu_policy)>& f) {
+  wf::context& gpu = gpu_.value();
+  if (GetParam() == runs_on::any_tiling) {
+    const wf::tiling t = random.tiling();
+    for (const wf::tiling& request : {t, wf::tiling{0, t.items_per_thread, t.grid_blocks, t.loop},
+                                      wf::tiling{0, 0, t.grid_blocks, t.loop}, wf::tiling{0, 0, t.grid_blocks}, wf::tiling{}}) {
+      try {
+        f(gpu.custom(request));
+        break;
+      } catch (const wf::detail::path_refused&) {
+        if (request == wf::tiling{}) throw;
+      }
+    }
+  } else {
+    f(GetParam() == runs_on::library ? gpu.library() : GetParam() == runs_on::custom ? gpu.custom() : gpu);
+  }
+  gpu.synchronize();
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+}
+
+void policy_test::repeat(std::initializer_list<void (*)(policy_test&)> draws) {
+  const int64_t first = setting("WARPFIT_SEED", 0);
+  const int64_t count = setting("WARPFIT_DRAWS", 60);
+  for (int64_t seed = first; seed < first + count && !HasFailure(); ++seed) {
+    SCOPED_TRACE("WARPFIT_SEED=" + std::to_string(seed));
+    random = dice{static_cast<std::uint64_t>(seed) * 8 + static_cast<int>(GetParam())};
+    random.pick(draws)(*this);
+  }
+}
+
+}  // namespace test
