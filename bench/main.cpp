@@ -17,8 +17,8 @@ constexpr std::int64_t bytes_per_element = 64;
 
 void require_memory(const runner& run, double needed, const std::string& what) {
   if (needed <= static_cast<double>(run.free_bytes())) return;
-  throw input_error{concat(what, " need about ", std::llround(std::min(needed / 1e6, 1e18)), " MB, but only ",
-                           run.free_bytes() / 1000000, " MB are free")};
+  throw input_error{concat(what, " need about ", std::llround(std::min(needed / 1e6, 1e18)),
+                           " MB, but only ", run.free_bytes() / 1000000, " MB are free")};
 }
 
 std::int64_t default_elements(const runner& run) {
@@ -29,24 +29,29 @@ std::int64_t default_elements(const runner& run) {
 
 void add_real_cases(runner& run, const options& given) {
   const real_input input = load_real_input(given);
-  const auto rows = static_cast<double>(input.size() + input.table_rows) + static_cast<double>(input.offsets.size());
-  require_memory(run, rows * (16 * static_cast<double>(input.width) + 48), "these arrays, with their table and width,");
+  const auto rows = static_cast<double>(input.size() + input.table_rows) +
+                    static_cast<double>(input.offsets.size());
+  require_memory(run, rows * (16 * static_cast<double>(input.width) + 48),
+                 "these arrays, with their table and width,");
   for (const bench_case& added : real_cases(input)) run.add(added, input.size());
 }
 
 void add_built_in_cases(runner& run, const options& given) {
   constexpr std::int64_t most_elements = std::int64_t{1} << 30;
   const stream_settings stream = stream_settings_for(given, run.gpu());
-  for (const std::int64_t n : given.elements.empty() ? std::vector{default_elements(run)} : given.elements) {
+  for (const std::int64_t n :
+       given.elements.empty() ? std::vector{default_elements(run)} : given.elements) {
     if (!given.is_stream_only() && n > most_elements) {
-      throw input_error{concat("--elements is ", n, "; outside the STREAM suite the limit is ", most_elements)};
+      throw input_error{
+          concat("--elements is ", n, "; outside the STREAM suite the limit is ", most_elements)};
     }
-    const std::int64_t each = given.is_stream_only() ? 3 * (stream.is_double ? 8 : 4) : bytes_per_element;
+    const std::int64_t each =
+        given.is_stream_only() ? 3 * (stream.is_double ? 8 : 4) : bytes_per_element;
     require_memory(run, static_cast<double>(n * each), concat(n, " elements"));
     for (const bench_case& added : stream_suite(stream, n)) run.add(added, n);
     if (given.is_stream_only()) continue;
-    for (const auto family : {elementwise_cases, launch_cases, reduce_cases, segment_cases, gather_cases,
-                              bag_cases, scatter_reduce_cases, select_cases}) {
+    for (const auto family : {elementwise_cases, launch_cases, reduce_cases, segment_cases,
+                              gather_cases, bag_cases, scatter_reduce_cases, select_cases}) {
       for (const bench_case& added : family(n)) run.add(added, n);
     }
   }
@@ -57,7 +62,8 @@ void introduce(std::ostream& out, const runner& run, const options& given) {
     const wf::device_info& device = run.gpu()->device();
     const auto peak = std::llround(device.peak_bytes_per_second / 1e9);
     const auto copy = std::llround(run.device().copy_bytes_per_second / 1e9);
-    out << device.name << ": peak bandwidth " << peak << " GB/s; cudaMemcpyAsync moves " << copy << " GB/s\n";
+    out << device.name << ": peak bandwidth " << peak << " GB/s; cudaMemcpyAsync moves " << copy
+        << " GB/s\n";
     benchmark::AddCustomContext("device", device.name);
     benchmark::AddCustomContext("peak_GBps", concat(peak));
     benchmark::AddCustomContext("copy_GBps", concat(copy));
@@ -65,7 +71,8 @@ void introduce(std::ostream& out, const runner& run, const options& given) {
     out << "No GPU was found, so the cases run on the host path, at smaller sizes.\n";
     benchmark::AddCustomContext("device", "host");
   }
-  if (!given.has_real_input()) out << "STREAM suite: " << stream_settings_for(given, run.gpu()).text << '\n';
+  if (!given.has_real_input())
+    out << "STREAM suite: " << stream_settings_for(given, run.gpu()).text << '\n';
   out.flush();
 }
 
@@ -73,9 +80,11 @@ int run_all(std::vector<char*> arguments) {
   // The caller's own --benchmark_min_time comes later, and wins.
   std::string min_time = "--benchmark_min_time=" WARPFIT_BENCH_MIN_TIME;
   arguments.insert(arguments.begin() + 1, min_time.data());
-  const bool stdout_is_data = std::any_of(arguments.begin(), arguments.end(), [](const std::string& a) {
-    return a == "--benchmark_format=json" || a == "--benchmark_format=csv" || a.rfind("--benchmark_list_tests", 0) == 0;
-  });
+  const bool stdout_is_data =
+      std::any_of(arguments.begin(), arguments.end(), [](const std::string& a) {
+        return a == "--benchmark_format=json" || a == "--benchmark_format=csv" ||
+               a.rfind("--benchmark_list_tests", 0) == 0;
+      });
   std::ostream& out = stdout_is_data ? std::cerr : std::cout;
 
   int count = static_cast<int>(arguments.size());

@@ -14,3 +14,17 @@ function(warpfit_program target)
   warpfit_own_target(${target})
   target_link_libraries(${target} PRIVATE warpfit::warpfit)
 endfunction()
+
+# Runs a program with 1, 2 and 3 ranks, which share a GPU where there are fewer.
+function(warpfit_mpi_tests target)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+  target_link_libraries(${target} PRIVATE warpfit::distributed MPI::MPI_CXX)
+  target_compile_definitions(${target} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  foreach(ranks 1 2 3)
+    add_test(NAME ${target}.${ranks}
+             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}>)
+    set_tests_properties(${target}.${ranks} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
+      ENVIRONMENT OMPI_MCA_rmaps_base_oversubscribe=1)
+  endforeach()
+endfunction()

@@ -15,11 +15,14 @@ struct direction {
 
 /// Where a source falls in an antenna's table, in cells.
 __host__ __device__ direction seen_at(std::int64_t source, std::int64_t antenna) {
-  return {static_cast<float>(source) / sources * (side - 1), static_cast<float>(antenna % 97) / 97 * (side - 1)};
+  return {static_cast<float>(source) / sources * (side - 1),
+          static_cast<float>(antenna % 97) / 97 * (side - 1)};
 }
 
 /// The tables sample this function, which bilinear interpolation reproduces exactly.
-float gain(direction d, std::int64_t feed) { return d.u * d.v / side + d.u - 2 * d.v + static_cast<float>(feed); }
+float gain(direction d, std::int64_t feed) {
+  return d.u * d.v / side + d.u - 2 * d.v + static_cast<float>(feed);
+}
 
 // out[source][antenna][feed]: the feed is contiguous, so it is the launch's x.
 __global__ void look_up(const float* tables, std::int64_t antennas, float* out) {
@@ -29,9 +32,11 @@ __global__ void look_up(const float* tables, std::int64_t antennas, float* out) 
         const direction d = seen_at(source, antenna);
         const float du = d.u - floorf(d.u);
         const float dv = d.v - floorf(d.v);
-        const float* cell = tables + (feed * side + static_cast<int>(d.v)) * side + static_cast<int>(d.u);
+        const float* cell =
+            tables + (feed * side + static_cast<int>(d.v)) * side + static_cast<int>(d.u);
         out[(source * antennas + antenna) * feeds + feed] =
-            (1 - dv) * ((1 - du) * cell[0] + du * cell[1]) + dv * ((1 - du) * cell[side] + du * cell[side + 1]);
+            (1 - dv) * ((1 - du) * cell[0] + du * cell[1]) +
+            dv * ((1 - du) * cell[side] + du * cell[side + 1]);
       }
     }
   }
@@ -43,7 +48,8 @@ bool look_up_for_any_array() {
   samples.reserve(std::size_t{feeds} * side * side);
   for (int i = 0; i < feeds * side * side; ++i) {
     const int row = i / side % side;
-    samples.push_back(gain({static_cast<float>(i % side), static_cast<float>(row)}, i / side / side));
+    samples.push_back(
+        gain({static_cast<float>(i % side), static_cast<float>(row)}, i / side / side));
   }
   const wf::buffer<float> tables = to_device(gpu, samples);
   wf::fit_options options;
@@ -59,7 +65,8 @@ bool look_up_for_any_array() {
 
     std::int64_t i = 0;
     for (const float found : to_host(gpu, out)) {
-      is_right &= std::abs(found - gain(seen_at(i / feeds / antennas, i / feeds % antennas), i % feeds)) < 1e-3F;
+      is_right &= std::abs(found - gain(seen_at(i / feeds / antennas, i / feeds % antennas),
+                                        i % feeds)) < 1e-3F;
       ++i;
     }
   }

@@ -6,7 +6,8 @@
 
 namespace {
 
-__global__ void block_minimum(const float* in, std::int64_t n, float* out, wf::block_timer_view timer) {
+__global__ void block_minimum(const float* in, std::int64_t n, float* out,
+                              wf::block_timer_view timer) {
   extern __shared__ float least[];
   timer.start();
   const std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
@@ -36,12 +37,13 @@ bool find_minima() {
   wf::launch(gpu, block_minimum, config, in.data(), n, out.data(), timer.view());
 
   const wf::block_times times = timer.read();
-  std::cout << config << ": " << times.min_cycles << " to " << times.max_cycles << " cycles a block, "
-            << times.mean_cycles << " on average\n";
+  std::cout << config << ": " << times.min_cycles << " to " << times.max_cycles
+            << " cycles a block, " << times.mean_cycles << " on average\n";
 
   std::vector<float> expected;
   for (std::int64_t first = 0; first < n; first += config.block.x) {
-    expected.push_back(*std::min_element(values.begin() + first, values.begin() + std::min(first + config.block.x, n)));
+    expected.push_back(*std::min_element(values.begin() + first,
+                                         values.begin() + std::min(first + config.block.x, n)));
   }
   return to_host(gpu, out) == expected && times.blocks.size() == expected.size();
 }

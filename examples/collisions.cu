@@ -14,7 +14,9 @@ struct point {
   int x, y;
 };
 
-__host__ __device__ int squared_distance(point a, point b) { return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y); }
+__host__ __device__ int squared_distance(point a, point b) {
+  return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
+}
 
 using pairs = wf::append_buffer<int, int, float>;
 
@@ -22,7 +24,8 @@ __global__ void find_pairs(const point* points, wf::append_view<int, int, float>
   for (const std::int64_t i : wf::grid_stride(count)) {
     for (int j = 0; j < i; ++j) {
       const int squared = squared_distance(points[i], points[j]);
-      if (squared < reach * reach) found.append(static_cast<int>(i), j, sqrtf(static_cast<float>(squared)));
+      if (squared < reach * reach)
+        found.append(static_cast<int>(i), j, sqrtf(static_cast<float>(squared)));
     }
   }
 }
@@ -31,14 +34,16 @@ bool find_collisions() {
   const wf::context gpu;
   std::vector<point> points(count);
   std::minstd_rand engine{1};
-  for (point& p : points) p = {static_cast<int>(engine() % 10000), static_cast<int>(engine() % 10000)};
+  for (point& p : points)
+    p = {static_cast<int>(engine() % 10000), static_cast<int>(engine() % 10000)};
   const wf::buffer<point> on_device = to_device(gpu, points);
   const wf::launch_config config = wf::fit(gpu, find_pairs, wf::domain{count});
 
   pairs found{gpu, 100};
   wf::launch(gpu, find_pairs, config, on_device.data(), found.view());
   if (found.overflowed()) {
-    std::cout << found.attempted() << " pairs did not fit in " << found.capacity() << " slots; trying again\n";
+    std::cout << found.attempted() << " pairs did not fit in " << found.capacity()
+              << " slots; trying again\n";
     found = pairs{gpu, found.attempted()};
     wf::launch(gpu, find_pairs, config, on_device.data(), found.view());
   }

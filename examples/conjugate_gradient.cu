@@ -21,7 +21,8 @@ struct csr_matrix {
 csr_matrix make_matrix() {
   csr_matrix m;
   for (int row = 0; row < n; ++row) {
-    for (const int column : {row - side, row % side > 0 ? row - 1 : -1, row, row % side + 1 < side ? row + 1 : -1, row + side}) {
+    for (const int column : {row - side, row % side > 0 ? row - 1 : -1, row,
+                             row % side + 1 < side ? row + 1 : -1, row + side}) {
       if (column < 0 || column >= n) continue;
       m.columns.push_back(column);
       m.values.push_back(column == row ? 5 : -1);
@@ -88,10 +89,12 @@ bool solve_and_check() {
   double squares = 0;
   for (int row = 0; row < n; ++row) {
     double residual = b[row];
-    for (int k = m.offsets[row]; k < m.offsets[row + 1]; ++k) residual -= m.values[k] * x[m.columns[k]];
+    for (int k = m.offsets[row]; k < m.offsets[row + 1]; ++k)
+      residual -= m.values[k] * x[m.columns[k]];
     squares += residual * residual;
   }
-  std::cout << "The residual after " << iterations << " iterations is " << std::sqrt(squares) << '\n';
+  std::cout << "The residual after " << iterations << " iterations is " << std::sqrt(squares)
+            << '\n';
   return std::sqrt(squares) < 1e-9;
 }
 

@@ -25,7 +25,8 @@ graph make_graph() {
   std::vector<int> links_out(nodes);
   for (int node = 0; node < nodes; ++node) {
     g.sources.push_back((node + 1) % nodes);
-    for (int link = 0; link < nodes / (node + 1); ++link) g.sources.push_back(static_cast<int>(engine() % nodes));
+    for (int link = 0; link < nodes / (node + 1); ++link)
+      g.sources.push_back(static_cast<int>(engine() % nodes));
     g.offsets.push_back(static_cast<int>(g.sources.size()));
   }
   for (const int source : g.sources) ++links_out[source];

@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS
   support/*.cpp core/*.cpp sizing/*.cpp runtime/*.cpp runtime/*.cu elementwise/*.cpp elementwise/*.cu
-  reduce/*.cpp reduce/*.cu append/*.cu indexed/*.cpp indexed/*.cu bench/*.cpp distributed/routing_test.cpp)
+  reduce/*.cpp reduce/*.cu append/*.cu indexed/*.cpp indexed/*.cu bench/*.cpp bench/*.cu
+  distributed/routing_test.cpp)
 warpfit_program(warpfit_tests ${sources})
 target_include_directories(warpfit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(warpfit_tests PRIVATE warpfit_bench_input GTest::gmock GTest::gtest_main)
@@ -11,3 +12,22 @@ target_precompile_headers(warpfit_tests PRIVATE
 add_test(NAME host COMMAND warpfit_tests --gtest_filter=-*gpu* --gtest_brief=1)
 add_test(NAME gpu COMMAND warpfit_tests --gtest_filter=*gpu* --gtest_brief=1)
 set_tests_properties(gpu PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests\\.\n\\[  SKIPPED")
+
+# Any case must also run by itself.
+foreach(case stencil_cube scatter_add_256 stream_dot)
+  add_test(NAME bench.${case} COMMAND warpfit_bench --elements=5000 --benchmark_filter=^${case}/)
+endforeach()
+add_test(NAME bench.mistyped_option COMMAND warpfit_bench --indicies=a.npy)
+set_tests_properties(bench.mistyped_option PROPERTIES WILL_FAIL ON)
+
+if(WARPFIT_DISTRIBUTED)
+  warpfit_program(warpfit_rank_tests distributed/ranks_test.cu
+                  support/dice.cpp support/gpu.cpp support/guarded.cpp)
+  target_include_directories(warpfit_rank_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples)
+  target_link_libraries(warpfit_rank_tests PRIVATE GTest::gmock GTest::gtest)
+  warpfit_mpi_tests(warpfit_rank_tests)
+endif()
+
+add_subdirectory(docs)
+add_subdirectory(misuse)
+add_subdirectory(programs)

@@ -36,14 +36,19 @@ case_list stream_suite(const stream_settings& settings, std::int64_t n);
 
 using integers = std::function<wf::span<std::int32_t>(workload&)>;
 
-bench_case segments_case(std::string name, const integers& offsets, std::int64_t size, std::int64_t width);
-bench_case gather_case(std::string name, const integers& indices, std::int64_t table_rows, std::int64_t width);
-bench_case planned_gather_case(std::string name, const integers& indices, std::int64_t table_rows, std::int64_t width);
-bench_case lists_case(std::string name, const integers& indices, std::int64_t table_rows, std::int64_t length);
-bench_case scatter_case(std::string name, const integers& indices, std::int64_t table_rows, std::int64_t width);
-bench_case bags_case(std::string name, const integers& indices, const integers& offsets, std::int64_t table_rows,
-                     std::int64_t width, bool is_weighted);
-bench_case scatter_add_case(std::string name, const integers& indices, std::int64_t table_rows, std::int64_t width,
-                            bool is_planned);
+bench_case segments_case(std::string name, const integers& offsets, std::int64_t size,
+                         std::int64_t width);
+bench_case gather_case(std::string name, const integers& indices, std::int64_t table_rows,
+                       std::int64_t width);
+bench_case planned_gather_case(std::string name, const integers& indices, std::int64_t table_rows,
+                               std::int64_t width);
+bench_case lists_case(std::string name, const integers& indices, std::int64_t table_rows,
+                      std::int64_t length);
+bench_case scatter_case(std::string name, const integers& indices, std::int64_t table_rows,
+                        std::int64_t width);
+bench_case bags_case(std::string name, const integers& indices, const integers& offsets,
+                     std::int64_t table_rows, std::int64_t width, bool is_weighted);
+bench_case scatter_add_case(std::string name, const integers& indices, std::int64_t table_rows,
+                            std::int64_t width, bool is_planned);
 
 }  // namespace bench

@@ -16,7 +16,10 @@ void prepare_triad(workload& w, int64_t n, int skew) {
   const wf::span y{random_values<T>(w, size + 2 * skew, 2, 9).data() + 2 * skew, size};
   const wf::span out{w.array<T>(size + 3 * skew).data() + 3 * skew, size};
   const T s = wf::detail::convert<T>(3);
-  const double tolerance = std::is_integral_v<T> ? 0 : sizeof(T) == 2 ? 1e-3 : sizeof(T) == 4 ? 1e-6 : 1e-15;
+  const double tolerance = std::is_integral_v<T> ? 0
+                           : sizeof(T) == 2      ? 1e-3
+                           : sizeof(T) == 4      ? 1e-6
+                                                 : 1e-15;
   w.bytes = 3.0 * static_cast<double>(size) * sizeof(T);
   w.measure([=](auto policy) { wf::triad(policy, x, s, y, out); });
   w.poison_before_check(out);

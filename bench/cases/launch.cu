@@ -18,7 +18,8 @@ void prepare_launch(workload& w) {
   const auto flag = w.array<int>(1);
   w.host_timed_calls = calls;
   w.on_gpu = [=](wf::gpu_policy gpu) {
-    for (int i = 1; i <= calls; ++i) wf::launch(gpu, mark, {wf::grid_dims{1}, wf::block_dims{1}}, flag.data(), i);
+    for (int i = 1; i <= calls; ++i)
+      wf::launch(gpu, mark, {wf::grid_dims{1}, wf::block_dims{1}}, flag.data(), i);
   };
   w.peers["bare"] = [=] {
     for (int i = 1; i <= calls; ++i) mark<<<1, 1>>>(flag.data(), i);
@@ -38,8 +39,9 @@ struct stencil {
   __host__ __device__ float at(int x, int y, int z) const {
     const int plane = nx * ny;
     const float* p = in + (z * plane + y * nx + x);
-    return (*p + p[x > 0 ? -1 : 0] + p[x + 1 < nx ? 1 : 0] + p[y > 0 ? -nx : 0] + p[y + 1 < ny ? nx : 0] +
-            p[z > 0 ? -plane : 0] + p[z + 1 < nz ? plane : 0]) * (1.0F / 7);
+    return (*p + p[x > 0 ? -1 : 0] + p[x + 1 < nx ? 1 : 0] + p[y > 0 ? -nx : 0] +
+            p[y + 1 < ny ? nx : 0] + p[z > 0 ? -plane : 0] + p[z + 1 < nz ? plane : 0]) *
+           (1.0F / 7);
   }
   __host__ __device__ void operator()(int64_t x, int64_t y, int64_t z) const {
     const auto i = static_cast<int>(x), j = static_cast<int>(y), k = static_cast<int>(z);
@@ -83,32 +85,43 @@ stencil make_stencil(workload& w, int nx, int ny, int nz) {
 void prepare_stencil(workload& w, int nx, int ny, int nz) {
   const stencil f = make_stencil(w, nx, ny, nz);
   w.measure([=](auto policy) { wf::for_each_index(policy, wf::domain{nx, ny, nz}, f); });
-  const auto by_division = [=] __device__(unsigned i) { f(i % f.nx, i / f.nx % f.ny, i / f.nx / f.ny); };
-  const auto by_extents = [=] __device__(int /*i*/, int z, int y, int x) { f(x, y, z); };
-  w.peers["thrust"] = [=] {
-    thrust::for_each_n(thrust::cuda::par_nosync, thrust::counting_iterator<unsigned>{0}, nx * ny * nz, by_division);
+  const auto by_division = [=] __device__(unsigned i) {
+    f(i % f.nx, i / f.nx % f.ny, i / f.nx / f.ny);
   };
-  w.peers["cub_extents"] = [=] { check(cub::DeviceFor::ForEachInExtents(cuda::std::dextents<int, 3>{nz, ny, nx}, by_extents)); };
+
+  w.peers["thrust"] = [=] {
+    thrust::for_each_n(thrust::cuda::par_nosync, thrust::counting_iterator<unsigned>{0},
+                       nx * ny * nz, by_division);
+  };
+  // Not ForEachInExtents, which in CUB 3.0.1 takes seconds on these shapes.
+  w.peers["cub_for"] = [=] {
+    check(cub::DeviceFor::Bulk(static_cast<unsigned>(nx * ny * nz), by_division));
+  };
   w.peers["block_8x8x8"] = [=] {
     const auto blocks = [](int extent) { return static_cast<unsigned>(extent + 7) / 8; };
-    fixed_block_kernel<<<blocks(nx) * blocks(ny) * blocks(nz), dim3{8, 8, 8}>>>(f, blocks(nx), blocks(ny));
+    fixed_block_kernel<<<blocks(nx) * blocks(ny) * blocks(nz), dim3{8, 8, 8}>>>(f, blocks(nx),
+                                                                                blocks(ny));
   };
 }
 
 template <wf::axis Contiguous>
 void prepare_axis(workload& w, int side) {
   const stencil f = make_stencil(w, side, side, side);
-  const wf::launch_config config = wf::fit(w.gpu.value(), stencil_kernel<Contiguous>, wf::domain{side, side, side});
+  const wf::launch_config config =
+      wf::fit(w.gpu.value(), stencil_kernel<Contiguous>, wf::domain{side, side, side});
   w.on_gpu = [=](wf::gpu_policy gpu) { wf::launch(gpu, stencil_kernel<Contiguous>, config, f); };
 }
 
 }  // namespace
 
 case_list launch_cases(int64_t n) {
-  const auto side = static_cast<int>(at_least_one(std::llround(std::cbrt(static_cast<double>(n) / 2))));
+  const auto side =
+      static_cast<int>(at_least_one(std::llround(std::cbrt(static_cast<double>(n) / 2))));
   const auto length = static_cast<int>(at_least_one(n * 4000000 >> 28));
   const auto shape = [](const char* name, int nx, int ny, int nz) {
-    return bench_case{name, [=](workload& w) { prepare_stencil(w, nx, ny, nz); }, {"thrust", "cub_extents", "block_8x8x8"}};
+    return bench_case{name,
+                      [=](workload& w) { prepare_stencil(w, nx, ny, nz); },
+                      {"thrust", "cub_for", "block_8x8x8"}};
   };
   const auto axis = [side](const char* name, void (*prepare)(workload&, int)) {
     return bench_case{name, [=](workload& w) { prepare(w, side); }, {}, variants::single, true};

@@ -7,7 +7,9 @@ namespace bench {
 namespace {
 
 integers uploaded(const std::vector<std::int32_t>& values) {
-  return [kept = std::make_shared<std::vector<std::int32_t>>(values)](workload& w) { return w.upload(*kept); };
+  return [kept = std::make_shared<std::vector<std::int32_t>>(values)](workload& w) {
+    return w.upload(*kept);
+  };
 }
 
 }  // namespace
@@ -28,7 +30,8 @@ case_list real_cases(const real_input& input) {
   if (input.list_length != 0 && width == 1) {
     cases.push_back(lists_case("gather_lists", indices, rows, input.list_length));
   }
-  if (!input.offsets.empty()) cases.push_back(segments_case("segments", offsets, input.size(), width));
+  if (!input.offsets.empty())
+    cases.push_back(segments_case("segments", offsets, input.size(), width));
   if (!input.indices.empty() && !input.offsets.empty()) {
     cases.push_back(bags_case("bags", indices, offsets, rows, width, false));
     // cuSPARSE takes only offsets that span all of the indices.

@@ -17,12 +17,18 @@ void prepare_sum(workload& w, int64_t n, double scale = 1) {
   w.measure([=](auto policy) { wf::reduce(policy, in, out, Reducer{}); });
   if constexpr (std::is_same_v<Reducer, wf::sum>) {
     w.peers["cub"] = cub_peer(w, [=](void* storage, std::size_t& bytes) {
-      return cub::DeviceReduce::Sum(storage, bytes, in.data(), out.data(), static_cast<std::uint32_t>(n));
+      return cub::DeviceReduce::Sum(storage, bytes, in.data(), out.data(),
+                                    static_cast<std::uint32_t>(n));
     });
   }
   // An exact sum is as close as the reference, which is itself rounded.
-  const double tolerance = std::is_integral_v<T> ? 0 : std::is_same_v<Reducer, wf::sum> ? sum_tolerance<Out>(n) : sizeof(T) == 4 ? 1e-7 : 1e-11;
-  expect_sums(w, out, n, [=] __host__ __device__(int64_t i) { return term{0, static_cast<double>(in[i])}; }, tolerance);
+  const double tolerance = std::is_integral_v<T>              ? 0
+                           : std::is_same_v<Reducer, wf::sum> ? sum_tolerance<Out>(n)
+                           : sizeof(T) == 4                   ? 1e-7
+                                                              : 1e-11;
+  expect_sums(
+      w, out, n, [=] __host__ __device__(int64_t i) { return term{0, static_cast<double>(in[i])}; },
+      tolerance);
 }
 
 void prepare_dot(workload& w, int64_t n) {
@@ -31,7 +37,8 @@ void prepare_dot(workload& w, int64_t n) {
   const auto out = w.array<float>(1);
   w.bytes = bytes_in(2 * n);
   w.measure([=](auto policy) { wf::dot(policy, x, y, out); });
-  expect_sums(w, out, n, [=] __host__ __device__(int64_t i) { return term{0, double{x[i]} * y[i]}; });
+  expect_sums(w, out, n,
+              [=] __host__ __device__(int64_t i) { return term{0, double{x[i]} * y[i]}; });
   if (!w.gpu) return;
   const auto check_blas = [](cublasStatus_t status) {
     if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error{cublasGetStatusString(status)};
@@ -40,7 +47,9 @@ void prepare_dot(workload& w, int64_t n) {
   check_blas(cublasCreate(&handle));
   const std::shared_ptr<cublasContext> blas{handle, cublasDestroy};
   check_blas(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE));
-  w.peers["cublas"] = [=] { check_blas(cublasSdot(blas.get(), static_cast<int>(n), x.data(), 1, y.data(), 1, out.data())); };
+  w.peers["cublas"] = [=] {
+    check_blas(cublasSdot(blas.get(), static_cast<int>(n), x.data(), 1, y.data(), 1, out.data()));
+  };
 }
 
 void prepare_argmax(workload& w, int64_t n) {
@@ -49,13 +58,16 @@ void prepare_argmax(workload& w, int64_t n) {
   w.bytes = bytes_in(n);
   w.measure([=](auto policy) { wf::reduce(policy, in, out, wf::argmax{}); });
   w.peers["cub"] = cub_peer(w, [=](void* storage, std::size_t& bytes) {
-    return cub::DeviceReduce::ArgMax(storage, bytes, in.data(), &out.data()->value, &out.data()->index, n);
+    return cub::DeviceReduce::ArgMax(storage, bytes, in.data(), &out.data()->value,
+                                     &out.data()->index, n);
   });
   w.poison_before_check(out);
   w.is_right = for_all(w, n, [=] __host__ __device__(int64_t i) {
     const auto best = out[0];
     if (best.index < 0 || best.index >= n) return false;
-    return i < best.index ? in[i] < best.value : i == best.index ? in[i] == best.value : in[i] <= best.value;
+    return i < best.index    ? in[i] < best.value
+           : i == best.index ? in[i] == best.value
+                             : in[i] <= best.value;
   });
 }
 
@@ -65,9 +77,13 @@ void prepare_minmax(workload& w, int64_t n) {
   w.bytes = bytes_in(n);
   w.measure([=](auto policy) { wf::reduce(policy, in, out, wf::minmax{}); });
   w.poison_before_check(out);
-  const auto bounded = for_all(w, n, [=] __host__ __device__(int64_t i) { return out[0].min <= in[i] && in[i] <= out[0].max; });
-  const auto above_min = for_all(w, n, [=] __host__ __device__(int64_t i) { return in[i] > out[0].min; });
-  const auto below_max = for_all(w, n, [=] __host__ __device__(int64_t i) { return in[i] < out[0].max; });
+  const auto bounded = for_all(w, n, [=] __host__ __device__(int64_t i) {
+    return out[0].min <= in[i] && in[i] <= out[0].max;
+  });
+  const auto above_min =
+      for_all(w, n, [=] __host__ __device__(int64_t i) { return in[i] > out[0].min; });
+  const auto below_max =
+      for_all(w, n, [=] __host__ __device__(int64_t i) { return in[i] < out[0].max; });
   w.is_right = [=] { return bounded() && !above_min() && !below_max(); };
 }
 
@@ -97,8 +113,12 @@ case_list reduce_cases(int64_t n) {
   const int64_t bytes = std::min<int64_t>(4 * n, INT32_MAX);
   return {
       {"sum_f32", [=](workload& w) { prepare_sum<float, float, wf::sum>(w, n); }, {"cub"}, sized},
-      {"sum_f32_small", [=](workload& w) { prepare_sum<float, float, wf::sum>(w, at_least_one(n / 256)); }, {"cub"}},
-      {"sum_i8", [=](workload& w) { prepare_sum<std::int8_t, int64_t, wf::sum>(w, bytes, 100); }, {"cub"}},
+      {"sum_f32_small",
+       [=](workload& w) { prepare_sum<float, float, wf::sum>(w, at_least_one(n / 256)); },
+       {"cub"}},
+      {"sum_i8",
+       [=](workload& w) { prepare_sum<std::int8_t, int64_t, wf::sum>(w, bytes, 100); },
+       {"cub"}},
       {"dot_f32", [=](workload& w) { prepare_dot(w, n); }, {"cublas"}, sized},
       {"argmax_f32", [=](workload& w) { prepare_argmax(w, n); }, {"cub"}},
       {"minmax_f32", [=](workload& w) { prepare_minmax(w, n); }},

@@ -24,7 +24,8 @@ __global__ void add_runs(const int32_t* runs, const int32_t* keys, const float* 
 
 unsigned blocks_for(int64_t threads) { return static_cast<unsigned>((threads + 255) / 256); }
 
-std::function<void()> sorting_peer(workload& w, wf::span<float> in, wf::span<int32_t> indices, wf::span<float> out) {
+std::function<void()> sorting_peer(workload& w, wf::span<float> in, wf::span<int32_t> indices,
+                                   wf::span<float> out) {
   const auto size = static_cast<int>(in.size());
   const int64_t most_runs = std::min(in.size(), out.size());
   int32_t* keys = w.array<int32_t>(size).data();
@@ -34,10 +35,12 @@ std::function<void()> sorting_peer(workload& w, wf::span<float> in, wf::span<int
   int32_t* runs = w.array<int32_t>(1).data();
   const int bits = std::max(wf::detail::bits_of(out.size() - 1), 1);
   const auto sort = cub_peer(w, [=](void* storage, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(storage, bytes, indices.data(), keys, in.data(), values, size, 0, bits);
+    return cub::DeviceRadixSort::SortPairs(storage, bytes, indices.data(), keys, in.data(), values,
+                                           size, 0, bits);
   });
   const auto reduce = cub_peer(w, [=](void* storage, std::size_t& bytes) {
-    return cub::DeviceReduce::ReduceByKey(storage, bytes, keys, found, values, sums, runs, cuda::std::plus<>{}, size);
+    return cub::DeviceReduce::ReduceByKey(storage, bytes, keys, found, values, sums, runs,
+                                          cuda::std::plus<>{}, size);
   });
   return [=] {
     sort();
@@ -49,34 +52,47 @@ std::function<void()> sorting_peer(workload& w, wf::span<float> in, wf::span<int
 /// Plain atomics add one value at a time, so a hot key's sum drifts far more than a blocked one.
 constexpr double atomic_tolerance = 2e-3;
 
-void prepare_scatter_add(workload& w, wf::span<int32_t> indices, int64_t table_rows, int64_t width, bool is_planned) {
+void prepare_scatter_add(workload& w, wf::span<int32_t> indices, int64_t table_rows, int64_t width,
+                         bool is_planned) {
   const int64_t size = indices.size();
   const auto in = random_values<float>(w, size * width, 1);
   const auto out = w.array<float>(table_rows * width);
   w.bytes = bytes_in(size + in.size() + 2 * std::min(in.size(), out.size()));
-  expect_sums(w, out, in.size(), [=] __host__ __device__(int64_t i) { return term{indices[i / width] * width + i % width, in[i]}; }, atomic_tolerance);
+  expect_sums(
+      w, out, in.size(),
+      [=] __host__ __device__(int64_t i) {
+        return term{indices[i / width] * width + i % width, in[i]};
+      },
+      atomic_tolerance);
   w.reset = [&w, out] { w.fill(out, 0.0F); };
   w.accumulates = true;
 
   const auto add = [=](auto policy, const auto& by) {
-    as_rows(width, in, out, [&](auto from, auto to) { wf::scatter_reduce(policy, from, by, to, wf::sum{}); });
+    as_rows(width, in, out,
+            [&](auto from, auto to) { wf::scatter_reduce(policy, from, by, to, wf::sum{}); });
   };
   if (is_planned) {
-    w.measure([=, plan = plan_for(w, indices, table_rows, add)](auto policy) { add(policy, *plan); });
+    w.measure(
+        [=, plan = plan_for(w, indices, table_rows, add)](auto policy) { add(policy, *plan); });
   } else {
     w.measure([=](auto policy) { add(policy, indices); });
   }
   w.peers["atomics"] = [=] {
-    if (in.size() > INT32_MAX) return add_each<<<blocks_for(in.size()), 256>>>(in, indices.data(), width, out.data());
-    add_each<<<blocks_for(in.size()), 256>>>(in, indices.data(), static_cast<unsigned>(width), out.data());
+    if (in.size() > INT32_MAX)
+      return add_each<<<blocks_for(in.size()), 256>>>(in, indices.data(), width, out.data());
+    add_each<<<blocks_for(in.size()), 256>>>(in, indices.data(), static_cast<unsigned>(width),
+                                             out.data());
   };
   if (width == 1) w.peers["sort_by_key"] = sorting_peer(w, in, indices, out);
 }
 
 }  // namespace
 
-bench_case scatter_add_case(std::string name, const integers& indices, int64_t table_rows, int64_t width, bool is_planned) {
-  bench_case made{std::move(name), [=](workload& w) { prepare_scatter_add(w, indices(w), table_rows, width, is_planned); }};
+bench_case scatter_add_case(std::string name, const integers& indices, int64_t table_rows,
+                            int64_t width, bool is_planned) {
+  bench_case made{std::move(name), [=](workload& w) {
+                    prepare_scatter_add(w, indices(w), table_rows, width, is_planned);
+                  }};
   if (!is_planned) made.peers.emplace_back("atomics");  // they do not repeat their bits
   if (width == 1) made.peers.emplace_back("sort_by_key");
   return made;
@@ -85,20 +101,24 @@ bench_case scatter_add_case(std::string name, const integers& indices, int64_t t
 case_list scatter_reduce_cases(int64_t n) {
   const int64_t size = at_least_one(n / 4);
   const int64_t middle = at_least_one(n / 256);
-  case_list cases{scatter_add_case("scatter_add_256", drawn(size, 256), 256, 1, false),
-                  scatter_add_case("scatter_add_zipf", drawn(size, middle, spread::zipf), middle, 1, false),
-                  scatter_add_case("scatter_add_uniform", drawn(size, middle), middle, 1, false),
-                  scatter_add_case("scatter_add_large_table", drawn(size, n), n, 1, false),
-                  scatter_add_case("scatter_add_plan", drawn(size, middle), middle, 1, true)};
+  case_list cases{
+      scatter_add_case("scatter_add_256", drawn(size, 256), 256, 1, false),
+      scatter_add_case("scatter_add_zipf", drawn(size, middle, spread::zipf), middle, 1, false),
+      scatter_add_case("scatter_add_uniform", drawn(size, middle), middle, 1, false),
+      scatter_add_case("scatter_add_large_table", drawn(size, n), n, 1, false),
+      scatter_add_case("scatter_add_plan", drawn(size, middle), middle, 1, true)};
   // Plain atomics are no peer here: one float stops growing at 2^24, so their sum is wrong.
-  cases.push_back(scatter_add_case("scatter_add_equal", drawn(size, middle, spread::equal), middle, 1, false));
+  cases.push_back(
+      scatter_add_case("scatter_add_equal", drawn(size, middle, spread::equal), middle, 1, false));
   cases.back().peers = {"sort_by_key"};
   for (const int64_t width : {16, 128}) {
     const int64_t rows = at_least_one(2 * n / width);
-    cases.push_back(scatter_add_case(concat("scatter_add_rows_", width), drawn(n / width, rows), rows, width, false));
+    cases.push_back(scatter_add_case(concat("scatter_add_rows_", width), drawn(n / width, rows),
+                                     rows, width, false));
   }
   const int64_t rows = at_least_one(n / 64);
-  cases.push_back(scatter_add_case("scatter_add_rows_16_zipf", drawn(rows, rows, spread::zipf), rows, 16, false));
+  cases.push_back(scatter_add_case("scatter_add_rows_16_zipf", drawn(rows, rows, spread::zipf),
+                                   rows, 16, false));
   return cases;
 }
 

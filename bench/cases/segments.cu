@@ -11,15 +11,19 @@ namespace {
 
 /// ReduceByKey is handed a key for every element, whose making is not timed. It leaves out empty
 /// segments, so its sums are put in their places afterwards, also untimed.
-void add_by_key_peer(workload& w, wf::span<float> in, wf::span<int32_t> offsets, wf::span<float> out) {
+void add_by_key_peer(workload& w, wf::span<float> in, wf::span<int32_t> offsets,
+                     wf::span<float> out) {
   const auto keys = w.array<int32_t>(in.size());
   const auto found = w.array<int32_t>(out.size() + 2);
   const auto sums = w.array<float>(out.size() + 2);
   const auto runs = w.array<int32_t>(1);
-  each(w, in.size(), [=] __host__ __device__(int64_t i) { keys[i] = static_cast<int32_t>(segment_of(offsets, i)); });
+  each(w, in.size(), [=] __host__ __device__(int64_t i) {
+    keys[i] = static_cast<int32_t>(segment_of(offsets, i));
+  });
   const auto by_key = cub_peer(w, [=](void* storage, std::size_t& bytes) {
-    return cub::DeviceReduce::ReduceByKey(storage, bytes, keys.data(), found.data(), in.data(), sums.data(), runs.data(),
-                                          cuda::std::plus<>{}, static_cast<int>(in.size()));
+    return cub::DeviceReduce::ReduceByKey(storage, bytes, keys.data(), found.data(), in.data(),
+                                          sums.data(), runs.data(), cuda::std::plus<>{},
+                                          static_cast<int>(in.size()));
   });
   const auto place = [=] __host__ __device__(int64_t run) {
     if (run < runs[0] && found[run] >= 0) out[found[run]] = sums[run];
@@ -44,7 +48,8 @@ void prepare_segments(workload& w, wf::span<int32_t> offsets, int64_t size, int6
   const auto out = w.array<float>(count * width);
   w.bytes = bytes_in(in.size() + out.size() + count);
   w.measure([=](auto policy) {
-    as_rows(width, in, out, [&](auto from, auto to) { wf::reduce_segments(policy, from, offsets, to, wf::sum{}); });
+    as_rows(width, in, out,
+            [&](auto from, auto to) { wf::reduce_segments(policy, from, offsets, to, wf::sum{}); });
   });
   expect_sums(w, out, in.size(), [=] __host__ __device__(int64_t i) {
     const int64_t segment = segment_of(offsets, i % size);
@@ -52,7 +57,8 @@ void prepare_segments(workload& w, wf::span<int32_t> offsets, int64_t size, int6
   });
   if (width != 1 || !w.gpu) return;
   w.peers["cub"] = cub_peer(w, [=](void* storage, std::size_t& bytes) {
-    return cub::DeviceSegmentedReduce::Sum(storage, bytes, in.data(), out.data(), count, offsets.data(), offsets.data() + 1);
+    return cub::DeviceSegmentedReduce::Sum(storage, bytes, in.data(), out.data(), count,
+                                           offsets.data(), offsets.data() + 1);
   });
   add_by_key_peer(w, in, offsets, out);
 }
@@ -74,7 +80,8 @@ void prepare_lines(workload& w, int64_t n, int64_t width, bool by_row) {
 }  // namespace
 
 bench_case segments_case(std::string name, const integers& offsets, int64_t size, int64_t width) {
-  bench_case made{std::move(name), [=](workload& w) { prepare_segments(w, offsets(w), size, width); }};
+  bench_case made{std::move(name),
+                  [=](workload& w) { prepare_segments(w, offsets(w), size, width); }};
   if (width == 1) made.peers = {"cub", "cub_by_key"};
   return made;
 }
@@ -94,8 +101,11 @@ case_list segment_cases(int64_t n) {
                   segments_case("segments_of_rows_32", lengths_of_mean(rows, 32), rows, 32)};
   for (const bool by_row : {true, false}) {
     for (const int64_t width : {4, 33, 1024, 0}) {
-      cases.push_back({concat(by_row ? "row_sums_" : "column_sums_", width == 0 ? "wide" : concat(width)),
-                       [=](workload& w) { prepare_lines(w, n, width == 0 ? at_least_one(n / 16) : width, by_row); }});
+      cases.push_back(
+          {concat(by_row ? "row_sums_" : "column_sums_", width == 0 ? "wide" : concat(width)),
+           [=](workload& w) {
+             prepare_lines(w, n, width == 0 ? at_least_one(n / 16) : width, by_row);
+           }});
     }
   }
   return cases;

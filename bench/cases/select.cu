@@ -15,14 +15,18 @@ struct below {
   __host__ __device__ bool operator()(float value) const { return value < limit; }
 };
 
-/// The slot is drawn as written: the compiler may still merge a warp's atomics, as it does for users.
+/// The slot is drawn as written: the compiler may still merge a warp's atomics, as it does for
+/// users.
 __global__ void keep_each(wf::span<float> in, below keep, float* out, int64_t* count) {
   const int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (i < in.size() && keep(in[i])) out[atomicAdd(reinterpret_cast<unsigned long long*>(count), 1)] = in[i];
+  if (i < in.size() && keep(in[i]))
+    out[atomicAdd(reinterpret_cast<unsigned long long*>(count), 1)] = in[i];
 }
 
 /// A whole number that stands for a value, so that sums of them are exact and show any change.
-__host__ __device__ double fingerprint(float value) { return static_cast<double>(scramble(static_cast<std::uint64_t>(value * 0x1p40)) >> 44); }
+__host__ __device__ double fingerprint(float value) {
+  return static_cast<double>(scramble(static_cast<std::uint64_t>(value * 0x1p40)) >> 44);
+}
 
 struct selection {
   wf::span<float> in;
@@ -40,9 +44,12 @@ std::function<bool()> expect_kept(workload& w, const selection& s) {
   });
   const auto count = static_cast<int64_t>(w.read(expected.data()));
   w.bytes = bytes_in(s.in.size() + count);
-  const auto term_of = [=] __host__ __device__(int64_t i) { return term{0, s.keep(s.out[i]) ? fingerprint(s.out[i]) : -1e18}; };
+  const auto term_of = [=] __host__ __device__(int64_t i) {
+    return term{0, s.keep(s.out[i]) ? fingerprint(s.out[i]) : -1e18};
+  };
   return [=, &w] {
-    return w.read(s.count.data()) == count && w.read(reference_sums(w, 1, count, term_of).data()) == w.read(expected.data() + 1);
+    return w.read(s.count.data()) == count &&
+           w.read(reference_sums(w, 1, count, term_of).data()) == w.read(expected.data() + 1);
   };
 }
 
@@ -54,7 +61,8 @@ std::function<bool()> expect_in_order(workload& w, const selection& s) {
   values.erase(std::remove_if(values.begin(), values.end(), std::not_fn(s.keep)), values.end());
   const auto expected = w.upload(values);
   w.bytes = bytes_in(s.in.size() + expected.size());
-  const auto same = for_all(w, expected.size(), [=] __host__ __device__(int64_t i) { return s.out[i] == expected[i]; });
+  const auto same = for_all(w, expected.size(),
+                            [=] __host__ __device__(int64_t i) { return s.out[i] == expected[i]; });
   return [=, &w] { return w.read(s.count.data()) == expected.size() && same(); };
 }
 
@@ -62,11 +70,13 @@ void add_peers(workload& w, const selection& s) {
   w.poison_before_check(s.out);
   w.poison_before_check(s.count);
   w.peers["cub"] = cub_peer(w, [=](void* storage, std::size_t& bytes) {
-    return cub::DeviceSelect::If(storage, bytes, s.in.data(), s.out.data(), s.count.data(), s.in.size(), s.keep);
+    return cub::DeviceSelect::If(storage, bytes, s.in.data(), s.out.data(), s.count.data(),
+                                 s.in.size(), s.keep);
   });
   w.peers["atomic_each"] = [=] {
     check(cudaMemsetAsync(s.count.data(), 0, sizeof(int64_t)));
-    keep_each<<<static_cast<unsigned>((s.in.size() + 255) / 256), 256>>>(s.in, s.keep, s.out.data(), s.count.data());
+    keep_each<<<static_cast<unsigned>((s.in.size() + 255) / 256), 256>>>(s.in, s.keep, s.out.data(),
+                                                                         s.count.data());
   };
 }
 
@@ -88,12 +98,15 @@ __global__ void append_kernel(wf::span<float> in, below keep, wf::append_view<fl
   if (!ByBlock && keep(value)) found.append(value);
 }
 
-__global__ void publish_size(wf::append_view<float> found, int64_t* count) { *count = found.size(); }
+__global__ void publish_size(wf::append_view<float> found, int64_t* count) {
+  *count = found.size();
+}
 
 template <bool ByBlock>
 void prepare_append(workload& w, int64_t n, float share) {
   const auto found = std::make_shared<wf::append_buffer<float>>(w.gpu.value(), n);
-  const selection s{random_values<float>(w, n, 1), found->column<0>(), w.array<int64_t>(1), {share}};
+  const selection s{
+      random_values<float>(w, n, 1), found->column<0>(), w.array<int64_t>(1), {share}};
   const wf::launch_config config{wf::grid_dims{(n + 511) / 512}, wf::block_dims{512}};
   w.on_gpu = [=](wf::gpu_policy gpu) {
     found->clear();
@@ -110,11 +123,23 @@ case_list select_cases(int64_t n) {
   case_list cases;
   for (const int percent : {1, 50}) {
     const float share = static_cast<float>(percent) / 100;
-    cases.push_back({concat("select_", percent, "_ordered"), [=](workload& w) { prepare_select(w, n, share, true); }, {"cub"}});
-    cases.push_back({concat("select_", percent, "_unordered"), [=](workload& w) { prepare_select(w, n, share, false); }, {"cub", "atomic_each"}});
+    cases.push_back({concat("select_", percent, "_ordered"),
+                     [=](workload& w) { prepare_select(w, n, share, true); },
+                     {"cub"}});
+    cases.push_back({concat("select_", percent, "_unordered"),
+                     [=](workload& w) { prepare_select(w, n, share, false); },
+                     {"cub", "atomic_each"}});
   }
-  cases.push_back({"append_50", [=](workload& w) { prepare_append<false>(w, n, 0.5F); }, {"atomic_each"}, variants::single, true});
-  cases.push_back({"append_block_50", [=](workload& w) { prepare_append<true>(w, n, 0.5F); }, {"atomic_each"}, variants::single, true});
+  cases.push_back({"append_50",
+                   [=](workload& w) { prepare_append<false>(w, n, 0.5F); },
+                   {"atomic_each"},
+                   variants::single,
+                   true});
+  cases.push_back({"append_block_50",
+                   [=](workload& w) { prepare_append<true>(w, n, 0.5F); },
+                   {"atomic_each"},
+                   variants::single,
+                   true});
   return cases;
 }
 

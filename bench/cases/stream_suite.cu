@@ -63,7 +63,9 @@ struct stream_state {
 
 template <class T>
 bool all_close(workload& w, wf::span<T> values, double gold, double tolerance) {
-  return for_all(w, values.size(), [=] __host__ __device__(int64_t i) { return is_close(values[i], gold, tolerance); })();
+  return for_all(w, values.size(), [=] __host__ __device__(int64_t i) {
+    return is_close(values[i], gold, tolerance);
+  })();
 }
 
 /// In the classic order Copy, Mul, Add, Triad and Dot take turns, and a case times one of them.
@@ -72,7 +74,8 @@ template <class T>
 void prepare_stream(workload& w, const stream_settings& settings, int64_t n, step timed) {
   constexpr int most_steps = 500;  // then the values restart, before they can underflow
   const auto array = [&] { return w.array<T>(n, settings.memory); };
-  const auto s = std::make_shared<stream_state<T>>(stream_state<T>{array(), array(), array(), w.array<T>(1)});
+  const auto s =
+      std::make_shared<stream_state<T>>(stream_state<T>{array(), array(), array(), w.array<T>(1)});
   const bool takes_turns = settings.is_classic && timed != nstream;
   const auto run_untimed = [&w, s, takes_turns](int first, int end) {
     for (int other = first; takes_turns && other < end; ++other) {
@@ -106,19 +109,22 @@ stream_settings stream_settings_for(const options& given, const std::optional<wf
                           : memory == "managed" ? wf::memory::managed
                           : memory == "pinned"  ? wf::memory::pinned
                                                 : wf::memory::host;
-  if (!gpu && kind != wf::memory::host) throw input_error{"--memory=" + memory + " needs a GPU, and there is none"};
+  if (!gpu && kind != wf::memory::host)
+    throw input_error{"--memory=" + memory + " needs a GPU, and there is none"};
   if (gpu && ((kind == wf::memory::managed && !gpu->device().has_managed_memory) ||
               (kind == wf::memory::host && !gpu->device().reaches_host_memory))) {
     throw input_error{gpu->device().name + " cannot use --memory=" + memory + " on this system"};
   }
-  return {order == "classic", type == "double", kind, order + " order, " + type + ", " + memory + " memory"};
+  return {order == "classic", type == "double", kind,
+          order + " order, " + type + ", " + memory + " memory"};
 }
 
 case_list stream_suite(const stream_settings& settings, int64_t n) {
   case_list cases;
   for (const step timed : {copy, mul, add, triad, dot, nstream}) {
     cases.push_back({std::string{"stream_"} + step_names[timed], [=](workload& w) {
-                       (settings.is_double ? prepare_stream<double> : prepare_stream<float>)(w, settings, n, timed);
+                       (settings.is_double ? prepare_stream<double>
+                                           : prepare_stream<float>)(w, settings, n, timed);
                      }});
   }
   return cases;

@@ -26,7 +26,9 @@ wf::span<int32_t> random_indices(workload& w, int64_t size, int64_t table_rows, 
   const wf::span<int32_t> indices = w.array<int32_t>(size);
   each(w, size, [=] __host__ __device__(int64_t i) {
     std::uint64_t index = scramble(i);
-    if (kind == spread::zipf) index = scramble(static_cast<std::uint64_t>(pow(static_cast<double>(table_rows), uniform(i, 0))));
+    if (kind == spread::zipf)
+      index =
+          scramble(static_cast<std::uint64_t>(pow(static_cast<double>(table_rows), uniform(i, 0))));
     if (kind == spread::equal) index = table_rows / 2;
     if (kind == spread::permutation) index = permuted(i, size);
     indices[i] = static_cast<int32_t>(index % table_rows);
@@ -36,7 +38,8 @@ wf::span<int32_t> random_indices(workload& w, int64_t size, int64_t table_rows, 
   return indices;
 }
 
-wf::span<int32_t> random_offsets(workload& w, int64_t size, const std::function<double(double)>& length_of) {
+wf::span<int32_t> random_offsets(workload& w, int64_t size,
+                                 const std::function<double(double)>& length_of) {
   std::vector<int32_t> offsets{0};
   for (int64_t i = 0; offsets.back() < size; ++i) {
     const double end = offsets.back() + std::floor(length_of(uniform(i, 0)));

@@ -19,9 +19,24 @@ using std::int64_t;
 
 inline void check(cudaError_t code) { wf::detail::check_cuda(code, "bench", "a peer or a check"); }
 
+enum class spread { uniform, zipf, equal, sorted, permutation };
+
+/// Indices into a table. Zipf's have a frequency of 1 / rank, with the ranks spread over the table.
+wf::span<int32_t> random_indices(workload& w, int64_t size, int64_t table_rows, spread kind);
+
+/// Offsets over `size` entries, with lengths from length_of(u) for uniform u.
+wf::span<int32_t> random_offsets(workload& w, int64_t size,
+                                 const std::function<double(double)>& length_of);
+
+// nvcc keeps a __host__ __device__ lambda's plumbing in each file's own static variables, so these
+// templates must not be merged across files: a program that does crashes.
+namespace {  // NOLINT(misc-anonymous-namespace-in-header)
+
 template <class F>
 __global__ void each_kernel(int64_t count, F f) {
-  for (int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += int64_t{gridDim.x} * blockDim.x) f(i);
+  for (int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;
+       i += int64_t{gridDim.x} * blockDim.x)
+    f(i);
 }
 
 template <class F>
@@ -49,7 +64,7 @@ std::function<bool()> for_all(workload& w, int64_t count, Holds holds) {
 }
 
 /// SplitMix64's finaliser.
-__host__ __device__ inline std::uint64_t scramble(std::uint64_t x) {
+[[maybe_unused]] __host__ __device__ inline std::uint64_t scramble(std::uint64_t x) {
   x += 0x9e3779b97f4a7c15U;
   x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9U;
   x = (x ^ x >> 27) * 0x94d049bb133111ebU;
@@ -57,27 +72,22 @@ __host__ __device__ inline std::uint64_t scramble(std::uint64_t x) {
 }
 
 /// Uniform in [0, 1), for a position and a seed.
-__host__ __device__ inline double uniform(int64_t i, int seed) {
+[[maybe_unused]] __host__ __device__ inline double uniform(int64_t i, int seed) {
   return static_cast<double>(scramble(i + (int64_t{seed} << 44)) >> 11) * 0x1p-53;
 }
 
 template <class T>
 wf::span<T> random_values(workload& w, int64_t size, int seed, double scale = 1) {
   const wf::span<T> values = w.array<T>(size);
-  each(w, size, [=] __host__ __device__(int64_t i) { values[i] = wf::detail::convert<T>(uniform(i, seed) * scale); });
+  each(w, size, [=] __host__ __device__(int64_t i) {
+    values[i] = wf::detail::convert<T>(uniform(i, seed) * scale);
+  });
   return values;
 }
 
-enum class spread { uniform, zipf, equal, sorted, permutation };
-
-/// Indices into a table. Zipf's have a frequency of 1 / rank, with the ranks spread over the table.
-wf::span<int32_t> random_indices(workload& w, int64_t size, int64_t table_rows, spread kind);
-
-/// Offsets over `size` entries, with lengths from length_of(u) for uniform u.
-wf::span<int32_t> random_offsets(workload& w, int64_t size, const std::function<double(double)>& length_of);
-
 /// The segment that holds a position, or -1 outside them all.
-__host__ __device__ inline int64_t segment_of(wf::span<int32_t> offsets, int64_t position) {
+[[maybe_unused]] __host__ __device__ inline int64_t segment_of(wf::span<int32_t> offsets,
+                                                               int64_t position) {
   if (position < offsets[0] || position >= offsets[offsets.size() - 1]) return -1;
   int64_t low = 0;
   for (int64_t high = offsets.size() - 1; high - low > 1;) {
@@ -92,7 +102,7 @@ struct term {
   double value;
 };
 
-__host__ __device__ inline void add_term(wf::span<double> sums, term t) {
+[[maybe_unused]] __host__ __device__ inline void add_term(wf::span<double> sums, term t) {
   if (t.cell < 0) return;
 #ifdef __CUDA_ARCH__
   atomicAdd(&sums[t.cell], t.value);
@@ -121,7 +131,8 @@ wf::span<double> reference_sums(workload& w, int64_t cells, int64_t terms, TermO
 
 /// Makes the workload check `out` against sums of term_of(i).
 template <class T, class TermOf>
-void expect_sums(workload& w, wf::span<T> out, int64_t terms, TermOf term_of, double tolerance = sum_tolerance<T>(1 << 28)) {
+void expect_sums(workload& w, wf::span<T> out, int64_t terms, TermOf term_of,
+                 double tolerance = sum_tolerance<T>(1 << 28)) {
   const wf::span<double> sums = reference_sums(w, out.size(), terms, term_of);
   w.poison_before_check(out);
   w.is_right = for_all(w, out.size(), [=] __host__ __device__(int64_t i) {
@@ -139,4 +150,5 @@ std::function<void()> cub_peer(workload& w, Algorithm algorithm) {
   return [=]() mutable { check(algorithm(storage, bytes)); };
 }
 
+}  // namespace
 }  // namespace bench

@@ -48,7 +48,8 @@ class npy_reader {
       const std::int64_t to = by_column ? i % rows * columns + i / rows : i;
       const std::int64_t value = decode(data.data() + i * type.bytes, type);
       if (value < 0 && !type.is_signed) {
-        fail("holds ", static_cast<std::uint64_t>(value), " at position ", to, ", which is too large");
+        fail("holds ", static_cast<std::uint64_t>(value), " at position ", to,
+             ", which is too large");
       }
       array.values[static_cast<std::size_t>(to)] = value;
     }
@@ -69,7 +70,8 @@ class npy_reader {
 
   std::string take(std::int64_t bytes, const char* part) {
     if (bytes > remaining_) {
-      fail("is truncated: its ", part, " needs ", bytes, " bytes, but only ", remaining_, " are left");
+      fail("is truncated: its ", part, " needs ", bytes, " bytes, but only ", remaining_,
+           " are left");
     }
     std::string text(static_cast<std::size_t>(bytes), '\0');
     if (!in_.read(text.data(), bytes)) fail("cannot be read");
@@ -80,7 +82,8 @@ class npy_reader {
   static std::int64_t decode(const char* bytes, element type) {
     std::uint64_t bits = 0;
     for (int k = 0; k < type.bytes; ++k) {
-      bits = bits << 8 | static_cast<unsigned char>(bytes[type.is_big_endian ? k : type.bytes - 1 - k]);
+      bits = bits << 8 |
+             static_cast<unsigned char>(bytes[type.is_big_endian ? k : type.bytes - 1 - k]);
     }
     const int unused = 64 - 8 * type.bytes;
     return type.is_signed ? static_cast<std::int64_t>(bits << unused) >> unused
@@ -92,11 +95,13 @@ class npy_reader {
     if (remaining_ == 0) fail("is empty");
     const std::string start = take(std::min<std::int64_t>(remaining_, magic.size()), "signature");
     if (start.rfind("PK", 0) == 0) fail("is a zip or .npz archive; save one array with numpy.save");
-    if (start != magic.substr(0, start.size())) fail("is not a .npy file; write it with numpy.save");
+    if (start != magic.substr(0, start.size()))
+      fail("is not a .npy file; write it with numpy.save");
     const int version = static_cast<unsigned char>(take(2, "version")[0]);
     if (version < 1 || version > 3) fail("has format version ", version, "; 1 to 3 are supported");
     const int length_bytes = version == 1 ? 2 : 4;
-    const std::int64_t length = decode(take(length_bytes, "header").data(), {length_bytes, false, false});
+    const std::int64_t length =
+        decode(take(length_bytes, "header").data(), {length_bytes, false, false});
     if (length > longest_header) {
       fail("claims a header of ", length, " bytes, past the limit of ", longest_header);
     }
@@ -117,7 +122,8 @@ class npy_reader {
     std::string_view type = value_of("descr");
     if (type.substr(0, 1) != "'") fail("holds records; integers are needed");
     type = type.substr(1, type.find('\'', 1) - 1);
-    const bool has_order = !type.empty() && std::string_view{"<>|="}.find(type[0]) != std::string_view::npos;
+    const bool has_order =
+        !type.empty() && std::string_view{"<>|="}.find(type[0]) != std::string_view::npos;
     const std::string_view code = type.substr(has_order ? 1 : 0);
     if (code.substr(0, 1) == "f") {
       fail("holds floating-point values (", printable(type), "); integers are needed");
@@ -169,13 +175,16 @@ class npy_reader {
 
 }  // namespace
 
-npy_array read_npy(std::istream& in, const std::string& name) { return npy_reader{in, name}.read(); }
+npy_array read_npy(std::istream& in, const std::string& name) {
+  return npy_reader{in, name}.read();
+}
 
 npy_array load_npy(const std::string& file) {
   std::error_code ignored;
   if (std::filesystem::is_directory(file, ignored)) throw input_error{file + " is a directory"};
   std::ifstream in{file, std::ios::binary};
-  if (!in) throw input_error{concat("cannot open ", file, ": ", std::generic_category().message(errno))};
+  if (!in)
+    throw input_error{concat("cannot open ", file, ": ", std::generic_category().message(errno))};
   return read_npy(in, file);
 }
 

@@ -12,7 +12,8 @@
 
 namespace bench {
 
-const char* const usage = R"(warpfit_bench compares Thrust/CUB, warpfit's kernels and its automatic choice.
+const char* const usage =
+    R"(warpfit_bench compares Thrust/CUB, warpfit's kernels and its automatic choice.
 
   --elements=N[,N...]    the size of the cases, as a number or 2^K (default: up to 2^28)
   --device=N             the GPU to use
@@ -48,7 +49,8 @@ std::int64_t parse_number(const std::string& name, const std::string& text, std:
   const auto [stop, problem] = std::from_chars(text.data() + (is_power ? 2 : 0), end, value);
   if (is_power) value = value >= 0 && value < 63 ? std::int64_t{1} << value : -1;
   if (problem != std::errc{} || stop != end || value < least || value > most) {
-    throw input_error{concat(name, " is '", text, "'; it must be a whole number from ", least, " to ", most)};
+    throw input_error{
+        concat(name, " is '", text, "'; it must be a whole number from ", least, " to ", most)};
   }
   return value;
 }
@@ -65,7 +67,8 @@ void check_combination(const options& o) {
   if (o.table_rows && !o.indices) throw input_error{"--table-rows goes with --indices"};
   if (o.width && !o.has_real_input()) throw input_error{"--width goes with --indices or --offsets"};
   if (o.has_real_input() && (o.is_stream_only() || !o.elements.empty())) {
-    throw input_error{"--elements, --order, --type and --memory do not apply to --indices or --offsets"};
+    throw input_error{
+        "--elements, --order, --type and --memory do not apply to --indices or --offsets"};
   }
 }
 
@@ -86,7 +89,8 @@ options parse_options(const std::vector<std::string>& arguments) {
       {"--device", [&] { o.device = static_cast<int>(parse_number(name, value, 0, INT32_MAX)); }},
       {"--order", [&] { o.order = parse_choice(name, value, {"classic", "isolated"}); }},
       {"--type", [&] { o.type = parse_choice(name, value, {"double", "float"}); }},
-      {"--memory", [&] { o.memory = parse_choice(name, value, {"device", "managed", "pinned", "system"}); }},
+      {"--memory",
+       [&] { o.memory = parse_choice(name, value, {"device", "managed", "pinned", "system"}); }},
       {"--indices", [&] { o.indices = value; }},
       {"--offsets", [&] { o.offsets = value; }},
       {"--table-rows", [&] { o.table_rows = parse_number(name, value, 1, INT32_MAX); }},

@@ -18,7 +18,8 @@ void take_indices(real_input& input, const std::string& file, std::optional<std:
   const npy_array array = load_npy(file);
   if (array.values.empty()) throw input_error{file + " holds no indices"};
   if (array.values.size() > most_entries) {
-    throw input_error{concat(file, " holds ", array.values.size(), " indices; the limit is ", most_entries)};
+    throw input_error{
+        concat(file, " holds ", array.values.size(), " indices; the limit is ", most_entries)};
   }
   const std::int64_t largest = *std::max_element(array.values.begin(), array.values.end());
   input.table_rows = rows.value_or(std::clamp<std::int64_t>(largest, 0, most_entries - 1) + 1);
@@ -36,7 +37,8 @@ void take_indices(real_input& input, const std::string& file, std::optional<std:
 void take_offsets(real_input& input, const std::string& file) {
   const npy_array array = load_npy(file);
   if (array.shape.size() == 2 && array.shape[0] != 1 && array.shape[1] != 1) {
-    throw input_error{concat(file, " is ", array.shape[0], " by ", array.shape[1], "; offsets have one dimension")};
+    throw input_error{concat(file, " is ", array.shape[0], " by ", array.shape[1],
+                             "; offsets have one dimension")};
   }
   if (array.values.size() < 2) throw input_error{file + " holds fewer than two offsets"};
   const std::int64_t limit = input.indices.empty() ? most_entries : input.size();
@@ -44,8 +46,8 @@ void take_offsets(real_input& input, const std::string& file) {
     const std::int64_t least = input.offsets.empty() ? 0 : input.offsets.back();
     if (offset < least || offset > limit) {
       const char* why = offset < 0 ? "is negative" : offset < least ? "falls" : "is past the end";
-      throw input_error{concat(file, ": offset ", offset, " at position ", input.offsets.size(), ' ',
-                               why, "; it must be from ", least, " to ", limit)};
+      throw input_error{concat(file, ": offset ", offset, " at position ", input.offsets.size(),
+                               ' ', why, "; it must be from ", least, " to ", limit)};
     }
     input.offsets.push_back(static_cast<std::int32_t>(offset));
   }

@@ -32,6 +32,7 @@ struct yardsticks {
   double cache_bytes = 0;
 };
 
-void print_table(std::ostream& out, const std::vector<case_result>& results, const yardsticks& device);
+void print_table(std::ostream& out, const std::vector<case_result>& results,
+                 const yardsticks& device);
 
 }  // namespace bench

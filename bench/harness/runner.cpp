@@ -35,7 +35,8 @@ int one_wave(const wf::device_info& device, int block_threads) {
 runner::runner(options given) : options_{std::move(given)} {
   const int count = wf::device_count();
   if (options_.device.value_or(-1) >= count) {
-    throw input_error{concat("--device is ", options_.device.value_or(0), ", but the number of GPUs is ", count)};
+    throw input_error{
+        concat("--device is ", options_.device.value_or(0), ", but the number of GPUs is ", count)};
   }
   if (count == 0) {
     if (options_.sweep || options_.save_tuning || options_.load_tuning) {
@@ -64,9 +65,10 @@ runner::variant runner::on_policy(std::string name, role is, wf::gpu_policy poli
 void runner::add_sizings(std::vector<variant>& list) const {
   constexpr int block = 1024;
   const int wave = one_wave(gpu_->device(), block);
-  for (const auto& [name, tiling] : {std::pair<const char*, wf::tiling>{"thread_per_element", {block, 1}},
-                                     {"wave_grid_stride", {block, 1, wave}},
-                                     {"wave_block_stride", {block, 1, wave, wf::loop::block_stride}}}) {
+  for (const auto& [name, tiling] :
+       {std::pair<const char*, wf::tiling>{"thread_per_element", {block, 1}},
+        {"wave_grid_stride", {block, 1, wave}},
+        {"wave_block_stride", {block, 1, wave, wf::loop::block_stride}}}) {
     list.push_back(on_policy(name, role::sizing, gpu_->custom(tiling)));
   }
 }
@@ -76,7 +78,8 @@ void runner::add_sweep(std::vector<variant>& list) const {
     for (const int block : {64, 128, 256, 512, 1024}) {
       for (const int items : {1, 2, 4, 8, 16, 32, 64}) {
         const wf::tiling tiling{block, items, waves * one_wave(gpu_->device(), block)};
-        list.push_back(on_policy(concat("block:", block, ",items:", items, ",waves:", waves), role::swept, gpu_->custom(tiling)));
+        list.push_back(on_policy(concat("block:", block, ",items:", items, ",waves:", waves),
+                                 role::swept, gpu_->custom(tiling)));
       }
     }
   }
@@ -109,17 +112,21 @@ void runner::add(const bench_case& added, std::int64_t elements) {
   const auto shared = std::make_shared<bench_case>(added);
   for (const variant& chosen : variants_of(added)) {
     // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it
-    benchmark::RegisterBenchmark(concat(added.name, '/', elements, '/', chosen.name).c_str(),
-                                 [this, shared, elements, chosen](benchmark::State& state) {
-                                   try {
-                                     run_variant(state, shared, elements, chosen);
-                                   } catch (const std::exception& failure) {
-                                     const bool is_refusal = chosen.is == role::swept &&
-                                                             dynamic_cast<const wf::detail::path_refused*>(&failure) != nullptr;
-                                     if (!is_refusal) failures_.push_back(concat(shared->name, '/', chosen.name, ": ", failure.what()));
-                                     state.SkipWithError(is_refusal ? "the kernel does not take this tiling" : failure.what());
-                                   }
-                                 })
+    benchmark::RegisterBenchmark(
+        concat(added.name, '/', elements, '/', chosen.name).c_str(),
+        [this, shared, elements, chosen](benchmark::State& state) {
+          try {
+            run_variant(state, shared, elements, chosen);
+          } catch (const std::exception& failure) {
+            const bool is_refusal =
+                chosen.is == role::swept &&
+                dynamic_cast<const wf::detail::path_refused*>(&failure) != nullptr;
+            if (!is_refusal)
+              failures_.push_back(concat(shared->name, '/', chosen.name, ": ", failure.what()));
+            state.SkipWithError(is_refusal ? "the kernel does not take this tiling"
+                                           : failure.what());
+          }
+        })
         ->UseManualTime()
         ->Unit(benchmark::kMicrosecond);
   }
@@ -132,7 +139,8 @@ workload& runner::prepared(const std::shared_ptr<bench_case>& which) {
   workload_.reset();
   checked_variant_.clear();
   if (gpu_) gpu_->release_scratch();
-  workload_ = std::make_unique<workload>(gpu_ ? std::optional<wf::gpu_policy>{*gpu_} : std::nullopt);
+  workload_ =
+      std::make_unique<workload>(gpu_ ? std::optional<wf::gpu_policy>{*gpu_} : std::nullopt);
   which->prepare(*workload_);
   current_ = which;
   return *workload_;
@@ -183,9 +191,12 @@ void runner::run_variant(benchmark::State& state, const std::shared_ptr<bench_ca
   auto result = std::find_if(results_.begin(), results_.end(), [&](const case_result& r) {
     return r.name == which->name && r.elements == elements;
   });
-  if (result == results_.end()) result = results_.insert(result, {which->name, elements, w.bytes, w.remark, {}});
+  if (result == results_.end())
+    result = results_.insert(result, {which->name, elements, w.bytes, w.remark, {}});
   auto& all = result->measurements;
-  all.erase(std::remove_if(all.begin(), all.end(), [&](const measurement& m) { return m.variant == chosen.name; }), all.end());
+  all.erase(std::remove_if(all.begin(), all.end(),
+                           [&](const measurement& m) { return m.variant == chosen.name; }),
+            all.end());
   all.push_back({chosen.name, chosen.is, microseconds, launch});
 }
 

@@ -31,7 +31,8 @@ class stopwatch {
     if (start_ == nullptr) {
       const auto start = std::chrono::steady_clock::now();
       run();
-      return laps_.emplace_back(std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count());
+      return laps_.emplace_back(
+          std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count());
     }
     check(cudaEventRecord(start_));
     run();

@@ -8,7 +8,8 @@
 
 namespace bench {
 
-/// Whether `actual` is within a relative error of `expected`. Zero matches only zero, and NaN nothing.
+/// Whether `actual` is within a relative error of `expected`. Zero matches only zero, and NaN
+/// nothing.
 WARPFIT_HOST_DEVICE inline bool is_close(double actual, double expected, double tolerance) {
   return cuda::std::fabs(actual - expected) <= tolerance * cuda::std::fabs(expected);
 }

@@ -32,7 +32,8 @@ class workload {
   template <class T>
   wf::span<T> array(std::int64_t size, wf::memory kind = wf::memory::device) {
     const std::int64_t length = wf::bytes_of<T>(size).value();
-    auto& owner = gpu ? memory_.emplace_back(*gpu, length, kind) : memory_.emplace_back(wf::host, length);
+    auto& owner =
+        gpu ? memory_.emplace_back(*gpu, length, kind) : memory_.emplace_back(wf::host, length);
     return {reinterpret_cast<T*>(owner.data()), size};
   }
 
@@ -67,7 +68,8 @@ class workload {
   /// Makes `reset` overwrite an output with bytes that no right result has.
   template <class T>
   void poison_before_check(wf::span<T> out) {
-    const wf::span raw{reinterpret_cast<std::uint8_t*>(out.data()), wf::bytes_of<T>(out.size()).value()};
+    const wf::span raw{reinterpret_cast<std::uint8_t*>(out.data()),
+                       wf::bytes_of<T>(out.size()).value()};
     reset = [this, raw, earlier = reset] {
       earlier();
       fill<std::uint8_t>(raw, 0xff);

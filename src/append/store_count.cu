@@ -3,7 +3,9 @@
 namespace warpfit::detail {
 namespace {
 
-__global__ void store_count_kernel(const std::int64_t* from, integer_output to) { to.store(0, *from); }
+__global__ void store_count_kernel(const std::int64_t* from, integer_output to) {
+  to.store(0, *from);
+}
 
 }  // namespace
 

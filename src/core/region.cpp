@@ -73,8 +73,8 @@ void check_one(const char* operation, const region& r) {
   }
   constexpr std::int64_t most_bytes = std::int64_t{1} << 56;
   const auto real = [](std::int64_t n) { return static_cast<double>(n); };
-  const double extent = real(r.rows - 1) * real(r.row_stride) +
-                        real(r.columns - 1) * real(r.column_stride) + 1;
+  const double extent =
+      real(r.rows - 1) * real(r.row_stride) + real(r.columns - 1) * real(r.column_stride) + 1;
   if (extent * real(r.element_bytes) > real(most_bytes)) {
     refuse(operation, r.name, " has ", r.rows, " by ", r.columns, " elements, past the limit of ",
            most_bytes, " bytes");

@@ -57,8 +57,11 @@ struct unchanged {
 template <class Word>
 void copy_words(gpu_call& gpu, const copy_call& call) {
   run_custom(gpu, transform_call<unchanged, type_list<Word>, type_list<Word>>{
-                      call.name, call.work(), {reinterpret_cast<const Word*>(call.in)},
-                      {reinterpret_cast<Word*>(call.out)}, {}});
+                      call.name,
+                      call.work(),
+                      {reinterpret_cast<const Word*>(call.in)},
+                      {reinterpret_cast<Word*>(call.out)},
+                      {}});
 }
 
 void run_custom(gpu_call& gpu, const copy_call& call) {

@@ -24,34 +24,36 @@ struct lists_call {
   std::int64_t element_bytes;
   int word;
   std::int64_t words;  // in the whole output
-  divider<std::int64_t> by_element_words;
-  divider<std::int64_t> by_slots;
+  std::int64_t slots;
   fill_pattern empty;
   fill_pattern fill;
 
   std::int64_t work() const { return words; }
   std::string signature() const {
-    return concat('b', element_bytes, ",k", by_slots.divisor(), ",t", bits_of(lists.limit));
+    return concat('b', element_bytes, ",k", slots, ",t", bits_of(lists.limit));
   }
 };
 
 /// The output's words as one flat sequence. It is an `Op` of move_words.cuh, so neither the length
 /// of the lists nor their number has any bearing on the launch.
-template <class Word>
+template <class Word, class Position>
 struct list_words {
   using word_type = Word;
+  using position = Position;
   static constexpr std::int64_t empty_slot = -2;
 
   struct place {
-    std::int64_t row, slot, word;
+    Position row, slot, word;
   };
 
   lists_call call;
   fault_reporter faults;
+  divider<Position> by_element_words{call.element_bytes / call.word};
+  divider<Position> by_slots{call.slots};
 
-  WARPFIT_HOST_DEVICE place locate(std::int64_t i) const {
-    const auto [element, word] = call.by_element_words.divide(i);
-    const auto [row, slot] = call.by_slots.divide(element);
+  WARPFIT_HOST_DEVICE place locate(Position i) const {
+    const auto [element, word] = by_element_words.divide(i);
+    const auto [row, slot] = by_slots.divide(element);
     return {row, slot, word};
   }
 
@@ -67,6 +69,10 @@ struct list_words {
         return greater(lists[k], 0) * call.list_stride + locate(item(k)).slot * call.slot_stride;
       });
     }
+    bool all_in_range = true;
+    WARPFIT_UNROLL
+    for (int k = 0; k < N; ++k) all_in_range &= lists[k] != absent && call.lists.in_range(rows[k]);
+    if (all_in_range) return;
     WARPFIT_UNROLL
     for (int k = 0; k < N; ++k) {
       if (lists[k] == absent) {
@@ -74,7 +80,7 @@ struct list_words {
       } else if (rows[k] < 0 && call.lists.values.is_signed) {
         rows[k] = empty_slot;
       } else {
-        rows[k] = call.lists.resolve(rows[k], lists[k] * call.by_slots.divisor() + locate(item(k)).slot, faults);
+        rows[k] = call.lists.resolve(rows[k], lists[k] * call.slots + locate(item(k)).slot, faults);
       }
     }
   }
@@ -93,7 +99,11 @@ struct list_words {
 
 template <class F>
 void with_list_words(const lists_call& call, const fault_reporter& faults, F f) {
-  with_word(call.word, [&](auto word) { f(list_words<decltype(word)>{call, faults}); });
+  with_word(call.word, [&](auto word) {
+    with_position_for(call.words, [&](auto size) {
+      f(list_words<decltype(word), decltype(size)>{call, faults}, size);
+    });
+  });
 }
 
 lists_call with_patterns_uploaded(gpu_call& gpu, lists_call call) {
@@ -106,26 +116,29 @@ lists_call with_patterns_uploaded(gpu_call& gpu, lists_call call) {
 }
 
 void run_host(host_call& host, const lists_call& call) {
-  with_list_words(call, host.faults(), [&](auto op) { for_each(host, call.words, one_word<decltype(op)>{op}); });
+  with_list_words(call, host.faults(),
+                  [&](auto op, auto size) { for_each(host, size, one_word<decltype(op)>{op}); });
 }
 
 void run_library(gpu_call& gpu, const lists_call& call) {
   with_list_words(with_patterns_uploaded(gpu, call), gpu.faults(),
-                  [&](auto op) { for_each(gpu, call.words, one_word<decltype(op)>{op}); });
+                  [&](auto op, auto size) { for_each(gpu, size, one_word<decltype(op)>{op}); });
 }
 
 void run_custom(gpu_call& gpu, const lists_call& call) {
   with_list_words(with_patterns_uploaded(gpu, call), gpu.faults(),
-                  [&](const auto& op) { move_words(gpu, op, call.words); });
+                  [&](const auto& op, auto size) { move_words(gpu, op, size); });
 }
 
 template <class Policy>
 void checked_lists(Policy policy, const lists_request& request) {
   constexpr const char* name = "gather_lists";
   const auto& [table, lists, lists_are_signed, order, out, empty, fill, mode] = request;
-  check_size(name, "out", out.rows, order ? "the order" : "lists", order ? order->size : lists.rows, "rows");
+  check_size(name, "out", out.rows, order ? "the order" : "lists", order ? order->size : lists.rows,
+             "rows");
   check_size(name, "out", out.columns, "lists", lists.columns, "columns");
-  check_arguments(policy, name, {table, lists, reads("the order", order.value_or(integer_array{})), out});
+  check_arguments(policy, name,
+                  {table, lists, reads("the order", order.value_or(integer_array{})), out});
 
   const std::int64_t bytes = out.element_bytes;
   const int word = common_word(bytes, table.data, out.data);
@@ -144,16 +157,19 @@ void checked_lists(Policy policy, const lists_request& request) {
                          bytes,
                          word,
                          out.rows * out.columns * (bytes / word),
-                         divider<std::int64_t>{bytes / word},
-                         divider<std::int64_t>{out.columns},
+                         out.columns,
                          fill_pattern::of(empty, bytes, word),
                          fill_pattern::of(fill, bytes, word)});
 }
 
 }  // namespace
 
-void gather_lists_erased(gpu_policy policy, const lists_request& request) { checked_lists(policy, request); }
+void gather_lists_erased(gpu_policy policy, const lists_request& request) {
+  checked_lists(policy, request);
+}
 
-void gather_lists_erased(host_policy policy, const lists_request& request) { checked_lists(policy, request); }
+void gather_lists_erased(host_policy policy, const lists_request& request) {
+  checked_lists(policy, request);
+}
 
 }  // namespace warpfit::detail

@@ -16,8 +16,10 @@ struct group_call {
   integer_output offsets;
 
   std::int64_t work() const { return order.size; }
-  std::string signature() const { return concat('i', 8 * keys.values.width, ",t", bits_of(keys.limit)); }
-  bool prefers_library() const { return keys.limit >= 256; }
+  std::string signature() const {
+    return concat('i', 8 * keys.values.width, ",t", bits_of(keys.limit));
+  }
+  bool prefers_library() const { return true; }
 };
 
 struct write_offset {
@@ -30,15 +32,18 @@ struct write_offset {
 };
 
 void run_host(host_call& host, const group_call& call) {
-  for_each(host, call.offsets.size, write_offset{sort_on_host(host, call.keys, call.order), call.offsets});
+  for_each(host, call.offsets.size,
+           write_offset{sort_on_host(host, call.keys, call.order), call.offsets});
 }
 
 void run_library(gpu_call& gpu, const group_call& call) {
-  for_each(gpu, call.offsets.size, write_offset{sort_with_cub(gpu, call.keys, call.order), call.offsets});
+  for_each(gpu, call.offsets.size,
+           write_offset{sort_with_cub(gpu, call.keys, call.order), call.offsets});
 }
 
 void run_custom(gpu_call& gpu, const group_call& call) {
-  for_each(gpu, call.offsets.size, write_offset{sort_by_hand(gpu, call.keys, call.order), call.offsets});
+  for_each(gpu, call.offsets.size,
+           write_offset{sort_by_hand(gpu, call.keys, call.order), call.offsets});
 }
 
 template <class Policy>
@@ -55,11 +60,13 @@ void checked_group(Policy policy, const group_call& call) {
 
 }  // namespace
 
-void group_erased(gpu_policy policy, const checked_indices& keys, integer_output order, integer_output offsets) {
+void group_erased(gpu_policy policy, const checked_indices& keys, integer_output order,
+                  integer_output offsets) {
   checked_group(policy, {"group", keys, order, offsets});
 }
 
-void group_erased(host_policy policy, const checked_indices& keys, integer_output order, integer_output offsets) {
+void group_erased(host_policy policy, const checked_indices& keys, integer_output order,
+                  integer_output offsets) {
   checked_group(policy, {"group", keys, order, offsets});
 }
 

@@ -32,10 +32,19 @@ struct plan_storage {
     const std::int64_t size = indices.values.size;
     const std::int64_t limit = indices.limit;
     const std::int64_t groups = lesser(size, limit);
-    arrays = {integers(policy, size, limit), integers(policy, size, limit), integers(policy, size, size),
-              integers(policy, groups + 1, size), integers(policy, groups, limit)};
-    view = {device, limit, indices.mode, std::move(fills), arrays.indices.values(), arrays.winners.values(),
-            arrays.order.values(), arrays.offsets.values(), arrays.destinations.values(), {}};
+    arrays = {integers(policy, size, limit), integers(policy, size, limit),
+              integers(policy, size, size), integers(policy, groups + 1, size),
+              integers(policy, groups, limit)};
+    view = {device,
+            limit,
+            indices.mode,
+            std::move(fills),
+            arrays.indices.values(),
+            arrays.winners.values(),
+            arrays.order.values(),
+            arrays.offsets.values(),
+            arrays.destinations.values(),
+            {}};
   }
 
   template <class Policy>
@@ -53,9 +62,12 @@ namespace {
 void check_plan_on(int device, const char* operation, const plan_view* plan, const char* table,
                    std::int64_t table_size) {
   if (plan == nullptr) return;
-  const auto side = [](int d) { return d == plan_view::on_host ? "wf::host" : concat("device ", d); };
+  const auto side = [](int d) {
+    return d == plan_view::on_host ? "wf::host" : concat("device ", d);
+  };
   if (plan->device != device) {
-    refuse(operation, "the plan was built for ", side(plan->device), ", but this call is for ", side(device));
+    refuse(operation, "the plan was built for ", side(plan->device), ", but this call is for ",
+           side(device));
   }
   check_size(operation, table, table_size, "the plan", plan->table_size, "entries");
 }
@@ -74,15 +86,19 @@ void check_plan(host_policy /*policy*/, const char* operation, const plan_view* 
 
 }  // namespace detail
 
-void index_plan::release::operator()(detail::plan_storage* storage) const noexcept { delete storage; }
+void index_plan::release::operator()(detail::plan_storage* storage) const noexcept {
+  delete storage;
+}
 
-void index_plan::build(gpu_policy policy, const detail::checked_indices& indices, detail::plan_fills fills) {
+void index_plan::build(gpu_policy policy, const detail::checked_indices& indices,
+                       detail::plan_fills fills) {
   storage_.reset(new detail::plan_storage{});
   detail::plan_storage& s = *storage_;
   s.lay_out(policy, policy.device().ordinal, indices, std::move(fills));
   // The element type is not known yet; windows for 4 bytes serve from 1 to 8.
   constexpr int usual_bytes = 4;
-  if (const auto shape = detail::shape_windows(policy.device(), indices, usual_bytes, usual_bytes)) {
+  if (const auto shape =
+          detail::shape_windows(policy.device(), indices, usual_bytes, usual_bytes)) {
     s.view.bins = {*shape,
                    {s.allocate<detail::locality_votes>(policy, 1)},
                    s.allocate<std::uint32_t>(policy, shape->padded_entries()),
@@ -92,15 +108,20 @@ void index_plan::build(gpu_policy policy, const detail::checked_indices& indices
   s.fill(policy, indices.values);
 }
 
-void index_plan::build(host_policy policy, const detail::checked_indices& indices, detail::plan_fills fills) {
+void index_plan::build(host_policy policy, const detail::checked_indices& indices,
+                       detail::plan_fills fills) {
   storage_.reset(new detail::plan_storage{});
   storage_->lay_out(policy, detail::plan_view::on_host, indices, std::move(fills));
   storage_->fill(policy, indices.values);
 }
 
-void index_plan::refill(gpu_policy policy, const detail::integer_array& indices) { storage().fill(policy, indices); }
+void index_plan::refill(gpu_policy policy, const detail::integer_array& indices) {
+  storage().fill(policy, indices);
+}
 
-void index_plan::refill(host_policy policy, const detail::integer_array& indices) { storage().fill(policy, indices); }
+void index_plan::refill(host_policy policy, const detail::integer_array& indices) {
+  storage().fill(policy, indices);
+}
 
 detail::plan_storage& index_plan::storage() const {
   if (!storage_) detail::refuse("index_plan", "this plan has been moved from");

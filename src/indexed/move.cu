@@ -23,7 +23,8 @@ void check_request(Policy policy, const char* name, const move_request& request)
   }
   const plan_view* plan = request.indices.plan;
   check_plan(policy, name, plan, first_table.name, first_table.rows);
-  if (gathers && plan != nullptr && plan->mode == bounds_mode::skip && request.columns[0].fill == nullptr) {
+  if (gathers && plan != nullptr && plan->mode == bounds_mode::skip &&
+      request.columns[0].fill == nullptr) {
     refuse(name, "the plan was built with wf::skip, so the call needs wf::fill_with");
   }
   check_arguments(policy, name, input_span(regions));
@@ -36,14 +37,19 @@ void checked_move(Policy policy, const move_request& request) {
   check_request(policy, name, request);
 
   const column_request& first = request.columns[0];
-  move_call call{name, request.way, {request.indices.values, (gathers ? first.from : first.to).rows, request.mode}, {}, nullptr};
+  move_call call{name,
+                 request.way,
+                 {request.indices.values, (gathers ? first.from : first.to).rows, request.mode},
+                 {},
+                 nullptr};
   if (const plan_view* plan = request.indices.plan) {
     call.indices = {gathers ? plan->indices : plan->winners, plan->table_size, bounds_mode::skip};
     if (gathers && plan->bins.gate.votes != nullptr) call.planned_bins = &plan->bins;
   }
   if (first.to.columns == 0) call.indices.values.size = 0;
   for (const column_request& column : request.columns) {
-    call.columns.at[call.columns.count++] = move_column_of(name, column.from, column.to, column.fill);
+    call.columns.at[call.columns.count++] =
+        move_column_of(name, column.from, column.to, column.fill);
     if (call.columns.count < most_columns && &column + 1 != request.columns.end()) continue;
     run(policy, call);
     call.columns.count = 0;

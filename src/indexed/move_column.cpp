@@ -43,7 +43,8 @@ move_column move_column_of(const char* operation, const region& from, const regi
                            const void* fill) {
   const std::int64_t element = to.element_bytes;
   const std::int64_t row_bytes = to.columns * element;
-  int word = common_word(row_bytes, from.data, to.data, row_stride_bytes(from), row_stride_bytes(to));
+  int word =
+      common_word(row_bytes, from.data, to.data, row_stride_bytes(from), row_stride_bytes(to));
   if (!has_contiguous_rows(from) || !has_contiguous_rows(to)) {
     word = common_word(element, from.data, to.data);
     if (word != element) {

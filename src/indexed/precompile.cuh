@@ -9,14 +9,14 @@
 
 // An explicit instantiation cannot be written as a template.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define WARPFIT_PRECOMPILE_INDEXED(T, Tag, Out)                                                  \
-  template void run_precompiled(gpu_policy, const bags_call_t<T, Tag, Out, false>&); \
-  template void run_precompiled(gpu_policy, const bags_call_t<T, Tag, Out, true>&); \
+#define WARPFIT_PRECOMPILE_INDEXED(T, Tag, Out)                                                    \
+  template void run_precompiled(gpu_policy, const bags_call_t<T, Tag, Out, false>&);               \
+  template void run_precompiled(gpu_policy, const bags_call_t<T, Tag, Out, true>&);                \
   template void run_precompiled(gpu_policy, const planned_call<bags_call_t<T, Tag, Out, false>>&); \
-  template void run_precompiled(gpu_policy, const planned_call<bags_call_t<T, Tag, Out, true>>&); \
+  template void run_precompiled(gpu_policy, const planned_call<bags_call_t<T, Tag, Out, true>>&);  \
   template void run_precompiled(gpu_policy, const scatter_reduce_call<T, Tag, Out>&)
 
-#define WARPFIT_PRECOMPILE_ALL_INDEXED(T)         \
+#define WARPFIT_PRECOMPILE_ALL_INDEXED(T)    \
   WARPFIT_PRECOMPILE_INDEXED(T, sum, T);     \
   WARPFIT_PRECOMPILE_INDEXED(T, minimum, T); \
   WARPFIT_PRECOMPILE_INDEXED(T, maximum, T)

@@ -15,7 +15,8 @@ __global__ void find_cuts_kernel(merge_path path, std::int64_t tiles, segment_cu
 }  // namespace
 
 void find_cuts(gpu_call& gpu, const merge_path& path, segment_cut* cuts) {
-  gpu.launch(find_cuts_kernel, gpu.one_thread_each(path.tiles() + 1, 128), path, path.tiles(), cuts);
+  gpu.launch(find_cuts_kernel, gpu.one_thread_each(path.tiles() + 1, 128), path, path.tiles(),
+             cuts);
 }
 
 void check_offsets_with_cub(gpu_call& gpu, const segment_offsets& offsets) {

@@ -10,13 +10,15 @@ namespace {
 
 void* allocate_on_host(byte_count bytes) {
   void* pointer = nullptr;
-  if (posix_memalign(&pointer, allocation_alignment, static_cast<std::size_t>(bytes.value())) != 0) {
+  if (posix_memalign(&pointer, allocation_alignment, static_cast<std::size_t>(bytes.value())) !=
+      0) {
     refuse<error>("buffer", "the host is out of memory for ", bytes);
   }
   return pointer;
 }
 
-cudaError_t allocate_with_cuda(void** pointer, std::size_t bytes, memory kind, cudaStream_t stream) {
+cudaError_t allocate_with_cuda(void** pointer, std::size_t bytes, memory kind,
+                               cudaStream_t stream) {
   if (kind == memory::device) return cudaMallocAsync(pointer, bytes, stream);
   if (kind == memory::pinned) return cudaMallocHost(pointer, bytes);
   return cudaMallocManaged(pointer, bytes);

@@ -41,7 +41,7 @@ context_state::context_state(cudaStream_t first_stream)
   const fault_log empty{0, 0, 0, 0, mailbox.get()};
   check(cudaMemcpyAsync(&on_device->faults, &empty, sizeof empty, cudaMemcpyDefault, side),
         "cudaMemcpyAsync");
-  check(cudaMemsetAsync(&on_device->ticket, 0, sizeof(unsigned), side), "cudaMemsetAsync");
+  check(cudaMemsetAsync(on_device->zeroed, 0, sizeof on_device->zeroed, side), "cudaMemsetAsync");
   check(cudaStreamSynchronize(side), "cudaStreamSynchronize");
 }
 

@@ -14,9 +14,10 @@
 namespace warpfit::detail {
 
 struct device_block {
+  static constexpr int zeroed_count = 8192;
   alignas(allocation_alignment) std::byte workspace[fixed_workspace_bytes];
   fault_log faults;
-  unsigned ticket;
+  std::uint64_t zeroed[zeroed_count];
 };
 
 template <class Handle, auto Destroy>

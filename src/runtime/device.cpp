@@ -21,7 +21,8 @@ device_info query_device(int ordinal) {
     return value;
   };
   if (const int count = device_count(); ordinal < 0 || ordinal >= count) {
-    detail::refuse("query_device", "there is no device ", ordinal, "; the number of GPUs is ", count);
+    detail::refuse("query_device", "there is no device ", ordinal, "; the number of GPUs is ",
+                   count);
   }
   cudaDeviceProp p{};
   check(cudaGetDeviceProperties(&p, ordinal));
@@ -38,8 +39,8 @@ device_info query_device(int ordinal) {
   info.shared_per_block = byte_count{p.sharedMemPerBlockOptin};
   info.shared_per_multiprocessor = byte_count{p.sharedMemPerMultiprocessor};
   // The clock is in kHz, with two transfers in each cycle, and the bus width is in bits.
-  info.peak_bytes_per_second = 2e3 * attribute(cudaDevAttrMemoryClockRate) *
-                               attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
+  info.peak_bytes_per_second =
+      2e3 * attribute(cudaDevAttrMemoryClockRate) * attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
   info.has_managed_memory = p.managedMemory != 0;
   info.reaches_host_memory = p.pageableMemoryAccess != 0;
   info.has_clusters = p.clusterLaunch != 0;

@@ -18,6 +18,7 @@ void fetch(Function& function, const char* name) {
 driver_functions fetch_all() {
   driver_functions all{};
   fetch(all.current_context, "cuCtxGetCurrent");
+  fetch(all.pointer_attributes, "cuPointerGetAttributes");
   fetch(all.kernel_function, "cuKernelGetFunction");
   fetch(all.get_attribute, "cuFuncGetAttribute");
   fetch(all.set_attribute, "cuFuncSetAttribute");

@@ -8,6 +8,7 @@ namespace warpfit::detail {
 
 struct driver_functions {
   decltype(&cuCtxGetCurrent) current_context;
+  decltype(&cuPointerGetAttributes) pointer_attributes;
   decltype(&cuKernelGetFunction) kernel_function;
   decltype(&cuFuncGetAttribute) get_attribute;
   decltype(&cuFuncSetAttribute) set_attribute;

@@ -16,13 +16,19 @@ std::byte* gpu_call::scratch_block(byte_count bytes) {
   context_state& state = state_of(policy_);
   if (spare_.data() != nullptr) {
     if (bytes.value() <= spare_.size()) return spare_.data();
-    refuse<scratch_exhausted>(operation_, "a step needs ", bytes, " of scratch, and has ", spare_.size());
+    refuse<scratch_exhausted>(operation_, "a step needs ", bytes, " of scratch, and has ",
+                              spare_.size());
   }
   if (bytes.value() <= fixed_workspace_bytes) return state.on_device->workspace;
   return state.scratch.take(operation_, bytes, state.queue(), state.side_stream.get());
 }
 
-unsigned* gpu_call::ticket() const { return &state_of(policy_).on_device->ticket; }
+std::uint64_t* gpu_call::zeroed_words(std::int64_t count) {
+  if (count <= device_block::zeroed_count) return state_of(policy_).on_device->zeroed;
+  const auto [words] = scratch(room_for<std::uint64_t>{count});
+  zero(words, bytes_of<std::uint64_t>(count));
+  return words;
+}
 
 tiling gpu_call::choose_tiling(const tiling_rules& rules) {
   return state_of(policy_).last_call.tiling = complete_tiling(operation_, policy_.tiling(), rules);

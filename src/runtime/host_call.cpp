@@ -22,13 +22,14 @@ void run_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>
   // An exception that left an OpenMP thread would end the program.
   std::exception_ptr failure;
   std::once_flag first_failure;
-  thrust::for_each_n(system, thrust::counting_iterator<std::int64_t>{0}, count, [&](std::int64_t i) {
-    try {
-      task(i);
-    } catch (...) {
-      std::call_once(first_failure, [&] { failure = std::current_exception(); });
-    }
-  });
+  thrust::for_each_n(system, thrust::counting_iterator<std::int64_t>{0}, count,
+                     [&](std::int64_t i) {
+                       try {
+                         task(i);
+                       } catch (...) {
+                         std::call_once(first_failure, [&] { failure = std::current_exception(); });
+                       }
+                     });
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -5,11 +5,6 @@
 
 namespace warpfit {
 
-std::ostream& operator<<(std::ostream& out, path chosen) {
-  constexpr const char* names[] = {"automatic", "library", "custom"};
-  return out << names[static_cast<int>(chosen)];
-}
-
 std::ostream& operator<<(std::ostream& out, const call_report& report) {
   if (report.path == path::automatic) return out << report.reason;
   out << report.operation << ": " << report.path << " path";

@@ -13,7 +13,8 @@ namespace {
 
 void* allocate_from_pool(byte_count bytes, cudaStream_t stream) {
   void* memory = nullptr;
-  const cudaError_t code = cudaMallocAsync(&memory, static_cast<std::size_t>(bytes.value()), stream);
+  const cudaError_t code =
+      cudaMallocAsync(&memory, static_cast<std::size_t>(bytes.value()), stream);
   if (code == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     return nullptr;

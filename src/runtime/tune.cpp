@@ -40,7 +40,8 @@ std::vector<trial> candidates_around(const tiling& usual, const device_info& dev
       for (const int each : {items, items * 2, items / 2, items * 4}) {
         if (each != 0) trials.push_back({path::custom, {block, each, grid}, {}});
       }
-      if (waves == 1) trials.push_back({path::custom, {block, items, grid, loop::block_stride}, {}});
+      if (waves == 1)
+        trials.push_back({path::custom, {block, items, grid, loop::block_stride}, {}});
     }
   }
   return trials;

@@ -81,7 +81,7 @@ class tuning_reader {
       if (in_.fail()) damaged("the line is longer than ", longest_line, " bytes");
       std::string_view text{buffer_.data(),
                             static_cast<std::size_t>(in_.gcount()) - (in_.eof() ? 0 : 1)};
-      if (text.substr(0, byte_order_mark.size()) == byte_order_mark) {
+      if (number_ == 1 && text.substr(0, byte_order_mark.size()) == byte_order_mark) {
         text.remove_prefix(byte_order_mark.size());
       }
       line_ = trimmed(text);

@@ -65,7 +65,8 @@ launch_limits checked_limits(launch_limits limits, const fit_options& options) {
   require_positive("elements_per_thread", options.elements_per_thread);
   checked_count("fit", "waves", options.waves);
   if (options.grid) require_positive("the volume of the fixed grid", options.grid->volume());
-  if (options.grid && options.waves != 0) refuse("fit", "a fixed grid and waves exclude each other");
+  if (options.grid && options.waves != 0)
+    refuse("fit", "a fixed grid and waves exclude each other");
   const launch_dims fixed{options.grid.value_or(grid_dims{}), options.block.value_or(block_dims{})};
   if (const std::string why = broken_limit(fixed, limits); !why.empty()) refuse("fit", why);
   return limits;
@@ -119,11 +120,10 @@ launch_dims fit(const detail::extents& domain, const launch_limits& limits,
                 const fit_options& options) {
   if (const auto dims = detail::try_fit(domain, limits, options)) return *dims;
   const std::string block =
-      options.block
-          ? detail::concat("the fixed block ", *options.block)
-          : detail::concat("a block of at most ",
-                           detail::checked_limits(limits, options).max_block_threads,
-                           " threads, within ", limits.max_block, ",");
+      options.block ? detail::concat("the fixed block ", *options.block)
+                    : detail::concat("a block of at most ",
+                                     detail::checked_limits(limits, options).max_block_threads,
+                                     " threads, within ", limits.max_block, ",");
   detail::refuse("fit", "no launch with ", block, " and a grid within ",
                  options.grid.value_or(limits.max_grid), " covers the domain ", domain,
                  "; make the kernel stride, and set fit_options::strides");

@@ -12,18 +12,21 @@ struct append_id {
   triple_view found;
 
   __host__ __device__ bool operator()(int64_t id) const {
-    return found.append(static_cast<int32_t>(id), static_cast<std::uint16_t>(id * 7), static_cast<float>(id) / 2);
+    return found.append(static_cast<int32_t>(id), static_cast<std::uint16_t>(id * 7),
+                        static_cast<float>(id) / 2);
   }
 };
 
 __device__ int own_id() {
-  return static_cast<int>(wf::detail::block_in_grid() * (blockDim.x * blockDim.y * blockDim.z) + wf::detail::thread_in_block());
+  return static_cast<int>(wf::detail::block_in_grid() * (blockDim.x * blockDim.y * blockDim.z) +
+                          wf::detail::thread_in_block());
 }
 
 // Odd and even threads take turns and buffers, so that lanes meet in one append for different ones.
 __global__ void append_divergent(triple_view first, triple_view second) {
   for (int turn = 0; turn < 3; ++turn) {
-    if (turn != own_id() % 3) append_id{(turn == (own_id() + 1) % 3) == (own_id() % 2 == 0) ? first : second}(own_id());
+    if (turn != own_id() % 3)
+      append_id{(turn == (own_id() + 1) % 3) == (own_id() % 2 == 0) ? first : second}(own_id());
   }
 }
 
@@ -31,7 +34,8 @@ __global__ void append_by_block(triple_view found, int* refused) {
   for (int turn = 0; turn < 2; ++turn) {
     const int id = own_id();
     const bool wanted = id % 2 == turn;
-    const bool fitted = found.append_block(wanted, id, static_cast<std::uint16_t>(id * 7), static_cast<float>(id) / 2);
+    const bool fitted = found.append_block(wanted, id, static_cast<std::uint16_t>(id * 7),
+                                           static_cast<float>(id) / 2);
     if (wanted != fitted) atomicAdd(refused, 1);
   }
 }
@@ -48,7 +52,9 @@ std::set<int32_t> ids_in(const triples& found, bool on_host = false) {
   const auto sevens = read(found.column<1>());
   const auto halves = read(found.column<2>());
   for (std::size_t i = 0; i < ids.size() && !::testing::Test::HasFailure(); ++i) {
-    EXPECT_TRUE(sevens[i] == static_cast<std::uint16_t>(ids[i] * 7) && halves[i] == static_cast<float>(ids[i]) / 2) << i;
+    EXPECT_TRUE(sevens[i] == static_cast<std::uint16_t>(ids[i] * 7) &&
+                halves[i] == static_cast<float>(ids[i]) / 2)
+        << i;
   }
   std::set<int32_t> distinct(ids.begin(), ids.end());
   EXPECT_EQ(distinct.size(), ids.size());
@@ -66,9 +72,11 @@ using gpu_append = gpu_test;
 TEST_F(gpu_append, every_thread_comes_back_once) {
   using wf::block_dims;
   using wf::grid_dims;
-  for (const wf::launch_dims& dims : {wf::launch_dims{grid_dims{22}, block_dims{32}}, wf::launch_dims{grid_dims{1}, block_dims{1024}},
-                                      wf::launch_dims{grid_dims{100}, block_dims{1024}}, wf::launch_dims{grid_dims{37}, block_dims{343}},
-                                      wf::launch_dims{{3, 2, 2}, {7, 7, 7}}}) {
+  for (const wf::launch_dims& dims :
+       {wf::launch_dims{grid_dims{22}, block_dims{32}},
+        wf::launch_dims{grid_dims{1}, block_dims{1024}},
+        wf::launch_dims{grid_dims{100}, block_dims{1024}},
+        wf::launch_dims{grid_dims{37}, block_dims{343}}, wf::launch_dims{{3, 2, 2}, {7, 7, 7}}}) {
     triples first{gpu(), dims.volume(), wf::record_origins};
     triples second{gpu(), dims.volume()};
     wf::launch(gpu(), append_divergent, dims, first.view(), second.view());
@@ -76,7 +84,8 @@ TEST_F(gpu_append, every_thread_comes_back_once) {
     expect_all_ids(second, dims.volume());
     const auto ids = download(first.column<0>());
     const auto origins = download(first.origins());
-    for (std::size_t i = 0; i < ids.size(); ++i) ASSERT_EQ(origins[i].block * dims.block.volume() + origins[i].thread, ids[i]);
+    for (std::size_t i = 0; i < ids.size(); ++i)
+      ASSERT_EQ(origins[i].block * dims.block.volume() + origins[i].thread, ids[i]);
     EXPECT_TRUE(second.origins().empty());
 
     const auto refused = on_gpu<int>({0});
@@ -94,7 +103,9 @@ TEST_F(gpu_append, is_cleared_and_read_inside_a_graph) {
   const auto size = gpu_room<int64_t>(1);
   const graph captured{own.stream, [&] {
                          found.clear();
-                         wf::launch(own.gpu, append_by_block, {wf::grid_dims{3}, wf::block_dims{40}}, found.view(), refused.data());
+                         wf::launch(own.gpu, append_by_block,
+                                    {wf::grid_dims{3}, wf::block_dims{40}}, found.view(),
+                                    refused.data());
                          wf::launch(own.gpu, store_size, {}, found.view(), size.data());
                        }};
   captured.replay();

@@ -16,7 +16,8 @@ using ::testing::HasSubstr;
 
 std::string npy(const std::string& type, const std::string& shape, const std::string& data,
                 const std::string& fortran = "False", char version = 1) {
-  const std::string header = "{'descr': " + type + ", 'fortran_order': " + fortran + ", 'shape': " + shape + ", }  \n";
+  const std::string header =
+      "{'descr': " + type + ", 'fortran_order': " + fortran + ", 'shape': " + shape + ", }  \n";
   std::string length(version == 1 ? 2 : 4, '\0');
   length[0] = static_cast<char>(header.size());
   return "\x93NUMPY"s + version + '\0' + length + header + data;
@@ -30,9 +31,11 @@ bench::npy_array read(const std::string& bytes) {
 TEST(npy, reads_any_integer_type_byte_order_and_version) {
   EXPECT_THAT(read(npy("'|i1'", "(2,)", "\x05\xff")).values, ElementsAre(5, -1));
   EXPECT_THAT(read(npy("'|u1'", "(2,)", "\x05\xff", "False", 2)).values, ElementsAre(5, 255));
-  EXPECT_THAT(read(npy("'<i2'", "(2L,)", "\x01\x02\xfe\xff", "False", 3)).values, ElementsAre(513, -2));
+  EXPECT_THAT(read(npy("'<i2'", "(2L,)", "\x01\x02\xfe\xff", "False", 3)).values,
+              ElementsAre(513, -2));
   EXPECT_THAT(read(npy("'>u4'", "(1,)", "\xff\x00\x00\x01"s)).values, ElementsAre(0xff000001));
-  EXPECT_THAT(read(npy("'>i8'", "(1,)", "\x00\x00\x00\x01\x00\x00\x00\x02"s)).values, ElementsAre(0x100000002));
+  EXPECT_THAT(read(npy("'>i8'", "(1,)", "\x00\x00\x00\x01\x00\x00\x00\x02"s)).values,
+              ElementsAre(0x100000002));
 }
 
 TEST(npy, reads_both_memory_orders) {
@@ -59,10 +62,12 @@ TEST(npy, names_what_is_wrong) {
       {"1,2,3\n", "not a .npy file"},
       {"", "empty"},
   };
-  for (const auto& bad : cases) EXPECT_THAT([&] { read(bad.first); }, throws_saying<bench::input_error>("a.npy", bad.second));
+  for (const auto& bad : cases)
+    EXPECT_THAT([&] { read(bad.first); }, throws_saying<bench::input_error>("a.npy", bad.second));
   const std::string whole = npy("'<i4'", "(2,)", "abcdefgh");
   for (std::size_t size = 1; size < whole.size(); ++size) {
-    EXPECT_THAT([&] { read(whole.substr(0, size)); }, throws_saying<bench::input_error>("truncated"));
+    EXPECT_THAT([&] { read(whole.substr(0, size)); },
+                throws_saying<bench::input_error>("truncated"));
   }
 }
 
@@ -71,16 +76,23 @@ TEST(options, are_parsed_or_named) {
   EXPECT_THAT(parsed.elements, ElementsAre(5, 1024));
   EXPECT_TRUE(parsed.sweep && parsed.is_stream_only());
   const std::pair<const char*, const char*> cases[] = {
-      {"--indicies=a", "unknown option --indicies"}, {"--elements=1e6", "'1e6'"}, {"--elements=0", "from 1"},
-      {"--elements=2^70", "'2^70'"}, {"--order=both", "classic, isolated"}, {"--indices", "needs a value"},
-      {"--width=4", "goes with"}, {"--table-rows=4", "goes with"}};
+      {"--indicies=a", "unknown option --indicies"},
+      {"--elements=1e6", "'1e6'"},
+      {"--elements=0", "from 1"},
+      {"--elements=2^70", "'2^70'"},
+      {"--order=both", "classic, isolated"},
+      {"--indices", "needs a value"},
+      {"--width=4", "goes with"},
+      {"--table-rows=4", "goes with"}};
   for (const auto& bad : cases) {
-    EXPECT_THAT([&] { bench::parse_options({bad.first}); }, throws_saying<bench::input_error>(bad.second));
+    EXPECT_THAT([&] { bench::parse_options({bad.first}); },
+                throws_saying<bench::input_error>(bad.second));
   }
 }
 
 TEST(tolerance, passes_an_expected_zero_and_fails_real_errors) {
-  const double loosest = bench::sum_tolerance<float>(int64_t{1} << 40) + 2 * bench::tolerance_after<float>(500);
+  const double loosest =
+      bench::sum_tolerance<float>(int64_t{1} << 40) + 2 * bench::tolerance_after<float>(500);
   EXPECT_TRUE(bench::is_close(0, 0, loosest));
   EXPECT_FALSE(bench::is_close(1e-30, 0, loosest));
   EXPECT_FALSE(bench::is_close(1.001, 1, loosest));
@@ -92,9 +104,15 @@ TEST(report, compares_with_the_best_peer_and_fits_a_terminal) {
   using bench::role;
   std::ostringstream out;
   bench::print_table(out,
-                     {{"scatter_add_rows_16_zipf", 8, 3e9, "",
-                       {{"slow", role::peer, 9000, ""}, {"fast", role::peer, 3000, ""}, {"library", role::path, 4000, ""},
-                        {"sized", role::sizing, 10, ""}, {"automatic", role::path, 1500, "2097152x1024x1024"}}}},
+                     {{"scatter_add_rows_16_zipf",
+                       8,
+                       3e9,
+                       "",
+                       {{"slow", role::peer, 9000, ""},
+                        {"fast", role::peer, 3000, ""},
+                        {"library", role::path, 4000, ""},
+                        {"sized", role::sizing, 10, ""},
+                        {"automatic", role::path, 1500, "2097152x1024x1024"}}}},
                      {4e12, 2.5e12, 1});
   EXPECT_THAT(out.str(), ::testing::ContainsRegex("4000 +- +1500 +2000 +50% +80% +2.00x"));
   EXPECT_THAT(out.str(), HasSubstr("slow 9000, fast 3000, sized 10.0"));

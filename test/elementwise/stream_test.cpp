@@ -26,7 +26,8 @@ void draw_stream(policy_test& t) {
     if (which == 3) wf::nstream(p, x, s, y, out);
   });
   for (int64_t i = 0; i < n; ++i) {
-    const T results[] = {3 * xs[i], xs[i] + ys[i], xs[i] + 3 * ys[i], expected[i] + xs[i] + 3 * ys[i]};
+    const T results[] = {3 * xs[i], xs[i] + ys[i], xs[i] + 3 * ys[i],
+                         expected[i] + xs[i] + 3 * ys[i]};
     expected[i] = results[which];
   }
   EXPECT_TRUE(same_bits(out.get(), expected));
@@ -50,8 +51,9 @@ ON_EVERY_POLICY(stream);
 TEST_P(stream, differential_arithmetic) { repeat({draw_stream<float>, draw_stream<double>}); }
 
 TEST_P(stream, differential_copy_and_fill) {
-  repeat({draw_copy_and_fill<blob<1>>, draw_copy_and_fill<blob<2, 2>>, draw_copy_and_fill<float>, draw_copy_and_fill<double>,
-          draw_copy_and_fill<blob<3>>, draw_copy_and_fill<blob<12, 4>>, draw_copy_and_fill<blob<16, 16>>, draw_copy_and_fill<blob<2500>>});
+  repeat({draw_copy_and_fill<blob<1>>, draw_copy_and_fill<blob<2, 2>>, draw_copy_and_fill<float>,
+          draw_copy_and_fill<double>, draw_copy_and_fill<blob<3>>, draw_copy_and_fill<blob<12, 4>>,
+          draw_copy_and_fill<blob<16, 16>>, draw_copy_and_fill<blob<2500>>});
 }
 
 TEST_P(stream, nstream_updates_each_element_once) {
@@ -68,18 +70,23 @@ TEST_P(stream, an_output_may_be_an_input_but_not_overlap_one) {
   call([&](auto p) { wf::triad(p, x, 2, x, x); });
   const wf::span front{x.data(), 3};
   const wf::span back{x.data() + 1, 3};
-  EXPECT_THAT([&] { call([&](auto p) { wf::scale(p, 2, front, back); }); }, throws_saying("wf::scale", "out", "overlaps x"));
+  EXPECT_THAT([&] { call([&](auto p) { wf::scale(p, 2, front, back); }); },
+              throws_saying("wf::scale", "out", "overlaps x"));
   EXPECT_THAT([&] { call([&](auto p) { wf::copy(p, back, front); }); }, throws_saying("overlaps"));
-  EXPECT_THAT([&] { call([&](auto p) { wf::scale(p, wf::span(x.data(), 1), x, x); }); }, throws_saying("overlaps s"));
+  EXPECT_THAT([&] { call([&](auto p) { wf::scale(p, wf::span(x.data(), 1), x, x); }); },
+              throws_saying("overlaps s"));
   EXPECT_THAT(x.get(), ElementsAre(3, 6, 9, 12));
 }
 
 TEST_P(stream, sizes_that_disagree_are_named) {
   const auto three = room<float>(3);
   const auto four = room<float>(4);
-  EXPECT_THAT([&] { call([&](auto p) { wf::add(p, four, three, four); }); }, throws_saying("wf::add", "y has 3", "4"));
-  EXPECT_THAT([&] { call([&](auto p) { wf::copy(p, three, four); }); }, throws_saying("in has 3", "4"));
-  EXPECT_THAT([&] { call([&](auto p) { wf::scale(p, three, four, four); }); }, throws_saying("s has 3"));
+  EXPECT_THAT([&] { call([&](auto p) { wf::add(p, four, three, four); }); },
+              throws_saying("wf::add", "y has 3", "4"));
+  EXPECT_THAT([&] { call([&](auto p) { wf::copy(p, three, four); }); },
+              throws_saying("in has 3", "4"));
+  EXPECT_THAT([&] { call([&](auto p) { wf::scale(p, three, four, four); }); },
+              throws_saying("s has 3"));
 }
 
 TEST(stream_on_host, takes_any_types) {
@@ -88,7 +95,8 @@ TEST(stream_on_host, takes_any_types) {
   wf::scale(wf::host, 0.5, x, out);
   EXPECT_THAT(out, ElementsAre(1, 2, 3));
   std::vector<double> halves(3);
-  wf::transform(wf::host, wf::zip(x, out), wf::zip(out, halves), [](short a, int b) { return std::tuple{a + b, b / 2.0}; });
+  wf::transform(wf::host, wf::zip(x, out), wf::zip(out, halves),
+                [](short a, int b) { return std::tuple{a + b, b / 2.0}; });
   EXPECT_THAT(out, ElementsAre(3, 6, 9));
   EXPECT_THAT(halves, ElementsAre(0.5, 1, 1.5));
 }

@@ -80,17 +80,23 @@ TEST_P(transform, for_each_index_past_the_grid_limits) {
   check_visits(*this, wf::domain{1, 1, 5000000});
   check_visits(*this, wf::domain{0, 3, 4});
   check_visits(*this, wf::domain{3, 4, 0});
-  EXPECT_THROW(wf::for_each_index(wf::host, wf::domain{INT64_MAX, 2}, count_visit{}), wf::argument_error);
+  EXPECT_THROW(wf::for_each_index(wf::host, wf::domain{INT64_MAX, 2}, count_visit{}),
+               wf::argument_error);
 }
 
 void use_device_lambdas(wf::gpu_policy policy) {
   thrust::device_vector<int> values(1000);
   const cuda::std::span<int> view{thrust::raw_pointer_cast(values.data()), values.size()};
-  wf::for_each_index(policy, wf::domain{view.size()}, [=] __device__(int64_t i) { view[i] = static_cast<int>(i); });
+  wf::for_each_index(policy, wf::domain{view.size()},
+                     [=] __device__(int64_t i) { view[i] = static_cast<int>(i); });
   wf::transform(policy, view, values, [] __device__(int v) { return 2 * v; });
-  EXPECT_EQ(wf::transform_reduce(policy, values, [] __device__(int v) -> int { return v + 1; }, wf::sum{}), 1000000);
+  EXPECT_EQ(wf::transform_reduce(
+                policy, values, [] __device__(int v) -> int { return v + 1; }, wf::sum{}),
+            1000000);
   const auto total = gpu_room<double>(1);
-  wf::transform_reduce(policy, wf::zip(values, view), [] __device__(int a, int b) { return (a + b) / 8.0; }, total, wf::sum{});
+  wf::transform_reduce(
+      policy, wf::zip(values, view), [] __device__(int a, int b) { return (a + b) / 8.0; }, total,
+      wf::sum{});
   EXPECT_EQ(total.get()[0], 249750);
   const auto kept = gpu_room<int>(1000);
   EXPECT_EQ(wf::select(policy, values, kept, [] __device__(int v) { return v < 10; }), 5);
@@ -107,7 +113,9 @@ TEST(transform_on_host, takes_host_lambdas_under_nvcc) {
   std::vector<int> values{1, 2, 3};
   const std::string name = "four";
   wf::transform(wf::host, values, values, [&](int v) { return v * static_cast<int>(name.size()); });
-  EXPECT_EQ(wf::transform_reduce(wf::host, values, [&](int v) { return v + name.size(); }, wf::sum{}), 36U);
+  EXPECT_EQ(wf::transform_reduce(
+                wf::host, values, [&](int v) { return v + name.size(); }, wf::sum{}),
+            36U);
 }
 
 }  // namespace

@@ -12,7 +12,8 @@ void draw_bags(policy_test& t) {
   const auto offsets = t.random.offsets(size, most_drawn / shape.columns);
   // Only the indices inside a bag are looked at.
   indices.first_bad = -1;
-  for (int64_t i = offsets.back() - 1; i >= offsets.front(); --i) indices.first_bad = indices.row(i) < 0 ? i : indices.first_bad;
+  for (int64_t i = offsets.back() - 1; i >= offsets.front(); --i)
+    indices.first_bad = indices.row(i) < 0 ? i : indices.first_bad;
   const layout to = shape.of(static_cast<int64_t>(offsets.size()) - 1);
   const bool weighted = std::is_same_v<Tag, wf::sum> && t.random.one_in(2);
   const auto values = t.random.values<T>(from.size());
@@ -28,7 +29,9 @@ void draw_bags(policy_test& t) {
     t.call([&](auto p) {
       shape.view(from, table, to, out, [&](const auto& a, const auto& b) {
         if constexpr (std::is_same_v<Tag, wf::sum>) {
-          if (weighted) return wf::gather_reduce(p, a, entries, bounds, b, Tag{}, option..., wf::weights(weights));
+          if (weighted)
+            return wf::gather_reduce(p, a, entries, bounds, b, Tag{}, option...,
+                                     wf::weights(weights));
         }
         wf::gather_reduce(p, a, entries, bounds, b, Tag{}, option...);
       });
@@ -39,7 +42,8 @@ void draw_bags(policy_test& t) {
     Out& total = expected[to.at(bag, cell % to.columns)] = serial_identity<Tag, Out>();
     for (int64_t i = offsets[bag]; i < offsets[bag + 1]; ++i) {
       if (indices.row(i) < 0) continue;
-      total = serial_merge<Tag, Out>(total, factors[i] * values[from.at(indices.row(i), cell % to.columns)]);
+      total = serial_merge<Tag, Out>(
+          total, factors[i] * values[from.at(indices.row(i), cell % to.columns)]);
     }
   }
   const auto found = out.get();
@@ -54,9 +58,13 @@ void draw_group(policy_test& t) {
   const auto in = t.put(as<Position>(keys.values), t.random.shift());
   const auto order = t.room<Position>(size, t.random.shift());
   const auto offsets = t.room<Position>(groups + 1, t.random.shift());
-  if (!keys.run(wf::skip, [&](auto... option) { t.call([&](auto p) { wf::group(p, in, order, offsets, option...); }); })) return;
+  if (!keys.run(wf::skip, [&](auto... option) {
+        t.call([&](auto p) { wf::group(p, in, order, offsets, option...); });
+      }))
+    return;
   std::vector<std::vector<Position>> members(groups + 1);
-  for (int64_t i = 0; i < size; ++i) members[keys.row(i) < 0 ? groups : keys.row(i)].push_back(static_cast<Position>(i));
+  for (int64_t i = 0; i < size; ++i)
+    members[keys.row(i) < 0 ? groups : keys.row(i)].push_back(static_cast<Position>(i));
   std::vector<Position> positions;
   std::vector<Position> starts;
   for (const auto& group : members) {
@@ -83,9 +91,15 @@ TEST_P(bags, a_group_by_is_two_calls) {
   call([&](auto p) { wf::group(p, keys, order, offsets); });
   call([&](auto p) { wf::gather_reduce(p, values, order, offsets, out, wf::sum{}); });
   EXPECT_THAT(out.get(), ::testing::ElementsAre(2, 0, 5, 8));
-  EXPECT_THAT([&] { call([&](auto p) { wf::gather_reduce(p, values, order, offsets, out, wf::sum{}, wf::weights(room<float>(3))); }); },
-              throws_saying("weights has 3"));
-  EXPECT_THAT([&] { call([&](auto p) { wf::group(p, keys, order, room<int>(0)); }); }, throws_saying("offsets is empty"));
+  EXPECT_THAT(
+      [&] {
+        call([&](auto p) {
+          wf::gather_reduce(p, values, order, offsets, out, wf::sum{}, wf::weights(room<float>(3)));
+        });
+      },
+      throws_saying("weights has 3"));
+  EXPECT_THAT([&] { call([&](auto p) { wf::group(p, keys, order, room<int>(0)); }); },
+              throws_saying("offsets is empty"));
 }
 
 TEST_P(bags, a_bad_offset_is_reported_before_a_bad_index) {
@@ -93,8 +107,11 @@ TEST_P(bags, a_bad_offset_is_reported_before_a_bad_index) {
   const auto indices = put<int>({7, 0, 1});
   const auto offsets = put<int>({0, 2, 4});
   const auto out = room<float>(2);
-  EXPECT_THAT([&] { call([&](auto p) { wf::gather_reduce(p, values, indices, offsets, out, wf::sum{}); }); },
-              throws_saying<wf::index_error>("offsets[2] is 4"));
+  EXPECT_THAT(
+      [&] {
+        call([&](auto p) { wf::gather_reduce(p, values, indices, offsets, out, wf::sum{}); });
+      },
+      throws_saying<wf::index_error>("offsets[2] is 4"));
 }
 
 }  // namespace

@@ -9,7 +9,9 @@ using ::testing::ElementsAre;
 template <class T>
 layout moved_layout(const shape_draw& shape, int64_t rows) {
   const layout drawn = shape.of(rows);
-  return sizeof(T) == alignof(T) || drawn.column_stride == 1 ? drawn : layout{rows, drawn.columns, drawn.columns, 1};
+  return sizeof(T) == alignof(T) || drawn.column_stride == 1
+             ? drawn
+             : layout{rows, drawn.columns, drawn.columns, 1};
 }
 
 template <class T>
@@ -24,14 +26,17 @@ void draw_gather(policy_test& t) {
   const auto table = t.put(values, t.random.shift());
   const auto out = t.put(expected, t.random.shift());
   const auto gather = [&](auto p, const auto& by, auto... option) {
-    shape.view(from, table, to, out, [&](const auto& a, const auto& b) { wf::gather(p, a, by, b, option...); });
+    shape.view(from, table, to, out,
+               [&](const auto& a, const auto& b) { wf::gather(p, a, by, b, option...); });
   };
   const bool has_result = run_indexed(t, indices, t.random.one_in(3), wf::fill_with(fill), gather);
   for (int64_t i = 0; i < to.rows; ++i) {
-    for (int64_t c = 0; c < to.columns; ++c) expected[to.at(i, c)] = indices.row(i) < 0 ? fill : values[from.at(indices.row(i), c)];
+    for (int64_t c = 0; c < to.columns; ++c)
+      expected[to.at(i, c)] = indices.row(i) < 0 ? fill : values[from.at(indices.row(i), c)];
   }
   const auto found = out.get();
-  EXPECT_TRUE(!has_result || same_bits(found, expected)) << to.rows << " by " << to.columns << " from " << from.rows;
+  EXPECT_TRUE(!has_result || same_bits(found, expected))
+      << to.rows << " by " << to.columns << " from " << from.rows;
 }
 
 // Without a plan, duplicates carry equal values, so that any winner is right.
@@ -54,11 +59,13 @@ void draw_scatter(policy_test& t) {
   }
   const auto in = t.put(values, t.random.shift());
   const auto scatter = [&](auto p, const auto& by, auto... option) {
-    shape.view(from, in, to, out, [&](const auto& a, const auto& b) { wf::scatter(p, a, by, b, option...); });
+    shape.view(from, in, to, out,
+               [&](const auto& a, const auto& b) { wf::scatter(p, a, by, b, option...); });
   };
   const bool has_result = run_indexed(t, indices, planned, wf::skip, scatter);
   const auto found = out.get();
-  EXPECT_TRUE(!has_result || same_bits(found, expected)) << from.rows << " by " << to.columns << " into " << to.rows;
+  EXPECT_TRUE(!has_result || same_bits(found, expected))
+      << from.rows << " by " << to.columns << " into " << to.rows;
 }
 
 // Gathers three columns, and scatters them back over poison.
@@ -69,9 +76,12 @@ void draw_zip(policy_test& t) {
   const auto as_ = t.random.values<double>(size);
   const auto bs = t.random.values<blob<1>>(size);
   const auto cs = t.random.values<Third>(size);
-  const auto a = t.put(as_, t.random.shift()), out_a = t.room<double>(size, t.random.shift()), back_a = t.room<double>(size);
-  const auto b = t.put(bs, t.random.shift()), out_b = t.room<blob<1>>(size, t.random.shift()), back_b = t.room<blob<1>>(size);
-  const auto c = t.put(cs, t.random.shift()), out_c = t.room<Third>(size, t.random.shift()), back_c = t.room<Third>(size);
+  const auto a = t.put(as_, t.random.shift()), out_a = t.room<double>(size, t.random.shift()),
+             back_a = t.room<double>(size);
+  const auto b = t.put(bs, t.random.shift()), out_b = t.room<blob<1>>(size, t.random.shift()),
+             back_b = t.room<blob<1>>(size);
+  const auto c = t.put(cs, t.random.shift()), out_c = t.room<Third>(size, t.random.shift()),
+             back_c = t.room<Third>(size);
   const auto check = [&](const auto& values, const auto& out, const auto& back) {
     auto gathered = values;
     auto scattered = t.room<std::decay_t<decltype(values[0])>>(size).get();
@@ -83,9 +93,10 @@ void draw_zip(policy_test& t) {
     EXPECT_TRUE(same_bits(back.get(), scattered));
   };
   const bool planned = t.random.one_in(3);
-  if (!run_indexed(t, indices, planned, wf::fill_with(as_[0], bs[0], cs[0]), [&](auto p, const auto& by, auto... option) {
-        wf::gather(p, wf::zip(a, b, c), by, wf::zip(out_a, out_b, out_c), option...);
-      })) {
+  if (!run_indexed(t, indices, planned, wf::fill_with(as_[0], bs[0], cs[0]),
+                   [&](auto p, const auto& by, auto... option) {
+                     wf::gather(p, wf::zip(a, b, c), by, wf::zip(out_a, out_b, out_c), option...);
+                   })) {
     return;
   }
   run_indexed(t, indices, planned, wf::skip, [&](auto p, const auto& by, auto... option) {
@@ -100,12 +111,14 @@ using gather = policy_test;
 ON_EVERY_POLICY(gather);
 
 TEST_P(gather, differential) {
-  repeat({draw_gather<blob<1>>, draw_gather<blob<2, 2>>, draw_gather<blob<4, 4>>, draw_gather<blob<4, 4>>,
-          draw_gather<blob<8, 8>>, draw_gather<blob<12, 4>>, draw_gather<blob<16, 16>>});
+  repeat({draw_gather<blob<1>>, draw_gather<blob<2, 2>>, draw_gather<blob<4, 4>>,
+          draw_gather<blob<4, 4>>, draw_gather<blob<8, 8>>, draw_gather<blob<12, 4>>,
+          draw_gather<blob<16, 16>>});
 }
 
 TEST_P(gather, differential_scatter) {
-  repeat({draw_scatter<blob<1>>, draw_scatter<blob<4, 4>>, draw_scatter<blob<8, 8>>, draw_scatter<blob<12, 4>>});
+  repeat({draw_scatter<blob<1>>, draw_scatter<blob<4, 4>>, draw_scatter<blob<8, 8>>,
+          draw_scatter<blob<12, 4>>});
 }
 
 TEST_P(gather, differential_zips) { repeat({draw_zip<blob<4, 4>>, draw_zip<blob<6, 2>>}); }
@@ -117,7 +130,8 @@ TEST_P(gather, row_minus_one_of_a_view_is_not_the_row_before) {
   const auto out = room<int>(4);
   call([&](auto p) { wf::gather(p, view, indices, wf::matrix(out, 2, 2), wf::fill_with(-9)); });
   EXPECT_THAT(out.get(), ElementsAre(5, 6, -9, -9));
-  expect_index_error([&] { call([&](auto p) { wf::gather(p, view, indices, wf::matrix(out, 2, 2)); }); }, 1, -1);
+  expect_index_error(
+      [&] { call([&](auto p) { wf::gather(p, view, indices, wf::matrix(out, 2, 2)); }); }, 1, -1);
 }
 
 TEST_P(gather, indices_of_any_integer_type) {
@@ -141,7 +155,8 @@ TEST_P(gather, from_an_empty_table) {
   const auto out = room<int>(1);
   call([&](auto p) { wf::gather(p, table, indices, out, wf::fill_with(4)); });
   EXPECT_THAT(out.get(), ElementsAre(4));
-  EXPECT_THAT([&] { call([&](auto p) { wf::gather(p, table, indices, out, wf::clamp); }); }, throws_saying<wf::index_error>("empty"));
+  EXPECT_THAT([&] { call([&](auto p) { wf::gather(p, table, indices, out, wf::clamp); }); },
+              throws_saying<wf::index_error>("empty"));
 }
 
 TEST_P(gather, column_slices_of_one_matrix_do_not_overlap) {
@@ -150,9 +165,15 @@ TEST_P(gather, column_slices_of_one_matrix_do_not_overlap) {
   const auto left = wf::matrix(m.data(), 2, 2, 4);
   call([&](auto p) { wf::gather(p, left, indices, wf::matrix(m.data() + 2, 2, 2, 4)); });
   EXPECT_THAT(m.get(), ElementsAre(1, 2, 3, 4, 3, 4, 1, 2));
-  EXPECT_THAT([&] { call([&](auto p) { wf::gather(p, left, indices, wf::matrix(m.data() + 1, 2, 2, 4)); }); }, throws_saying("overlaps table"));
-  EXPECT_THAT([&] { call([&](auto p) { wf::gather(p, m, indices, indices); }); }, throws_saying("overlaps indices"));
-  EXPECT_THAT([&] { call([&](auto p) { wf::gather(p, m, indices, room<int>(3)); }); }, throws_saying("out has 3", "2"));
+  EXPECT_THAT(
+      [&] {
+        call([&](auto p) { wf::gather(p, left, indices, wf::matrix(m.data() + 1, 2, 2, 4)); });
+      },
+      throws_saying("overlaps table"));
+  EXPECT_THAT([&] { call([&](auto p) { wf::gather(p, m, indices, indices); }); },
+              throws_saying("overlaps indices"));
+  EXPECT_THAT([&] { call([&](auto p) { wf::gather(p, m, indices, room<int>(3)); }); },
+              throws_saying("out has 3", "2"));
 }
 
 TEST_P(gather, more_columns_than_one_launch_takes) {
@@ -161,8 +182,9 @@ TEST_P(gather, more_columns_than_one_launch_takes) {
   const auto out = room<int>(9);
   const auto cell = [&](int i) { return wf::span(out.data() + i, 1); };
   call([&](auto p) {
-    wf::gather(p, wf::zip(table, table, table, table, table, table, table, table, table), indices,
-               wf::zip(cell(0), cell(1), cell(2), cell(3), cell(4), cell(5), cell(6), cell(7), cell(8)));
+    wf::gather(
+        p, wf::zip(table, table, table, table, table, table, table, table, table), indices,
+        wf::zip(cell(0), cell(1), cell(2), cell(3), cell(4), cell(5), cell(6), cell(7), cell(8)));
   });
   EXPECT_THAT(out.get(), ::testing::Each(20));
 }

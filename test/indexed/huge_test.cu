@@ -8,7 +8,9 @@ using byte = std::uint8_t;
 
 __host__ __device__ byte pattern(int64_t i) { return static_cast<byte>(i % 251); }
 
-int64_t pattern_sum(int64_t count) { return count / 251 * (250 * 251 / 2) + (count % 251) * (count % 251 - 1) / 2; }
+int64_t pattern_sum(int64_t count) {
+  return count / 251 * (250 * 251 / 2) + (count % 251) * (count % 251 - 1) / 2;
+}
 
 template <class Holds>
 __global__ void count_wrong(int64_t count, Holds holds, unsigned long long* wrong) {
@@ -34,7 +36,9 @@ struct has_pattern {
   const byte* values;
   int factor;
 
-  __device__ bool operator()(int64_t i) const { return values[i] == static_cast<byte>(factor * pattern(i)); }
+  __device__ bool operator()(int64_t i) const {
+    return values[i] == static_cast<byte>(factor * pattern(i));
+  }
 };
 
 struct is_not_zero {
@@ -58,7 +62,8 @@ void check_reductions(wf::gpu_policy p, wf::span<byte> a) {
   const auto sums = gpu_room<int64_t>(static_cast<int64_t>(offsets.size()) - 1);
   wf::reduce_segments(p, a, on_gpu(offsets), sums, wf::sum{});
   const auto found = sums.get();
-  for (std::size_t s = 0; s < found.size(); ++s) EXPECT_EQ(found[s], pattern_sum(offsets[s + 1]) - pattern_sum(offsets[s]));
+  for (std::size_t s = 0; s < found.size(); ++s)
+    EXPECT_EQ(found[s], pattern_sum(offsets[s + 1]) - pattern_sum(offsets[s]));
   const auto columns = gpu_room<int64_t>(251);
   wf::reduce_each_column(p, wf::matrix(a, n / 251, 251), columns, wf::sum{});
   EXPECT_EQ(columns.get()[250], 250 * (n / 251));
@@ -112,14 +117,18 @@ TEST_F(gpu_huge, each_element_is_processed_once) {
   }
 }
 
-void check_rows(wf::gpu_policy p, wf::span<byte> table, wf::span<byte> out, wf::span<int> indices, int64_t width) {
+void check_rows(wf::gpu_policy p, wf::span<byte> table, wf::span<byte> out, wf::span<int> indices,
+                int64_t width) {
   const int64_t rows = indices.size();
   wf::fill(p, table, 0);
   wf::fill(p, out, 255);
   wf::for_each_index(p, wf::domain{table.size()}, add_pattern{table.data()});
-  wf::for_each_index(p, wf::domain{rows}, [=] __device__(int64_t i) { indices[i] = static_cast<int>(rows - 1 - i); });
+  wf::for_each_index(p, wf::domain{rows},
+                     [=] __device__(int64_t i) { indices[i] = static_cast<int>(rows - 1 - i); });
   wf::gather(p, wf::matrix(table, rows, width), indices, wf::matrix(out, rows, width));
-  EXPECT_TRUE(holds_for_all(out.size(), [=] __device__(int64_t i) { return out[i] == pattern((rows - 1 - i / width) * width + i % width); }));
+  EXPECT_TRUE(holds_for_all(out.size(), [=] __device__(int64_t i) {
+    return out[i] == pattern((rows - 1 - i / width) * width + i % width);
+  }));
 }
 
 TEST_F(gpu_huge, row_times_width_passes_2_to_the_31) {
@@ -130,7 +139,8 @@ TEST_F(gpu_huge, row_times_width_passes_2_to_the_31) {
   wf::buffer<byte> out{gpu(), rows * width};
   wf::buffer<int> indices{gpu(), rows};
   for (const wf::gpu_policy p : {gpu().library(), gpu().custom()}) {
-    check_rows(p, {table.data(), table.size()}, {out.data(), out.size()}, {indices.data(), rows}, width);
+    check_rows(p, {table.data(), table.size()}, {out.data(), out.size()}, {indices.data(), rows},
+               width);
   }
 }
 
@@ -142,7 +152,8 @@ void check_group(wf::gpu_policy p, wf::span<byte> keys, wf::span<int64_t> order)
   const auto starts = gpu_room<int64_t>(252);
   const int64_t* offsets = starts.data();
   wf::group(p, keys, order, starts);
-  EXPECT_TRUE(holds_for_all(n, [=] __device__(int64_t i) { return order[offsets[i % 251] + i / 251] == i; }));
+  EXPECT_TRUE(holds_for_all(
+      n, [=] __device__(int64_t i) { return order[offsets[i % 251] + i / 251] == i; }));
 }
 
 TEST_F(gpu_huge, group_has_64_bit_positions) {
@@ -151,7 +162,8 @@ TEST_F(gpu_huge, group_has_64_bit_positions) {
   wf::buffer<byte> keys{gpu(), n};
   wf::buffer<int64_t> order{gpu(), n};
   check_group(gpu().custom(), {keys.data(), n}, {order.data(), n});
-  EXPECT_THAT([&] { wf::group(gpu(), keys, order, gpu_room<int32_t>(252)); }, throws_saying("32 bits", "2147483653"));
+  EXPECT_THAT([&] { wf::group(gpu(), keys, order, gpu_room<int32_t>(252)); },
+              throws_saying("32 bits", "2147483653"));
 }
 
 }  // namespace

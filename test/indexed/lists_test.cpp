@@ -9,7 +9,8 @@ void draw_lists(policy_test& t) {
   const int64_t k = random.size(3000);
   const layout from = layout::draw(random, 1 + random.size(most_drawn / (k + 1)), k);
   const bool ordered = random.one_in(2);
-  const layout to = layout::draw(random, ordered ? random.size(most_drawn / (k + 1)) : from.rows, k);
+  const layout to =
+      layout::draw(random, ordered ? random.size(most_drawn / (k + 1)) : from.rows, k);
   const auto values = random.values<T>(1 + random.size(most_drawn));
   const auto size = static_cast<int64_t>(values.size());
   const auto extras = random.values<T>(2);
@@ -24,12 +25,16 @@ void draw_lists(policy_test& t) {
   const auto out = t.put(expected, random.shift());
   t.call([&](auto p) {
     const auto fill = wf::fill_with(extras[1]);
-    if (ordered) return wf::gather_lists(p, table, from.view(lists), to.view(out), extras[0], fill, wf::order(order));
+    if (ordered)
+      return wf::gather_lists(p, table, from.view(lists), to.view(out), extras[0], fill,
+                              wf::order(order));
     wf::gather_lists(p, table, from.view(lists), to.view(out), extras[0], fill);
   });
   for (int64_t i = 0; i < to.rows * k; ++i) {
     const int64_t index = entries[from.at(ordered ? chosen[i / k] : i / k, i % k)];
-    expected[to.at(i / k, i % k)] = index < 0 ? extras[0] : index >= size ? extras[1] : values[index];
+    expected[to.at(i / k, i % k)] = index < 0       ? extras[0]
+                                    : index >= size ? extras[1]
+                                                    : values[index];
   }
   EXPECT_TRUE(same_bits(out.get(), expected));
 }
@@ -37,7 +42,9 @@ void draw_lists(policy_test& t) {
 using lists = policy_test;
 ON_EVERY_POLICY(lists);
 
-TEST_P(lists, differential) { repeat({draw_lists<blob<1>>, draw_lists<blob<4, 4>>, draw_lists<blob<12, 4>>}); }
+TEST_P(lists, differential) {
+  repeat({draw_lists<blob<1>>, draw_lists<blob<4, 4>>, draw_lists<blob<12, 4>>});
+}
 
 TEST_P(lists, with_an_order_and_an_empty_slot) {
   const auto table = put<int>({10, 20, 30, 40});
@@ -45,7 +52,10 @@ TEST_P(lists, with_an_order_and_an_empty_slot) {
   const auto order = put<int>({2, 0, 1});
   const auto out = room<int>(6);
   const auto run = [&] {
-    call([&](auto p) { wf::gather_lists(p, table, wf::matrix(entries, 3, 2), wf::matrix(out, 3, 2), 0, wf::order(order)); });
+    call([&](auto p) {
+      wf::gather_lists(p, table, wf::matrix(entries, 3, 2), wf::matrix(out, 3, 2), 0,
+                       wf::order(order));
+    });
   };
   run();
   EXPECT_THAT(out.get(), ::testing::ElementsAre(30, 30, 40, 0, 10, 20));
@@ -66,8 +76,10 @@ TEST_F(gpu_lists, every_list_is_written_under_any_launch) {
   for (const int blocks : {1, 2, 7, 37}) {
     for (const int threads : {1, 32, 343, 1024}) {
       const auto out = gpu_room<blob<4, 4>>(3075);
-      wf::gather_lists(gpu().custom({threads, 0, blocks}), table, wf::matrix(lists, 1025, 3), wf::matrix(out, 1025, 3), {});
-      EXPECT_EQ(gpu().last_call().launch, (wf::launch_config{wf::grid_dims{blocks}, wf::block_dims{threads}}));
+      wf::gather_lists(gpu().custom({threads, 0, blocks}), table, wf::matrix(lists, 1025, 3),
+                       wf::matrix(out, 1025, 3), {});
+      EXPECT_EQ(gpu().last_call().launch,
+                (wf::launch_config{wf::grid_dims{blocks}, wf::block_dims{threads}}));
       EXPECT_TRUE(same_bits(out.get(), values));
     }
   }

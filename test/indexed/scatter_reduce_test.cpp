@@ -19,9 +19,12 @@ void draw_scatter_reduce(policy_test& t) {
   auto expected = t.random.values<Out>(to.size());
   const auto in = t.put(values, t.random.shift());
   const auto out = t.put(expected, t.random.shift());
-  const bool has_result = run_indexed(t, indices, t.random.one_in(3), wf::skip, [&](auto p, const auto& by, auto... option) {
-    shape.view(from, in, to, out, [&](const auto& a, const auto& b) { wf::scatter_reduce(p, a, by, b, Tag{}, option...); });
-  });
+  const bool has_result = run_indexed(
+      t, indices, t.random.one_in(3), wf::skip, [&](auto p, const auto& by, auto... option) {
+        shape.view(from, in, to, out, [&](const auto& a, const auto& b) {
+          wf::scatter_reduce(p, a, by, b, Tag{}, option...);
+        });
+      });
   for (int64_t i = 0; i < from.rows; ++i) {
     for (int64_t c = 0; c < to.columns && indices.row(i) >= 0; ++c) {
       Out& total = expected[to.at(indices.row(i), c)];
@@ -29,15 +32,18 @@ void draw_scatter_reduce(policy_test& t) {
     }
   }
   const auto found = out.get();
-  EXPECT_TRUE(!has_result || same_bits(found, expected)) << from.rows << " by " << to.columns << " into " << to.rows;
+  EXPECT_TRUE(!has_result || same_bits(found, expected))
+      << from.rows << " by " << to.columns << " into " << to.rows;
 }
 
 using scatter_reduce = policy_test;
 ON_EVERY_POLICY(scatter_reduce);
 
 TEST_P(scatter_reduce, differential) {
-  repeat({draw_scatter_reduce<float, wf::sum, float>, draw_scatter_reduce<float, wf::maximum, float>,
-          draw_scatter_reduce<double, wf::minimum, double>, draw_scatter_reduce<int32_t, wf::sum, int64_t>,
+  repeat({draw_scatter_reduce<float, wf::sum, float>,
+          draw_scatter_reduce<float, wf::maximum, float>,
+          draw_scatter_reduce<double, wf::minimum, double>,
+          draw_scatter_reduce<int32_t, wf::sum, int64_t>,
           draw_scatter_reduce<int32_t, wf::minimum, int32_t>});
 }
 
@@ -64,7 +70,9 @@ ON_EVERY_POLICY(plan);
 
 TEST_P(plan, makes_floating_sums_repeat) {
   std::vector<float> values(50000);
-  for (float& value : values) value = std::ldexp(static_cast<float>(random.between(-9999, 9999)), static_cast<int>(random.between(-20, 20)));
+  for (float& value : values)
+    value = std::ldexp(static_cast<float>(random.between(-9999, 9999)),
+                       static_cast<int>(random.between(-20, 20)));
   const auto in = put(values);
   std::vector<int> keys(values.size());
   for (int& key : keys) key = static_cast<int>(random.between(0, 9));
@@ -73,7 +81,8 @@ TEST_P(plan, makes_floating_sums_repeat) {
   for (int run = 0; run < 20; ++run) {
     random = dice{4};  // one tiling throughout
     const auto out = put(std::vector<float>(10));
-    call([&](auto p) { wf::scatter_reduce(p, in, wf::index_plan{p, indices, 10}, out, wf::sum{}); });
+    call(
+        [&](auto p) { wf::scatter_reduce(p, in, wf::index_plan{p, indices, 10}, out, wf::sum{}); });
     results.insert(out.get());
   }
   EXPECT_EQ(results.size(), 1U);
@@ -97,18 +106,22 @@ TEST_P(plan, is_refilled_and_keeps_its_option_and_table_size) {
   EXPECT_THAT(out.get(), ElementsAre(-1, 20));
   EXPECT_EQ(filling->size_bytes(), wf::byte_count{44});
 
-  EXPECT_THAT([&] { call([&](auto p) { wf::gather(p, table, skipping.value(), out); }); }, throws_saying("needs wf::fill_with"));
+  EXPECT_THAT([&] { call([&](auto p) { wf::gather(p, table, skipping.value(), out); }); },
+              throws_saying("needs wf::fill_with"));
   call([&](auto p) { wf::gather(p, table, skipping.value(), out, wf::fill_with(7)); });
   EXPECT_THAT(out.get(), ElementsAre(30, 7));
-  EXPECT_THAT([&] { call([&](auto p) { wf::gather(p, room<float>(4), filling.value(), out); }); }, throws_saying("table has 4", "3"));
-  EXPECT_THAT([&] { call([&](auto p) { filling->assign(p, room<int>(3)); }); }, throws_saying("indices has 3", "2"));
+  EXPECT_THAT([&] { call([&](auto p) { wf::gather(p, room<float>(4), filling.value(), out); }); },
+              throws_saying("table has 4", "3"));
+  EXPECT_THAT([&] { call([&](auto p) { filling->assign(p, room<int>(3)); }); },
+              throws_saying("indices has 3", "2"));
 }
 
 using gpu_windows = gpu_test;
 
 TEST_F(gpu_windows, a_plan_stays_on_its_side) {
   const wf::index_plan on_host{wf::host, std::vector{0}, 1};
-  EXPECT_THAT([&] { wf::gather(gpu(), gpu_room<int>(1), on_host, gpu_room<int>(1)); }, throws_saying("built for wf::host"));
+  EXPECT_THAT([&] { wf::gather(gpu(), gpu_room<int>(1), on_host, gpu_room<int>(1)); },
+              throws_saying("built for wf::host"));
 }
 
 // Scattered and sorted indices, each against a serial loop, with the samplers' verdict checked.
@@ -124,7 +137,8 @@ TEST_F(gpu_windows, are_taken_for_scattered_indices_only) {
     if (scattered) std::shuffle(keys.begin(), keys.end(), random.engine());
     const auto indices = on_gpu(keys);
     const wf::index_plan plan{gpu(), indices, size};
-    EXPECT_EQ(download(wf::span(view_of(plan).bins.gate.votes, 1))[0].scattered, scattered ? 16 : 0);
+    EXPECT_EQ(download(wf::span(view_of(plan).bins.gate.votes, 1))[0].scattered,
+              scattered ? 16 : 0);
 
     const auto gathered = gpu_room<float>(size);
     const auto added = on_gpu(std::vector<float>(size));
@@ -151,7 +165,9 @@ TEST(window_shape, is_for_large_tables_and_many_indices) {
   wf::device_info device;
   device.l2_cache = wf::byte_count{50 << 20};
   device.shared_per_block = wf::byte_count{227 << 10};
-  const auto shape = [&](int64_t entries, int64_t rows) { return wf::detail::shape_windows(device, {{nullptr, entries}, rows}, 4, 4); };
+  const auto shape = [&](int64_t entries, int64_t rows) {
+    return wf::detail::shape_windows(device, {{nullptr, entries}, rows}, 4, 4);
+  };
   const auto large = shape(1 << 28, (1 << 28) + 1).value();
   EXPECT_EQ(((1 << 28) >> large.shift) + 1, large.windows);
   EXPECT_GE(large.padded_entries(), 1 << 28);

@@ -38,7 +38,8 @@ class exact_sum : public policy_test {
         {{tiny, tiny, tiny}, 3 * tiny},
         {{inf, -big, -big}, inf},
     };
-    for (const auto& [values, expected] : cases) EXPECT_EQ(of(*this, values), expected) << ::testing::PrintToString(values);
+    for (const auto& [values, expected] : cases)
+      EXPECT_EQ(of(*this, values), expected) << ::testing::PrintToString(values);
     EXPECT_TRUE(std::isnan(of<T>(*this, {inf, 1, -inf})));
     EXPECT_TRUE(std::isnan(of<T>(*this, {1, limits::quiet_NaN()})));
   }
@@ -51,8 +52,11 @@ template <class T>
 void draw_exact(policy_test& t) {
   using limits = std::numeric_limits<T>;
   dice& random = t.random;
-  const int unit = static_cast<int>(random.between(limits::min_exponent, limits::max_exponent - 128));
-  const auto mantissa = [&] { return random.between(-(int64_t{1} << limits::digits) + 1, (int64_t{1} << limits::digits) - 1); };
+  const int unit =
+      static_cast<int>(random.between(limits::min_exponent, limits::max_exponent - 128));
+  const auto mantissa = [&] {
+    return random.between(-(int64_t{1} << limits::digits) + 1, (int64_t{1} << limits::digits) - 1);
+  };
   __extension__ __int128 total = 0;
   std::vector<T> values;
   for (int64_t n = random.size(most_drawn / 3); n > 0; --n) {
@@ -62,7 +66,8 @@ void draw_exact(policy_test& t) {
     values.push_back(std::ldexp(static_cast<T>(m), unit + shift));
   }
   for (int64_t n = random.size(most_drawn / 3); n > 0; --n) {
-    const auto exponent = random.between(limits::min_exponent - 2 * limits::digits, limits::max_exponent - limits::digits);
+    const auto exponent = random.between(limits::min_exponent - 2 * limits::digits,
+                                         limits::max_exponent - limits::digits);
     const T value = std::ldexp(static_cast<T>(mantissa()), static_cast<int>(exponent));
     values.insert(values.end(), {value, -value});
   }

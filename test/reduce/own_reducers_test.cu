@@ -9,7 +9,8 @@ void check_whole(policy_test& t, const Reducer& reducer) {
   const auto in = t.put(values, t.random.shift());
   const auto out = t.room<result_of<Reducer>>(1);
   if (!call_unless_refused<Reducer>(t, [&](auto p) { wf::reduce(p, in, out, reducer); })) return;
-  EXPECT_TRUE(same_bits(out.get(), {serial_fold(reducer, in.size(), [&](int64_t i) { return values[i]; })}));
+  EXPECT_TRUE(same_bits(out.get(),
+                        {serial_fold(reducer, in.size(), [&](int64_t i) { return values[i]; })}));
 }
 
 template <class Reducer>
@@ -24,12 +25,16 @@ void check_segments(policy_test& t, const Reducer& reducer) {
   const auto out = t.room<result_of<Reducer>>(to.size());
   auto expected = out.get();
   const auto run = [&](auto p) {
-    shape.view(from, in, to, out, [&](const auto& a, const auto& b) { wf::reduce_segments(p, a, bounds, b, reducer); });
+    shape.view(from, in, to, out, [&](const auto& a, const auto& b) {
+      wf::reduce_segments(p, a, bounds, b, reducer);
+    });
   };
   if (!call_unless_refused<Reducer>(t, run)) return;
   for (int64_t s = 0; s < to.rows; ++s) {
     for (int64_t c = 0; c < to.columns; ++c) {
-      expected[to.at(s, c)] = serial_fold(reducer, offsets[s + 1] - offsets[s], [&](int64_t i) { return values[from.at(offsets[s] + i, c)]; });
+      expected[to.at(s, c)] = serial_fold(reducer, offsets[s + 1] - offsets[s], [&](int64_t i) {
+        return values[from.at(offsets[s] + i, c)];
+      });
     }
   }
   EXPECT_TRUE(same_bits(out.get(), expected));
@@ -42,15 +47,20 @@ void check_rows(policy_test& t, const Reducer& reducer) {
   const auto values = t.random.values<int>(m.size());
   const auto in = t.put(values, t.random.shift());
   const auto out = t.room<result_of<Reducer>>(m.rows);
-  if (!call_unless_refused<Reducer>(t, [&](auto p) { wf::reduce_each_row(p, m.view(in), out, reducer); })) return;
+  if (!call_unless_refused<Reducer>(
+          t, [&](auto p) { wf::reduce_each_row(p, m.view(in), out, reducer); }))
+    return;
   std::vector<result_of<Reducer>> expected(m.rows);
-  for (int64_t r = 0; r < m.rows; ++r) expected[r] = serial_fold(reducer, columns, [&](int64_t c) { return values[m.at(r, c)]; });
+  for (int64_t r = 0; r < m.rows; ++r)
+    expected[r] = serial_fold(reducer, columns, [&](int64_t c) { return values[m.at(r, c)]; });
   EXPECT_TRUE(same_bits(out.get(), expected));
 }
 
 template <class Reducer>
 void check_any_shape(policy_test& t, const Reducer& reducer) {
-  t.random.pick<void (*)(policy_test&, const Reducer&)>({check_whole<Reducer>, check_segments<Reducer>, check_segments<Reducer>, check_rows<Reducer>})(t, reducer);
+  t.random.pick<void (*)(policy_test&, const Reducer&)>(
+      {check_whole<Reducer>, check_segments<Reducer>, check_segments<Reducer>,
+       check_rows<Reducer>})(t, reducer);
 }
 
 using own_reducers = policy_test;
@@ -68,8 +78,11 @@ TEST_P(own_reducers, large_order_holds_across_blocks_of_carries) {
   const auto values = random.values<int>(3000000);
   const auto in = put(values);
   const auto out = room<matrix_2x2>(1);
-  if (!call_unless_refused<ordered_product>(*this, [&](auto p) { wf::reduce(p, in, out, ordered_product{}); })) return;
-  EXPECT_TRUE(same_bits(out.get(), {serial_fold(ordered_product{}, in.size(), [&](int64_t i) { return values[i]; })}));
+  if (!call_unless_refused<ordered_product>(
+          *this, [&](auto p) { wf::reduce(p, in, out, ordered_product{}); }))
+    return;
+  EXPECT_TRUE(same_bits(out.get(), {serial_fold(ordered_product{}, in.size(),
+                                                [&](int64_t i) { return values[i]; })}));
 }
 
 TEST_P(own_reducers, a_built_in_index_counts_from_the_segments_start) {
@@ -78,7 +91,8 @@ TEST_P(own_reducers, a_built_in_index_counts_from_the_segments_start) {
   const auto out = room<wf::indexed_value<float>>(3);
   call([&](auto p) { wf::reduce_segments(p, in, offsets, out, wf::argmax{}); });
   const auto found = out.get();
-  EXPECT_THAT((std::vector{found[0].index, found[1].index, found[2].index}), ::testing::ElementsAre(1, -1, 1));
+  EXPECT_THAT((std::vector{found[0].index, found[1].index, found[2].index}),
+              ::testing::ElementsAre(1, -1, 1));
 }
 
 }  // namespace

@@ -12,11 +12,14 @@ template <class T, class Tag, class Out>
 void draw_reduce(policy_test& t) {
   auto values = t.random.values<T>(t.random.size(most_drawn));
   const auto n = static_cast<int64_t>(values.size());
-  if (n > 0) values[t.random.pick<int64_t>({0, n - 1, t.random.between(0, n - 1)})] = t.random.pick<T>({-100, 100});
+  if (n > 0)
+    values[t.random.pick<int64_t>({0, n - 1, t.random.between(0, n - 1)})] =
+        t.random.pick<T>({-100, 100});
   const auto in = t.put(values, t.random.shift());
   const auto out = t.room<Out>(1, t.random.shift());
   t.call([&](auto p) { wf::reduce(p, in, out, Tag{}); });
-  EXPECT_EQ(out.get()[0], std::accumulate(values.begin(), values.end(), serial_identity<Tag, Out>(), serial_merge<Tag, Out>));
+  EXPECT_EQ(out.get()[0], std::accumulate(values.begin(), values.end(), serial_identity<Tag, Out>(),
+                                          serial_merge<Tag, Out>));
 }
 
 template <class T>
@@ -26,7 +29,9 @@ void draw_dot(policy_test& t) {
   const auto ys = t.random.values<T>(n);
   const auto x = t.put(xs, t.random.shift());
   const auto y = t.put(ys, t.random.shift());
-  t.call([&](auto p) { EXPECT_EQ(wf::dot(p, x, y), std::inner_product(xs.begin(), xs.end(), ys.begin(), T{0})); });
+  t.call([&](auto p) {
+    EXPECT_EQ(wf::dot(p, x, y), std::inner_product(xs.begin(), xs.end(), ys.begin(), T{0}));
+  });
 }
 
 class reduce : public policy_test {
@@ -78,8 +83,10 @@ TEST_P(reduce, large_sums_do_not_stall) {
 TEST_P(reduce, refuses_a_bad_output) {
   const auto in = room<float>(4);
   const auto two = room<float>(2);
-  EXPECT_THAT([&] { call([&](auto p) { wf::reduce(p, in, two, wf::sum{}); }); }, throws_saying("out has 2"));
-  EXPECT_THAT([&] { call([&](auto p) { wf::reduce(p, in, wf::span(in.data(), 1), wf::sum{}); }); }, throws_saying("overlaps"));
+  EXPECT_THAT([&] { call([&](auto p) { wf::reduce(p, in, two, wf::sum{}); }); },
+              throws_saying("out has 2"));
+  EXPECT_THAT([&] { call([&](auto p) { wf::reduce(p, in, wf::span(in.data(), 1), wf::sum{}); }); },
+              throws_saying("overlaps"));
   EXPECT_THAT([&] { call([&](auto p) { wf::dot(p, in, two); }); }, throws_saying("y has 2", "4"));
 }
 

@@ -22,7 +22,9 @@ auto of(policy_test& t, const std::vector<T>& values, Tag tag) {
 
 void draw_extremes(policy_test& t) {
   auto values = t.random.values<float>(1 + t.random.size(most_drawn));
-  for (int i = 0; i < 3; ++i) values[t.random.between(0, static_cast<int64_t>(values.size()) - 1)] = t.random.pick<float>({-9, 9});
+  for (int i = 0; i < 3; ++i)
+    values[t.random.between(0, static_cast<int64_t>(values.size()) - 1)] =
+        t.random.pick<float>({-9, 9});
   const auto least = std::min_element(values.begin(), values.end());
   const auto greatest = std::max_element(values.begin(), values.end());
   const auto [index, value] = of(t, values, wf::argmax{});

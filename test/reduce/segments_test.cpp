@@ -19,13 +19,16 @@ void draw_segments(policy_test& t) {
   const auto out = t.put(expected, t.random.shift());
   t.with_either_width(offsets, [&](const auto& bounds) {
     t.call([&](auto p) {
-      shape.view(from, in, to, out, [&](const auto& a, const auto& b) { wf::reduce_segments(p, a, bounds, b, Tag{}); });
+      shape.view(from, in, to, out, [&](const auto& a, const auto& b) {
+        wf::reduce_segments(p, a, bounds, b, Tag{});
+      });
     });
   });
   for (int64_t cell = 0; cell < to.rows * to.columns; ++cell) {
     const int64_t s = cell / to.columns;
     Out& total = expected[to.at(s, cell % to.columns)] = serial_identity<Tag, Out>();
-    for (int64_t i = offsets[s]; i < offsets[s + 1]; ++i) total = serial_merge<Tag, Out>(total, values[from.at(i, cell % to.columns)]);
+    for (int64_t i = offsets[s]; i < offsets[s + 1]; ++i)
+      total = serial_merge<Tag, Out>(total, values[from.at(i, cell % to.columns)]);
   }
   EXPECT_TRUE(same_bits(out.get(), expected)) << from.rows << " by " << from.columns;
 }
@@ -64,7 +67,9 @@ void draw_bad_offsets(policy_test& t) {
   const auto out = t.room<float>(to.size());
   t.with_either_width(offsets, [&](const auto& bounds) {
     const auto run = [&](auto p) {
-      shape.view(from, in, to, out, [&](const auto& a, const auto& b) { wf::reduce_segments(p, a, bounds, b, wf::sum{}); });
+      shape.view(from, in, to, out, [&](const auto& a, const auto& b) {
+        wf::reduce_segments(p, a, bounds, b, wf::sum{});
+      });
     };
     expect_index_error([&] { t.call(run); }, bad, offsets[bad]);
   });
@@ -86,8 +91,9 @@ TEST_P(segments, no_values) {
   const auto out = room<float>(1);
   call([&](auto p) { wf::reduce_segments(p, none, offsets, out, wf::minimum{}); });
   EXPECT_THAT(out.get(), ElementsAre(std::numeric_limits<float>::infinity()));
-  EXPECT_THAT([&] { call([&](auto p) { wf::reduce_segments(p, none, offsets, none, wf::sum{}); }); },
-              throws_saying("out has 0 segments", "1"));
+  EXPECT_THAT(
+      [&] { call([&](auto p) { wf::reduce_segments(p, none, offsets, none, wf::sum{}); }); },
+      throws_saying("out has 0 segments", "1"));
 }
 
 TEST_P(segments, large_a_million_empty_ones_around_a_long_one) {
@@ -110,13 +116,18 @@ TEST_P(segments, large_many_rows_and_long_columns) {
   call([&](auto p) { wf::reduce_each_row(p, wf::matrix(ones, 70000, 260), by_row, wf::sum{}); });
   EXPECT_TRUE(same_bits(by_row.get(), std::vector<float>(70000, 260)));
   const auto bounds = put<int>({0, 70000 * 260});
-  call([&](auto p) { wf::reduce_segments(p, wf::matrix(ones, ones.size(), 1), bounds, wf::matrix(total, 1, 1), wf::sum{}); });
+  call([&](auto p) {
+    wf::reduce_segments(p, wf::matrix(ones, ones.size(), 1), bounds, wf::matrix(total, 1, 1),
+                        wf::sum{});
+  });
   EXPECT_NEAR(total.get()[0], 70000 * 260, 64);
 }
 
 TEST_P(segments, bits_repeat) {
   std::vector<double> values(50000);
-  for (double& value : values) value = std::ldexp(static_cast<double>(random.between(-999999, 999999)), static_cast<int>(random.between(-40, 40)));
+  for (double& value : values)
+    value = std::ldexp(static_cast<double>(random.between(-999999, 999999)),
+                       static_cast<int>(random.between(-40, 40)));
   const auto in = put(values);
   const auto offsets = put<int>({0, 50000});
   const auto out = room<double>(2);
@@ -136,15 +147,19 @@ TEST(merge_path, cuts_the_work_into_bounded_stretches) {
     const int64_t size = random.size(5000);
     const auto offsets = random.offsets(size, 5000);
     const auto count = static_cast<int64_t>(offsets.size()) - 1;
-    const wf::detail::merge_path path{wf::detail::segment_offsets::given(wf::detail::integers_of(offsets), size),
-                                      random.pick({0, 2}), 1 + random.size(300)};
+    const wf::detail::merge_path path{
+        wf::detail::segment_offsets::given(wf::detail::integers_of(offsets), size),
+        random.pick({0, 2}), 1 + random.size(300)};
     wf::detail::segment_cut from{0, offsets[0]};
     for (int64_t tile = 0; tile < path.tiles(); ++tile) {
       const auto to = path.cut_at((tile + 1) * path.tile_cost, 0, count);
-      ASSERT_TRUE(to.position >= from.position && to.position - from.position <= path.tile_cost + 1);
-      ASSERT_TRUE(to.segment >= from.segment && to.segment - from.segment <= (path.tile_cost + 1) << path.shift);
+      ASSERT_TRUE(to.position >= from.position &&
+                  to.position - from.position <= path.tile_cost + 1);
+      ASSERT_TRUE(to.segment >= from.segment && to.segment - from.segment <= (path.tile_cost + 1)
+                                                                                 << path.shift);
       for (int64_t s = from.segment; s < to.segment; ++s) {
-        ASSERT_TRUE(offsets[s + 1] == offsets[s] || (offsets[s + 1] > from.position && offsets[s + 1] <= to.position));
+        ASSERT_TRUE(offsets[s + 1] == offsets[s] ||
+                    (offsets[s + 1] > from.position && offsets[s + 1] <= to.position));
         ASSERT_EQ(path.first_tile_of(s + 1), tile);
       }
       from = to;

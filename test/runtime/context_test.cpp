@@ -6,7 +6,8 @@
 namespace test {
 namespace {
 
-static_assert(!std::is_copy_constructible_v<wf::buffer<int>> && std::is_nothrow_move_constructible_v<wf::buffer<int>>);
+static_assert(!std::is_copy_constructible_v<wf::buffer<int>> &&
+              std::is_nothrow_move_constructible_v<wf::buffer<int>>);
 
 std::vector<int> counting(int size) {
   std::vector<int> values(size);
@@ -18,7 +19,8 @@ TEST(context, exists_exactly_where_a_device_does) {
   if (wf::device_count() > 0) {
     EXPECT_GT(wf::context{}.device().peak_bytes_per_second, 1e10);
   } else {
-    EXPECT_THAT([] { wf::context{}.synchronize(); }, throws_saying<wf::cuda_error>("no usable GPU"));
+    EXPECT_THAT([] { wf::context{}.synchronize(); },
+                throws_saying<wf::cuda_error>("no usable GPU"));
   }
   EXPECT_THAT([] { wf::query_device(999); }, throws_saying("no device 999"));
 }
@@ -29,7 +31,8 @@ TEST(buffer, on_the_host_moves_and_refuses_other_memory) {
   const wf::buffer<int> second = std::move(first);
   EXPECT_EQ(first.size(), 0);  // NOLINT(*-use-after-move, *.Move): that state is what is tested
   EXPECT_EQ(wf::reduce(wf::host, second, wf::sum{}), 35);
-  EXPECT_THAT([] { wf::buffer<int>(wf::host, 5, wf::memory::pinned).size(); }, throws_saying("need a context"));
+  EXPECT_THAT([] { wf::buffer<int>(wf::host, 5, wf::memory::pinned).size(); },
+              throws_saying("need a context"));
   EXPECT_THAT([] { wf::buffer<int>(wf::host, -5).size(); }, throws_saying("is -5"));
 }
 
@@ -37,7 +40,8 @@ using gpu_context = gpu_test;
 
 TEST_F(gpu_context, buffers_of_every_kind_copy_both_ways) {
   const std::vector<int> values = counting(1000);
-  for (const auto kind : {wf::memory::device, wf::memory::pinned, wf::memory::managed, wf::memory::host}) {
+  for (const auto kind :
+       {wf::memory::device, wf::memory::pinned, wf::memory::managed, wf::memory::host}) {
     for (const wf::gpu_policy policy : {wf::gpu_policy{gpu()}, gpu().library(), gpu().custom()}) {
       wf::buffer<int> middle{gpu(), 1000, kind};
       std::vector<int> back(1000);
@@ -50,7 +54,8 @@ TEST_F(gpu_context, buffers_of_every_kind_copy_both_ways) {
 }
 
 TEST_F(gpu_context, a_failed_allocation_is_an_error_and_leaves_none_behind) {
-  EXPECT_THAT([&] { wf::buffer<char>(gpu(), int64_t{1} << 50).size(); }, throws_saying<wf::cuda_error>("1125899906842624 bytes"));
+  EXPECT_THAT([&] { wf::buffer<char>(gpu(), int64_t{1} << 50).size(); },
+              throws_saying<wf::cuda_error>("1125899906842624 bytes"));
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
 }
 
@@ -79,12 +84,15 @@ TEST_F(gpu_context, reports_the_earliest_failing_call_once_and_stays_usable) {
   for (int round = 0; round < 300; ++round) {
     wf::gather(gpu(), table, late, out);
     wf::gather(gpu(), table, early, out);
-    expect_index_error([&] { round % 2 == 0 ? gpu().synchronize() : void(wf::reduce(gpu(), table, wf::sum{})); }, 3, 77);
+    expect_index_error(
+        [&] { round % 2 == 0 ? gpu().synchronize() : void(wf::reduce(gpu(), table, wf::sum{})); },
+        3, 77);
     ASSERT_EQ(wf::reduce(gpu(), table, wf::sum{}), 45);
   }
   wf::gather(gpu(), table, early, out);
   ASSERT_CUDA(cudaDeviceSynchronize());
-  EXPECT_THAT([&] { gpu().check(); }, throws_saying<wf::index_error>("wf::gather", "indices[0] is -5", "0 to 9"));
+  EXPECT_THAT([&] { gpu().check(); },
+              throws_saying<wf::index_error>("wf::gather", "indices[0] is -5", "0 to 9"));
   EXPECT_NO_THROW(gpu().check());
 }
 
@@ -124,8 +132,10 @@ TEST_F(gpu_context, eight_threads_each_with_their_own) {
       wf::copy(own.gpu, counting(size), values);
       for (int round = 0; round < 10; ++round) {
         wf::fill(own.gpu, out, t);
-        wf::scatter_reduce(round % 2 == 0 ? own.gpu.custom() : own.gpu.library(), values, values, out, wf::sum{});
-        EXPECT_EQ(wf::reduce(own.gpu, out, wf::sum{}), int64_t{size} * (size - 1) / 2 + int64_t{size} * t);
+        wf::scatter_reduce(round % 2 == 0 ? own.gpu.custom() : own.gpu.library(), values, values,
+                           out, wf::sum{});
+        EXPECT_EQ(wf::reduce(own.gpu, out, wf::sum{}),
+                  int64_t{size} * (size - 1) / 2 + int64_t{size} * t);
       }
     });
   }
@@ -137,7 +147,8 @@ TEST_F(gpu_context, says_which_path_a_call_took) {
   wf::fill(gpu().custom({128, 8, 3}), out, 1);
   EXPECT_EQ(gpu().last_call().tiling, (wf::tiling{128, 8, 3}));
   EXPECT_EQ(wf::detail::concat(gpu().last_call()),
-            "fill: custom path (grid 3, block 128, 8 items per thread, grid_stride): the caller's choice");
+            "fill: custom path (grid 3, block 128, 8 items per thread, grid_stride): the caller's "
+            "choice");
   wf::fill(gpu().library(), out, 1);
   EXPECT_EQ(gpu().last_call().path, wf::path::library);
   EXPECT_THAT([&] { wf::fill(gpu().custom({2048}), out, 2); }, throws_saying("1 to 1024"));

@@ -45,13 +45,15 @@ struct pipeline {
   }
 
   void check() const {
-    EXPECT_THAT(totals.get(), ::testing::Each(3 * std::accumulate(host_values.begin(), host_values.end(), 0.0F)));
+    EXPECT_THAT(totals.get(),
+                ::testing::Each(3 * std::accumulate(host_values.begin(), host_values.end(), 0.0F)));
   }
 
   int size;
   guarded<int> keys;
   wf::index_plan plan;
-  guarded<float> values = gpu_room<float>(size), a = gpu_room<float>(size), b = gpu_room<float>(size);
+  guarded<float> values = gpu_room<float>(size), a = gpu_room<float>(size),
+                 b = gpu_room<float>(size);
   guarded<int> order = gpu_room<int>(size), offsets = gpu_room<int>(bags + 1);
   guarded<float> sums = gpu_room<float>(bags), totals = gpu_room<float>(4);
   std::vector<float> host_values;
@@ -64,7 +66,9 @@ TEST_F(gpu_graph, a_first_call_is_captured_and_replayed_after_larger_ones) {
   for (const wf::path choice : {wf::path::automatic, wf::path::library, wf::path::custom}) {
     stream_context own;
     shrink_l2(own.gpu);
-    const wf::gpu_policy policy = choice == wf::path::library ? own.gpu.library() : choice == wf::path::custom ? own.gpu.custom() : own.gpu;
+    const wf::gpu_policy policy = choice == wf::path::library  ? own.gpu.library()
+                                  : choice == wf::path::custom ? own.gpu.custom()
+                                                               : own.gpu;
     pipeline small{own.gpu, 200000};
     own.gpu.release_scratch();
     const graph captured{own.stream, [&] { small.run(policy); }};
@@ -92,7 +96,8 @@ TEST_F(gpu_graph, replays_report_bad_indices_and_keep_their_fill_values) {
   const auto out = gpu_room<blob<12>>(2);
   const auto filled = gpu_room<blob<12>>(2);
   const graph captured{own.stream, [&] {
-                         wf::gather(own.gpu, table, indices, filled, wf::fill_with(blob<12>{{1, 2, 3}}));
+                         wf::gather(own.gpu, table, indices, filled,
+                                    wf::fill_with(blob<12>{{1, 2, 3}}));
                          wf::gather(own.gpu, table, indices, out);
                        }};
   for (int round = 0; round < 3; ++round) {
@@ -108,7 +113,8 @@ TEST_F(gpu_graph, calls_that_wait_throw_without_spoiling_the_capture) {
   const auto values = on_gpu<float>({1, 2});
   wf::append_buffer<int> found{own.gpu, 4};
   const graph captured{own.stream, [&] {
-                         EXPECT_THAT([&] { wf::reduce(own.gpu, values, wf::sum{}); }, throws_saying("captured"));
+                         EXPECT_THAT([&] { wf::reduce(own.gpu, values, wf::sum{}); },
+                                     throws_saying("captured"));
                          EXPECT_THAT([&] { own.gpu.synchronize(); }, throws_saying("captured"));
                          EXPECT_THAT([&] { found.size(); }, throws_saying("captured"));
                          wf::scale(own.gpu, 2, values, values);
@@ -142,7 +148,8 @@ TEST_F(gpu_scratch, under_a_cap_the_automatic_policy_is_still_right) {
   gpu().synchronize();
   work.check();
   EXPECT_EQ(gpu().scratch_bytes(), wf::byte_count{0});
-  EXPECT_THAT([&] { work.run(gpu().library()); }, throws_saying<wf::cuda_error>("scratch", "limit is 0 bytes"));
+  EXPECT_THAT([&] { work.run(gpu().library()); },
+              throws_saying<wf::cuda_error>("scratch", "limit is 0 bytes"));
 }
 
 TEST_F(gpu_scratch, comes_from_the_callers_allocator_and_is_not_asked_for_twice) {
@@ -154,16 +161,17 @@ TEST_F(gpu_scratch, comes_from_the_callers_allocator_and_is_not_asked_for_twice)
     shrink_l2(own);
     pipeline work{own, 300000};
     work.draw(1);
-    own.set_scratch_allocator({[&](wf::byte_count bytes, cudaStream_t stream) {
-                                 ++asked;
-                                 if (is_full) throw std::bad_alloc{};
-                                 void* memory = nullptr;
-                                 held += cudaMallocAsync(&memory, bytes.value(), stream) == cudaSuccess ? 1 : 0;
-                                 return memory;
-                               },
-                               [&](void* memory, wf::byte_count /*bytes*/, cudaStream_t stream) {
-                                 held -= cudaFreeAsync(memory, stream) == cudaSuccess ? 1 : 0;
-                               }});
+    own.set_scratch_allocator(
+        {[&](wf::byte_count bytes, cudaStream_t stream) {
+           ++asked;
+           if (is_full) throw std::bad_alloc{};
+           void* memory = nullptr;
+           held += cudaMallocAsync(&memory, bytes.value(), stream) == cudaSuccess ? 1 : 0;
+           return memory;
+         },
+         [&](void* memory, wf::byte_count /*bytes*/, cudaStream_t stream) {
+           held -= cudaFreeAsync(memory, stream) == cudaSuccess ? 1 : 0;
+         }});
     for (const bool full : {true, false}) {
       is_full = full;
       own.release_scratch();

@@ -68,7 +68,8 @@ TEST_F(gpu_launch, a_fitted_launch_visits_every_index_once) {
       wf::fit_options options;
       options.strides = true;
       options.waves = waves;
-      wf::launch(gpu(), count_visits, wf::fit(gpu(), count_visits, d, options), visits.data(), d.x, d.y, d.z);
+      wf::launch(gpu(), count_visits, wf::fit(gpu(), count_visits, d, options), visits.data(), d.x,
+                 d.y, d.z);
       EXPECT_TRUE(visits.get() == std::vector<int>(d.volume(), 1)) << d;
     }
   }
@@ -83,18 +84,23 @@ TEST_F(gpu_launch, fit_keeps_to_the_kernels_thread_limit_and_fills_the_device) {
   const wf::launch_config config = wf::fit(gpu(), store_bounded<768>, line);
   EXPECT_EQ(config.block, block_dims{256});
   EXPECT_THAT(wf::explain(gpu(), store_bounded<768>, config, line),
-              ::testing::AllOf(HasSubstr("occupancy: 100.0%"), HasSubstr("limited by threads"), HasSubstr("waves: "),
-                               HasSubstr("0 of 16777216 threads")));
+              ::testing::AllOf(HasSubstr("occupancy: 100.0%"), HasSubstr("limited by threads"),
+                               HasSubstr("waves: "), HasSubstr("0 of 16777216 threads")));
 }
 
 TEST_F(gpu_launch, refuses_with_the_kernels_name_and_both_figures) {
   const auto out = gpu_room<int>(1);
   const auto attempt = [&](wf::launch_config config, int value) {
-    return [=, this_gpu = wf::gpu_policy{gpu()}] { wf::launch(this_gpu, store_bounded<384>, config, out.data(), value); };
+    return [=, this_gpu = wf::gpu_policy{gpu()}] {
+      wf::launch(this_gpu, store_bounded<384>, config, out.data(), value);
+    };
   };
-  EXPECT_THAT(attempt({grid_dims{1}, block_dims{385}}, 1), throws_saying("store_bounded", "385", "384"));
-  EXPECT_THAT(attempt({grid_dims{1}, block_dims{1, 1, 65}}, 1), throws_saying("block z is 65", "64"));
-  EXPECT_THAT(attempt({grid_dims{1, 65536}, block_dims{1}}, 1), throws_saying("grid y is 65536", "65535"));
+  EXPECT_THAT(attempt({grid_dims{1}, block_dims{385}}, 1),
+              throws_saying("store_bounded", "385", "384"));
+  EXPECT_THAT(attempt({grid_dims{1}, block_dims{1, 1, 65}}, 1),
+              throws_saying("block z is 65", "64"));
+  EXPECT_THAT(attempt({grid_dims{1, 65536}, block_dims{1}}, 1),
+              throws_saying("grid y is 65536", "65535"));
   EXPECT_THAT(attempt({grid_dims{1}, block_dims{0}}, 1), throws_saying("block x is 0"));
   EXPECT_THAT(attempt({}, 40000), throws_saying("argument 2 is 40000", "32767"));
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
@@ -102,11 +108,13 @@ TEST_F(gpu_launch, refuses_with_the_kernels_name_and_both_figures) {
 
 TEST_F(gpu_launch, opts_in_to_large_shared_memory_or_refuses) {
   const auto out = gpu_room<int>(1);
-  wf::launch(gpu(), use_shared, {grid_dims{1}, block_dims{1}, byte_count{48 * 1024}}, out.data(), 48 * 1024);
+  wf::launch(gpu(), use_shared, {grid_dims{1}, block_dims{1}, byte_count{48 * 1024}}, out.data(),
+             48 * 1024);
   EXPECT_THAT(out.get(), Each(42));
   const byte_count most = gpu().device().shared_per_block;
-  EXPECT_THAT([&] { wf::launch(gpu(), use_shared, {grid_dims{1}, block_dims{1}, most}, out.data(), 1); },
-              throws_saying("4096 bytes of static", wf::detail::concat("allows ", most)));
+  EXPECT_THAT(
+      [&] { wf::launch(gpu(), use_shared, {grid_dims{1}, block_dims{1}, most}, out.data(), 1); },
+      throws_saying("4096 bytes of static", wf::detail::concat("allows ", most)));
 }
 
 TEST_F(gpu_launch, fit_weighs_shared_memory_or_says_why_nothing_fits) {
@@ -125,7 +133,8 @@ TEST_F(gpu_launch, two_threads_with_different_shared_sizes) {
     stream_context own;
     wf::buffer<int> out{own.gpu, 1};
     for (int i = 0; i < 300; ++i) {
-      wf::launch(own.gpu, use_shared, {grid_dims{1}, block_dims{1}, byte_count{bytes}}, out.data(), bytes);
+      wf::launch(own.gpu, use_shared, {grid_dims{1}, block_dims{1}, byte_count{bytes}}, out.data(),
+                 bytes);
     }
     EXPECT_EQ(wf::reduce(own.gpu, out, wf::sum{}), 42);
   };
@@ -143,7 +152,8 @@ TEST_F(gpu_launch, cooperative) {
   wf::launch(gpu(), count_after_grid_sync, config, counts.data(), counts.data() + 1);
   EXPECT_THAT(counts.get(), Each(config.grid.x));
   ++config.grid.x;
-  EXPECT_THAT([&] { wf::launch(gpu(), count_after_grid_sync, config, nullptr, nullptr); }, throws_saying("resident"));
+  EXPECT_THAT([&] { wf::launch(gpu(), count_after_grid_sync, config, nullptr, nullptr); },
+              throws_saying("resident"));
 }
 
 TEST_F(gpu_launch, clusters) {
@@ -169,8 +179,10 @@ void check_loaded(wf::context& gpu, Kernel kernel) {
   const wf::launch_config config = wf::fit(gpu, kernel, wf::domain{1});
   wf::launch(gpu, kernel, config, out.data(), short{7});
   EXPECT_THAT(out.get(), Each(7));
-  EXPECT_THAT([&] { wf::launch(gpu, kernel, config, out.data()); }, throws_saying("takes 2 arguments", "given 1"));
-  EXPECT_THAT([&] { wf::launch(gpu, kernel, config, out.data(), 7); }, throws_saying("argument 2 has 4 bytes", "has 2"));
+  EXPECT_THAT([&] { wf::launch(gpu, kernel, config, out.data()); },
+              throws_saying("takes 2 arguments", "given 1"));
+  EXPECT_THAT([&] { wf::launch(gpu, kernel, config, out.data(), 7); },
+              throws_saying("argument 2 has 4 bytes", "has 2"));
 }
 
 TEST_F(gpu_launch, kernel_handles_are_checked_by_count_and_size) {
@@ -193,7 +205,8 @@ TEST_F(gpu_launch, block_timer_times_each_block) {
   ASSERT_EQ(times.blocks.size(), 10U);
   for (const wf::block_time& t : times.blocks) {
     EXPECT_GE(t.cycles(), cycles * (t.block / 5 + 1));
-    EXPECT_TRUE(t.multiprocessor >= 0 && t.cycles() >= times.min_cycles && t.cycles() <= times.max_cycles);
+    EXPECT_TRUE(t.multiprocessor >= 0 && t.cycles() >= times.min_cycles &&
+                t.cycles() <= times.max_cycles);
   }
   EXPECT_GE(times.mean_cycles, 1.5 * cycles);
   wf::launch(gpu(), wait_by_block, {grid_dims{12}, block_dims{1}}, timer.view(), 1);

@@ -22,7 +22,8 @@ std::string round_trip(const std::string& text) {
 }
 
 std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+  for (std::size_t at = text.find(from); at != std::string::npos;
+       at = text.find(from, at + to.size())) {
     text.replace(at, from.size(), to);
   }
   return text;
@@ -43,7 +44,9 @@ TEST(tuning_file, reads_the_same_however_it_was_saved) {
 
 TEST(tuning_file, a_damaged_line_is_named) {
   const std::string text = version_1;
-  const auto damage = [&](const char* from, const char* to) { return [=] { round_trip(replaced(text, from, to)); }; };
+  const auto damage = [&](const char* from, const char* to) {
+    return [=] { round_trip(replaced(text, from, to)); };
+  };
   EXPECT_THAT(damage("256", "25x"), throws_saying("saved.txt, line 2", "25x"));
   EXPECT_THAT(damage("256", "-256"), throws_saying("line 2", "-256"));
   EXPECT_THAT(damage("256", "99999999999"), throws_saying("line 2"));
@@ -52,7 +55,8 @@ TEST(tuning_file, a_damaged_line_is_named) {
   EXPECT_THAT(damage("tuning 1", "tuning 2"), throws_saying("line 1", "version is 2"));
   EXPECT_THAT(damage("warpfit", "other"), throws_saying("line 1", "starts with"));
   EXPECT_THAT([] { round_trip("\n"); }, throws_saying("empty"));
-  EXPECT_THAT([&] { round_trip(text + std::string(100000, 'x')); }, throws_saying("line 4", "longer"));
+  EXPECT_THAT([&] { round_trip(text + std::string(100000, 'x')); },
+              throws_saying("line 4", "longer"));
 }
 
 TEST(tuning_file, is_replaced_whole_or_not_at_all) {
@@ -62,10 +66,12 @@ TEST(tuning_file, is_replaced_whole_or_not_at_all) {
   wf::detail::save_tuning_file(file, {});
   wf::detail::save_tuning_file(file, table);
   EXPECT_EQ(wf::detail::load_tuning_file(file).size(), 2U);
-  EXPECT_THAT([&] { wf::detail::save_tuning_file(file + "/below", table); }, throws_saying("cannot write"));
+  EXPECT_THAT([&] { wf::detail::save_tuning_file(file + "/below", table); },
+              throws_saying("cannot write"));
   std::filesystem::remove(file);
   EXPECT_THAT([&] { wf::detail::load_tuning_file(file); }, throws_saying("cannot open", file));
-  EXPECT_THAT([&] { wf::detail::load_tuning_file(::testing::TempDir()); }, throws_saying("cannot read"));
+  EXPECT_THAT([&] { wf::detail::load_tuning_file(::testing::TempDir()); },
+              throws_saying("cannot read"));
 }
 
 class gpu_tuning : public gpu_test {
@@ -74,7 +80,8 @@ class gpu_tuning : public gpu_test {
 
   // Loads a choice for the sum of 1,000 floats, and runs that sum.
   wf::call_report sum_with(const std::string& device, const std::string& choice) {
-    std::ofstream{file} << version_1 << device << " | reduce | f32,sum,f32 | 10 | " << choice << '\n';
+    std::ofstream{file} << version_1 << device << " | reduce | f32,sum,f32 | 10 | " << choice
+                        << '\n';
     gpu().load_tuning(file);
     EXPECT_EQ(wf::reduce(gpu(), on_gpu(std::vector<float>(1000, 1)), wf::sum{}), 1000);
     return gpu().last_call();
@@ -86,8 +93,10 @@ class gpu_tuning : public gpu_test {
 TEST_F(gpu_tuning, loaded_choices_are_used_unless_stale_or_for_another_device) {
   EXPECT_EQ(sum_with("Another card", "library").path, wf::path::custom);
   EXPECT_EQ(sum_with(gpu().device().name, "library").path, wf::path::library);
-  EXPECT_EQ(sum_with(gpu().device().name, "custom 64 2 3 block_stride").tiling, (wf::tiling{64, 2, 3, wf::loop::block_stride}));
-  EXPECT_THAT(sum_with(gpu().device().name, "custom 33 2 3 block_stride").reason, ::testing::HasSubstr("cannot run"));
+  EXPECT_EQ(sum_with(gpu().device().name, "custom 64 2 3 block_stride").tiling,
+            (wf::tiling{64, 2, 3, wf::loop::block_stride}));
+  EXPECT_THAT(sum_with(gpu().device().name, "custom 33 2 3 block_stride").reason,
+              ::testing::HasSubstr("cannot run"));
   gpu().save_tuning(file);
   EXPECT_EQ(wf::detail::load_tuning_file(file).size(), 4U);
 }
@@ -102,8 +111,9 @@ TEST_F(gpu_tuning, ranks_the_candidates_and_remembers_the_winner) {
   };
   const wf::tune_result result = wf::tune(gpu(), call, std::chrono::seconds{20});
   ASSERT_GT(result.ranking.size(), 10U);
-  EXPECT_TRUE(std::is_sorted(result.ranking.begin(), result.ranking.end(),
-                             [](const auto& a, const auto& b) { return a.microseconds < b.microseconds; }));
+  EXPECT_TRUE(
+      std::is_sorted(result.ranking.begin(), result.ranking.end(),
+                     [](const auto& a, const auto& b) { return a.microseconds < b.microseconds; }));
   EXPECT_EQ(result.winner.tiling.block_threads, 128);
 
   gpu().save_tuning(file);
@@ -117,7 +127,8 @@ TEST_F(gpu_tuning, ranks_the_candidates_and_remembers_the_winner) {
 
 TEST_F(gpu_tuning, keeps_the_default_without_a_budget_and_needs_an_operation) {
   const auto values = gpu_room<float>(100);
-  const auto result = wf::tune(gpu(), [&](wf::gpu_policy p) { wf::fill(p, values, 1); }, std::chrono::seconds{0});
+  const auto result =
+      wf::tune(gpu(), [&](wf::gpu_policy p) { wf::fill(p, values, 1); }, std::chrono::seconds{0});
   EXPECT_EQ(result.ranking.size(), 1U);
   EXPECT_EQ(result.winner.path, wf::path::automatic);
   EXPECT_THAT([&] { wf::tune(gpu(), [](wf::gpu_policy) {}); }, throws_saying("no operation"));

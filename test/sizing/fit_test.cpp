@@ -8,7 +8,8 @@ using wf::grid_dims;
 using wf::launch_dims;
 using wf::detail::divide_up;
 
-static_assert(!std::is_convertible_v<grid_dims, block_dims> && !std::is_convertible_v<int, block_dims>);
+static_assert(!std::is_convertible_v<grid_dims, block_dims> &&
+              !std::is_convertible_v<int, block_dims>);
 static_assert(!std::is_constructible_v<wf::launch_config, block_dims, grid_dims>);
 static_assert(!std::is_constructible_v<block_dims, double>);
 
@@ -24,7 +25,8 @@ TEST(dims, are_values) {
   EXPECT_NE(config, (wf::launch_config{config.grid, config.block}));
   config.cluster = wf::cluster_dims{2};
   config.cooperative = true;
-  EXPECT_EQ(wf::detail::concat(config), "grid 4x2, block 32x1x3, 64 bytes shared, cluster 2, cooperative");
+  EXPECT_EQ(wf::detail::concat(config),
+            "grid 4x2, block 32x1x3, 64 bytes shared, cluster 2, cooperative");
 }
 
 TEST(dims, do_not_narrow) {
@@ -78,12 +80,16 @@ TEST(fit, options) {
     set(options);
     return wf::fit(n, {}, options);
   };
-  EXPECT_EQ(with([](auto& o) { o.block = block_dims{100}; }), (launch_dims{grid_dims{100}, block_dims{100}}));
-  EXPECT_EQ(with([](auto& o) { o.grid = grid_dims{100}; }), (launch_dims{grid_dims{100}, block_dims{128}}));
-  EXPECT_EQ(with([](auto& o) { o.max_block_threads = 64; }), (launch_dims{grid_dims{157}, block_dims{64}}));
+  EXPECT_EQ(with([](auto& o) { o.block = block_dims{100}; }),
+            (launch_dims{grid_dims{100}, block_dims{100}}));
+  EXPECT_EQ(with([](auto& o) { o.grid = grid_dims{100}; }),
+            (launch_dims{grid_dims{100}, block_dims{128}}));
+  EXPECT_EQ(with([](auto& o) { o.max_block_threads = 64; }),
+            (launch_dims{grid_dims{157}, block_dims{64}}));
   EXPECT_EQ(with([](auto& o) { o.elements_per_thread = 4; }).grid, grid_dims{3});
   EXPECT_THAT([&] { with([](auto& o) { o.grid = grid_dims{2}; }); }, throws_saying("covers"));
-  EXPECT_THAT([&] { with([](auto& o) { o.block = block_dims{1, 1, 65}; }); }, throws_saying("block z is 65", "64"));
+  EXPECT_THAT([&] { with([](auto& o) { o.block = block_dims{1, 1, 65}; }); },
+              throws_saying("block z is 65", "64"));
 }
 
 TEST(fit, whole_waves) {
@@ -98,7 +104,8 @@ bool some_block_covers(const wf::domain<3>& d, const wf::launch_limits& l) {
   for (int64_t z = 1; z <= std::min(l.max_block.z, l.max_block_threads); ++z) {
     for (int64_t y = 1; y <= std::min(l.max_block.y, l.max_block_threads / z); ++y) {
       const int64_t x = std::min(l.max_block.x, l.max_block_threads / z / y);
-      if (x * l.max_grid.x >= d.x && y * l.max_grid.y >= d.y && z * l.max_grid.z >= d.z) return true;
+      if (x * l.max_grid.x >= d.x && y * l.max_grid.y >= d.y && z * l.max_grid.z >= d.z)
+        return true;
     }
   }
   return false;
@@ -114,13 +121,17 @@ void check_fit(const wf::domain<3>& d, const wf::launch_limits& limits, bool str
   }
   const auto [grid, block] = wf::fit(d, limits, options);
   EXPECT_TRUE(block.volume() >= 1 && block.volume() <= limits.max_block_threads);
-  EXPECT_TRUE(block.x <= limits.max_block.x && block.y <= limits.max_block.y && block.z <= limits.max_block.z);
-  EXPECT_TRUE(grid.x <= limits.max_grid.x && grid.y <= limits.max_grid.y && grid.z <= limits.max_grid.z);
+  EXPECT_TRUE(block.x <= limits.max_block.x && block.y <= limits.max_block.y &&
+              block.z <= limits.max_block.z);
+  EXPECT_TRUE(grid.x <= limits.max_grid.x && grid.y <= limits.max_grid.y &&
+              grid.z <= limits.max_grid.z);
   if (coverable) {
-    EXPECT_EQ(grid, (grid_dims{divide_up(d.x, block.x), divide_up(d.y, block.y), divide_up(d.z, block.z)}));
+    EXPECT_EQ(grid, (grid_dims{divide_up(d.x, block.x), divide_up(d.y, block.y),
+                               divide_up(d.z, block.z)}));
   }
   const int64_t room = std::min(limits.max_block.x, limits.max_block_threads) / 32 * 32;
-  if (d.x >= 32 && room * limits.max_grid.x >= d.x && d.y <= limits.max_grid.y && d.z <= limits.max_grid.z) {
+  if (d.x >= 32 && room * limits.max_grid.x >= d.x && d.y <= limits.max_grid.y &&
+      d.z <= limits.max_grid.z) {
     EXPECT_EQ(block.x, std::min(room, divide_up(d.x, 32) * 32));
   }
 }
@@ -128,12 +139,15 @@ void check_fit(const wf::domain<3>& d, const wf::launch_limits& limits, bool str
 TEST(fit, covers_and_obeys_for_seeded_domains_and_limits) {
   dice random{5};
   for (int draw = 0; draw < 100000 && !HasFailure(); ++draw) {
-    const auto extent = [&] { return 1 + random.size(random.pick<int64_t>({40, 5000, 10000000, INT64_MAX - 1})); };
+    const auto extent = [&] {
+      return 1 + random.size(random.pick<int64_t>({40, 5000, 10000000, INT64_MAX - 1}));
+    };
     const wf::domain d{extent(), extent(), extent()};
     wf::launch_limits limits = budget(random.one_in(2) ? 1024 : random.between(1, 1024));
     if (random.one_in(2)) {
       limits.max_block = {random.between(1, 1024), 1 + random.size(1023), 1 + random.size(63)};
-      limits.max_grid = {1 + random.size(INT32_MAX - 1), 1 + random.size(65534), 1 + random.size(65534)};
+      limits.max_grid = {1 + random.size(INT32_MAX - 1), 1 + random.size(65534),
+                         1 + random.size(65534)};
     }
     check_fit(d, limits, random.one_in(3));
     EXPECT_FALSE(HasFailure()) << "draw " << draw << ": " << d;

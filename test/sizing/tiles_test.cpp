@@ -14,8 +14,10 @@ TEST(tile_schedule, gives_each_tile_to_one_block) {
   dice random{1};
   for (int draw = 0; draw < 3000; ++draw) {
     std::vector<int> visits(random.size(3000));
-    const detail::tile_schedule schedule{static_cast<int64_t>(visits.size()), 1 + random.size(200), random.tiling().loop};
-    for (int64_t block = 0; block < schedule.blocks(); ++block) count_visits(visits, schedule.of_block(block));
+    const detail::tile_schedule schedule{static_cast<int64_t>(visits.size()), 1 + random.size(200),
+                                         random.tiling().loop};
+    for (int64_t block = 0; block < schedule.blocks(); ++block)
+      count_visits(visits, schedule.of_block(static_cast<unsigned>(block)));
     ASSERT_THAT(visits, ::testing::Each(1));
   }
 }
@@ -39,8 +41,9 @@ TEST(index_range, visits_each_index_once) {
 
 TEST(index_range, ends_at_the_largest_count) {
   const detail::thread_place last{1023, 1024, INT32_MAX - 1, INT32_MAX};
-  for (const auto& range : {detail::grid_stride_range(INT64_MAX, last),
-                            detail::index_range{INT64_MAX - 5, INT64_MAX, std::uint64_t{1} << 41}}) {
+  for (const auto& range :
+       {detail::grid_stride_range(INT64_MAX, last),
+        detail::index_range{INT64_MAX - 5, INT64_MAX, std::uint64_t{1} << 41}}) {
     int64_t previous = -1;
     for (const int64_t i : range) ASSERT_GT(i, std::exchange(previous, i));
     EXPECT_GE(previous, INT64_MAX - (int64_t{1} << 41));
@@ -67,9 +70,11 @@ void check_divider() {
   dice random{4};
   constexpr T most = std::numeric_limits<T>::max();
   for (int draw = 0; draw < 100000; ++draw) {
-    const auto d = static_cast<T>(random.one_in(50) ? most - random.between(0, 3) : 1 + random.size(most - 1));
+    const auto d =
+        static_cast<T>(random.one_in(50) ? most - random.between(0, 3) : 1 + random.size(most - 1));
     const detail::divider<T> by{d};
-    for (const T n : {T{0}, d, T(d - 1), most, T(most / d * d), T(most / d * d - 1), static_cast<T>(random.size(most))}) {
+    for (const T n : {T{0}, d, T(d - 1), most, T(most / d * d), T(most / d * d - 1),
+                      static_cast<T>(random.size(most))}) {
       const auto [quotient, remainder] = by.divide(n);
       ASSERT_TRUE(quotient == n / d && remainder == n % d) << n << " / " << d;
     }
@@ -84,7 +89,8 @@ TEST(divider, is_exact) {
 TEST(tiling, is_completed_or_refused_with_what_is_accepted) {
   const detail::tiling_rules rules{{256, 16}, detail::whole_warps, detail::exactly(16)};
   EXPECT_EQ(detail::complete_tiling("op", {0, 0, 7}, rules), (wf::tiling{256, 16, 7}));
-  for (const wf::tiling bad : {wf::tiling{33}, wf::tiling{2048}, wf::tiling{-32}, wf::tiling{0, 8}, wf::tiling{0, 0, -1}}) {
+  for (const wf::tiling bad : {wf::tiling{33}, wf::tiling{2048}, wf::tiling{-32}, wf::tiling{0, 8},
+                               wf::tiling{0, 0, -1}}) {
     EXPECT_THAT([&] { detail::complete_tiling("op", bad, rules); },
                 throws_saying("a multiple of 32 up to 1024", "items_per_thread of 16"));
   }

@@ -11,7 +11,8 @@ int64_t dice::between(int64_t least, int64_t most) {
 
 int64_t dice::size(int64_t most) {
   const int64_t power = int64_t{1} << between(0, std::min(wf::detail::bits_of(most), 62));
-  return std::clamp<int64_t>(one_in(3) ? power + between(-2, 2) : between(power / 2, power), 0, most);
+  return std::clamp<int64_t>(one_in(3) ? power + between(-2, 2) : between(power / 2, power), 0,
+                             most);
 }
 
 std::vector<int64_t> dice::indices(int64_t size, int64_t table_size) {
@@ -65,7 +66,8 @@ wf::tiling dice::tiling() {
 }
 
 void dice::fill_bytes(void* to, int64_t bytes) {
-  std::generate_n(static_cast<unsigned char*>(to), bytes, [&] { return static_cast<unsigned char>(engine_()); });
+  std::generate_n(static_cast<unsigned char*>(to), bytes,
+                  [&] { return static_cast<unsigned char>(engine_()); });
 }
 
 }  // namespace test

@@ -32,7 +32,8 @@ class dice {
     std::vector<T> drawn(size);
     if constexpr (wf::detail::is_number<T>) {
       const int least = std::is_unsigned_v<T> ? 0 : -7;
-      for (T& value : drawn) value = wf::detail::convert<T>(least + static_cast<int>(engine_() % 15));
+      for (T& value : drawn)
+        value = wf::detail::convert<T>(least + static_cast<int>(engine_() % 15));
     } else {
       fill_bytes(drawn.data(), size * int64_t{sizeof(T)});
     }

@@ -11,14 +11,16 @@ int64_t setting(const char* name, int64_t fallback) {
 
 void need_gpu() {
   if (wf::device_count() > 0) return;
-  if (setting("WARPFIT_REQUIRE_GPU", 0) != 0) FAIL() << "WARPFIT_REQUIRE_GPU is set, and there is no GPU";
+  if (setting("WARPFIT_REQUIRE_GPU", 0) != 0)
+    FAIL() << "WARPFIT_REQUIRE_GPU is set, and there is no GPU";
   GTEST_SKIP();
 }
 
 bool has_free_memory(int64_t bytes) {
   std::size_t available = 0;
   std::size_t total = 0;
-  return cudaMemGetInfo(&available, &total) == cudaSuccess && static_cast<int64_t>(available) > bytes;
+  return cudaMemGetInfo(&available, &total) == cudaSuccess &&
+         static_cast<int64_t>(available) > bytes;
 }
 
 void gpu_test::SetUp() {

@@ -37,7 +37,8 @@ class gpu_test : public ::testing::Test {
 
 template <class Error = wf::argument_error, class... Parts>
 auto throws_saying(const Parts&... parts) {
-  return ::testing::ThrowsMessage<Error>(::testing::AllOf(::testing::HasSubstr(parts)..., ::testing::_));
+  return ::testing::ThrowsMessage<Error>(
+      ::testing::AllOf(::testing::HasSubstr(parts)..., ::testing::_));
 }
 
 void expect_index_error(const std::function<void()>& call, int64_t position, int64_t value);

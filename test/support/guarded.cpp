@@ -26,7 +26,8 @@ void copy_bytes(bool with_gpu, void* to, const void* from, int64_t bytes) {
 std::shared_ptr<std::byte> allocate(bool on_gpu, int64_t bytes) {
   constexpr std::align_val_t alignment{256};
   if (!on_gpu) {
-    return {static_cast<std::byte*>(operator new(bytes, alignment)), [](std::byte* p) { operator delete(p, alignment); }};
+    return {static_cast<std::byte*>(operator new(bytes, alignment)),
+            [](std::byte* p) { operator delete(p, alignment); }};
   }
   static const wf::context owner;
   static const wf::buffer<char> keeps_the_pool_warm{owner, 1};
@@ -53,13 +54,16 @@ void guarded_bytes::read(void* values) const {
   std::vector<std::byte> image(total_);
   copy_bytes(on_gpu_, image.data(), memory_.get(), total_);
   const auto untouched = [](std::byte b) { return b == pattern; };
-  EXPECT_TRUE(std::all_of(image.begin(), image.begin() + front_, untouched)) << "written before the array";
-  EXPECT_TRUE(std::all_of(image.begin() + front_ + bytes_, image.end(), untouched)) << "written after the array";
+  EXPECT_TRUE(std::all_of(image.begin(), image.begin() + front_, untouched))
+      << "written before the array";
+  EXPECT_TRUE(std::all_of(image.begin() + front_ + bytes_, image.end(), untouched))
+      << "written after the array";
   copy_bytes(false, values, image.data() + front_, bytes_);
 }
 
-::testing::AssertionResult same_bytes(const void* actual, const void* expected, std::size_t actual_size,
-                                      std::size_t expected_size, std::size_t element_bytes) {
+::testing::AssertionResult same_bytes(const void* actual, const void* expected,
+                                      std::size_t actual_size, std::size_t expected_size,
+                                      std::size_t element_bytes) {
   if (actual_size != expected_size) {
     return ::testing::AssertionFailure() << actual_size << " elements, not " << expected_size;
   }
@@ -70,10 +74,12 @@ void guarded_bytes::read(void* values) const {
   if (wrong == end) return ::testing::AssertionSuccess();
   const std::size_t i = (wrong - a) / element_bytes;
   const auto bytes_at = [&](const unsigned char* p) {
-    return ::testing::PrintToString(std::vector<int>(p + i * element_bytes, p + (i + 1) * element_bytes));
+    return ::testing::PrintToString(
+        std::vector<int>(p + i * element_bytes, p + (i + 1) * element_bytes));
   };
-  return ::testing::AssertionFailure() << "element " << i << " of " << actual_size << " has the bytes "
-                                       << bytes_at(a) << ", not " << bytes_at(e);
+  return ::testing::AssertionFailure()
+         << "element " << i << " of " << actual_size << " has the bytes " << bytes_at(a) << ", not "
+         << bytes_at(e);
 }
 
 }  // namespace test

@@ -32,7 +32,8 @@ template <class T>
 class guarded {
  public:
   guarded(bool on_gpu, const T* values, int64_t size, int64_t shift)
-      : bytes_{on_gpu, values, size * int64_t{sizeof(T)}, shift * int64_t{sizeof(T)}}, size_{size} {}
+      : bytes_{on_gpu, values, size * int64_t{sizeof(T)}, shift * int64_t{sizeof(T)}},
+        size_{size} {}
 
   T* data() const { return reinterpret_cast<T*>(bytes_.data()); }
   int64_t size() const { return size_; }
@@ -62,13 +63,17 @@ guarded<T> gpu_room(int64_t size) {
 // Reads any device range, without guards.
 template <class Range>
 auto download(const Range& range) {
-  std::vector<std::remove_const_t<std::remove_pointer_t<decltype(range.data())>>> values(range.size());
-  EXPECT_EQ(cudaMemcpy(values.data(), range.data(), values.size() * sizeof(values[0]), cudaMemcpyDefault), cudaSuccess);
+  std::vector<std::remove_const_t<std::remove_pointer_t<decltype(range.data())>>> values(
+      range.size());
+  EXPECT_EQ(
+      cudaMemcpy(values.data(), range.data(), values.size() * sizeof(values[0]), cudaMemcpyDefault),
+      cudaSuccess);
   return values;
 }
 
-::testing::AssertionResult same_bytes(const void* actual, const void* expected, std::size_t actual_size,
-                                      std::size_t expected_size, std::size_t element_bytes);
+::testing::AssertionResult same_bytes(const void* actual, const void* expected,
+                                      std::size_t actual_size, std::size_t expected_size,
+                                      std::size_t element_bytes);
 
 template <class T>
 ::testing::AssertionResult same_bits(const std::vector<T>& actual, const std::vector<T>& expected) {

@@ -18,7 +18,8 @@ struct ordered_product {
     return merge(m, {static_cast<unsigned>(value + 31 * index), 1, 1, 0});
   }
   __host__ __device__ matrix_2x2 merge(matrix_2x2 l, matrix_2x2 r) const {
-    return {l.a * r.a + l.b * r.c, l.a * r.b + l.b * r.d, l.c * r.a + l.d * r.c, l.c * r.b + l.d * r.d};
+    return {l.a * r.a + l.b * r.c, l.a * r.b + l.b * r.d, l.c * r.a + l.d * r.c,
+            l.c * r.b + l.d * r.d};
   }
   __host__ __device__ matrix_2x2 finish(matrix_2x2 m) const { return m; }
 };
@@ -28,7 +29,9 @@ struct weighted_by_index {
   int64_t bonus;
 
   __host__ __device__ int64_t identity() const { return 0; }
-  __host__ __device__ int64_t take(int64_t total, int value, int64_t index) const { return total + (value + 8) * (index + 1); }
+  __host__ __device__ int64_t take(int64_t total, int value, int64_t index) const {
+    return total + (value + 8) * (index + 1);
+  }
   __host__ __device__ int64_t merge(int64_t a, int64_t b) const { return a + b; }
   __host__ __device__ int64_t finish(int64_t total) const { return total + bonus; }
 };

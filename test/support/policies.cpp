@@ -20,8 +20,9 @@ void policy_test::call_on_gpu(const std::function<void(wf::gpu_policy)>& f) {
   wf::context& gpu = gpu_.value();
   if (GetParam() == runs_on::any_tiling) {
     const wf::tiling t = random.tiling();
-    for (const wf::tiling& request : {t, wf::tiling{0, t.items_per_thread, t.grid_blocks, t.loop},
-                                      wf::tiling{0, 0, t.grid_blocks, t.loop}, wf::tiling{0, 0, t.grid_blocks}, wf::tiling{}}) {
+    for (const wf::tiling& request :
+         {t, wf::tiling{0, t.items_per_thread, t.grid_blocks, t.loop},
+          wf::tiling{0, 0, t.grid_blocks, t.loop}, wf::tiling{0, 0, t.grid_blocks}, wf::tiling{}}) {
       try {
         f(gpu.custom(request));
         break;
@@ -30,7 +31,9 @@ void policy_test::call_on_gpu(const std::function<void(wf::gpu_policy)>& f) {
       }
     }
   } else {
-    f(GetParam() == runs_on::library ? gpu.library() : GetParam() == runs_on::custom ? gpu.custom() : gpu);
+    f(GetParam() == runs_on::library  ? gpu.library()
+      : GetParam() == runs_on::custom ? gpu.custom()
+                                      : gpu);
   }
   gpu.synchronize();
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);

@@ -4,15 +4,17 @@
 #include "support/dice.hpp"
 #include "support/guarded.hpp"
 
-#define ON_EVERY_POLICY(suite) \
-  INSTANTIATE_TEST_SUITE_P(on, suite, ::testing::ValuesIn(::test::every_policy), ::test::policy_name)
+#define ON_EVERY_POLICY(suite)                                                   \
+  INSTANTIATE_TEST_SUITE_P(on, suite, ::testing::ValuesIn(::test::every_policy), \
+                           ::test::policy_name)
 
 namespace test {
 
 enum class runs_on : std::uint8_t { host, library, custom, automatic, any_tiling, small_l2 };
 
-inline constexpr runs_on every_policy[] = {runs_on::host,      runs_on::library,    runs_on::custom,
-                                           runs_on::automatic, runs_on::any_tiling, runs_on::small_l2};
+inline constexpr runs_on every_policy[] = {runs_on::host,       runs_on::library,
+                                           runs_on::custom,     runs_on::automatic,
+                                           runs_on::any_tiling, runs_on::small_l2};
 
 std::string policy_name(const ::testing::TestParamInfo<runs_on>& info);
 

@@ -21,22 +21,28 @@ struct layout {
   }
   static layout elements(int64_t size) { return {size, 1, 1, 1}; }
 
-  int64_t at(int64_t row, int64_t column) const { return row * row_stride + column * column_stride; }
+  int64_t at(int64_t row, int64_t column) const {
+    return row * row_stride + column * column_stride;
+  }
   int64_t size() const { return rows == 0 || columns == 0 ? 0 : at(rows - 1, columns - 1) + 1; }
 
   template <class T>
   wf::matrix_view<T> view(const guarded<T>& array) const {
     using extents = cuda::std::dextents<int64_t, 2>;
-    return {array.data(), {extents{rows, columns}, cuda::std::array<int64_t, 2>{row_stride, column_stride}}};
+    return {array.data(),
+            {extents{rows, columns}, cuda::std::array<int64_t, 2>{row_stride, column_stride}}};
   }
 };
 
 // Elements half of the time, else rows.
 struct shape_draw {
-  explicit shape_draw(dice& random) : is_rows{random.one_in(2)}, columns{is_rows ? random.width() : 1}, random_{random} {}
+  explicit shape_draw(dice& random)
+      : is_rows{random.one_in(2)}, columns{is_rows ? random.width() : 1}, random_{random} {}
 
   int64_t count() const { return random_.size(most_drawn / columns); }
-  layout of(int64_t rows) const { return is_rows ? layout::draw(random_, rows, columns) : layout::elements(rows); }
+  layout of(int64_t rows) const {
+    return is_rows ? layout::draw(random_, rows, columns) : layout::elements(rows);
+  }
 
   // Calls f with the two arrays as ranges or as matrices.
   template <class A, class B, class F>
@@ -56,29 +62,32 @@ template <class Tag, class T>
 T serial_identity() {
   using limits = std::numeric_limits<T>;
   if (std::is_same_v<Tag, wf::sum>) return 0;
-  if (std::is_same_v<Tag, wf::minimum>) return limits::has_infinity ? limits::infinity() : limits::max();
+  if (std::is_same_v<Tag, wf::minimum>)
+    return limits::has_infinity ? limits::infinity() : limits::max();
   return limits::has_infinity ? -limits::infinity() : limits::lowest();
 }
 
 template <class Tag, class T>
 T serial_merge(T a, T b) {
-  return std::is_same_v<Tag, wf::sum> ? a + b : std::is_same_v<Tag, wf::minimum> ? std::min(a, b) : std::max(a, b);
+  return std::is_same_v<Tag, wf::sum>       ? a + b
+         : std::is_same_v<Tag, wf::minimum> ? std::min(a, b)
+                                            : std::max(a, b);
 }
 
 // A draw for each stock reduction, from a template of <T, Tag, Out>.
-#define STOCK_DRAWS(draw)                                                                          \
-  {                                                                                                \
-    draw<float, wf::sum, float>, draw<float, wf::maximum, float>, draw<double, wf::sum, double>,   \
-        draw<double, wf::minimum, double>, draw<int32_t, wf::sum, int64_t>,                        \
-        draw<int32_t, wf::minimum, int32_t>, draw<int64_t, wf::maximum, int64_t>                   \
-  }
+#define STOCK_DRAWS(draw)                                                   \
+  {draw<float, wf::sum, float>,        draw<float, wf::maximum, float>,     \
+   draw<double, wf::sum, double>,      draw<double, wf::minimum, double>,   \
+   draw<int32_t, wf::sum, int64_t>,    draw<int32_t, wf::minimum, int32_t>, \
+   draw<int64_t, wf::maximum, int64_t>}
 
 // How a draw treats indices that are out of range.
 enum class spoiling : std::uint8_t { none, error, skip, clamp };
 
 struct index_draw {
   index_draw(dice& random, int64_t size, int64_t rows)
-      : mode{random.pick({spoiling::none, spoiling::none, spoiling::error, spoiling::skip, spoiling::clamp})},
+      : mode{random.pick(
+            {spoiling::none, spoiling::none, spoiling::error, spoiling::skip, spoiling::clamp})},
         table_size{rows},
         values{random.indices(size, rows)},
         first_bad{mode == spoiling::none ? -1 : random.spoil(values, rows)} {}

@@ -23,7 +23,8 @@ class append_buffer {
  public:
   template <class Policy, class Integer, detail::if_integers<Integer> = 0>
   append_buffer(const Policy& policy, Integer capacity)
-      : columns_{buffer<Ts>{policy, detail::checked_count("append_buffer", "capacity", capacity)}...},
+      : columns_{
+            buffer<Ts>{policy, detail::checked_count("append_buffer", "capacity", capacity)}...},
         counter_{detail::policy_of(policy)} {}
 
   template <class Policy, class Integer, detail::if_integers<Integer> = 0>

@@ -40,7 +40,9 @@ class append_view {
 
   /// The slots that earlier kernels have filled.
   WARPFIT_HOST_DEVICE std::int64_t size() const { return detail::lesser(attempted(), capacity_); }
-  WARPFIT_HOST_DEVICE std::int64_t attempted() const { return static_cast<std::int64_t>(*attempted_); }
+  WARPFIT_HOST_DEVICE std::int64_t attempted() const {
+    return static_cast<std::int64_t>(*attempted_);
+  }
   WARPFIT_HOST_DEVICE std::int64_t capacity() const { return capacity_; }
 
   template <std::size_t I>

@@ -47,8 +47,9 @@ void select(const Policy& policy, In&& in, Out&& out, Count&& count, Keep keep,
     detail::refuse("select", "in has ", from.size(), " elements, but count holds only up to ",
                    std::numeric_limits<counter>::max());
   }
-  detail::check_arguments(detail::policy_of(policy), "select",
-                          {detail::reads("in", from), detail::writes("out", to), detail::writes("count", matched)});
+  detail::check_arguments(
+      detail::policy_of(policy), "select",
+      {detail::reads("in", from), detail::writes("out", to), detail::writes("count", matched)});
   detail::run(detail::policy_of(policy),
               detail::select_call<value, Keep, sizeof...(Options) == 0>{
                   "select", from, to, {matched.data(), 1, sizeof(counter)}, keep});
@@ -57,7 +58,8 @@ void select(const Policy& policy, In&& in, Out&& out, Count&& count, Keep keep,
 /// Waits, and returns the count.
 template <class Policy, class In, class Out, class Keep, class... Options,
           std::enable_if_t<!detail::is_range<Keep>, int> = 0>
-std::int64_t select(const Policy& policy, In&& in, Out&& out, Keep keep, const Options&... options) {
+std::int64_t select(const Policy& policy, In&& in, Out&& out, Keep keep,
+                    const Options&... options) {
   return detail::wait_for_value<std::int64_t>(detail::policy_of(policy), "select", [&](auto count) {
     warpfit::select(policy, in, out, count, keep, options...);
   });

@@ -8,6 +8,9 @@
 #include <warpfit/core/count.hpp>
 #include <warpfit/core/pack.hpp>
 #include <warpfit/core/span.hpp>
+#ifdef __CUDACC__
+#include <warpfit/core/cache_hints.cuh>
+#endif
 
 namespace warpfit::detail {
 
@@ -23,6 +26,10 @@ struct integer_array {
   }
   WARPFIT_HOST_DEVICE bool is_int32() const { return width == 4 && is_signed; }
 
+  WARPFIT_HOST_DEVICE integer_array from(std::int64_t first) const {
+    return {as<char>() + first * width, size - first, width, is_signed};
+  }
+
   /// An unsigned 64-bit value from 2^63 up comes back negative.
   WARPFIT_HOST_DEVICE std::int64_t operator[](std::int64_t i) const {
     if (is_int32()) return as<std::int32_t>()[i];
@@ -32,7 +39,8 @@ struct integer_array {
     return is_signed ? as<std::int8_t>()[i] : +as<std::uint8_t>()[i];
   }
 
-  /// values[k] = (*this)[position(k)]. The type is tested once, so the loads are in flight together.
+  /// values[k] = (*this)[position(k)]. The type is tested once, so the loads are in flight
+  /// together.
   template <int N, class Position>
   WARPFIT_HOST_DEVICE void read(std::int64_t (&values)[N], Position position) const {
     if (is_int32()) {
@@ -47,16 +55,22 @@ struct integer_array {
     }
   }
 
-  /// The four values from `first` on.
-  WARPFIT_HOST_DEVICE void read_run(std::int64_t (&values)[4], std::int64_t first) const {
+#ifdef __CUDACC__
+  /// The four values from `first` on, which are read once.
+  __device__ void read_run(std::int64_t (&values)[4], std::int64_t first) const {
     if (is_int32() && misalignment<4>(as<std::int32_t>() + first) == 0) {
-      const auto run = load_aligned<4>(as<std::int32_t>() + first);
-      WARPFIT_UNROLL
+      const auto run = load_once<4>(as<std::int32_t>() + first);
+#pragma unroll
       for (int k = 0; k < 4; ++k) values[k] = run.at[k];
     } else {
       read(values, [first](int k) { return first + k; });
     }
   }
+
+  __device__ void prefetch(std::int64_t first, int count) const {
+    prefetch_to_l2(from(first).data, count * width);
+  }
+#endif
 };
 
 template <class T>

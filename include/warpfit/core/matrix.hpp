@@ -65,7 +65,9 @@ struct strided {
   WARPFIT_HOST_DEVICE T& operator()(std::int64_t row, std::int64_t column) const {
     return data[row * row_stride + column * column_stride];
   }
-  WARPFIT_HOST_DEVICE bool has_contiguous_rows() const { return columns <= 1 || column_stride == 1; }
+  WARPFIT_HOST_DEVICE bool has_contiguous_rows() const {
+    return columns <= 1 || column_stride == 1;
+  }
   strided transposed() const { return {data, columns, rows, column_stride, row_stride}; }
 };
 

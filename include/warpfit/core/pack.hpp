@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 #include <warpfit/core/config.hpp>
 
@@ -45,9 +47,27 @@ WARPFIT_HOST_DEVICE int items_to_alignment(const T* pointer) {
   return (N - misalignment<N>(pointer) / static_cast<int>(sizeof(T))) % N;
 }
 
+template <class To, class From>
+WARPFIT_HOST_DEVICE To from_bits(const From& bits) {
+  static_assert(sizeof(To) == sizeof(From));
+  To value;
+  memcpy(static_cast<void*>(&value), &bits, sizeof value);
+  return value;
+}
+
+/// What a pack travels as. Half and bfloat16 would be copied member by member, two bytes at a time.
+template <class T, int N>
+using pack_bits = std::conditional_t<std::is_class_v<T> && (N > 1) && sizeof(T) * N % 4 == 0,
+                                     pack<std::uint32_t, (sizeof(T) * N + 3) / 4>, pack<T, N>>;
+
 template <int N, class T>
 WARPFIT_HOST_DEVICE pack<T, N> load_aligned(const T* pointer) {
-  return *reinterpret_cast<const pack<T, N>*>(pointer);
+  if constexpr (std::is_same_v<pack_bits<T, N>, pack<T, N>>) {
+    return *reinterpret_cast<const pack<T, N>*>(pointer);
+  } else {
+    const pack_bits<T, N> bits = *reinterpret_cast<const pack_bits<T, N>*>(pointer);
+    return from_bits<pack<T, N>>(bits);
+  }
 }
 
 /// One access where the pointer allows it, else one for each element.
@@ -62,7 +82,11 @@ WARPFIT_HOST_DEVICE pack<T, N> load_pack(const T* pointer) {
 
 template <class T, int N>
 WARPFIT_HOST_DEVICE void store_aligned(T* pointer, const pack<T, N>& values) {
-  *reinterpret_cast<pack<T, N>*>(pointer) = values;
+  if constexpr (std::is_same_v<pack_bits<T, N>, pack<T, N>>) {
+    *reinterpret_cast<pack<T, N>*>(pointer) = values;
+  } else {
+    *reinterpret_cast<pack_bits<T, N>*>(pointer) = from_bits<pack_bits<T, N>>(values);
+  }
 }
 
 template <class T, int N>
@@ -71,11 +95,5 @@ WARPFIT_HOST_DEVICE void store_pack(T* pointer, const pack<T, N>& values) {
   WARPFIT_UNROLL
   for (int i = 0; i < N; ++i) pointer[i] = values.at[i];
 }
-
-#ifdef __CUDACC__
-__device__ inline void prefetch_to_l2(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
-}
-#endif
 
 }  // namespace warpfit::detail

@@ -33,7 +33,8 @@ struct region {
 
 template <class T>
 region region_of(const char* name, access use, const strided<T>& m) {
-  return {name, use, m.data, m.rows, m.columns, m.row_stride, m.column_stride, sizeof(T), alignof(T)};
+  return {name,      use,       m.data, m.rows, m.columns, m.row_stride, m.column_stride,
+          sizeof(T), alignof(T)};
 }
 
 template <class T>

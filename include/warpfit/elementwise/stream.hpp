@@ -12,8 +12,8 @@ inline namespace WARPFIT_ABI {
 /// out = Functor{s}(x, y, more...).
 template <template <class, class> class Functor, class Policy, class S, class X, class Y, class T,
           class... More>
-void scaled_transform(Policy policy, const char* name, const S& s, span<X> x, span<Y> y, span<T> out,
-                      More... more) {
+void scaled_transform(Policy policy, const char* name, const S& s, span<X> x, span<Y> y,
+                      span<T> out, More... more) {
   const auto factor = scalar_of<T>(name, s);
   checked_transform(policy, name,
                     {factor.memory(), reads("x", x), reads("y", y), writes_in_place("out", out)},

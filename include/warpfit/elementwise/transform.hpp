@@ -30,10 +30,12 @@ void checked_transform(Policy policy, const char* name, std::initializer_list<re
 
 template <class Policy, class In, class Out, class F, std::size_t... I, std::size_t... O>
 void transform_columns(Policy policy, const In& in, const Out& out, F f,
-                       std::index_sequence<I...> /*inputs*/, std::index_sequence<O...> /*outputs*/) {
+                       std::index_sequence<I...> /*inputs*/,
+                       std::index_sequence<O...> /*outputs*/) {
   using cuda::std::get;
   checked_transform(policy, "transform",
-                    {reads("in", get<I>(in))..., writes_in_place("out", get<O>(out))...}, in, out, f);
+                    {reads("in", get<I>(in))..., writes_in_place("out", get<O>(out))...}, in, out,
+                    f);
 }
 
 }  // namespace WARPFIT_ABI

@@ -23,16 +23,17 @@ void gather_lists_erased(host_policy policy, const lists_request& request);
 
 }  // namespace detail
 
-/// out(i, j) = table[lists(i, j)], or `empty` where that index is negative. With wf::order(o), which
-/// may have any length and repeats, output row i takes list o[i]. wf::fill_with and wf::clamp apply
-/// to indices that are too large, and to the order.
+/// out(i, j) = table[lists(i, j)], or `empty` where that index is negative. With wf::order(o),
+/// which may have any length and repeats, output row i takes list o[i]. wf::fill_with and wf::clamp
+/// apply to indices that are too large, and to the order.
 template <class Policy, class Table, class Lists, class Out, class... Options>
 void gather_lists(const Policy& policy, Table&& table, const Lists& lists, const Out& out,
                   const detail::value_of<Table>& empty, const Options&... options) {
   using value = detail::value_of<Table>;
   static_assert(detail::is_mdspan<Lists> && detail::is_mdspan<Out>,
                 "warpfit: lists and out must each be a wf::matrix or an mdspan of rank 2");
-  static_assert(detail::is_integer<typename Lists::value_type>, "warpfit: lists must hold integers");
+  static_assert(detail::is_integer<typename Lists::value_type>,
+                "warpfit: lists must hold integers");
   static_assert(std::is_same_v<typename Out::value_type, value>,
                 "warpfit: the table and the output must have one element type");
   static_assert(!(std::is_same_v<Options, detail::skip_option> || ...),

@@ -19,7 +19,8 @@ void gather_reduce(const Policy& policy, Table&& table, Indices&& indices, Offse
   constexpr bool is_weighted = accepted::count<detail::weights_kind, Options...> != 0;
   accepted::check<Options...>();
   detail::refuse_fill<Options...>();
-  static_assert(!is_weighted || std::is_same_v<Reducer, sum>, "warpfit: weights go with wf::sum only");
+  static_assert(!is_weighted || std::is_same_v<Reducer, sum>,
+                "warpfit: weights go with wf::sum only");
 
   const auto from = detail::input_rows(table);
   const auto to = detail::output_rows(out);
@@ -29,7 +30,8 @@ void gather_reduce(const Policy& policy, Table&& table, Indices&& indices, Offse
                                         detail::mode_of(detail::bounds_option(options...))};
   const auto factors = detail::option_or<detail::weights_kind>(
       detail::weights_option<detail::arithmetic_t<value>>{}, options...);
-  const auto bags = detail::segment_offsets::given(detail::integers_of(offsets), entries.values.size);
+  const auto bags =
+      detail::segment_offsets::given(detail::integers_of(offsets), entries.values.size);
 
   detail::check_size(name, "out", to.rows, "offsets", bags.count, "bags");
   detail::check_size(name, "out", to.columns, "the table", from.columns, "columns");
@@ -40,10 +42,9 @@ void gather_reduce(const Policy& policy, Table&& table, Indices&& indices, Offse
                           {detail::reads("table", from), detail::reads("indices", entries.values),
                            detail::reads("offsets", bags.array),
                            detail::reads("weights", factors.values), detail::writes("out", to)});
-  detail::run(detail::policy_of(policy),
-              detail::bags_call<detail::is_mdspan<std::decay_t<Table>>>(
-                  name, from, entries, factors.values.data(), bags, reducer,
-                  detail::segment_sink<result>{to}));
+  detail::run(detail::policy_of(policy), detail::bags_call<detail::is_mdspan<std::decay_t<Table>>>(
+                                             name, from, entries, factors.values.data(), bags,
+                                             reducer, detail::segment_sink<result>{to}));
 }
 
 }  // namespace WARPFIT_ABI

@@ -18,18 +18,19 @@ struct plan_view;
 
 /// One index array, prepared for many calls. It stands for `indices` in gather, scatter and
 /// scatter_reduce, on the side where it was built: large gathers get faster, the highest position
-/// wins in scatter, and scatter_reduce repeats to the bit. It owns what it needs, so the indices may
-/// be freed once the stream has got this far.
+/// wins in scatter, and scatter_reduce repeats to the bit. It owns what it needs, so the indices
+/// may be freed once the stream has got this far.
 class index_plan {
  public:
   /// Checks the indices against `table_size`, with wf::skip, wf::clamp or wf::fill_with if given.
-  template <class Policy, class Indices, class Size, class... Options, detail::if_integers<Size> = 0>
+  template <class Policy, class Indices, class Size, class... Options,
+            detail::if_integers<Size> = 0>
   index_plan(const Policy& policy, Indices&& indices, Size table_size, const Options&... options) {
     const auto option = detail::bounds_option(options...);
     detail::accepted_options<detail::bounds_kind>::check<Options...>();
     build(detail::policy_of(policy),
-          {detail::integers_of(indices), detail::checked_count("index_plan", "table_size", table_size),
-           detail::mode_of(option)},
+          {detail::integers_of(indices),
+           detail::checked_count("index_plan", "table_size", table_size), detail::mode_of(option)},
           detail::plan_fills_of(option));
   }
 

@@ -51,7 +51,8 @@ inline constexpr detail::skip_option skip{};
 /// Move an index that is out of range to the nearer end of the table.
 inline constexpr detail::clamp_option clamp{};
 
-/// For gather and gather_lists: what an index out of range gives, one value for each range of a zip.
+/// For gather and gather_lists: what an index out of range gives, one value for each range of a
+/// zip.
 template <class... Ts>
 detail::fill_option<Ts...> fill_with(const Ts&... values) {
   return {{values...}};

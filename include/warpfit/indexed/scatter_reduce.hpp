@@ -12,9 +12,9 @@ namespace warpfit {
 inline namespace WARPFIT_ABI {
 
 /// Combines in[i] into what out[indices[i]] already holds, with wf::sum, wf::minimum or
-/// wf::maximum. `in` and `out` are both elements or both rows, and `out` has 32 or 64 bits. Floating
-/// sums repeat to the bit, and keep subnormals, only with an index_plan for `indices`. The options
-/// are wf::skip and wf::clamp.
+/// wf::maximum. `in` and `out` are both elements or both rows, and `out` has 32 or 64 bits.
+/// Floating sums repeat to the bit, and keep subnormals, only with an index_plan for `indices`. The
+/// options are wf::skip and wf::clamp.
 template <class Policy, class In, class Indices, class Out, class Reducer, class... Options>
 void scatter_reduce(const Policy& policy, In&& in, Indices&& indices, Out&& out,
                     const Reducer& reducer, const Options&... options) {
@@ -36,9 +36,9 @@ void scatter_reduce(const Policy& policy, In&& in, Indices&& indices, Out&& out,
   detail::check_size(name, "in", from.rows, "indices", entries.values.size, "entries");
   detail::check_size(name, "out", to.columns, "in", from.columns, "columns");
   detail::check_plan(where, name, entries.plan, "out", to.rows);
-  detail::check_arguments(
-      where, name,
-      {detail::reads("in", from), detail::reads("indices", entries.values), detail::writes("out", to)});
+  detail::check_arguments(where, name,
+                          {detail::reads("in", from), detail::reads("indices", entries.values),
+                           detail::writes("out", to)});
 
   if constexpr (std::is_same_v<std::decay_t<Indices>, index_plan>) {
     detail::run(where, detail::planned_call_for<detail::is_mdspan<std::decay_t<In>>>(
@@ -46,7 +46,8 @@ void scatter_reduce(const Policy& policy, In&& in, Indices&& indices, Out&& out,
   } else {
     const detail::checked_indices checked{entries.values, to.rows,
                                           detail::mode_of(detail::bounds_option(options...))};
-    detail::run(where, detail::scatter_reduce_call<value, Reducer, result>{name, from, checked, to});
+    detail::run(where,
+                detail::scatter_reduce_call<value, Reducer, result>{name, from, checked, to});
   }
 }
 

@@ -1,5 +1,6 @@
 // Reductions of segments, rows and columns. They take no hint, are balanced for any mix of lengths,
-// and give the same bits on every run. An index counts from the start of its segment, row or column.
+// and give the same bits on every run. An index counts from the start of its segment, row or
+// column.
 #pragma once
 
 #include <warpfit/reduce/detail/segment_sources.hpp>
@@ -50,9 +51,9 @@ void reduce_segments(const Policy& policy, In&& in, Offsets&& offsets, Out&& out
   const auto bounds = detail::segment_offsets::given(detail::integers_of(offsets), from.rows);
   detail::check_size(name, "out", to.rows, "offsets", bounds.count, "segments");
   detail::check_size(name, "out", to.columns, "in", from.columns, "columns");
-  detail::check_arguments(
-      detail::policy_of(policy), name,
-      {detail::reads("in", from), detail::reads("offsets", bounds.array), detail::writes("out", to)});
+  detail::check_arguments(detail::policy_of(policy), name,
+                          {detail::reads("in", from), detail::reads("offsets", bounds.array),
+                           detail::writes("out", to)});
   detail::run(detail::policy_of(policy),
               detail::segments_call{name, source{from}, bounds,
                                     detail::bind_reducer<value, result>(reducer),
@@ -61,7 +62,8 @@ void reduce_segments(const Policy& policy, In&& in, Offsets&& offsets, Out&& out
 
 /// out[i] = the reduction of row i, for a rank-2 mdspan of any layout.
 template <class Policy, class Matrix, class Out, class Reducer>
-void reduce_each_row(const Policy& policy, const Matrix& matrix, Out&& out, const Reducer& reducer) {
+void reduce_each_row(const Policy& policy, const Matrix& matrix, Out&& out,
+                     const Reducer& reducer) {
   static_assert(detail::is_mdspan<Matrix>, "warpfit: pass a wf::matrix or an mdspan of rank 2");
   detail::reduce_lines(detail::policy_of(policy), "reduce_each_row", detail::input_rows(matrix),
                        detail::output_span(out), reducer);

@@ -35,7 +35,9 @@ class context {
 
   operator gpu_policy() const { return gpu_policy{state()}; }
   gpu_policy library() const { return gpu_policy{state()}.library(); }
-  gpu_policy custom(const tiling& request = {}) const { return gpu_policy{state()}.custom(request); }
+  gpu_policy custom(const tiling& request = {}) const {
+    return gpu_policy{state()}.custom(request);
+  }
 
   const device_info& device() const { return gpu_policy{state()}.device(); }
   cudaStream_t stream() const { return gpu_policy{state()}.stream(); }

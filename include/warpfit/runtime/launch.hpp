@@ -69,10 +69,10 @@ void launch(gpu_policy gpu, void (*kernel)(Parameters...), const launch_config& 
 }
 
 /// The same for a cudaKernel_t or a CUfunction, whose arguments are checked by count and size.
-template <class Kernel, class... Arguments,
-          std::enable_if_t<std::is_same_v<Kernel, cudaKernel_t> ||
-                               std::is_same_v<Kernel, cudaFunction_t>,
-                           int> = 0>
+template <
+    class Kernel, class... Arguments,
+    std::enable_if_t<std::is_same_v<Kernel, cudaKernel_t> || std::is_same_v<Kernel, cudaFunction_t>,
+                     int> = 0>
 void launch(gpu_policy gpu, Kernel kernel, const launch_config& config, Arguments... arguments) {
   static_assert((std::is_trivially_copyable_v<Arguments> && ...),
                 "warpfit: a kernel's arguments must be trivially copyable");

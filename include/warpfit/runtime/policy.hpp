@@ -35,7 +35,10 @@ struct call_report {
   const char* reason = "no call has been made";
 };
 
-std::ostream& operator<<(std::ostream& out, path chosen);
+inline std::ostream& operator<<(std::ostream& out, path chosen) {
+  constexpr const char* names[] = {"automatic", "library", "custom"};
+  return out << names[static_cast<int>(chosen)];
+}
 std::ostream& operator<<(std::ostream& out, const call_report& report);
 
 /// A view of a context, with a choice of path. The context must outlive it.

@@ -58,4 +58,12 @@ class divider {
   int shift_ = 0;
 };
 
+/// Calls f with `size` as 32 bits, which are cheaper to divide, if that leaves room for a last tile
+/// beyond it; else as 64.
+template <class F>
+void with_position_for(std::int64_t size, F f) {
+  if (size <= INT32_MAX / 2) return f(static_cast<std::int32_t>(size));
+  f(size);
+}
+
 }  // namespace warpfit::detail

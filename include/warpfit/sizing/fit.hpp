@@ -17,7 +17,8 @@ namespace detail {
 /// A byte_count, or a function that returns one for a block_dims or for a number of threads.
 class shared_rule {
  public:
-  shared_rule(byte_count constant = {}) : rule_{[constant](const block_dims&) { return constant; }} {}
+  shared_rule(byte_count constant = {})
+      : rule_{[constant](const block_dims&) { return constant; }} {}
 
   template <class F, std::enable_if_t<std::is_invocable_r_v<byte_count, F&, std::int64_t> ||
                                           std::is_invocable_r_v<byte_count, F&, block_dims>,

@@ -47,24 +47,27 @@ constexpr std::int64_t tiles_for(std::int64_t items, const tiling& chosen) {
 class tile_schedule {
  public:
   tile_schedule(std::int64_t tiles, std::int64_t blocks, loop kind)
-      : tiles_{tiles},
-        blocks_{blocks},
-        run_{kind == loop::block_stride && blocks > 0 ? divide_up(tiles, blocks) : 0} {}
+      : tiles_{at_least_zero(tiles)}, blocks_{static_cast<unsigned>(blocks)} {
+    if (kind == loop::block_stride && blocks > 0) {
+      spacing_ = length_ = at_least_zero(divide_up(tiles, blocks));
+      step_ = 1;
+    }
+  }
 
-  WARPFIT_HOST_DEVICE std::int64_t tiles() const { return tiles_; }
+  WARPFIT_HOST_DEVICE std::int64_t tiles() const { return static_cast<std::int64_t>(tiles_); }
   WARPFIT_HOST_DEVICE std::int64_t blocks() const { return blocks_; }
 
-  WARPFIT_HOST_DEVICE index_range of_block(std::int64_t block) const {
-    const bool runs = run_ != 0;
-    return {at_least_zero(runs ? block * run_ : block),
-            at_least_zero(runs ? lesser((block + 1) * run_, tiles_) : tiles_),
-            at_least_zero(runs ? 1 : blocks_)};
+  WARPFIT_HOST_DEVICE index_range of_block(unsigned block) const {
+    const std::uint64_t first = block * spacing_;
+    return {first, first + length_ < tiles_ ? first + length_ : tiles_, step_};
   }
 
  private:
-  std::int64_t tiles_;
-  std::int64_t blocks_;
-  std::int64_t run_;  // tiles of each block; 0 for a grid-stride loop
+  std::uint64_t tiles_;
+  unsigned blocks_;
+  unsigned step_ = blocks_;        // between a block's tiles
+  std::uint64_t spacing_ = 1;      // between the first tiles of neighbouring blocks
+  std::uint64_t length_ = tiles_;  // of the stretch that a block's tiles lie in
 };
 
 /// A range split into a head, whole packs, and a tail. Head and tail are its edge.

@@ -74,39 +74,19 @@ void with_direction(direction way, F f) {
   f(std::integral_constant<direction, direction::scatter>{});
 }
 
-/// One entry of every column, for the host and the library path.
-template <direction Way>
-struct move_entry {
-  checked_indices indices;
-  move_columns columns;
-  fault_reporter faults;
-
-  WARPFIT_HOST_DEVICE void operator()(std::int64_t entry) const {
-    const std::int64_t row = indices.at(entry, faults);
-    for (int c = 0; c < columns.count; ++c) {
-      const move_column& column = columns.at[c];
-      with_word(column.word, [&](auto type) {
-        using move = word_move<Way, decltype(type)>;
-        for (std::int64_t word = 0; word < column.words; ++word) {
-          move::store(column, entry, row, word, move::load(column, entry, row, word));
-        }
-      });
-    }
-  }
-};
-
 /// The words of all rows as one flat sequence. It is an `Op` of move_words.cuh.
-template <direction Way, class Word>
+template <direction Way, class Word, class Position>
 struct row_words {
   using word_type = Word;
-  using place = divider<std::int64_t>::result;  // the entry, and the word in its row
+  using position = Position;
+  using place = typename divider<Position>::result;  // the entry, and the word in its row
 
   checked_indices indices;
   move_column column;
-  divider<std::int64_t> by_words;
+  divider<Position> by_words;
   fault_reporter faults;
 
-  WARPFIT_HOST_DEVICE place locate(std::int64_t i) const { return by_words.divide(i); }
+  WARPFIT_HOST_DEVICE place locate(Position i) const { return by_words.divide(i); }
 
   template <int N, class Item>
   WARPFIT_HOST_DEVICE void resolve(Item item, std::int64_t (&rows)[N]) const {
@@ -120,14 +100,19 @@ struct row_words {
   }
 };
 
-/// Calls f(op, words) with the row_words of the call's only column.
+/// Calls f(op, words) with the row_words of one of the call's columns.
 template <class F>
-void with_row_words(const move_call& call, const fault_reporter& faults, F f) {
-  const move_column& column = call.columns.at[0];
+void with_row_words(const move_call& call, const move_column& column, const fault_reporter& faults,
+                    F f) {
   with_direction(call.way, [&](auto way) {
     with_word(column.word, [&](auto word) {
-      f(row_words<decltype(way)::value, decltype(word)>{call.indices, column, divider<std::int64_t>{column.words}, faults},
-        call.entries() * column.words);
+      with_position_for(call.entries() * column.words, [&](auto size) {
+        using position = decltype(size);
+        f(
+            row_words<decltype(way)::value, decltype(word), position>{
+                call.indices, column, divider<position>{column.words}, faults},
+            size);
+      });
     });
   });
 }

@@ -22,8 +22,8 @@ std::optional<window_shape> windows_for(const gpu_call& gpu, const move_call& ca
 void run_custom(gpu_call& gpu, const move_call& given) {
   const move_call call = with_patterns_uploaded(gpu, given);
   if (call.is_by_word()) {
-    return with_row_words(call, gpu.faults(),
-                          [&](const auto& op, std::int64_t words) { move_words(gpu, op, words); });
+    return with_row_words(call, call.columns.at[0], gpu.faults(),
+                          [&](const auto& op, auto words) { move_words(gpu, op, words); });
   }
   windowed_or_direct(
       gpu, windows_for(gpu, call),

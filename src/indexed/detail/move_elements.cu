@@ -57,7 +57,8 @@ __global__ void __launch_bounds__(largest_block)
         for (int c = 0; c < columns.count; ++c) {
           for (std::int64_t word = 0; word < columns.at[c].words; ++word) {
             with_word(columns.at[c].word, [&](auto type) {
-              move_batch<Way, decltype(type)>(columns.at[c], word, base + own, threads, count, rows);
+              move_batch<Way, decltype(type)>(columns.at[c], word, base + own, threads, count,
+                                              rows);
             });
           }
         }

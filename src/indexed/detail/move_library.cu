@@ -9,13 +9,9 @@ namespace warpfit::detail {
 void run_library(gpu_call& gpu, const move_call& given) {
   if (given.entries() == 0) return;
   const move_call call = with_patterns_uploaded(gpu, given);
-  if (call.columns.count == 1) {
-    with_row_words(call, gpu.faults(), [&](const auto& op, std::int64_t words) {
+  for (int c = 0; c < call.columns.count; ++c) {
+    with_row_words(call, call.columns.at[c], gpu.faults(), [&](const auto& op, auto words) {
       for_each(gpu, words, one_word<std::decay_t<decltype(op)>>{op});
-    });
-  } else {
-    with_direction(call.way, [&](auto way) {
-      for_each(gpu, call.entries(), move_entry<decltype(way)::value>{call.indices, call.columns, gpu.faults()});
     });
   }
 }

@@ -1,6 +1,7 @@
 // Moving a flat sequence of words, each chosen by an index.
 //
-// An Op has word_type, locate(i), resolve(item, rows), load(place, row) and store(place, row, word).
+// An Op has word_type, position, locate(i), resolve(item, rows), load(place, row) and store(place,
+// row, word).
 #pragma once
 
 #include <warpfit/runtime/detail/gpu_call.hpp>
@@ -12,7 +13,7 @@ template <class Op>
 struct one_word {
   Op op;
 
-  WARPFIT_HOST_DEVICE void operator()(std::int64_t i) const {
+  WARPFIT_HOST_DEVICE void operator()(typename Op::position i) const {
     std::int64_t row[1] = {};
     op.resolve([i](int /*only*/) { return i; }, row);
     const auto place = op.locate(i);
@@ -20,17 +21,20 @@ struct one_word {
   }
 };
 
-inline constexpr int words_in_flight = 4;
+template <class Op>
+inline constexpr int words_in_flight =
+    sizeof(typename Op::word_type) <= 4 && sizeof(typename Op::position) == 4 ? 6 : 4;
 
 // Neighbouring threads take neighbouring words, across the ends of rows, so every warp is full and
 // coalesced at any width. A thread reads all of its indices, then all of its words, then stores.
 template <class Op>
-__global__ void __launch_bounds__(largest_block)
-    move_words_kernel(tile_schedule schedule, std::int64_t size, int items, const __grid_constant__ Op op) {
-  constexpr int batch = words_in_flight;
+__global__ void __launch_bounds__(largest_block, 1)
+    move_words_kernel(tile_schedule schedule, typename Op::position size, int items,
+                      const __grid_constant__ Op op) {
+  constexpr int batch = words_in_flight<Op>;
   const int threads = static_cast<int>(blockDim.x);
   for (const std::int64_t tile : own_tiles(schedule)) {
-    const std::int64_t first = tile * threads * items;
+    const auto first = static_cast<typename Op::position>(tile) * threads * items;
     const int count = static_cast<int>(lesser(threads * items, size - first));
 #pragma unroll 1
     for (int own = static_cast<int>(threadIdx.x); own < count; own += batch * threads) {
@@ -49,8 +53,8 @@ __global__ void __launch_bounds__(largest_block)
 }
 
 template <class Op>
-void move_words(gpu_call& gpu, const Op& op, std::int64_t size) {
-  const tiling chosen = gpu.choose_tiling({{256, words_in_flight}});
+void move_words(gpu_call& gpu, const Op& op, typename Op::position size) {
+  const tiling chosen = gpu.choose_tiling({{256, words_in_flight<Op>}});
   gpu.launch(move_words_kernel<Op>, gpu.size_launch(chosen, tiles_for(size, chosen)), size,
              chosen.items_per_thread, op);
 }

@@ -24,7 +24,9 @@ struct plan_call {
   binned_indices bins;
 
   std::int64_t work() const { return given.values.size; }
-  std::string signature() const { return concat('i', 8 * given.values.width, ",t", bits_of(given.limit)); }
+  std::string signature() const {
+    return concat('i', 8 * given.values.width, ",t", bits_of(given.limit));
+  }
   bool prefers_library() const { return true; }
 };
 
@@ -59,7 +61,8 @@ struct start_group {
   WARPFIT_HOST_DEVICE void operator()(std::int64_t group) const {
     const std::int64_t key = groups.of(group);
     const bool starts_here = !groups.is_dense() && (group == 0 || groups.keys[group - 1] < key);
-    groups.arrays.offsets.store(group, starts_here ? group : groups.keys.first_from(key, groups.arrays.order.size));
+    groups.arrays.offsets.store(
+        group, starts_here ? group : groups.keys.first_from(key, groups.arrays.order.size));
   }
 };
 

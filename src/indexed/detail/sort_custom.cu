@@ -1,5 +1,5 @@
-// A stable radix sort, eight bits a pass. The first pass reads the caller's keys and the last writes
-// the caller's order, so a few hundred groups take one pass and no copies.
+// A stable radix sort, eight bits a pass. The first pass reads the caller's keys and the last
+// writes the caller's order, so a few hundred groups take one pass and no copies.
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_scan.cuh>
 
@@ -27,9 +27,13 @@ struct radix_pass {
   int shift;
   Word* counts;  // [digit][chunk], then a total for each digit
 
-  __device__ Word key(std::int64_t i) const { return keys != nullptr ? keys[i] : static_cast<Word>(key_of(i)); }
+  __device__ Word key(std::int64_t i) const {
+    return keys != nullptr ? keys[i] : static_cast<Word>(key_of(i));
+  }
   __device__ int digit(Word key) const { return static_cast<int>((key >> shift) % digits); }
-  __device__ std::int64_t end_of(std::int64_t chunk) const { return lesser((chunk + 1) * chunk_size, size); }
+  __device__ std::int64_t end_of(std::int64_t chunk) const {
+    return lesser((chunk + 1) * chunk_size, size);
+  }
   __device__ Word* totals() const { return counts + digits * chunks; }
 };
 
@@ -40,7 +44,8 @@ __global__ void count_digits_kernel(tile_schedule schedule, radix_pass<Word> pas
     counts[threadIdx.x] = 0;
     __syncthreads();
 #pragma unroll 4
-    for (std::int64_t i = chunk * pass.chunk_size + threadIdx.x; i < pass.end_of(chunk); i += threads) {
+    for (std::int64_t i = chunk * pass.chunk_size + threadIdx.x; i < pass.end_of(chunk);
+         i += threads) {
       atomicAdd(&counts[pass.digit(pass.key(i))], 1);
     }
     __syncthreads();
@@ -55,7 +60,8 @@ __global__ void scan_digits_kernel(radix_pass<Word> pass) {
   Word* row = pass.counts + blockIdx.x * pass.chunks;
   Word counts[each];
   Word total = 0;
-  for (int k = 0; k < each; ++k) counts[k] = threadIdx.x * each + k < pass.chunks ? row[threadIdx.x * each + k] : 0;
+  for (int k = 0; k < each; ++k)
+    counts[k] = threadIdx.x * each + k < pass.chunks ? row[threadIdx.x * each + k] : 0;
   cub::BlockScan<Word, threads>{}.ExclusiveSum(counts, counts, total);
   for (int k = 0; k < each; ++k) {
     if (threadIdx.x * each + k < pass.chunks) row[threadIdx.x * each + k] = counts[k];
@@ -63,11 +69,12 @@ __global__ void scan_digits_kernel(radix_pass<Word> pass) {
   if (threadIdx.x == 0) pass.totals()[blockIdx.x] = total;
 }
 
-// Each tile is sorted by digit in shared memory, so that it leaves in coalesced runs. Thread d keeps
-// track of where digit d goes next.
+// Each tile is sorted by digit in shared memory, so that it leaves in coalesced runs. Thread d
+// keeps track of where digit d goes next.
 template <class Word>
 __global__ void __launch_bounds__(threads)
-    place_digits_kernel(tile_schedule schedule, radix_pass<Word> pass, Word* keys_out, integer_output positions_out) {
+    place_digits_kernel(tile_schedule schedule, radix_pass<Word> pass, Word* keys_out,
+                        integer_output positions_out) {
   using sort = cub::BlockRadixSort<Word, threads, items, Word>;
   using scan = cub::BlockScan<Word, threads>;
   __shared__ typename sort::TempStorage sort_storage;
@@ -103,7 +110,8 @@ __global__ void __launch_bounds__(threads)
       for (int k = 0; k < items; ++k) {
         const unsigned place = k * threads + threadIdx.x;
         if (base + place >= end) break;
-        const auto to = static_cast<std::int64_t>(static_cast<Word>(shifts[pass.digit(keys[k])] + place));
+        const auto to =
+            static_cast<std::int64_t>(static_cast<Word>(shifts[pass.digit(keys[k])] + place));
         keys_out[to] = keys[k];
         positions_out.store(to, static_cast<std::int64_t>(positions[k]));
       }
@@ -118,18 +126,24 @@ integer_array radix_sort(gpu_call& gpu, const checked_indices& indices, integer_
   const auto passes = static_cast<int>(greater(divide_up(bits_of(indices.limit), digit_bits), 1));
   const std::int64_t chunk_size = round_up(divide_up(size, most_chunks), tile_size);
   const std::int64_t chunks = divide_up(size, chunk_size);
-  const auto needed_from = [&](int pass_count) { return room_for<Word>{passes >= pass_count ? size : 0}; };
+  const auto needed_from = [&](int pass_count) {
+    return room_for<Word>{passes >= pass_count ? size : 0};
+  };
   const auto [counts, keys_a, keys_b, positions_a, positions_b] =
-      gpu.scratch(room_for<Word>{digits * (chunks + 1)}, needed_from(1), needed_from(2), needed_from(2), needed_from(3));
+      gpu.scratch(room_for<Word>{digits * (chunks + 1)}, needed_from(1), needed_from(2),
+                  needed_from(2), needed_from(3));
   Word* const keys[] = {keys_a, keys_b};
   Word* const positions[] = {positions_a, positions_b};
 
   const tiled_launch tiled = gpu.size_launch(chosen, chunks);
-  radix_pass<Word> pass{{indices, gpu.faults()}, nullptr, nullptr, size, chunk_size, chunks, 0, counts};
+  radix_pass<Word> pass{
+      {indices, gpu.faults()}, nullptr, nullptr, size, chunk_size, chunks, 0, counts};
   for (int p = 0; p < passes; ++p, pass.shift += digit_bits) {
-    const integer_output to = p + 1 == passes ? order : integer_output{positions[p % 2], size, sizeof(Word)};
+    const integer_output to =
+        p + 1 == passes ? order : integer_output{positions[p % 2], size, sizeof(Word)};
     gpu.launch(count_digits_kernel<Word>, tiled, pass);
-    gpu.launch(scan_digits_kernel<Word>, launch_config{grid_dims{digits}, block_dims{threads}}, pass);
+    gpu.launch(scan_digits_kernel<Word>, launch_config{grid_dims{digits}, block_dims{threads}},
+               pass);
     gpu.launch(place_digits_kernel<Word>, tiled, pass, keys[p % 2], to);
     pass.keys = keys[p % 2];
     pass.positions = positions[p % 2];
@@ -144,8 +158,9 @@ sorted_keys sort_by_hand(gpu_call& gpu, const checked_indices& indices, integer_
   sorted_keys sorted{{indices, gpu.faults()}, {{}, order.values()}};
   if (order.size == 0) return sorted;
   try {
-    sorted.sorted.keys = sorts_narrow(indices) ? radix_sort<std::uint32_t>(gpu, indices, order, chosen)
-                                               : radix_sort<std::uint64_t>(gpu, indices, order, chosen);
+    sorted.sorted.keys = sorts_narrow(indices)
+                             ? radix_sort<std::uint32_t>(gpu, indices, order, chosen)
+                             : radix_sort<std::uint64_t>(gpu, indices, order, chosen);
   } catch (const scratch_exhausted&) {
     sort_in_place(gpu, indices, order);
   }

@@ -30,7 +30,10 @@ struct order_pair {
     std::int64_t rows[2];
     key_of.indices.read(rows, [&](int k) { return k == 0 ? a : b; }, key_of.faults);
     // As unsigned, an absent key comes after every other.
-    if (rows[0] == rows[1] ? a < b : static_cast<std::uint64_t>(rows[0]) < static_cast<std::uint64_t>(rows[1])) return;
+    if (rows[0] == rows[1]
+            ? a < b
+            : static_cast<std::uint64_t>(rows[0]) < static_cast<std::uint64_t>(rows[1]))
+      return;
     order[i] = b;
     order[partner] = a;
   }
@@ -52,7 +55,8 @@ void run_network(gpu_call& gpu, const sort_key& key_of, span<Position> order) {
 void sort_in_place(gpu_call& gpu, const checked_indices& indices, integer_output order) {
   const sort_key key_of{indices, gpu.faults()};
   for_each(gpu, order.size, write_position{key_of, order});
-  if (order.width == 8) return run_network(gpu, key_of, span{static_cast<std::int64_t*>(order.data), order.size});
+  if (order.width == 8)
+    return run_network(gpu, key_of, span{static_cast<std::int64_t*>(order.data), order.size});
   run_network(gpu, key_of, span{static_cast<std::int32_t*>(order.data), order.size});
 }
 

@@ -32,8 +32,8 @@ sorted_positions sort_pairs(gpu_call& gpu, const checked_indices& indices) {
   cub::DoubleBuffer<Word> keys;
   cub::DoubleBuffer<Word> positions;
   const auto sort = [&](void* storage, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(storage, bytes, keys, positions, static_cast<Word>(size), 0,
-                                           std::max(bits_of(indices.limit), 1), gpu.stream());
+    return cub::DeviceRadixSort::SortPairs(storage, bytes, keys, positions, static_cast<Word>(size),
+                                           0, std::max(bits_of(indices.limit), 1), gpu.stream());
   };
   const auto room = storage_for(gpu, sort);
   const room_for<Word> column{size};

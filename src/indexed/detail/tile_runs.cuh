@@ -14,6 +14,11 @@ __device__ inline int run_start(int run) {
   return (run * static_cast<int>(blockDim.x) + static_cast<int>(threadIdx.x)) * run_items;
 }
 
+/// Where this block's next tile starts; 0 if it has none, or that is the last, which may be short.
+__device__ inline std::int64_t next_whole_tile(const window_shape& shape, std::int64_t tile) {
+  return tile + gridDim.x < shape.tiles - 1 ? (tile + gridDim.x) * shape.tile_size : 0;
+}
+
 /// The run at `first`, as far as it lies before `end`.
 template <class T>
 __device__ pack<T, run_items> load_run(const T* tile, int first, int end) {
@@ -53,12 +58,14 @@ __device__ void with_narrow_word(int bytes, F f) {
   });
 }
 
-/// One resident wave of blocks, each with a tile in shared memory. They leave quickly behind a closed
-/// gate, and know their next tile in time to prefetch it.
-inline launch_config tile_launch(gpu_call& gpu, kernel_ref kernel, const window_shape& shape, int widest) {
+/// One resident wave of blocks, each with a tile in shared memory. They leave quickly behind a
+/// closed gate, and know their next tile in time to prefetch it.
+inline launch_config tile_launch(gpu_call& gpu, kernel_ref kernel, const window_shape& shape,
+                                 int widest) {
   const int threads = shape.tile_size / window_shape::items;
   const byte_count shared{shape.tile_size * widest};
-  return {grid_dims{lesser(shape.tiles, gpu.resident_blocks(kernel, threads, shared))}, block_dims{threads}, shared};
+  return {grid_dims{lesser(shape.tiles, gpu.resident_blocks(kernel, threads, shared))},
+          block_dims{threads}, shared};
 }
 
 }  // namespace warpfit::detail

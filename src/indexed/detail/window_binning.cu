@@ -12,10 +12,11 @@ using row_runs = pack<std::uint32_t, run_items>[runs_per_thread];
 using slot_runs = pack<std::uint16_t, run_items>[runs_per_thread];
 
 /// This thread's rows, with no_row for absent ones and past the tile's end.
-__device__ void read_rows(const checked_indices& indices, std::int64_t base, int size, row_runs& rows,
-                          const fault_reporter& faults) {
+__device__ void read_rows(const checked_indices& indices, std::int64_t base, int size,
+                          row_runs& rows, const fault_reporter& faults) {
   if (indices.values.is_int32() && size == static_cast<int>(blockDim.x) * window_shape::items) {
-    const auto limit = static_cast<std::uint32_t>(lesser(indices.limit, std::int64_t{INT32_MAX} + 1));
+    const auto limit =
+        static_cast<std::uint32_t>(lesser(indices.limit, std::int64_t{INT32_MAX} + 1));
     bool all_in_range = true;
 #pragma unroll
     for (int r = 0; r < runs_per_thread; ++r) {
@@ -93,21 +94,22 @@ __global__ void __launch_bounds__(largest_block)
   for (std::int64_t tile = blockIdx.x; tile < shape.tiles; tile += gridDim.x) {
     const std::int64_t base = tile * shape.tile_size;
     const int size = static_cast<int>(lesser(shape.tile_size, shape.entries - base));
-    if (tile + gridDim.x < shape.tiles - 1) {
-      const std::int64_t later = base + std::int64_t{gridDim.x} * shape.tile_size + threadIdx.x * window_shape::items;
-      prefetch_to_l2(indices.values.as<char>() + later * indices.values.width);
-      if (HasColumns) prefetch_to_l2(columns.at[0].from + later * columns.at[0].bytes);
-    }
     row_runs rows;
     read_rows(indices, base, size, rows, faults);
+    if (threadIdx.x == 0) {
+      if (HasColumns)
+        prefetch_to_l2(columns.at[0].from + base * columns.at[0].bytes, size * columns.at[0].bytes);
+      if (const std::int64_t next = next_whole_tile(shape, tile); next != 0)
+        indices.values.prefetch(next, shape.tile_size);
+    }
     if (threadIdx.x < shape.windows) counts[threadIdx.x] = 0;
     __syncthreads();
-    int ranks[runs_per_thread][run_items];
+
 #pragma unroll
     for (int r = 0; r < runs_per_thread; ++r) {
 #pragma unroll
       for (int k = 0; k < run_items; ++k) {
-        if (rows[r].at[k] != no_row) ranks[r][k] = atomicAdd(&counts[rows[r].at[k] >> shape.shift], 1);
+        if (rows[r].at[k] != no_row) atomicAdd(&counts[rows[r].at[k] >> shape.shift], 1);
       }
     }
     __syncthreads();
@@ -121,7 +123,8 @@ __global__ void __launch_bounds__(largest_block)
 #pragma unroll
       for (int k = 0; k < run_items; ++k) {
         const std::uint32_t row = rows[r].at[k];
-        const int slot = row == no_row ? binned_indices::no_slot : counts[row >> shape.shift] + ranks[r][k];
+        const int slot =
+            row == no_row ? binned_indices::no_slot : atomicAdd(&counts[row >> shape.shift], 1);
         if (row != no_row) staged[slot] = row;
         slots[r].at[k] = static_cast<std::uint16_t>(slot);
       }
@@ -145,12 +148,13 @@ void bin_by_window(gpu_call& gpu, const checked_indices& indices, locality_votes
                    const binned_indices& bins, const binned_columns& columns) {
   gpu.zero(votes, bytes_of<locality_votes>(1));
   gpu.launch(sample_locality_kernel,
-             launch_config{grid_dims{locality_votes::samplers}, block_dims{sampler_threads}}, indices,
-             bins.shape.granule_shift, votes);
+             launch_config{grid_dims{locality_votes::samplers}, block_dims{sampler_threads}},
+             indices, bins.shape.granule_shift, votes);
   int widest = sizeof(std::uint32_t);
   for (int c = 0; c < columns.count; ++c) widest = std::max(widest, columns.at[c].bytes);
   const auto kernel = columns.count == 0 ? bin_kernel<false> : bin_kernel<true>;
-  gpu.launch(kernel, tile_launch(gpu, kernel, bins.shape, widest), indices, bins, columns, gpu.faults());
+  gpu.launch(kernel, tile_launch(gpu, kernel, bins.shape, widest), indices, bins, columns,
+             gpu.faults());
 }
 
 }  // namespace warpfit::detail

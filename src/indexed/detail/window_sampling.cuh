@@ -7,8 +7,8 @@ namespace warpfit::detail {
 inline constexpr int sampler_threads = 1024;
 
 // Each block draws 4,096 indices, in runs of four, from its own stretch of about a million, and
-// counts the distinct granules that they hit. A granule is about 1/6,000 of L2, so many repeats mean
-// that the stretch's working set fits there, be it sorted, clustered or hot.
+// counts the distinct granules that they hit. A granule is about 1/6,000 of L2, so many repeats
+// mean that the stretch's working set fits there, be it sorted, clustered or hot.
 __global__ void __launch_bounds__(sampler_threads)
     sample_locality_kernel(checked_indices indices, int granule_shift, locality_votes* votes) {
   constexpr int counter_bits = 13;
@@ -16,7 +16,8 @@ __global__ void __launch_bounds__(sampler_threads)
   constexpr int scattered_from = 2500;  // counters in use; 3,000 granules, after hash collisions
   constexpr int hot_from = 16;          // samples in one counter; chance alone gives up to 10
   __shared__ int counters[1 << counter_bits];
-  for (int i = static_cast<int>(threadIdx.x); i < 1 << counter_bits; i += sampler_threads) counters[i] = 0;
+  for (int i = static_cast<int>(threadIdx.x); i < 1 << counter_bits; i += sampler_threads)
+    counters[i] = 0;
   __syncthreads();
 
   const auto scramble = [](std::uint64_t x) {
@@ -25,7 +26,8 @@ __global__ void __launch_bounds__(sampler_threads)
   };
   const std::int64_t share = indices.values.size / locality_votes::samplers;
   const std::int64_t spacing = greater(lesser(share, 1 << 20) / sampler_threads, run);
-  const auto jitter = static_cast<std::int64_t>(scramble(threadIdx.x + 1) >> 40) % (spacing - run + 1);
+  const auto jitter =
+      static_cast<std::int64_t>(scramble(threadIdx.x + 1) >> 40) % (spacing - run + 1);
   const std::int64_t first = blockIdx.x * share + threadIdx.x * spacing + jitter;
   std::int64_t rows[run];
   indices.values.read(rows, [&](int k) { return (first + k) % indices.values.size; });
@@ -33,9 +35,10 @@ __global__ void __launch_bounds__(sampler_threads)
   int distinct = 0;
   bool hot = false;
   for (const std::int64_t row : rows) {
-    const int before = indices.in_range(row)
-                           ? atomicAdd(&counters[scramble(row >> granule_shift) >> (64 - counter_bits)], 1)
-                           : 1;
+    const int before =
+        indices.in_range(row)
+            ? atomicAdd(&counters[scramble(row >> granule_shift) >> (64 - counter_bits)], 1)
+            : 1;
     distinct += __syncthreads_count(before == 0 ? 1 : 0);
     hot |= before >= hot_from;
   }

@@ -1,8 +1,6 @@
 #include <warpfit/indexed/detail/windows.hpp>
 
-#include <cstdlib>
 namespace warpfit::detail {
-static int knob(const char* n, int d) { const char* v = std::getenv(n); return v ? std::atoi(v) : d; }
 
 std::optional<window_shape> shape_windows(const device_info& device, const checked_indices& indices,
                                           std::int64_t row_bytes, std::int64_t widest) {
@@ -15,20 +13,30 @@ std::optional<window_shape> shape_windows(const device_info& device, const check
     return std::nullopt;
   }
 
-  const auto log2_rows = [&](std::int64_t bytes) { return bits_of(greater(bytes / row_bytes, 1)) - 1; };
-  const int usual_shift = log2_rows(l2 / knob("WF_L2", 6));
+  const auto log2_rows = [&](std::int64_t bytes) {
+    return bits_of(greater(bytes / row_bytes, 1)) - 1;
+  };
+  // A window, the next one and the streams beside them share L2, whose two halves may each hold a
+  // copy.
+  const int usual_shift = log2_rows(l2 / 6);
   const int shift = static_cast<int>(
       greater(usual_shift, bits_of((indices.limit - 1) / window_shape::most_windows)));
   if (shift > usual_shift + 1) return std::nullopt;
 
   // Longer tiles give longer runs in each window.
   constexpr std::int64_t static_shared = 4096;
-  int tile_size = knob("WF_TILE", 1024) * window_shape::items;
-  while (tile_size * greater(widest, 4) + static_shared > device.shared_per_block.value()) tile_size /= 2;
+  int tile_size = largest_block * window_shape::items;
+  while (tile_size * greater(widest, 4) + static_shared > device.shared_per_block.value())
+    tile_size /= 2;
   if (tile_size < window_shape::most_windows * window_shape::items) return std::nullopt;
 
-  return window_shape{entries, divide_up(entries, tile_size), tile_size, shift,
-                      static_cast<int>((indices.limit - 1) >> shift) + 1, log2_rows(l2 / 6000)};
+  return window_shape{entries,
+                      indices.limit,
+                      divide_up(entries, tile_size),
+                      tile_size,
+                      shift,
+                      static_cast<int>((indices.limit - 1) >> shift) + 1,
+                      log2_rows(l2 / 6000)};
 }
 
 }  // namespace warpfit::detail

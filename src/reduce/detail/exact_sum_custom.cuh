@@ -7,14 +7,19 @@
 
 namespace warpfit::detail {
 
+/// Zero before and after the kernel.
+struct grid_sum {
+  exact_accumulator total;
+  unsigned arrived;
+};
+
 // The range is read as for any reduction, and each thread adds into an expansion in registers.
 // What is left over goes to the block's fixed-point accumulator, and that to the grid's. Integer
 // addition commutes, so the order of the atomics cannot show; the last block rounds once.
 template <int N, class T>
 __global__ void __launch_bounds__(largest_block)
     exact_sum_kernel(tile_schedule schedule, pack_split split, int packs_per_thread,
-                     range_source<as_is, T> source, exact_accumulator* grid_total, unsigned* ticket,
-                     exact_output out) {
+                     range_source<as_is, T> source, grid_sum* grid, exact_output out) {
   __shared__ exact_accumulator total;
   const auto each_limb = [](auto f) {
     for (unsigned limb = threadIdx.x; limb < exact_accumulator::size; limb += blockDim.x) f(limb);
@@ -45,12 +50,18 @@ __global__ void __launch_bounds__(largest_block)
   __syncthreads();
 
   each_limb([&](unsigned limb) {
-    if (total.limbs[limb] != 0) add_to_limb(grid_total->limbs[limb], total.limbs[limb]);
+    if (total.limbs[limb] != 0) add_to_limb(grid->total.limbs[limb], total.limbs[limb]);
   });
   __threadfence();
   __syncthreads();
-  if (!is_last_block(ticket)) return;
-  each_limb([&](unsigned limb) { total.limbs[limb] = __ldcg(&grid_total->limbs[limb]); });
+  const bool is_last =
+      threadIdx.x == 0 && atomicInc(&grid->arrived, gridDim.x - 1) == gridDim.x - 1;
+  if (__syncthreads_or(is_last ? 1 : 0) == 0) return;
+  __threadfence();
+  each_limb([&](unsigned limb) {
+    total.limbs[limb] = static_cast<std::int64_t>(
+        atomicExch(reinterpret_cast<unsigned long long*>(&grid->total.limbs[limb]), 0));
+  });
   __syncthreads();
   if (threadIdx.x == 0) out.store(total);
 }
@@ -60,10 +71,10 @@ void run_custom(gpu_call& gpu, const exact_sum_call<T>& call) {
   const range_source<as_is, T> source{{call.in.data()}, call.in.size(), {}};
   with_packs(gpu, source, [&](auto n, const tiling& chosen, const pack_split& split) {
     const auto kernel = exact_sum_kernel<decltype(n)::value, T>;
-    const auto [total] = gpu.scratch(room_for<exact_accumulator>{1});
-    gpu.zero(total, bytes_of<exact_accumulator>(1));
-    gpu.launch(kernel, size_one_wave(gpu, kernel, chosen, split), split, chosen.items_per_thread / n,
-               source, total, gpu.ticket(), call.out);
+    auto* grid =
+        reinterpret_cast<grid_sum*>(gpu.zeroed_words(sizeof(grid_sum) / sizeof(std::uint64_t)));
+    gpu.launch(kernel, size_one_wave(gpu, kernel, chosen, split), split,
+               chosen.items_per_thread / n, source, grid, call.out);
   });
 }
 

@@ -13,7 +13,8 @@ void run_host(host_call& /*host*/, const exact_sum_call<T>& call) {
   for_each_run(call.in.size(), host_grain, [&](std::int64_t begin, std::int64_t end) {
     exact_accumulator own{};
     for (std::int64_t i = begin; i < end; ++i) {
-      exact_accumulator::split(call.in[i], [&](int limb, std::int64_t amount) { own.limbs[limb] += amount; });
+      exact_accumulator::split(call.in[i],
+                               [&](int limb, std::int64_t amount) { own.limbs[limb] += amount; });
     }
     const std::lock_guard lock{total_mutex};
     for (int limb = 0; limb < exact_accumulator::size; ++limb) total.limbs[limb] += own.limbs[limb];

@@ -43,7 +43,8 @@ struct store_total {
 
 template <class T>
 void run_library(gpu_call& gpu, const exact_sum_call<T>& call) {
-  const std::int64_t threads = lesser(divide_up(call.in.size(), 16), 2 * resident_threads(gpu.device()));
+  const std::int64_t threads =
+      lesser(divide_up(call.in.size(), 16), 2 * resident_threads(gpu.device()));
   const auto [totals] = gpu.scratch(room_for<exact_accumulator>{exact_replicas});
   gpu.zero(totals, bytes_of<exact_accumulator>(exact_replicas));
   for_each(gpu, threads, sum_every_nth<T>{call.in, threads, totals});

@@ -10,7 +10,8 @@ __device__ inline void add_to_limb(std::int64_t& limb, std::int64_t amount) {
 }
 
 __device__ __noinline__ inline void deposit(exact_accumulator* total, double value) {
-  exact_accumulator::split(value, [&](int limb, std::int64_t amount) { add_to_limb(total->limbs[limb], amount); });
+  exact_accumulator::split(
+      value, [&](int limb, std::int64_t amount) { add_to_limb(total->limbs[limb], amount); });
 }
 
 /// Three doubles whose exact sum is the value. Each addition's rounding error, from Knuth's

@@ -35,10 +35,13 @@ __device__ inline std::int64_t claim_slot_in_block(unsigned long long* counter, 
 /// The lanes that are here together, for the same counter, elect one to draw for all.
 WARPFIT_HOST_DEVICE inline std::int64_t claim_slot(unsigned long long* counter) {
 #ifdef __CUDA_ARCH__
-  const unsigned takers = __match_any_sync(__activemask(), reinterpret_cast<std::uintptr_t>(counter));
+  const unsigned takers =
+      __match_any_sync(__activemask(), reinterpret_cast<std::uintptr_t>(counter));
   const int rank = __popc(takers & lanes_below());
   const unsigned long long first = rank == 0 ? atomicAdd(counter, __popc(takers)) : 0;
-  return static_cast<std::int64_t>(__shfl_sync(takers, first, __ffs(static_cast<int>(takers)) - 1)) + rank;
+  return static_cast<std::int64_t>(
+             __shfl_sync(takers, first, __ffs(static_cast<int>(takers)) - 1)) +
+         rank;
 #else
   return static_cast<std::int64_t>(__atomic_fetch_add(counter, 1, __ATOMIC_RELAXED));
 #endif

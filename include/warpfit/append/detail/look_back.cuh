@@ -1,4 +1,5 @@
-// The sum of all earlier tiles' counts, in the same pass (Merrill and Garland's decoupled look-back).
+// The sum of all earlier tiles' counts, in the same pass (Merrill and Garland's decoupled
+// look-back).
 #pragma once
 
 #include <cstdint>
@@ -13,10 +14,13 @@ inline constexpr std::int64_t counts_all_so_far = 2;
 
 /// One whole warp calls it. It reads 128 tiles at a step, since at full bandwidth about that many
 /// start during one trip to L2.
-__device__ inline std::int64_t look_back(volatile std::int64_t* statuses, std::int64_t tile, int count) {
+__device__ inline std::int64_t look_back(volatile std::int64_t* statuses, std::int64_t tile,
+                                         int count) {
   constexpr int depth = 4;
   const int lane = static_cast<int>(threadIdx.x) % warp_lanes;
-  const auto status_of = [&](std::int64_t t) -> std::int64_t { return t < 0 ? std::int64_t{counts_all_so_far} : +statuses[t]; };
+  const auto status_of = [&](std::int64_t t) -> std::int64_t {
+    return t < 0 ? std::int64_t{counts_all_so_far} : +statuses[t];
+  };
   if (lane == 0) statuses[tile] = 4 * count + counts_own_tile;
 
   std::int64_t before = 0;

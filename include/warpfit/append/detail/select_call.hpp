@@ -15,6 +15,7 @@ struct select_call {
   Keep keep;
 
   std::int64_t work() const { return in.size(); }
+  bool prefers_library() const { return Ordered; }
   std::string signature() const { return type_names<T, Keep>() + (Ordered ? "" : ",unordered"); }
 };
 

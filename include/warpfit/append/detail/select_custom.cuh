@@ -12,7 +12,8 @@ inline namespace WARPFIT_ABI {
 template <class T>
 struct select_shape {
   static constexpr int pack_size = pack_items<T>;
-  static constexpr int packs = static_cast<int>(within(lesser(64 / sizeof(pack<T, pack_size>), 32 / pack_size), 1, 4));
+  static constexpr int packs =
+      static_cast<int>(within(lesser(64 / sizeof(pack<T, pack_size>), 32 / pack_size), 1, 4));
   static constexpr int items = packs * pack_size;
 };
 
@@ -23,13 +24,14 @@ struct select_progress {
 };
 
 __device__ inline std::int64_t draw(std::int64_t* counter, int amount) {
-  return static_cast<std::int64_t>(atomicAdd(reinterpret_cast<unsigned long long*>(counter), amount));
+  return static_cast<std::int64_t>(
+      atomicAdd(reinterpret_cast<unsigned long long*>(counter), amount));
 }
 
 /// Selects from the tile at `base`, which is below 0 where the input starts inside a pack.
 template <class T, class Keep, bool Ordered>
-__device__ void select_tile(select_call<T, Keep, Ordered>& call, std::int64_t tile, std::int64_t base,
-                            bool is_last, const select_progress& progress) {
+__device__ void select_tile(select_call<T, Keep, Ordered>& call, std::int64_t tile,
+                            std::int64_t base, bool is_last, const select_progress& progress) {
   using shape = select_shape<T>;
   using scan = cub::WarpScan<int>;
   constexpr int n = shape::pack_size;
@@ -41,15 +43,19 @@ __device__ void select_tile(select_call<T, Keep, Ordered>& call, std::int64_t ti
   const int threads = static_cast<int>(blockDim.x);
   const int thread = static_cast<int>(threadIdx.x);
   const int warp = thread / warp_lanes;
-  const auto position = [&](int p) { return base + n * (Ordered ? thread * shape::packs + p : p * threads + thread); };
+  const auto position = [&](int p) {
+    return base + n * (Ordered ? thread * shape::packs + p : p * threads + thread);
+  };
 
   pack<T, n> values[shape::packs];
   unsigned kept = 0;
   if (base >= 0 && base + threads * shape::items <= call.in.size()) {
 #pragma unroll
-    for (int p = 0; p < shape::packs; ++p) values[p] = load_aligned<n>(call.in.data() + position(p));
+    for (int p = 0; p < shape::packs; ++p)
+      values[p] = load_aligned<n>(call.in.data() + position(p));
 #pragma unroll
-    for (int k = 0; k < shape::items; ++k) kept |= (call.keep(values[k / n].at[k % n]) ? 1U : 0U) << k;
+    for (int k = 0; k < shape::items; ++k)
+      kept |= (call.keep(values[k / n].at[k % n]) ? 1U : 0U) << k;
   } else {
 #pragma unroll
     for (int k = 0; k < shape::items; ++k) {
@@ -65,7 +71,8 @@ __device__ void select_tile(select_call<T, Keep, Ordered>& call, std::int64_t ti
   scan{scan_storage[warp]}.ExclusiveSum(__popc(kept), rank, total);
   if (thread % warp_lanes == 0) warp_counts[warp] = total;
   __syncthreads();
-  int warp_start = thread % warp_lanes < threads / warp_lanes ? warp_counts[thread % warp_lanes] : 0;
+  int warp_start =
+      thread % warp_lanes < threads / warp_lanes ? warp_counts[thread % warp_lanes] : 0;
   scan{scan_storage[warp]}.ExclusiveSum(warp_start, warp_start, total);
   rank += __shfl_sync(all_lanes, warp_start, warp);
 
@@ -90,11 +97,12 @@ __device__ void select_tile(select_call<T, Keep, Ordered>& call, std::int64_t ti
 
 // A block reads a tile in 16-byte packs, compacts it in shared memory, and writes it coalesced. Its
 // place in the output comes from one atomic, or, to keep the order, from looking back at the tiles
-// before it. Blocks that take several ordered tiles draw them, so that none waits for a tile that no
-// running block holds.
+// before it. Blocks that take several ordered tiles draw them, so that none waits for a tile that
+// no running block holds. While they wait, the tile `lead` further on is on its way to L2.
 template <class T, class Keep, bool Ordered>
 __global__ void __launch_bounds__(largest_block)
-    select_kernel(tile_schedule schedule, int phase, select_call<T, Keep, Ordered> call, select_progress progress) {
+    select_kernel(tile_schedule schedule, int phase, int lead, select_call<T, Keep, Ordered> call,
+                  select_progress progress) {
   __shared__ std::int64_t drawn_tile;
   const bool draws = Ordered && schedule.blocks() < schedule.tiles();
   for (std::int64_t tile : own_tiles(schedule)) {
@@ -103,7 +111,11 @@ __global__ void __launch_bounds__(largest_block)
       __syncthreads();
       tile = drawn_tile;
     }
-    select_tile(call, tile, tile * blockDim.x * select_shape<T>::items - phase, tile + 1 == schedule.tiles(), progress);
+    const int size = static_cast<int>(blockDim.x) * select_shape<T>::items;
+    if (Ordered && threadIdx.x == blockDim.x - 1 && tile + lead + 1 < schedule.tiles()) {
+      prefetch_to_l2(call.in.data() + (tile + lead) * size - phase, size * int{sizeof(T)});
+    }
+    select_tile(call, tile, tile * size - phase, tile + 1 == schedule.tiles(), progress);
   }
 }
 
@@ -114,14 +126,17 @@ void run_custom(gpu_call& gpu, const select_call<T, Keep, Ordered>& call) {
   constexpr std::int64_t warp_bytes = warp_lanes * shape::items * std::int64_t{sizeof(T)};
   const std::int64_t warps = (gpu.device().shared_per_block.value() - static_shared) / warp_bytes;
   if (warps == 0) {
-    refuse<path_refused>(call.name, "32 elements of ", sizeof(T), " bytes do not fit in shared memory");
+    refuse<path_refused>(call.name, "32 elements of ", sizeof(T),
+                         " bytes do not fit in shared memory");
   }
   const auto most_threads = static_cast<int>(lesser(warps * warp_lanes, largest_block));
-  const tiling chosen = gpu.choose_tiling({{std::min(Ordered ? 512 : 256, most_threads), shape::items},
-                                           {warp_lanes, most_threads},
-                                           exactly(shape::items)});
+  const tiling chosen =
+      gpu.choose_tiling({{std::min(Ordered ? largest_block : 256, most_threads), shape::items},
+                         {warp_lanes, most_threads},
+                         exactly(shape::items)});
   if (Ordered && chosen.loop == loop::block_stride) {
-    refuse<path_refused>(call.name, "ordered tiles wait for those before them, so the kernel accepts only ",
+    refuse<path_refused>(call.name,
+                         "ordered tiles wait for those before them, so the kernel accepts only ",
                          loop::grid_stride, ", not ", chosen.loop);
   }
 
@@ -131,8 +146,8 @@ void run_custom(gpu_call& gpu, const select_call<T, Keep, Ordered>& call) {
   const auto [progress] = gpu.scratch(room_for<std::int64_t>{words});
   gpu.zero(progress, bytes_of<std::int64_t>(words));
   const byte_count shared{chosen.block_threads / warp_lanes * warp_bytes};
-  gpu.launch(select_kernel<T, Keep, Ordered>, gpu.size_launch(chosen, tiles, largest_count, shared), phase,
-             call, select_progress{progress, progress + 1});
+  gpu.launch(select_kernel<T, Keep, Ordered>, gpu.size_launch(chosen, tiles, largest_count, shared),
+             phase, gpu.device().multiprocessors, call, select_progress{progress, progress + 1});
   if (!Ordered || tiles == 0) store_count(gpu, progress, call.count);
 }
 

@@ -18,10 +18,9 @@ struct for_each_call {
   F f;
 
   std::int64_t work() const { return size; }
+  /// The kernel's longer tiles pay only when the domain is far larger than L2.
+  bool prefers_library() const { return size < std::int64_t{1} << 26; }
   std::string signature() const { return type_name<F>(); }
-
-  /// Positions of 32 bits are cheaper to divide. Half their range leaves room for a last tile.
-  bool is_narrow() const { return size <= INT32_MAX / 2; }
 };
 
 #ifdef __CUDACC__

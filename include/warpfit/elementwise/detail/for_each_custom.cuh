@@ -29,16 +29,15 @@ template <class Position, int Rank, class F>
 void launch_for_each(gpu_call& gpu, const for_each_call<Rank, F>& call) {
   using body = flattened<Rank, F, Position>;
   // A small domain is spread over the whole device before any thread takes a second index.
-  const bool is_large = call.size >= 4 * resident_threads(gpu.device());
-  const tiling chosen = gpu.choose_tiling({{256, is_large ? 4 : 1}});
+  const bool is_large = call.size >= 8 * resident_threads(gpu.device());
+  const tiling chosen = gpu.choose_tiling({{256, is_large ? 8 : 1}});
   gpu.launch(for_each_kernel<Position, body>, gpu.size_launch(chosen, tiles_for(call.size, chosen)),
              static_cast<Position>(call.size), chosen.items_per_thread, body{call});
 }
 
 template <int Rank, class F>
 void run_custom(gpu_call& gpu, const for_each_call<Rank, F>& call) {
-  if (call.is_narrow()) return launch_for_each<std::int32_t>(gpu, call);
-  launch_for_each<std::int64_t>(gpu, call);
+  with_position_for(call.size, [&](auto size) { launch_for_each<decltype(size)>(gpu, call); });
 }
 
 }  // namespace WARPFIT_ABI

@@ -8,11 +8,8 @@ inline namespace WARPFIT_ABI {
 
 template <int Rank, class F>
 void run_library(gpu_call& gpu, const for_each_call<Rank, F>& call) {
-  if (call.is_narrow()) {
-    for_each(gpu, static_cast<std::int32_t>(call.size), flattened<Rank, F, std::int32_t>{call});
-  } else {
-    for_each(gpu, call.size, flattened<Rank, F, std::int64_t>{call});
-  }
+  with_position_for(
+      call.size, [&](auto size) { for_each(gpu, size, flattened<Rank, F, decltype(size)>{call}); });
 }
 
 }  // namespace WARPFIT_ABI

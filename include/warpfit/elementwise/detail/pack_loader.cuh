@@ -1,8 +1,6 @@
 // Loading a pack in two steps, so that all of a thread's loads start before any is waited for.
 #pragma once
 
-#include <cstring>
-
 #include <warpfit/core/pack.hpp>
 
 namespace warpfit::detail {
@@ -26,7 +24,8 @@ struct pack_loader<T, N, false, true> {
 
   __device__ void start(const T* from) {
     const int shift = misalignment<N>(from);
-    const auto* aligned = reinterpret_cast<const uint4*>(reinterpret_cast<const char*>(from) - shift);
+    const auto* aligned =
+        reinterpret_cast<const uint4*>(reinterpret_cast<const char*>(from) - shift);
     low = aligned[0];
     high = shift != 0 ? aligned[1] : uint4{};
   }
@@ -44,9 +43,7 @@ struct pack_loader<T, N, false, true> {
 #pragma unroll
       for (int i = 0; i < 4; ++i) w[i] = __funnelshift_r(w[i], w[i + 1], 8 * (shift & 3));
     }
-    pack<T, N> values;
-    memcpy(static_cast<void*>(&values), w, sizeof values);
-    return values;
+    return from_bits<pack<T, N>>(uint4{w[0], w[1], w[2], w[3]});
   }
 };
 

@@ -91,7 +91,7 @@ template <class F, class... Ins, class Out, class... Outs>
 void run_custom(gpu_call& gpu,
                 const transform_call<F, type_list<Ins...>, type_list<Out, Outs...>>& call) {
   constexpr int n = pack_items<Ins..., Out, Outs...>;
-  const tiling chosen = gpu.choose_tiling({{256, sizeof...(Ins) < 2 ? 2 * n : n}});
+  const tiling chosen = gpu.choose_tiling({{256, n}});
   if constexpr (n > 1) {
     if (chosen.items_per_thread % n == 0) {
       // Packs start where the first output reaches a cache line, so no store straddles two.

@@ -40,17 +40,42 @@ __device__ void atomic_merge(extreme_reducer<T, T, Greatest> reducer, T* target,
   }
 }
 
+/// atomicAdd without its reply. The compiler drops the reply by itself only in kernels that have no
+/// fence, and reporting a bad index needs one.
+template <class T>
+__device__ void add_in_global(T* target, T value) {
+  const std::size_t address = __cvta_generic_to_global(target);
+  if constexpr (std::is_same_v<T, float>) {
+    asm volatile("red.global.add.f32 [%0], %1;" : : "l"(address), "f"(value));
+  } else if constexpr (std::is_same_v<T, double>) {
+    asm volatile("red.global.add.f64 [%0], %1;" : : "l"(address), "d"(value));
+  } else if constexpr (sizeof(T) == 4) {
+    asm volatile("red.global.add.u32 [%0], %1;" : : "l"(address), "r"(value));
+  } else {
+    asm volatile("red.global.add.u64 [%0], %1;" : : "l"(address), "l"(value));
+  }
+}
+
 /// A pack in global memory. Hopper adds four floats with one instruction.
 template <class R, class T, int N>
 __device__ void atomic_merge_pack(R reducer, T* target, const pack<T, N>& values) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   if constexpr (std::is_same_v<R, sum_reducer<float>> && N == 4) {
-    atomicAdd(reinterpret_cast<float4*>(target), cuda::std::bit_cast<float4>(values));
+    asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};"
+                 :
+                 : "l"(__cvta_generic_to_global(target)), "f"(values.at[0]), "f"(values.at[1]),
+                   "f"(values.at[2]), "f"(values.at[3]));
   } else
 #endif
   {
 #pragma unroll
-    for (int k = 0; k < N; ++k) atomic_merge(reducer, target + k, values.at[k]);
+    for (int k = 0; k < N; ++k) {
+      if constexpr (std::is_same_v<R, sum_reducer<T>>) {
+        add_in_global(target + k, values.at[k]);
+      } else {
+        atomic_merge(reducer, target + k, values.at[k]);
+      }
+    }
   }
 }
 
@@ -66,7 +91,8 @@ struct held_row {
     const bool same = next_row == row;
     if (!same) flush(release);
 #pragma unroll
-    for (int k = 0; k < N; ++k) values.at[k] = same ? R{}.merge(values.at[k], next.at[k]) : next.at[k];
+    for (int k = 0; k < N; ++k)
+      values.at[k] = same ? R{}.merge(values.at[k], next.at[k]) : next.at[k];
     row = next_row;
   }
 

@@ -12,9 +12,11 @@ struct unweighted {
   struct factor {};
 
   WARPFIT_HOST_DEVICE factor at(std::int64_t /*position*/) const { return {}; }
-  template <int N, class Position>
-  WARPFIT_HOST_DEVICE void read_run(factor (& /*none*/)[N], bool /*is_whole*/, Position /*position*/) const {}
   WARPFIT_HOST_DEVICE static T apply(factor /*none*/, const T& entry) { return entry; }
+
+#ifdef __CUDACC__
+  __device__ void read_four(factor (& /*none*/)[4], std::int64_t /*first*/) const {}
+#endif
 };
 
 /// Whether there are weights is a run-time matter: without them every factor is 1.
@@ -29,22 +31,18 @@ struct weighted {
     return weights == nullptr ? Acc{1} : convert<Acc>(weights[position]);
   }
 
-  /// factors[k] = at(position(k)), where a whole run's positions are consecutive.
-  template <int N, class Position>
-  WARPFIT_HOST_DEVICE void read_run(Acc (&factors)[N], bool is_whole, Position position) const {
-    constexpr int n = pack_items<W> < N ? pack_items<W> : N;
-    if (weights != nullptr && is_whole && misalignment<n>(weights + position(0)) == 0) {
-      WARPFIT_UNROLL
-      for (int k = 0; k < N; k += n) {
-        const pack<W, n> loaded = load_aligned<n>(weights + position(0) + k);
-        WARPFIT_UNROLL
-        for (int i = 0; i < n; ++i) factors[k + i] = convert<Acc>(loaded.at[i]);
-      }
+#ifdef __CUDACC__
+  __device__ void read_four(Acc (&factors)[4], std::int64_t first) const {
+    if (weights != nullptr && misalignment<4>(weights + first) == 0) {
+      const pack<W, 4> loaded = load_once<4>(weights + first);
+#pragma unroll
+      for (int k = 0; k < 4; ++k) factors[k] = convert<Acc>(loaded.at[k]);
     } else {
-      WARPFIT_UNROLL
-      for (int k = 0; k < N; ++k) factors[k] = at(position(k));
+#pragma unroll
+      for (int k = 0; k < 4; ++k) factors[k] = at(first + k);
     }
   }
+#endif
 
   template <class T>
   WARPFIT_HOST_DEVICE static Acc apply(Acc weight, const T& entry) {
@@ -57,6 +55,7 @@ struct bag_source {
   using value = typename Weighting::value;
   static constexpr bool has_columns = Rows;
   static constexpr int item_bytes = sizeof(value);
+  static constexpr int resident_blocks = 3;
   static constexpr int pack_size = pack_items<T>;
   template <int N>
   static constexpr int batch = static_cast<int>(within(128 / (N * sizeof(T)), 1, 8));
@@ -91,39 +90,80 @@ struct bag_source {
     return static_cast<int>(reinterpret_cast<std::uintptr_t>(indices.values.data) / 4 % N);
   }
 
+  /// The table's own misses keep the memory busy, and L2 is better spent on it.
+  __device__ void prefetch(std::int64_t /*first*/, int /*count*/) const {}
+
   template <int N>
   __device__ element_run<value, N> run(std::int64_t first, unsigned wanted,
                                        const fault_reporter& faults) const {
-    constexpr int group = N < 4 ? N : 4;
     element_run<value, N> values{};
+    values.present = wanted;
+    if constexpr (N >= 2 * 4 && std::is_arithmetic_v<value>) {
+      if (__any_sync(all_lanes, wanted != 0) && load_by_warp(values.at, first)) return values;
+    }
     if (wanted == 0) return values;
     // Positions that are not wanted repeat the nearest that is, and are dropped afterwards.
     const int low = __ffs(static_cast<int>(wanted)) - 1;
     const int high = 31 - __clz(static_cast<int>(wanted));
-    const bool is_whole = high - low == N - 1;
     const auto position = [&](int k) { return first + min(max(k, low), high); };
+    constexpr int group = N < 4 ? N : 4;
     T entries[N] = {};
-    values.present = wanted;
 #pragma unroll
     for (int g = 0; g < N; g += group) {
-      const auto in_group = [&](int k) { return position(g + k); };
       std::int64_t rows[group];
-      if constexpr (group == 4) {
-        if (is_whole) indices.values.read_run(rows, first + g);
-      }
-      if (group != 4 || !is_whole) indices.values.read(rows, in_group);
-      indices.resolve_all(rows, in_group, faults);
+      indices.read(rows, [&](int k) { return position(g + k); }, faults);
 #pragma unroll
       for (int k = 0; k < group; ++k) {
         if (rows[k] != absent) entries[g + k] = table.data[rows[k]];
         if (rows[k] == absent) values.present &= ~(1U << (g + k));
       }
     }
-    typename Weighting::factor factors[N] = {};
-    weighting.read_run(factors, is_whole, position);
 #pragma unroll
-    for (int k = 0; k < N; ++k) values.at[k] = Weighting::apply(factors[k], entries[k]);
+    for (int k = 0; k < N; ++k)
+      values.at[k] = Weighting::apply(weighting.at(position(k)), entries[k]);
     return values;
+  }
+
+  /// The usual case: a whole warp's indices are aligned int32_t, and in range. The table's loads
+  /// leave L2 no requests to spare, so the warp reads indices and weights coalesced, in groups of
+  /// four, and shuffles the values into runs afterwards.
+  template <int N>
+  __device__ bool load_by_warp(value (&run)[N], std::int64_t first) const {
+    constexpr int groups = N / 4;
+    const int lane = static_cast<int>(threadIdx.x) % warp_lanes;
+    const std::int64_t warp_first = first - lane * N;
+    const std::uint32_t* from = indices.values.as<std::uint32_t>() + warp_first;
+    if (!indices.values.is_int32() || warp_first < 0 ||
+        warp_first + warp_lanes * N > indices.values.size)
+      return false;
+    const auto place = [&](int g) { return 4 * (g * warp_lanes + lane); };
+    pack<std::uint32_t, 4> rows[groups];
+    std::uint32_t largest = 0;
+#pragma unroll
+    for (int g = 0; g < groups; ++g) {
+      rows[g] = load_once<4>(from + place(g));
+#pragma unroll
+      for (const std::uint32_t row : rows[g].at) largest = max(largest, row);
+    }
+    if (!__all_sync(all_lanes, largest <= INT32_MAX && largest < indices.limit)) return false;
+
+    T entries[groups][4];
+    typename Weighting::factor factors[groups][4];
+#pragma unroll
+    for (int k = 0; k < N; ++k) entries[k / 4][k % 4] = table.data[rows[k / 4].at[k % 4]];
+#pragma unroll
+    for (int g = 0; g < groups; ++g) weighting.read_four(factors[g], warp_first + place(g));
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      const value own = Weighting::apply(factors[k / 4][k % 4], entries[k / 4][k % 4]);
+#pragma unroll
+      for (int g = 0; g < groups; ++g) {
+        const auto passed =
+            static_cast<value>(__shfl_sync(all_lanes, own, (lane * groups + g) % warp_lanes));
+        if (lane * groups / warp_lanes == k / 4) run[4 * g + k % 4] = passed;
+      }
+    }
+    return true;
   }
 
   template <int N, class R>
@@ -132,24 +172,26 @@ struct bag_source {
                             const fault_reporter& faults) const {
     const auto position = [&](int b) { return first + min(b, count - 1) * step; };
     std::int64_t rows[batch<N>];
-    typename Weighting::factor factors[batch<N>];
-    pack<T, N> loaded[batch<N>];
-    unsigned present = 0;
     indices.read(rows, position, faults);
     const T* top = &table(0, column);
+    pack<T, N> loaded[batch<N>] = {};
+    unsigned present = 0;
 #pragma unroll
     for (int b = 0; b < batch<N>; ++b) {
-      factors[b] = weighting.at(position(b));
       if (b >= count || rows[b] == absent) continue;
       loaded[b] = load_aligned<N>(top + rows[b] * table.row_stride);
       present |= 1U << b;
     }
+    typename Weighting::factor factors[batch<N>];
+#pragma unroll
+    for (int b = 0; b < batch<N>; ++b) factors[b] = weighting.at(position(b));
 #pragma unroll
     for (int b = 0; b < batch<N>; ++b) {
 #pragma unroll
       for (int k = 0; k < N; ++k) {
         if (!has_bit(present, b)) continue;
-        states[k] = reducer.take(states[k], Weighting::apply(factors[b], loaded[b].at[k]), index + b * step);
+        states[k] = reducer.take(states[k], Weighting::apply(factors[b], loaded[b].at[k]),
+                                 index + b * step);
       }
     }
   }
@@ -178,8 +220,9 @@ using bags_call_t = decltype(bags_call<Rows>("", strided<const T>{}, {},
                                              std::declval<Reducer>(), segment_sink<Out>{}));
 
 template <class T, class Reducer, class Out, bool Rows>
-inline constexpr bool is_precompiled<segments_call<bag_source<T, unweighted<T>, Rows>, Reducer, Out>> =
-    is_stock_reduction<T, Reducer, Out>;
+inline constexpr bool
+    is_precompiled<segments_call<bag_source<T, unweighted<T>, Rows>, Reducer, Out>> =
+        is_stock_reduction<T, Reducer, Out>;
 
 template <class T, class Out, bool Rows>
 inline constexpr bool

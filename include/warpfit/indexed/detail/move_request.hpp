@@ -35,14 +35,16 @@ std::optional<cuda::std::tuple<Ts...>> fill_values([[maybe_unused]] const Option
     static_assert(cuda::std::tuple_size_v<decltype(option.values)> == sizeof...(Ts),
                   "warpfit: wf::fill_with needs one value for each range of the table");
     return cuda::std::apply(
-        [](const auto&... value) { return cuda::std::tuple<Ts...>(convert<Ts>(value)...); }, option.values);
+        [](const auto&... value) { return cuda::std::tuple<Ts...>(convert<Ts>(value)...); },
+        option.values);
   } else {
     return std::nullopt;
   }
 }
 
 template <class Policy, class... Ts, class... Us, class Option, std::size_t... I>
-void request_columns(Policy policy, direction way, const cuda::std::tuple<strided<const Ts>...>& from,
+void request_columns(Policy policy, direction way,
+                     const cuda::std::tuple<strided<const Ts>...>& from,
                      const index_argument& indices, const cuda::std::tuple<strided<Us>...>& to,
                      const Option& option, std::index_sequence<I...> /*columns*/) {
   using cuda::std::get;

@@ -9,8 +9,8 @@
 namespace warpfit::detail {
 
 /// A cell is one pack of one output row. If all cells fit they have fixed slots, with a copy for
-/// each lane as far as there is room, so that lanes never contend. Otherwise the first cell to reach
-/// a slot keeps it, which hot ones do early, and the rest go straight to global memory.
+/// each lane as far as there is room, so that lanes never contend. Otherwise the first cell to
+/// reach a slot keeps it, which hot ones do early, and the rest go straight to global memory.
 struct cache_layout {
   unsigned slots = 0;  // 0 for no cache
   unsigned cells_per_row = 0;
@@ -40,15 +40,19 @@ class row_cache {
   }
 
   __device__ void add(std::int64_t row, std::int64_t column, const cell& values) const {
-    const unsigned id = static_cast<unsigned>(row) * layout_.cells_per_row + static_cast<unsigned>(column / N);
+    const unsigned id =
+        static_cast<unsigned>(row) * layout_.cells_per_row + static_cast<unsigned>(column / N);
     unsigned slot = id << layout_.copy_shift | (threadIdx.x & ((1U << layout_.copy_shift) - 1));
     bool cached = layout_.slots != 0;
     if (layout_.is_hashed) {
       // Rows are hashed, and a row's cells stay side by side.
       constexpr unsigned golden_ratio = 2654435761U;
-      slot = __umulhi(static_cast<unsigned>(row) * golden_ratio, layout_.slots - layout_.cells_per_row + 1) +
+      slot = __umulhi(static_cast<unsigned>(row) * golden_ratio,
+                      layout_.slots - layout_.cells_per_row + 1) +
              static_cast<unsigned>(column / N);
-      const unsigned owner = atomicCAS(owners() + slot, nobody, id);
+      // A slot's owner never changes once it has one, so a plain look mostly settles it.
+      unsigned owner = *static_cast<volatile unsigned*>(owners() + slot);
+      if (owner == nobody) owner = atomicCAS(owners() + slot, nobody, id);
       cached = owner == nobody || owner == id;
     }
     if (!cached) return atomic_merge_pack(R{}, &out_(row, column), values);
@@ -71,14 +75,18 @@ class row_cache {
       }
       if (!changed || slot % copies != 0) continue;
       const unsigned id = layout_.is_hashed ? owners()[slot] : slot >> layout_.copy_shift;
-      atomic_merge_pack(R{}, &out_(id / layout_.cells_per_row, std::int64_t{id % layout_.cells_per_row} * N), total);
+      atomic_merge_pack(
+          R{}, &out_(id / layout_.cells_per_row, std::int64_t{id % layout_.cells_per_row} * N),
+          total);
     }
   }
 
  private:
   static constexpr unsigned nobody = 0xffffffffU;
 
-  __device__ unsigned* owners() const { return reinterpret_cast<unsigned*>(values_ + layout_.slots); }
+  __device__ unsigned* owners() const {
+    return reinterpret_cast<unsigned*>(values_ + layout_.slots);
+  }
 
   const cache_layout& layout_;
   const strided<T>& out_;

@@ -25,8 +25,8 @@ struct scatter_reduce_call {
 
   std::int64_t work() const { return in.rows * in.columns; }
   std::string signature() const {
-    return concat(type_name<T>(), ",c", in.columns, ",t", bits_of(out.rows), ',', reducer::name, ',',
-                  type_name<Out>());
+    return concat(type_name<T>(), ",c", in.columns, ",t", bits_of(out.rows), ',', reducer::name,
+                  ',', type_name<Out>());
   }
 };
 

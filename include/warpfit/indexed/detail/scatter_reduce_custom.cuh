@@ -55,14 +55,17 @@ struct entry_run {
   }
 };
 
-/// Asks for a later entry early: the cache leaves room for only one block on a multiprocessor, whose
-/// loads alone could not cover the latency of DRAM.
+/// Asks for later entries early: the cache leaves room for only one block on a multiprocessor,
+/// whose loads alone could not cover the latency of DRAM.
 template <class T, class Tag, class Out>
-__device__ void prefetch_entry(const scatter_reduce_call<T, Tag, Out>& call, std::int64_t position,
-                               std::int64_t column) {
-  const integer_array& indices = call.indices.values;
-  prefetch_to_l2(&call.in(position, column));
-  prefetch_to_l2(indices.as<char>() + position * indices.width);
+__device__ void prefetch_entries(const scatter_reduce_call<T, Tag, Out>& call, std::int64_t first,
+                                 int count) {
+  if (first + count > call.in.rows) return;
+  call.indices.values.prefetch(first, count);
+  if (call.in.has_contiguous_rows() && call.in.row_stride == call.in.columns &&
+      call.in.columns <= largest_block) {
+    prefetch_to_l2(&call.in(first, 0), count * static_cast<int>(call.in.columns * sizeof(T)));
+  }
 }
 
 // A thread merges neighbouring entries of one row in registers, the block merges hot rows in shared
@@ -89,16 +92,20 @@ __global__ void __launch_bounds__(largest_block)
     cache.clear();
     __syncthreads();
     if (team < layout.teams && column < call.in.columns) {
-      const auto release = [&](std::int64_t row, const auto& values) { cache.add(row, column, values); };
+      const auto release = [&](std::int64_t row, const auto& values) {
+        cache.add(row, column, values);
+      };
       held_row<reducer, Out, N> held;
 #pragma unroll 1
       for (std::int64_t first = tile * tile_entries + team * run::size; first < end;
            first += layout.teams * run::size) {
         run entries;
         entries.start(call, first, end, column);
-        prefetch_entry(call, lesser(first + 2 * layout.teams * run::size, end - 1), column);
-        entries.finish(call, first, end, faults,
-                       [&](std::int64_t row, const auto& values) { held.add(row, values, release); });
+        if (threadIdx.x == 0)
+          prefetch_entries(call, first + 2 * layout.teams * run::size, layout.teams * run::size);
+        entries.finish(call, first, end, faults, [&](std::int64_t row, const auto& values) {
+          held.add(row, values, release);
+        });
       }
       held.flush(release);
     }
@@ -123,11 +130,13 @@ void scatter_reduce_packs(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>&
   const std::int64_t wave = divide_up(gpu.device().multiprocessors, strips) * teams;
   const std::int64_t waves = divide_up(call.in.rows, wave * longest);
   const auto items = static_cast<int>(round_up(divide_up(call.in.rows, wave * waves), run));
-  const tiling chosen = gpu.choose_tiling({{threads, items}, rules.block_threads, rules.items_per_thread});
+  const tiling chosen =
+      gpu.choose_tiling({{threads, items}, rules.block_threads, rules.items_per_thread});
 
   const std::int64_t tile_entries = std::int64_t{teams} * chosen.items_per_thread;
-  const scatter_layout layout{lanes, teams, chosen.items_per_thread, divider<std::int64_t>{strips},
-                              lay_out_cache(gpu.device(), call.out.rows, cells, N * sizeof(Out), tile_entries * lanes)};
+  const scatter_layout layout{
+      lanes, teams, chosen.items_per_thread, divider<std::int64_t>{strips},
+      lay_out_cache(gpu.device(), call.out.rows, cells, N * sizeof(Out), tile_entries * lanes)};
   gpu.launch(scatter_reduce_kernel<N, T, Tag, Out>,
              gpu.size_launch(chosen, divide_up(call.in.rows, tile_entries) * strips, largest_count,
                              byte_count{layout.cache.shared_bytes}),
@@ -140,6 +149,8 @@ struct merge_into_window {
   using call = scatter_reduce_call<T, Tag, Out>;
   using held = held_row<typename call::reducer, Out, 1>;
 
+  static constexpr bool writes_table = true;
+
   const T* values;
   Out* out;
 
@@ -149,9 +160,11 @@ struct merge_into_window {
     };
   }
 
+  __device__ const Out* table() const { return out; }
   __device__ held start() const { return {}; }
-  __device__ void operator()(held& state, std::int64_t first, const std::uint32_t (&rows)[walk_batch], int count) const {
-    T loaded[walk_batch];
+  __device__ void operator()(held& state, std::int64_t first,
+                             const std::uint32_t (&rows)[walk_batch], int count) const {
+    T loaded[walk_batch] = {};
 #pragma unroll
     for (int k = 0; k < walk_batch; ++k) {
       if (k < count) loaded[k] = values[first + k * warp_lanes];
@@ -167,10 +180,10 @@ struct merge_into_window {
 template <class T, class Tag, class Out>
 void scatter_reduce_by_window(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
                               const window_shape& shape) {
-  const auto [votes, next, rows, starts, values] =
-      gpu.scratch(room_for<locality_votes>{1}, room_for<unsigned>{1},
-                  room_for<std::uint32_t>{shape.padded_entries()},
-                  room_for<std::uint16_t>{shape.start_count()}, room_for<T>{shape.padded_entries()});
+  const auto [votes, next, rows, starts, values] = gpu.scratch(
+      room_for<locality_votes>{1}, room_for<unsigned>{1},
+      room_for<std::uint32_t>{shape.padded_entries()}, room_for<std::uint16_t>{shape.start_count()},
+      room_for<T>{shape.padded_entries()});
   const binned_indices bins{shape, {votes, true}, rows, starts};
   const binned_column column{reinterpret_cast<const std::byte*>(call.in.data),
                              reinterpret_cast<std::byte*>(values), sizeof(T)};
@@ -186,9 +199,12 @@ void run_custom(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
   if (rows_are_packs<n>(call.in) && rows_are_packs<n>(call.out)) {
     return scatter_reduce_packs<n>(gpu, call, {});
   }
-  const bool are_elements = call.in.columns == 1 && call.in.row_stride == 1 && call.out.row_stride == 1;
+  const bool are_elements =
+      call.in.columns == 1 && call.in.row_stride == 1 && call.out.row_stride == 1;
   windowed_or_direct(
-      gpu, are_elements ? shape_windows(gpu.device(), call.indices, sizeof(Out), sizeof(T)) : std::nullopt,
+      gpu,
+      are_elements ? shape_windows(gpu.device(), call.indices, sizeof(Out), sizeof(T))
+                   : std::nullopt,
       [&](const window_shape& shape) { scatter_reduce_by_window(gpu, call, shape); },
       [&] { scatter_reduce_packs<1>(gpu, call, {}); });
 }

@@ -25,7 +25,8 @@ void run_host(host_call& host, const scatter_reduce_call<T, Tag, Out>& call) {
     std::sort(entries.begin(), entries.end());
     for (auto run = entries.begin(); run != entries.end();) {
       const std::int64_t row = run->first;
-      const auto end = std::find_if(run, entries.end(), [&](auto entry) { return entry.first != row; });
+      const auto end =
+          std::find_if(run, entries.end(), [&](auto entry) { return entry.first != row; });
       for (std::int64_t column = 0; column < call.in.columns; ++column) {
         Out total = reducer.identity();
         for (auto entry = run; entry != end; ++entry) {

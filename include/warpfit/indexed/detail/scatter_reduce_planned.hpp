@@ -19,10 +19,10 @@ struct planned_call {
 template <bool Rows, class T, class Out, class Reducer>
 auto planned_call_for(const char* name, const strided<const T>& in, const plan_view& plan,
                       const strided<Out>& out, const Reducer& reducer) {
-  const auto bags = bags_call<Rows>(name, in, {plan.order, in.rows},
-                                    static_cast<const arithmetic_t<T>*>(nullptr),
-                                    segment_offsets::given(plan.offsets, in.rows), reducer,
-                                    segment_sink<Out>{out, plan.destinations});
+  const auto bags =
+      bags_call<Rows>(name, in, {plan.order, in.rows}, static_cast<const arithmetic_t<T>*>(nullptr),
+                      segment_offsets::given(plan.offsets, in.rows), reducer,
+                      segment_sink<Out>{out, plan.destinations});
   return planned_call<std::decay_t<decltype(bags)>>{name, bags};
 }
 
@@ -55,13 +55,15 @@ void run_custom(gpu_call& gpu, const planned_call<Bags>& call) {
     const std::int64_t size = order.values.size;
     const auto windowed = [&](const window_shape& shape) {
       const std::int64_t spare_bytes = gather_scratch_bytes(shape);
-      const auto [sorted, spare] = gpu.scratch(room_for<value>{size}, room_for<std::byte>{spare_bytes});
+      const auto [sorted, spare] =
+          gpu.scratch(room_for<value>{size}, room_for<std::byte>{spare_bytes});
       gpu_call step = gpu.step({spare, spare_bytes});
       gather_elements(step, bags.source.table.data, order, sorted, sizeof(value));
       run_custom(step, segments_call{call.name, element_source<value>{{sorted, size, 1, 1, 1}},
                                      bags.offsets, bags.reducer, bags.sink});
     };
-    windowed_or_direct(gpu, shape_windows(gpu.device(), order, sizeof(value), sizeof(value)), windowed, direct);
+    windowed_or_direct(gpu, shape_windows(gpu.device(), order, sizeof(value), sizeof(value)),
+                       windowed, direct);
   }
 }
 #endif

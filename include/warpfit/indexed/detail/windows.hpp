@@ -19,6 +19,7 @@ struct window_shape {
   static constexpr int most_windows = 512;
 
   std::int64_t entries;
+  std::int64_t table_rows;
   std::int64_t tiles;
   int tile_size;
   int shift;  // from an index to its window
@@ -91,7 +92,7 @@ void gather_elements(gpu_call& gpu, const void* table, const checked_indices& in
 
 /// The blocks of a direct kernel behind a gate: few enough to leave quickly when it is closed.
 inline std::int64_t most_gated_blocks(const gpu_call& gpu, const window_gate& gate, int threads) {
-  constexpr int waves = 16;
+  constexpr int waves = 32;
   return gate.votes == nullptr ? largest_count : waves * resident_threads(gpu.device()) / threads;
 }
 

@@ -23,8 +23,8 @@ template <class R>
 __device__ state_t<R> warp_merge(const R& reducer, state_t<R> state) {
 #pragma unroll
   for (int distance = 1; distance < warp_lanes; distance *= 2) {
-    state = reducer.merge(
-        state, cub::ShuffleDown<warp_lanes>(state, distance, warp_lanes - 1, all_lanes));
+    state = reducer.merge(state,
+                          cub::ShuffleDown<warp_lanes>(state, distance, warp_lanes - 1, all_lanes));
   }
   return state;
 }
@@ -42,15 +42,17 @@ __device__ state_t<R> block_merge(const R& reducer, state_t<R> state) {
 }
 
 /// What earlier threads hold of the segment that is open when this thread starts. `open` is the
-/// thread's state after its last segment end, and `closes` says whether it has an end.
+/// thread's state after its last segment end, and `closes` says whether it has an end. The result
+/// is valid only where it is `needed`.
 template <int Threads, class R>
-__device__ state_t<R> open_prefix(const R& reducer, state_t<R> open, bool closes) {
+__device__ state_t<R> open_prefix(const R& reducer, state_t<R> open, bool closes, bool needed) {
   __shared__ cub::Uninitialized<state_t<R>> warp_open[Threads / warp_lanes];
   __shared__ bool warp_closes[Threads / warp_lanes];
   const int lane = static_cast<int>(threadIdx.x) % warp_lanes;
   const int warp = static_cast<int>(threadIdx.x) / warp_lanes;
   const unsigned closers = __ballot_sync(all_lanes, closes);
-  const int reach = lane - (warp_lanes - 1 - __clz(static_cast<int>((closers & ((2U << lane) - 1)) | 1)));
+  const int reach =
+      lane - (warp_lanes - 1 - __clz(static_cast<int>((closers & ((2U << lane) - 1)) | 1)));
 #pragma unroll
   for (int distance = 1; distance < warp_lanes; distance *= 2) {
     const state_t<R> earlier = cub::ShuffleUp<warp_lanes>(open, distance, 0, all_lanes);
@@ -63,24 +65,13 @@ __device__ state_t<R> open_prefix(const R& reducer, state_t<R> open, bool closes
   state_t<R> prefix = cub::ShuffleUp<warp_lanes>(open, 1, 0, all_lanes);
   if (lane == 0) prefix = reducer.identity();
   __syncthreads();
-  bool closed = (closers & ((1U << lane) - 1)) != 0;
+  bool closed = !needed || (closers & ((1U << lane) - 1)) != 0;
+#pragma unroll 1
   for (int earlier = warp - 1; earlier >= 0 && !closed; --earlier) {
     prefix = reducer.merge(warp_open[earlier].Alias(), prefix);
     closed = warp_closes[earlier];
   }
   return prefix;
-}
-
-/// True in the last block to arrive, which then sees what every block wrote before arriving.
-/// Thread 0 must be the writer, or the block must have fenced and synchronized.
-__device__ inline bool is_last_block(unsigned* ticket) {
-  bool last = false;
-  if (threadIdx.x == 0) {
-    __threadfence();
-    last = atomicInc(ticket, gridDim.x - 1) == gridDim.x - 1;
-    if (last) __threadfence();
-  }
-  return __syncthreads_or(last ? 1 : 0) != 0;
 }
 
 }  // namespace warpfit::detail

@@ -50,7 +50,8 @@ WARPFIT_HOST_DEVICE To saturate(From value) {
   if constexpr (is_integer<To> && is_integer<From> && !std::is_same_v<To, From>) {
     using limits = cuda::std::numeric_limits<To>;
     if constexpr (std::is_signed_v<From>) {
-      if (value < 0) return static_cast<To>(greater(value, static_cast<std::int64_t>(limits::min())));
+      if (value < 0)
+        return static_cast<To>(greater(value, static_cast<std::int64_t>(limits::min())));
     }
     if (static_cast<std::uint64_t>(value) > static_cast<std::uint64_t>(limits::max())) {
       return limits::max();
@@ -121,8 +122,10 @@ struct arg_reducer {
   }
   WARPFIT_HOST_DEVICE state merge(state a, state b) const {
     // As unsigned, the index of nothing comes after every other.
-    const bool b_is_first = static_cast<std::uint64_t>(b.index) < static_cast<std::uint64_t>(a.index);
-    return (b_is_first ? !extreme::beats(a.value, b.value) : extreme::beats(b.value, a.value)) ? b : a;
+    const bool b_is_first =
+        static_cast<std::uint64_t>(b.index) < static_cast<std::uint64_t>(a.index);
+    return (b_is_first ? !extreme::beats(a.value, b.value) : extreme::beats(b.value, a.value)) ? b
+                                                                                               : a;
   }
   WARPFIT_HOST_DEVICE indexed_value<Result> finish(state best) const {
     return {best.index, saturate<Result>(best.value)};

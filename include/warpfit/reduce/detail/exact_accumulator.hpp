@@ -73,7 +73,8 @@ struct exact_accumulator {
       mantissa = 2 * mantissa + (bit(position) ? 1 : 0);
     }
     if (unit > 0 && bit(unit - 1) && (mantissa % 2 != 0 || any_bit_below(unit - 1))) ++mantissa;
-    const double magnitude = cuda::std::ldexp(static_cast<double>(mantissa), unit + lowest_exponent);
+    const double magnitude =
+        cuda::std::ldexp(static_cast<double>(mantissa), unit + lowest_exponent);
     const T rounded = magnitude > limits::max() ? limits::infinity() : static_cast<T>(magnitude);
     return negative ? -rounded : rounded;
   }

@@ -87,6 +87,7 @@ template <class F, class... Ins>
 struct range_source {
   static constexpr bool has_columns = false;
   static constexpr int item_bytes = (0 + ... + static_cast<int>(sizeof(Ins)));
+  static constexpr int resident_blocks = 4;
   static constexpr int pack_size = pack_items<Ins...>;
   using each_input = std::index_sequence_for<Ins...>;
 
@@ -126,6 +127,8 @@ struct range_source {
   __device__ int phase() const {
     return 0;
   }
+
+  __device__ void prefetch(std::int64_t /*first*/, int /*count*/) const {}
 
   template <int N>
   __device__ auto run(std::int64_t first, unsigned wanted, const fault_reporter& /*faults*/) const {

@@ -29,6 +29,7 @@ inline constexpr bool is_precompiled<plain_reduce_call<T, Reducer, Out>> =
     is_stock_reduction<T, Reducer, Out>;
 
 template <class T, class Out>
-inline constexpr bool is_precompiled<dot_call<T, Out>> = is_stock_reduction<T, sum_reducer<Out>, Out>;
+inline constexpr bool is_precompiled<dot_call<T, Out>> =
+    is_stock_reduction<T, sum_reducer<Out>, Out>;
 
 }  // namespace warpfit::detail

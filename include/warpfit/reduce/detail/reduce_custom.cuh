@@ -1,6 +1,7 @@
 #pragma once
 
 #include <warpfit/reduce/detail/block_merge.cuh>
+#include <warpfit/reduce/detail/posted_states.cuh>
 #include <warpfit/reduce/detail/reduce_call.hpp>
 #include <warpfit/reduce/detail/segments_custom.cuh>
 
@@ -62,13 +63,13 @@ __device__ void visit_own_runs(const tile_schedule& schedule, const pack_split& 
   }
 }
 
-// One resident wave of blocks strides over tiles of 16-byte packs. Each block leaves one state, and
-// the last to finish merges them in block order: one launch, and the same bits on every run.
+// One resident wave of blocks strides over tiles of 16-byte packs. Each block posts one state, and
+// the last block merges them in a fixed order: one launch, and the same bits on every run.
 template <int N, class Source, class Reducer, class Out>
 __global__ void __launch_bounds__(largest_block)
     reduce_kernel(tile_schedule schedule, pack_split split, int packs_per_thread,
-                  reduce_call<Source, Reducer, Out> call, state_t<Reducer>* partials,
-                  unsigned* ticket) {
+                  reduce_call<Source, Reducer, Out> call,
+                  posted_states<state_t<Reducer>> partials) {
   using state = state_t<Reducer>;
   const Reducer& reducer = call.reducer;
   state total = reducer.identity();
@@ -89,13 +90,16 @@ __global__ void __launch_bounds__(largest_block)
   total = block_merge<largest_block>(reducer, reducer.merge(total, recent));
 
   if (gridDim.x > 1) {
-    if (threadIdx.x == 0) partials[blockIdx.x] = total;
-    if (!is_last_block(ticket)) return;
-    total = reducer.identity();
-#pragma unroll 4
-    for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x) {
-      total = reducer.merge(total, partials[block]);
+    const unsigned last = gridDim.x - 1;
+    if (blockIdx.x != last) {
+      if (threadIdx.x == 0) partials.post(blockIdx.x, total);
+      return;
     }
+    if (threadIdx.x != 0) total = reducer.identity();
+    for (unsigned block = threadIdx.x; block < last; block += blockDim.x) {
+      total = reducer.merge(total, partials.collect(block));
+    }
+    __syncthreads();
     total = block_merge<largest_block>(reducer, total);
   }
   if (threadIdx.x == 0) *call.out = finish_as<Out>(reducer, total);
@@ -128,13 +132,14 @@ void run_custom(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& call) {
     with_packs(gpu, call.source, [&](auto n, const tiling& chosen, const pack_split& split) {
       const auto kernel = reduce_kernel<decltype(n)::value, Source, Reducer, Out>;
       const tiled_launch tiled = size_one_wave(gpu, kernel, chosen, split);
-      const auto [partials] = gpu.scratch(room_for<state_t<Reducer>>{tiled.schedule.blocks()});
-      gpu.launch(kernel, tiled, split, chosen.items_per_thread / n, call, partials, gpu.ticket());
+      using posted = posted_states<state_t<Reducer>>;
+      gpu.launch(kernel, tiled, split, chosen.items_per_thread / n, call,
+                 posted{gpu.zeroed_words(tiled.schedule.blocks() * posted::words)});
     });
   } else {
-    run_custom(gpu, segments_call{call.name, call.source,
-                                  segment_offsets::uniform(1, call.source.size), call.reducer,
-                                  segment_sink<Out>{{call.out, 1, 1, 1, 1}}});
+    run_custom(gpu,
+               segments_call{call.name, call.source, segment_offsets::uniform(1, call.source.size),
+                             call.reducer, segment_sink<Out>{{call.out, 1, 1, 1, 1}}});
   }
 }
 

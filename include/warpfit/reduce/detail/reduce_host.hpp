@@ -16,9 +16,10 @@ void run_host(host_call& /*host*/, const reduce_call<Source, Reducer, Out>& call
   const auto partials = std::make_unique<state[]>(static_cast<std::size_t>(runs));
   for_each_run(call.source.size, host_grain, [&](std::int64_t begin, std::int64_t end) {
     const Source source = call.source;
-    partials.get()[begin / host_grain] = fold(reducer, end - begin, [&](const state& s, std::int64_t i) {
-      return source.take_on_host(reducer, s, begin + i, typename Source::each_input{});
-    });
+    partials.get()[begin / host_grain] =
+        fold(reducer, end - begin, [&](const state& s, std::int64_t i) {
+          return source.take_on_host(reducer, s, begin + i, typename Source::each_input{});
+        });
   });
   *call.out = finish_as<Out>(reducer, fold(reducer, runs, [&](const state& s, std::int64_t run) {
                                return reducer.merge(s, partials.get()[run]);

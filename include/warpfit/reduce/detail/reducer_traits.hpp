@@ -20,7 +20,17 @@ template <template <class...> class Expression, class... Ts>
 inline constexpr bool is_valid = is_valid_with<void, Expression, Ts...>;
 
 template <class R>
-using state_t = std::decay_t<decltype(std::declval<const R&>().identity())>;
+using identity_t = std::decay_t<decltype(std::declval<const R&>().identity())>;
+
+/// A class, so that the type is worked out apart from any host or device function that names it.
+template <class R, class = void>
+struct state_of_reducer {};
+template <class R>
+struct state_of_reducer<R, std::void_t<identity_t<R>>> {
+  using type = identity_t<R>;
+};
+template <class R>
+using state_t = typename state_of_reducer<R>::type;
 template <class R, class Value>
 using taken_t = decltype(std::declval<const R&>().take(std::declval<state_t<R>>(),
                                                        std::declval<Value>(), std::int64_t{}));
@@ -28,7 +38,8 @@ template <class R>
 using merged_t = decltype(std::declval<const R&>().merge(std::declval<state_t<R>>(),
                                                          std::declval<state_t<R>>()));
 template <class R>
-using finished_t = std::decay_t<decltype(std::declval<const R&>().finish(std::declval<state_t<R>>()))>;
+using finished_t =
+    std::decay_t<decltype(std::declval<const R&>().finish(std::declval<state_t<R>>()))>;
 
 inline constexpr int largest_state = 1024;
 
@@ -42,9 +53,9 @@ constexpr bool check_reducer() {
     static_assert(is_valid<merged_t, R>,
                   "warpfit: the reducer lacks `state merge(state, state) const`");
     static_assert(is_valid<finished_t, R>, "warpfit: the reducer lacks `finish(state) const`");
-    static_assert(std::is_trivially_destructible_v<state_t<R>> &&
-                      std::is_default_constructible_v<state_t<R>>,
-                  "warpfit: a reducer's state must be trivially copyable and default constructible");
+    static_assert(
+        std::is_trivially_destructible_v<state_t<R>> && std::is_default_constructible_v<state_t<R>>,
+        "warpfit: a reducer's state must be trivially copyable and default constructible");
     static_assert(sizeof(state_t<R>) <= largest_state,
                   "warpfit: a reducer's state may have at most 1,024 bytes");
     return takes && is_valid<merged_t, R> && is_valid<finished_t, R>;

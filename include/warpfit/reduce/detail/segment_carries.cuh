@@ -56,19 +56,22 @@ __global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
   const std::int64_t first_tile = by_tiles.divide(first_slot).remainder;
   const std::int64_t open_segment = carries.cuts[first_tile].segment;
   const std::int64_t earlier_tiles =
-      open_segment == path.offsets.count ? 0 : greater(first_tile - path.first_tile_of(open_segment), 0);
+      open_segment == path.offsets.count
+          ? 0
+          : greater(first_tile - path.first_tile_of(open_segment), 0);
   const std::int64_t share = divide_up(earlier_tiles, threads);
   const state* earlier_tails = carries.tails + first_slot - earlier_tiles;
   state earlier = reducer.identity();
 #pragma unroll 8
-  for (std::int64_t i = threadIdx.x * share; i < lesser((threadIdx.x + 1) * share, earlier_tiles); ++i) {
+  for (std::int64_t i = threadIdx.x * share; i < lesser((threadIdx.x + 1) * share, earlier_tiles);
+       ++i) {
     earlier = reducer.merge(earlier, earlier_tails[i]);
   }
   earlier = block_merge<threads>(reducer, earlier);
 
   const bool closes = has_end || is_last;
   if (threadIdx.x == 0 && !closes) open = reducer.merge(earlier, open);
-  const state prefix = open_prefix<threads>(reducer, open, closes);
+  const state prefix = open_prefix<threads>(reducer, open, closes, has_end);
   if (has_end && tile != 0) {
     sink.store(reducer, segment, column, reducer.merge(threadIdx.x == 0 ? earlier : prefix, head));
   }

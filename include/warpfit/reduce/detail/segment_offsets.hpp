@@ -80,18 +80,19 @@ struct merge_path {
   WARPFIT_HOST_DEVICE segment_cut cut_at(std::int64_t cost, std::int64_t low,
                                          std::int64_t high) const {
     while (cost != 0 && low < high) {
-      // Three probes at once halve the chain of dependent loads.
+      // Several probes at once shorten the chain of dependent loads.
+      constexpr int probes = 7;
       const std::int64_t width = high - low;
-      const auto probe = [&](int k) { return low + width * (k + 1) / 4; };
-      std::int64_t ends[3];
+      const auto probe = [&](int k) { return low + width * (k + 1) / (probes + 1); };
+      std::int64_t ends[probes];
       offsets.read(ends, [&](int k) { return probe(k) + 1; });
-      int passed = 3;
+      int passed = probes;
       WARPFIT_UNROLL
-      for (int k = 2; k >= 0; --k) {
+      for (int k = probes - 1; k >= 0; --k) {
         if (within(ends[k], 0, offsets.limit) + (probe(k) >> shift) > cost) passed = k;
       }
       const std::int64_t next_low = passed == 0 ? low : probe(passed - 1) + 1;
-      high = passed == 3 ? high : probe(passed);
+      high = passed == probes ? high : probe(passed);
       low = next_low;
     }
     const std::int64_t end = offsets[lesser(low + 1, offsets.count)];

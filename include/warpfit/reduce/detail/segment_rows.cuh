@@ -1,6 +1,8 @@
 // Segments of rows, reduced column by column. The columns of a matrix are the case of one segment.
 #pragma once
 
+#include <cuda/std/utility>
+
 #include <warpfit/reduce/detail/segment_carries.cuh>
 
 namespace warpfit::detail {
@@ -10,7 +12,7 @@ inline namespace WARPFIT_ABI {
 struct team_layout {
   int lanes;
   int teams;
-  std::int64_t team_cost;            // its stretch of the merge path
+  std::int64_t team_cost;           // its stretch of the merge path
   divider<std::int64_t> by_strips;  // of columns, each as wide as a team
 };
 
@@ -33,42 +35,48 @@ struct row_walk {
   }
 
   __device__ void store(std::int64_t segment, const states& done) const {
-#pragma unroll
-    for (int k = 0; k < N; ++k) call.sink.store(call.reducer, segment, column + k, done[k]);
+    call.sink.store_each(call.reducer, done, ~0U, segment, 0, column, 1);
   }
 
-  /// Takes rows `step` apart. The first segment to end goes to `head`, later ones to the output,
-  /// and the rest to `tail`. It is one flat loop, so that the teams of a warp stay in step.
-  __device__ void run(segment_cut from, segment_cut to, int step, states& head, states& tail) const {
+  /// Takes rows `step` apart, from `at` up to `to`. The first segment to end goes to `head`, later
+  /// ones to the output, and the rest to `tail`. It is one flat loop, so that the teams of a warp
+  /// stay in step. `to` is in shared memory, which leaves the registers to the rows in flight. Only
+  /// bad offsets make a stretch longer than `most_rows`.
+  __device__ void run(segment_cut at, const volatile segment_cut& to, int most_rows, int step,
+                      states& head, states& tail) const {
     constexpr int batch = Source::template batch<N>;
     const segment_offsets& offsets = call.offsets;
-    const auto end_of = [&](std::int64_t s) { return s < to.segment ? offsets.raw(s + 1) : to.position; };
     states open;
     reset(open);
-    segment_cut at = from;
-    std::int64_t start = offsets.raw(at.segment);
-    std::int64_t end = end_of(at.segment);
-    std::int64_t next_end = end_of(at.segment + 1);
-    for (;;) {
-      const int left = static_cast<int>(greater(within(end, 0, to.position) - at.position, 0));
+    std::int64_t index = 0;
+    int left = 0;
+    const auto enter_segment = [&] {
+      const std::int64_t end = at.segment < to.segment ? offsets[at.segment + 1] : to.position;
+      left = static_cast<int>(within(lesser(end, to.position) - at.position, 0, most_rows));
+      most_rows -= left;
+      if constexpr (uses_index<Reducer>) index = at.position - offsets[at.segment];
+    };
+    enter_segment();
+    for (bool is_first = true;;) {
       if (left > 0) {
-        const int count = left >= batch * step ? batch : (left + step - 1) / step;
-        call.source.take_rows(call.reducer, open, at.position, at.position - start, step, count,
-                              column, faults);
+        const int count = left >= batch * step ? batch
+                          : step == 1          ? left
+                                               : (left + step - 1) / step;
+        call.source.take_rows(call.reducer, open, at.position, index, step, count, column, faults);
         at.position += count * step;
-        if (left > batch * step) continue;
+        index += count * step;
+        left -= count * step;
+        if (left > 0) continue;
       }
       if (at.segment >= to.segment) break;
-      offsets.check(at.segment + 1, start, end, faults);
-      if (at.segment == from.segment) {
+      if (cuda::std::exchange(is_first, false)) {
         copy(open, head);
       } else {
         store(at.segment, open);
       }
       reset(open);
-      start = end;
-      end = next_end;
-      next_end = end_of(++at.segment + 1);
+      ++at.segment;
+      enter_segment();
     }
     copy(open, tail);
   }
@@ -84,7 +92,8 @@ struct row_walk {
 // shared memory. In a tile that lies inside one segment the teams take the rows in turn instead,
 // which keeps narrow rows coalesced too.
 template <int N, class Source, class Reducer, class Out>
-__global__ void __launch_bounds__(row_threads<state_t<Reducer>, N>, 3)
+__global__ void __launch_bounds__(row_threads<state_t<Reducer>, N>,
+                                  sizeof(state_t<Reducer>) * N <= 16 ? 3 : 2)
     segment_rows_kernel(tile_schedule schedule, team_layout layout, merge_path path,
                         const __grid_constant__ segments_call<Source, Reducer, Out> call,
                         tile_carries<state_t<Reducer>> carries,
@@ -98,31 +107,33 @@ __global__ void __launch_bounds__(row_threads<state_t<Reducer>, N>, 3)
   const Reducer& reducer = call.reducer;
   const int thread = static_cast<int>(threadIdx.x);
   const int team = thread / layout.lanes;
-  if (blockIdx.x == 0 && thread == 0) check_offset{call.offsets, faults}(0);
 
   for (const std::int64_t unit : own_tiles(schedule)) {
     const auto [tile, strip] = layout.by_strips.divide(unit);
-    const walk own{call, faults, (strip * layout.lanes + thread % layout.lanes) * N};
-    const bool works = team < layout.teams && own.column < call.sink.out.columns;
+
     const segment_cut from = carries.cut(call.offsets, tile);
     const segment_cut to = carries.cut(call.offsets, tile + 1);
+    const bool in_turn = commutes<Reducer> && from.segment == to.segment;
+    const walk own{call, faults, (strip * layout.lanes + thread % layout.lanes) * N};
+    const bool works = team < layout.teams && own.column < call.sink.out.columns;
+    if (strip == 0) {
+#pragma unroll 1
+      for (std::int64_t i = from.segment + thread; i <= to.segment; i += threads)
+        check_offset{call.offsets, faults}(i);
+    }
     if (thread < layout.teams) {
       const std::int64_t cost = tile * path.tile_cost + thread * layout.team_cost;
-      cuts[thread] = thread == 0 ? from : path.cut_at(cost, from.segment, to.segment);
+      cuts[thread] = thread == 0 || in_turn ? from : path.cut_at(cost, from.segment, to.segment);
     }
     if (thread == 0) cuts[layout.teams] = to;
     __syncthreads();
 
     const auto closes = [&](int t) { return cuts[t + 1].segment > cuts[t].segment; };
     if (works) {
-      const bool in_turn = commutes<Reducer> && from.segment == to.segment;
-      const segment_cut begin = in_turn ? segment_cut{from.segment, from.position + team} : cuts[team];
-      segment_cut end = in_turn ? to : cuts[team + 1];
-      // Only bad offsets make a stretch longer than its cost.
-      end.position = within(end.position, begin.position - layout.teams,
-                            begin.position + (in_turn ? path.tile_cost : layout.team_cost) + 1);
-      end.position = lesser(end.position, call.offsets.limit);
-      own.run(begin, end, in_turn ? layout.teams : 1, heads[thread].Alias(), tails[thread].Alias());
+      const segment_cut begin{cuts[team].segment, cuts[team].position + (in_turn ? team : 0)};
+      own.run(begin, cuts[in_turn ? layout.teams : team + 1],
+              static_cast<int>(in_turn ? path.tile_cost : layout.team_cost) + 1,
+              in_turn ? layout.teams : 1, heads[thread].Alias(), tails[thread].Alias());
     }
     __syncthreads();
 
@@ -161,7 +172,8 @@ std::int64_t default_team_cost(std::int64_t cost, std::int64_t columns, std::int
   constexpr std::int64_t shortest = 8;
   constexpr std::int64_t longest = 4096;  // keeps a floating sum's error small
   const std::int64_t budget = fixed_workspace_bytes - 4 * allocation_alignment + input_bytes / 100;
-  const std::int64_t tile_bytes = 2 * columns * std::int64_t{sizeof(State)} + std::int64_t{sizeof(segment_cut)};
+  const std::int64_t tile_bytes =
+      2 * columns * std::int64_t{sizeof(State)} + std::int64_t{sizeof(segment_cut)};
   const std::int64_t most_tiles = greater(budget / tile_bytes, 1);
   return greater(within(divide_up(cost, wanted_tiles * teams), shortest, longest),
                  divide_up(cost, most_tiles * teams));
@@ -179,17 +191,17 @@ void reduce_row_packs(gpu_call& gpu, const segments_call<Source, Reducer, Out>& 
   const auto lanes = static_cast<int>(divide_up(columns / N, strips));
   const int teams = threads / lanes;
 
+  const std::int64_t resident = gpu.resident_blocks(kernel, threads);
   merge_path path{call.offsets, 0};
-  const std::int64_t items =
-      default_team_cost<state>(path.cost(), columns, call.source.bytes(), teams,
-                               divide_up(waves * gpu.resident_blocks(kernel, threads), strips));
+  const std::int64_t items = default_team_cost<state>(path.cost(), columns, call.source.bytes(),
+                                                      teams, divide_up(waves * resident, strips));
   const tiling chosen = gpu.choose_tiling(
       {{threads, static_cast<int>(lesser(items, most_items))}, exactly(threads), {1, most_items}});
   path.tile_cost = std::int64_t{chosen.items_per_thread} * teams;
   const team_layout layout{lanes, teams, chosen.items_per_thread, divider<std::int64_t>{strips}};
   with_carries(gpu, call, path, [&](const auto& carries) {
-    gpu.launch(kernel, gpu.size_launch(chosen, carries.tiles * strips), layout, path, call, carries,
-               gpu.faults());
+    gpu.launch(kernel, gpu.size_launch(chosen, carries.tiles * strips, 2 * waves * resident),
+               layout, path, call, carries, gpu.faults());
   });
 }
 

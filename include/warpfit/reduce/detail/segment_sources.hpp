@@ -14,6 +14,7 @@ class element_source {
  public:
   static constexpr bool has_columns = false;
   static constexpr int item_bytes = sizeof(T);
+  static constexpr int resident_blocks = 6;
 
   explicit element_source(const strided<const T>& rows)
       : data_{rows.data},
@@ -38,6 +39,10 @@ class element_source {
     return static_cast<int>(reinterpret_cast<std::uintptr_t>(data_) / sizeof(T) % N);
   }
 
+  __device__ void prefetch(std::int64_t first, int count) const {
+    if (padding_ == 0) prefetch_to_l2(data_ + first, count * item_bytes);
+  }
+
   template <int N>
   __device__ element_run<T, N> run(std::int64_t first, unsigned wanted,
                                    const fault_reporter& /*faults*/) const {
@@ -46,8 +51,14 @@ class element_source {
     values.present = wanted;
     if (wanted == 0) return values;
     if (first >= 0 && first + N <= size_) {
-      const T* from = address(first);
-      if (misalignment<n>(from) == 0 && address(first + N - 1) == from + N - 1) {
+      const T* from = data_ + first;
+      bool is_packed = true;
+      if (padding_ != 0) {
+        const auto [row, column] = by_width_.divide(first);
+        from += row * padding_;
+        is_packed = column + N <= by_width_.divisor();
+      }
+      if (is_packed && misalignment<n>(from) == 0) {
 #pragma unroll
         for (int k = 0; k < N; k += n) {
           const pack<T, n> loaded = load_aligned<n>(from + k);
@@ -57,13 +68,25 @@ class element_source {
         return values;
       }
     }
+    const int low = __ffs(static_cast<int>(wanted)) - 1;
+    const auto [row, column] = by_width_.divide(first + low);
+    const T* from = data_ + first + row * padding_;
+    const auto width = static_cast<int>(lesser(by_width_.divisor(), N));
+    auto row_end = low + static_cast<int>(lesser(by_width_.divisor() - column, N));
 #pragma unroll
     for (int k = 0; k < N; ++k) {
-      if (has_bit(wanted, k)) values.at[k] = *address(first + k);
+      if (k == row_end) {
+        from += padding_;
+        row_end += width;
+      }
+      if (has_bit(wanted, k)) values.at[k] = from[k];
     }
     return values;
   }
 #endif
+
+  const T* data() const { return data_; }
+  std::int64_t padding() const { return padding_; }
 
  private:
   WARPFIT_HOST_DEVICE const T* address(std::int64_t position) const {

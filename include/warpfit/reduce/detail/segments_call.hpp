@@ -2,11 +2,13 @@
 //
 // A source has `has_columns`, `item_bytes`, signature() and
 // take(reducer, state, position, column, index, faults). For the kernels, one without columns has
-// phase() and run(), and one with columns has pack_size, can_pack(), bytes() and take_rows().
+// resident_blocks, phase(), prefetch() and run(), and one with columns has pack_size, can_pack(),
+// bytes() and take_rows().
 #pragma once
 
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/reduce/detail/bind_reducer.hpp>
+#include <warpfit/reduce/detail/element_run.hpp>
 #include <warpfit/reduce/detail/segment_offsets.hpp>
 #include <warpfit/runtime/detail/dispatch.hpp>
 
@@ -33,6 +35,33 @@ struct segment_sink {
     }
     out(segment, column) = finish_as<Out>(reducer, state);
   }
+
+#ifdef __CUDACC__
+  /// Stores the `wanted` states, of which state k is for segment + k * segment_step and
+  /// column + k * column_step.
+  template <class R, int N>
+  __device__ void store_each(const R& reducer, const state_t<R> (&states)[N], unsigned wanted,
+                             std::int64_t segment, int segment_step, std::int64_t column,
+                             int column_step) const {
+    if (takes_by_merging<R> && destinations.size != 0) {
+#pragma unroll 1
+      for (int k = 0; k < N; ++k) {
+        state_t<R> state = states[0];
+#pragma unroll
+        for (int i = 1; i < N; ++i) state = i == k ? states[i] : state;
+        if (has_bit(wanted, k))
+          store(reducer, segment + k * segment_step, column + k * column_step, state);
+      }
+      return;
+    }
+    Out* to = &out(segment, column);
+    const std::int64_t step = segment_step * out.row_stride + column_step * out.column_stride;
+#pragma unroll
+    for (int k = 0; k < N; ++k, to += step) {
+      if (has_bit(wanted, k)) *to = finish_as<Out>(reducer, states[k]);
+    }
+  }
+#endif
 };
 
 template <class Source, class Reducer, class Out>

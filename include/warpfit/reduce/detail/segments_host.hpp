@@ -53,7 +53,8 @@ void run_host(host_call& host, const segments_call<Source, Reducer, Out>& call) 
   const std::int64_t mean_length = offsets.limit / greater(offsets.count, 1) + 1;
   for_each_run(offsets.count * strips, divide_up(host_grain, mean_length * width),
                [&](std::int64_t begin, std::int64_t end) {
-                 for (std::int64_t i = begin; i < end; ++i) reduce_strip(i / strips, i % strips * width);
+                 for (std::int64_t i = begin; i < end; ++i)
+                   reduce_strip(i / strips, i % strips * width);
                });
 }
 

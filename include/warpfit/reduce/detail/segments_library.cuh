@@ -5,16 +5,21 @@
 #include <thrust/iterator/transform_iterator.h>
 #include <cub/device/device_segmented_reduce.cuh>
 
-#include <warpfit/reduce/detail/segments_call.hpp>
+#include <warpfit/reduce/detail/segment_sources.hpp>
 #include <warpfit/runtime/detail/library_call.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
+/// A segment's start or end, in an input with `padding` after each segment.
 struct offset_at {
   segment_offsets offsets;
+  int is_end;
+  std::int64_t padding;
 
-  __device__ std::int64_t operator()(std::int64_t i) const { return offsets[i]; }
+  __device__ std::int64_t operator()(std::int64_t s) const {
+    return offsets[s + is_end] + s * padding;
+  }
 };
 
 template <class Source, class Reducer>
@@ -36,10 +41,10 @@ struct state_in_segment {
   }
 };
 
-template <class Reducer, class Out>
+template <class Reducer, class Sink>
 struct store_segment {
   Reducer reducer;
-  segment_sink<Out> sink;
+  Sink sink;
 
   __device__ void operator()(std::int64_t segment, const state_t<Reducer>& state) const {
     sink.store(reducer, segment, 0, state);
@@ -95,31 +100,50 @@ void fold_columns(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call
   const std::int64_t columns = call.sink.out.columns;
   std::int64_t parts = 1;
   if (call.offsets.count == 1) {
-    parts = within(call.offsets.limit / fan_in, 1, divide_up(resident_threads(gpu.device()), columns));
+    parts =
+        within(call.offsets.limit / fan_in, 1, divide_up(resident_threads(gpu.device()), columns));
   }
   const auto [partials] = gpu.scratch(room_for<state_t<Reducer>>{parts == 1 ? 0 : parts * columns});
   for_each(gpu, call.offsets.count * parts * columns,
            fold_column<Source, Reducer, Out>{call, gpu.faults(), parts, partials});
   while (parts > 1) {
     const std::int64_t count = std::exchange(parts, divide_up(parts, fan_in)) * columns;
-    for_each(gpu, parts * columns,
-             merge_partials<Reducer, Out>{call.reducer, call.sink, partials, count, parts * columns});
+    for_each(
+        gpu, parts * columns,
+        merge_partials<Reducer, Out>{call.reducer, call.sink, partials, count, parts * columns});
   }
+}
+
+template <class Call, class In, class Begin, class End>
+void reduce_between(gpu_call& gpu, const Call& call, In in, Begin begin, End end) {
+  using reducer = decltype(call.reducer);
+  const thrust::counting_iterator<std::int64_t> zero{0};
+  const auto out = thrust::make_tabulate_output_iterator(
+      store_segment<reducer, decltype(call.sink)>{call.reducer, call.sink});
+  run_cub(gpu, [&](void* storage, std::size_t& bytes) {
+    return cub::DeviceSegmentedReduce::Reduce(
+        storage, bytes, in, out, call.offsets.count, thrust::make_transform_iterator(zero, begin),
+        thrust::make_transform_iterator(zero, end), merge_operator<reducer>{call.reducer},
+        lazy_identity<reducer>{call.reducer}, gpu.stream());
+  });
 }
 
 template <class Source, class Reducer, class Out>
 void reduce_with_block_each(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
-  const thrust::counting_iterator<std::int64_t> zero{0};
   const auto in = thrust::make_transform_iterator(
-      zero, state_in_segment<Source, Reducer>{call.source, call.reducer, call.offsets, gpu.faults()});
-  const auto out =
-      thrust::make_tabulate_output_iterator(store_segment<Reducer, Out>{call.reducer, call.sink});
-  const auto begins = thrust::make_transform_iterator(zero, offset_at{call.offsets});
-  run_cub(gpu, [&](void* storage, std::size_t& bytes) {
-    return cub::DeviceSegmentedReduce::Reduce(storage, bytes, in, out, call.offsets.count, begins,
-                                              begins + 1, merge_operator<Reducer>{call.reducer},
-                                              lazy_identity<Reducer>{call.reducer}, gpu.stream());
-  });
+      thrust::counting_iterator<std::int64_t>{0},
+      state_in_segment<Source, Reducer>{call.source, call.reducer, call.offsets, gpu.faults()});
+  reduce_between(gpu, call, in, offset_at{call.offsets, 0, 0}, offset_at{call.offsets, 1, 0});
+}
+
+/// CUB uses vector loads only on a plain pointer.
+template <class T, class Reducer, class Out,
+          std::enable_if_t<std::is_arithmetic_v<T> && takes_by_merging<Reducer>, int> = 0>
+void reduce_with_block_each(gpu_call& gpu,
+                            const segments_call<element_source<T>, Reducer, Out>& call) {
+  const std::int64_t padding = call.source.padding();
+  reduce_between(gpu, call, call.source.data(), offset_at{call.offsets, 0, padding},
+                 offset_at{call.offsets, 1, padding});
 }
 
 template <class Source, class Reducer, class Out>
@@ -129,7 +153,8 @@ void run_library(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call)
     const segment_offsets& offsets = call.offsets;
     if (offsets.count != 0 && call.sink.out.columns != 0) {
       constexpr std::int64_t too_short_for_a_block = 64;
-      if (Source::has_columns || (offsets.is_uniform() && offsets.length <= too_short_for_a_block)) {
+      if (Source::has_columns ||
+          (offsets.is_uniform() && offsets.length <= too_short_for_a_block)) {
         fold_columns(gpu, call);
       } else if constexpr (!Source::has_columns) {
         reduce_with_block_each(gpu, call);

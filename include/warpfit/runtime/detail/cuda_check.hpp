@@ -9,7 +9,8 @@
 namespace warpfit::detail {
 
 /// Also clears CUDA's last error, so that no later caller takes it for its own.
-[[noreturn]] void throw_cuda_error(cudaError_t code, const char* operation, const std::string& step);
+[[noreturn]] void throw_cuda_error(cudaError_t code, const char* operation,
+                                   const std::string& step);
 
 inline void check_cuda(cudaError_t code, const char* operation, const char* step) {
   if (code != cudaSuccess) throw_cuda_error(code, operation, step);

@@ -48,8 +48,9 @@ void record_on_host(fault_log& log, const fault& found);
 #ifdef __CUDACC__
 /// The first call to fail claims the log. A thread that raises the priority takes the lock and
 /// publishes; all the others leave after two loads, so even all-bad input is quick.
-__device__ __noinline__ inline void record_on_device(fault_log* log, unsigned long long call,
-                                                     fault found) {
+/// It is inlined, since a call would cost every kernel that can report some twenty registers.
+__device__ __forceinline__ void record_on_device(fault_log* log, unsigned long long call,
+                                                 const fault& found) {
   volatile fault_log* shared_log = log;
   unsigned long long owner = shared_log->call;
   if (owner == 0) owner = atomicCAS(&log->call, 0, call);

@@ -78,8 +78,9 @@ class gpu_call {
   /// arguments, so a graph keeps its own copy.
   const std::byte* upload(span<const std::byte> values);
 
-  /// A counter that is 0 before each kernel, which must leave it at 0.
-  unsigned* ticket() const;
+  /// In place of scratch(): words that are 0, and that the call must leave at 0. Up to a few
+  /// thousand cost nothing to clear.
+  std::uint64_t* zeroed_words(std::int64_t count);
 
   /// The policy's tiling, completed from the defaults; it becomes the one that the call reports.
   tiling choose_tiling(const tiling_rules& rules);

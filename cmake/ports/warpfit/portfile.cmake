@@ -1,0 +1,32 @@
+# A triplet may set:
+#   WARPFIT_CUDA_ARCHITECTURES             as CMAKE_CUDA_ARCHITECTURES
+#   WARPFIT_GIT_URL, WARPFIT_GIT_COMMIT    a commit to build, in place of the checkout around this port
+vcpkg_check_linkage(ONLY_STATIC_LIBRARY)
+
+if(WARPFIT_GIT_URL AND WARPFIT_GIT_COMMIT)
+  vcpkg_from_git(OUT_SOURCE_PATH SOURCE_PATH URL "${WARPFIT_GIT_URL}" REF "${WARPFIT_GIT_COMMIT}")
+elseif(WARPFIT_GIT_URL OR WARPFIT_GIT_COMMIT)
+  message(FATAL_ERROR "Set both WARPFIT_GIT_URL and WARPFIT_GIT_COMMIT, or neither.")
+else()
+  get_filename_component(SOURCE_PATH "${CURRENT_PORT_DIR}/../../.." ABSOLUTE)
+endif()
+
+if(NOT WARPFIT_CUDA_ARCHITECTURES)
+  set(WARPFIT_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
+endif()
+string(REPLACE ";" "\\;" architectures "${WARPFIT_CUDA_ARCHITECTURES}")
+
+vcpkg_find_cuda(OUT_CUDA_TOOLKIT_ROOT cuda_root)
+vcpkg_check_features(OUT_FEATURE_OPTIONS feature_options FEATURES nccl WARPFIT_DISTRIBUTED)
+vcpkg_cmake_configure(SOURCE_PATH "${SOURCE_PATH}"
+  OPTIONS ${feature_options}
+          "-DCMAKE_CUDA_COMPILER=${NVCC}"
+          "-DCUDAToolkit_ROOT=${cuda_root}"
+          "-DCMAKE_CUDA_ARCHITECTURES=${architectures}")
+vcpkg_cmake_install()
+vcpkg_cmake_config_fixup(CONFIG_PATH lib/cmake/warpfit)
+
+file(REMOVE_RECURSE "${CURRENT_PACKAGES_DIR}/debug/include" "${CURRENT_PACKAGES_DIR}/debug/share"
+                    "${CURRENT_PACKAGES_DIR}/share/doc")
+file(INSTALL "${CURRENT_PORT_DIR}/usage" DESTINATION "${CURRENT_PACKAGES_DIR}/share/${PORT}")
+vcpkg_install_copyright(FILE_LIST "${SOURCE_PATH}/LICENSE")

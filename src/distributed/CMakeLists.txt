@@ -1,0 +1,8 @@
+include(${PROJECT_SOURCE_DIR}/cmake/nccl.cmake)
+
+add_library(warpfit_distributed STATIC collective.cpp route.cu)
+add_library(warpfit::distributed ALIAS warpfit_distributed)
+warpfit_own_target(warpfit_distributed)
+set_target_properties(warpfit_distributed PROPERTIES EXPORT_NAME distributed POSITION_INDEPENDENT_CODE ON)
+target_include_directories(warpfit_distributed PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(warpfit_distributed PUBLIC warpfit warpfit::nccl)

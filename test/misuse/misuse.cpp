@@ -1,0 +1,33 @@
+// Each case must fail to compile, with the words after its name. With no case chosen, it compiles.
+#include <vector>
+
+#include <warpfit/warpfit.hpp>
+
+namespace wf = warpfit;
+
+struct lacks_merge {
+  int identity() const { return 0; }
+  int take(int state, float /*value*/, std::int64_t /*index*/) const { return state; }
+  int finish(int state) const { return state; }
+};
+
+void kernel(float* /*values*/, int /*count*/) {}
+
+void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<int> indices) {
+  wf::fill(gpu, values, 0);
+#if defined(NOT_PRECOMPILED)  // compile this file with nvcc
+  wf::reduce(gpu, wf::span<short>{}, wf::sum{});
+#elif defined(CONST_OUTPUT)    // an output must not be const
+  wf::gather(gpu, values, indices, wf::span<const float>{values});
+#elif defined(LACKS_MEMBER)    // the reducer lacks .state merge
+  wf::reduce(wf::host, values, lacks_merge{});
+#elif defined(FLOAT_INDICES)   // must be integers
+  wf::gather(gpu, values, values, values);
+#elif defined(WRONG_OPTION)    // does not take that option
+  wf::scatter(gpu, values, indices, values, wf::unordered);
+#elif defined(ARGUMENT_COUNT)  // another number of arguments
+  wf::launch(gpu, kernel, {}, values.data());
+#elif defined(ARGUMENT_TYPE)   // would be truncated
+  wf::launch(gpu, kernel, {}, values.data(), 0.5);
+#endif
+}

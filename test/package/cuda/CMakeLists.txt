@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(cuda_consumer LANGUAGES CXX CUDA)
+
+include(../use_warpfit.cmake)
+add_executable(consumer main.cu)
+target_link_libraries(consumer PRIVATE warpfit::warpfit)

@@ -1,0 +1,11 @@
+# From a git URL if one is given, else from an installed package.
+if(WARPFIT_GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(warpfit GIT_REPOSITORY ${WARPFIT_GIT_URL} GIT_TAG ${WARPFIT_GIT_COMMIT})
+  FetchContent_MakeAvailable(warpfit)
+  if(TARGET warpfit_tests OR TARGET warpfit_bench OR CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+    message(FATAL_ERROR "warpfit's tests, benchmark or settings leaked into its parent")
+  endif()
+else()
+  find_package(warpfit 0.1 CONFIG REQUIRED)
+endif()
