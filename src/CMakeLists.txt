@@ -11,7 +11,7 @@ target_include_directories(warpfit
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(warpfit PUBLIC cxx_std_17 PRIVATE cuda_std_17)
 target_compile_options(warpfit PUBLIC $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>)
-target_link_libraries(warpfit PUBLIC CCCL::CUB CUDA::cudart_static ${CMAKE_DL_LIBS})
+target_link_libraries(warpfit PUBLIC CCCL::CCCL CUDA::cudart_static ${CMAKE_DL_LIBS})
 if(OpenMP_CXX_FOUND)
   target_link_libraries(warpfit PUBLIC OpenMP::OpenMP_CXX)
   target_compile_options(warpfit PUBLIC

@@ -43,7 +43,7 @@ std::function<void()> sparse_peer(workload& w, const bag_arrays& a) {
       sparse_object(cusparseCreateCsr, cusparseDestroySpMat, bags, rows, a.indices.size(),
                     a.offsets.data(), a.indices.data(), a.weights.data(), CUSPARSE_INDEX_32I,
                     CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F);
-  const auto prepared = [&](auto call, auto size, auto analyse,
+  const auto prepared = [&](const auto& call, auto size, auto analyse,
                             auto multiply) -> std::function<void()> {
     std::size_t bytes = 0;
     call(size, &bytes);
@@ -77,7 +77,9 @@ std::function<void()> sparse_peer(workload& w, const bag_arrays& a) {
 void prepare_bags(workload& w, wf::span<int32_t> indices, wf::span<int32_t> offsets,
                   int64_t table_rows, int64_t width, bool is_weighted) {
   const int64_t size = indices.size();
-  const auto table = random_values<float>(w, table_rows * width, 1);
+  // cuSPARSE refuses more entries than its matrix has cells, which repeated indices can give.
+  const int64_t least_rows = wf::detail::divide_up(size, offsets.size() - 1);
+  const auto table = random_values<float>(w, std::max(table_rows, least_rows) * width, 1);
   const auto weights = random_values<float>(w, is_weighted ? size : 0, 2);
   const auto out = w.array<float>((offsets.size() - 1) * width);
   w.bytes = bytes_in(size + weights.size() + offsets.size() + out.size() +

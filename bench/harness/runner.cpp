@@ -91,6 +91,7 @@ std::vector<runner::variant> runner::variants_of(const bench_case& added) {
     return {{"host", role::path, [](workload& w) { w.on_host(wf::host); }}};
   }
   std::vector<variant> list;
+  list.reserve(added.peers.size());
   for (const std::string& peer : added.peers) {
     list.push_back({peer, role::peer, [peer](workload& w) { w.peers.at(peer)(); }});
   }

@@ -85,10 +85,8 @@ distributed::team::team(gpu_policy gpu, ncclComm_t communicator)
 
 namespace detail {
 
-collective::collective(distributed::team& team, const char* operation, std::string signature)
-    : team_{team},
-      operation_{operation},
-      signature_{concat(operation, " (", std::move(signature), ')')} {
+collective::collective(distributed::team& team, const char* operation, const std::string& signature)
+    : team_{team}, operation_{operation}, signature_{concat(operation, " (", signature, ')')} {
   state_of(gpu()).require_not_capturing(operation);
 }
 

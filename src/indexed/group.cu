@@ -19,7 +19,7 @@ struct group_call {
   std::string signature() const {
     return concat('i', 8 * keys.values.width, ",t", bits_of(keys.limit));
   }
-  bool prefers_library() const { return true; }
+  bool prefers_library() const { return is_large_sort(keys); }
 };
 
 struct write_offset {

@@ -124,7 +124,7 @@ TEST_F(gpu_ranks, an_error_on_one_rank_is_thrown_on_all) {
 }  // namespace
 }  // namespace test
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): it fails the test
   ::testing::InitGoogleTest(&argc, argv);
   if (warpfit::device_count() == 0) return test::setting("WARPFIT_REQUIRE_GPU", 0) != 0 ? 1 : 77;
   const mpi_world world;

@@ -30,7 +30,7 @@ WARPFIT_HOST_DEVICE void with_word(int bytes, F&& f) {
     case 4:
       return f(std::uint32_t{});
     case 8:
-      return f(std::uint64_t{});
+      return f(0ULL);
     default:
       return f(uint4{});
   }

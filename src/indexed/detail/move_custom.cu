@@ -17,6 +17,24 @@ std::optional<window_shape> windows_for(const gpu_call& gpu, const move_call& ca
   return uses_plan ? call.planned_bins->shape : shape;
 }
 
+/// Tables that fit L2 one at a time but not together go one at a time: a second read of the indices
+/// costs less than the misses.
+void move_directly(gpu_call& gpu, const move_call& call) {
+  std::int64_t total = 0;
+  std::int64_t largest = 0;
+  for (int c = 0; c < call.columns.count; ++c) {
+    if (!call.columns.at[c].is_flat()) return move_elements(gpu, call, {});
+    total += call.columns.at[c].word * call.indices.limit;
+    largest = greater(largest, call.columns.at[c].word * call.indices.limit);
+  }
+  const std::int64_t l2 = gpu.device().l2_cache.value();
+  if (total <= l2 / 2 || largest > l2 + l2 / 4 || call.entries() < call.indices.limit / 4)
+    return move_elements(gpu, call, {});
+  for (int c = 0; c < call.columns.count; ++c) {
+    move_elements(gpu, {call.name, call.way, call.indices, {{call.columns.at[c]}, 1}, nullptr}, {});
+  }
+}
+
 }  // namespace
 
 void run_custom(gpu_call& gpu, const move_call& given) {
@@ -30,7 +48,7 @@ void run_custom(gpu_call& gpu, const move_call& given) {
       [&](const window_shape& shape) {
         (call.way == direction::gather ? gather_by_window : scatter_by_window)(gpu, call, shape);
       },
-      [&] { move_elements(gpu, call, {}); });
+      [&] { move_directly(gpu, call); });
 }
 
 void gather_elements(gpu_call& gpu, const void* table, const checked_indices& indices, void* out,

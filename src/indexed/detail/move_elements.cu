@@ -71,7 +71,8 @@ __global__ void __launch_bounds__(largest_block)
 
 template <direction Way, class Word>
 void launch_elements(gpu_call& gpu, const move_call& call, const window_gate& gate) {
-  const tiling chosen = gpu.choose_tiling({{256, entries_in_flight<Word>}});
+  const tiling chosen = gpu.choose_tiling(
+      {{256, items_to_fill(gpu.device(), call.entries(), entries_in_flight<Word>)}});
   gpu.launch(move_elements_kernel<Way, Word>,
              gpu.size_launch(chosen, tiles_for(call.entries(), chosen),
                              most_gated_blocks(gpu, gate, chosen.block_threads)),

@@ -54,7 +54,10 @@ __global__ void __launch_bounds__(largest_block, 1)
 
 template <class Op>
 void move_words(gpu_call& gpu, const Op& op, typename Op::position size) {
-  const tiling chosen = gpu.choose_tiling({{256, words_in_flight<Op>}});
+  // Narrow words take two batches, in smaller blocks, to spread the cost of starting a thread.
+  constexpr bool is_narrow = sizeof(typename Op::word_type) <= 4;
+  const int items = items_to_fill(gpu.device(), size, (is_narrow ? 2 : 1) * words_in_flight<Op>);
+  const tiling chosen = gpu.choose_tiling({{is_narrow ? 128 : 256, items}});
   gpu.launch(move_words_kernel<Op>, gpu.size_launch(chosen, tiles_for(size, chosen)), size,
              chosen.items_per_thread, op);
 }

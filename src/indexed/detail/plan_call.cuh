@@ -27,7 +27,7 @@ struct plan_call {
   std::string signature() const {
     return concat('i', 8 * given.values.width, ",t", bits_of(given.limit));
   }
-  bool prefers_library() const { return true; }
+  bool prefers_library() const { return is_large_sort(given); }
 };
 
 struct keep_index {

@@ -22,6 +22,11 @@ inline bool sorts_narrow(const checked_indices& indices) {
   return indices.limit <= INT32_MAX && indices.values.size <= INT32_MAX;
 }
 
+/// The hand-written sort has less to set up, and CUB's passes are faster.
+inline bool is_large_sort(const checked_indices& indices) {
+  return indices.values.size * divide_up(bits_of(indices.limit), 8) > 1 << 22;
+}
+
 /// The keys in sorted order.
 struct sorted_keys {
   sort_key key_of;

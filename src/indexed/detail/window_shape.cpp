@@ -19,8 +19,11 @@ std::optional<window_shape> shape_windows(const device_info& device, const check
   // A window, the next one and the streams beside them share L2, whose two halves may each hold a
   // copy.
   const int usual_shift = log2_rows(l2 / 6);
-  const int shift = static_cast<int>(
-      greater(usual_shift, bits_of((indices.limit - 1) / window_shape::most_windows)));
+  // Few windows would mean few, long runs, which the device would take all at once.
+  constexpr int least_windows = 256;
+  const int shift =
+      static_cast<int>(greater(lesser(usual_shift, bits_of(indices.limit / least_windows)),
+                               bits_of((indices.limit - 1) / window_shape::most_windows)));
   if (shift > usual_shift + 1) return std::nullopt;
 
   // Longer tiles give longer runs in each window.

@@ -15,7 +15,8 @@ struct select_call {
   Keep keep;
 
   std::int64_t work() const { return in.size(); }
-  bool prefers_library() const { return Ordered; }
+  /// The ordered kernel has less to set up, and CUB's has the higher bandwidth.
+  bool prefers_library() const { return Ordered && in.size() > 1 << 22; }
   std::string signature() const { return type_names<T, Keep>() + (Ordered ? "" : ",unordered"); }
 };
 

@@ -12,7 +12,7 @@ namespace warpfit::detail {
 class collective {
  public:
   /// `signature` describes what must be the same on every rank.
-  collective(distributed::team& team, const char* operation, std::string signature);
+  collective(distributed::team& team, const char* operation, const std::string& signature);
 
   const char* operation() const { return operation_; }
   gpu_policy gpu() const { return team_.gpu_; }

@@ -7,19 +7,25 @@
 
 namespace warpfit::detail {
 
-/// What a tile leaves for others, for each column. With one tile there is nothing to leave.
+/// Where the tiles start, and what each leaves for others in each column.
 template <class State>
 struct tile_carries {
   std::int64_t tiles;
-  const segment_cut* cuts;  // tiles + 1 of them; null for one tile
-  State* heads;             // the part of the tile's first ending segment that lies in the tile
-  State* tails;             // what follows the tile's last end
+  segment_cut* cuts;  // tiles + 1 of them
+  bool has_cuts;  // if not, each block finds its own, which for few tiles is cheaper than a launch
+  State* heads;   // the part of the tile's first ending segment that lies in the tile
+  State* tails;   // what follows the tile's last end
 
-  __device__ segment_cut cut(const segment_offsets& offsets, std::int64_t tile) const {
-    if (cuts != nullptr) return cuts[tile];
-    const std::int64_t segment = tile == 0 ? 0 : offsets.count;
-    return {segment, offsets[segment]};
+  /// Every thread of the block calls it. Neighbouring blocks write the same cut between them.
+  __device__ void ensure_cuts(const merge_path& path, std::int64_t tile) const {
+    if (has_cuts) return;
+    if (threadIdx.x < 2) {
+      cuts[tile + threadIdx.x] =
+          path.cut_at((tile + threadIdx.x) * path.tile_cost, 0, path.offsets.count);
+    }
+    __syncthreads();
   }
+
   __device__ std::int64_t slot(std::int64_t tile, std::int64_t column) const {
     return column * tiles + tile;
   }
@@ -80,15 +86,14 @@ __global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
 /// Finds the cuts, calls launch_tiles(carries), and finishes the segments that span tiles.
 template <class Source, class Reducer, class Out, class LaunchTiles>
 void with_carries(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call,
-                  const merge_path& path, LaunchTiles launch_tiles) {
+                  const merge_path& path, std::int64_t few_tiles, LaunchTiles launch_tiles) {
   using state = state_t<Reducer>;
   const std::int64_t tiles = path.tiles();
-  if (tiles == 1) return launch_tiles(tile_carries<state>{tiles, nullptr, nullptr, nullptr});
-  const std::int64_t slots = tiles * call.sink.out.columns;
+  const std::int64_t slots = tiles == 1 ? 0 : tiles * call.sink.out.columns;
   const auto [cuts, heads, tails] =
       gpu.scratch(room_for<segment_cut>{tiles + 1}, room_for<state>{slots}, room_for<state>{slots});
-  const tile_carries<state> carries{tiles, cuts, heads, tails};
-  find_cuts(gpu, path, cuts);
+  const tile_carries<state> carries{tiles, cuts, tiles > few_tiles, heads, tails};
+  if (carries.has_cuts) find_cuts(gpu, path, cuts);
   launch_tiles(carries);
   gpu.launch(finish_carries_kernel<Reducer, Out>, gpu.one_thread_each(slots, carry_threads<state>),
              path, carries, divider<std::int64_t>{tiles}, call.reducer, call.sink);

@@ -19,6 +19,8 @@ struct element_tile_shape {
       1 << (bits_of(within(lesser(64 / Source::item_bytes, 128 / sizeof(state)), 1, 16)) - 1);
   static constexpr int threads = threads_that_hold<state>(items, 256);
   static constexpr int size = threads * items;
+  static constexpr int cost = size - items;  // one run is kept spare for aligning the tile
+  static constexpr int end_shift = 2;        // an end is a quarter of an element's work
   static constexpr int resident = sizeof(state) * items <= 64 ? Source::resident_blocks : 3;
 };
 
@@ -158,8 +160,9 @@ __global__ void __launch_bounds__(element_tile_shape<Source, Reducer>::threads,
   end_bits[thread] = 0;
   __syncthreads();
   for (const std::int64_t tile : own_tiles(schedule)) {
-    const segment_cut from = carries.cut(call.offsets, tile);
-    const segment_cut to = carries.cut(call.offsets, tile + 1);
+    carries.ensure_cuts({call.offsets, shape::end_shift, shape::cost}, tile);
+    const segment_cut from = carries.cuts[tile];
+    const segment_cut to = carries.cuts[tile + 1];
     const int begin =
         static_cast<int>((from.position + call.source.template phase<items>()) & (items - 1));
     const std::int64_t base = from.position - begin;
@@ -232,13 +235,12 @@ void reduce_element_segments(gpu_call& gpu, const segments_call<Source, Reducer,
   using shape = element_tile_shape<Source, Reducer>;
   const tiling chosen = gpu.choose_tiling(
       {{shape::threads, shape::items}, exactly(shape::threads), exactly(shape::items)});
-  // An end is a quarter of an element's work. One run is kept spare for aligning the tile.
-  const merge_path path{call.offsets, 2, shape::size - shape::items};
-  with_carries(gpu, call, path, [&](const auto& carries) {
-    gpu.launch(segment_elements_kernel<Source, Reducer, Out>,
-               gpu.size_launch(chosen, carries.tiles), call, carries,
-               shape::resident * gpu.device().multiprocessors, gpu.faults());
-  });
+  const int wave = shape::resident * gpu.device().multiprocessors;
+  with_carries(
+      gpu, call, {call.offsets, shape::end_shift, shape::cost}, wave, [&](const auto& carries) {
+        gpu.launch(segment_elements_kernel<Source, Reducer, Out>,
+                   gpu.size_launch(chosen, carries.tiles), call, carries, wave, gpu.faults());
+      });
 }
 
 }  // namespace WARPFIT_ABI

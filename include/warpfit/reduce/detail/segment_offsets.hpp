@@ -81,7 +81,7 @@ struct merge_path {
                                          std::int64_t high) const {
     while (cost != 0 && low < high) {
       // Several probes at once shorten the chain of dependent loads.
-      constexpr int probes = 7;
+      constexpr int probes = 3;
       const std::int64_t width = high - low;
       const auto probe = [&](int k) { return low + width * (k + 1) / (probes + 1); };
       std::int64_t ends[probes];

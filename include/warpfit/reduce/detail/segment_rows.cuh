@@ -81,6 +81,16 @@ struct row_walk {
     copy(open, tail);
   }
 
+  __device__ void join(const states& earlier, const states& later, states& joined) const {
+#pragma unroll
+    for (int k = 0; k < N; ++k) joined[k] = call.reducer.merge(earlier[k], later[k]);
+  }
+
+  __device__ static void leave(const states& from, state* carry, std::int64_t column_stride) {
+#pragma unroll
+    for (int k = 0; k < N; ++k) carry[k * column_stride] = from[k];
+  }
+
   __device__ static void copy(const states& from, states& to) {
 #pragma unroll
     for (int k = 0; k < N; ++k) to[k] = from[k];
@@ -104,15 +114,15 @@ __global__ void __launch_bounds__(row_threads<state_t<Reducer>, N>,
   __shared__ segment_cut cuts[threads + 1];
   __shared__ cub::Uninitialized<state[N]> heads[threads];
   __shared__ cub::Uninitialized<state[N]> tails[threads];
-  const Reducer& reducer = call.reducer;
   const int thread = static_cast<int>(threadIdx.x);
   const int team = thread / layout.lanes;
 
   for (const std::int64_t unit : own_tiles(schedule)) {
     const auto [tile, strip] = layout.by_strips.divide(unit);
 
-    const segment_cut from = carries.cut(call.offsets, tile);
-    const segment_cut to = carries.cut(call.offsets, tile + 1);
+    carries.ensure_cuts(path, tile);
+    const segment_cut from = carries.cuts[tile];
+    const segment_cut to = carries.cuts[tile + 1];
     const bool in_turn = commutes<Reducer> && from.segment == to.segment;
     const walk own{call, faults, (strip * layout.lanes + thread % layout.lanes) * N};
     const bool works = team < layout.teams && own.column < call.sink.out.columns;
@@ -128,7 +138,6 @@ __global__ void __launch_bounds__(row_threads<state_t<Reducer>, N>,
     if (thread == 0) cuts[layout.teams] = to;
     __syncthreads();
 
-    const auto closes = [&](int t) { return cuts[t + 1].segment > cuts[t].segment; };
     if (works) {
       const segment_cut begin{cuts[team].segment, cuts[team].position + (in_turn ? team : 0)};
       own.run(begin, cuts[in_turn ? layout.teams : team + 1],
@@ -137,29 +146,29 @@ __global__ void __launch_bounds__(row_threads<state_t<Reducer>, N>,
     }
     __syncthreads();
 
-    const bool is_last = team == layout.teams - 1;
-    if (works && (closes(team) || is_last)) {
-      state joined[N];
-      walk::copy(closes(team) ? heads[thread].Alias() : tails[thread].Alias(), joined);
-      bool began_here = tile == 0;
-      for (int t = team - 1; t >= 0; --t) {
-        const auto& tail = tails[thread - (team - t) * layout.lanes].Alias();
-#pragma unroll
-        for (int k = 0; k < N; ++k) joined[k] = reducer.merge(tail[k], joined[k]);
-        if (closes(t)) {
-          began_here = true;
-          break;
-        }
+    // A scan leaves each team's tail holding all that the tile has of that segment so far.
+    state joined[N];
+    for (int distance = 1; distance < layout.teams; distance *= 2) {
+      const bool joins =
+          works && team >= distance && cuts[team + 1 - distance].segment == cuts[team + 1].segment;
+      if (joins)
+        own.join(tails[thread - distance * layout.lanes].Alias(), tails[thread].Alias(), joined);
+      __syncthreads();
+      if (joins) walk::copy(joined, tails[thread].Alias());
+      __syncthreads();
+    }
+    if (works && cuts[team + 1].segment > cuts[team].segment) {
+      walk::copy(heads[thread].Alias(), joined);
+      if (team > 0) own.join(tails[thread - layout.lanes].Alias(), joined, joined);
+      if (tile == 0 || cuts[team].segment > cuts[0].segment) {
+        own.store(cuts[team].segment, joined);
+      } else {
+        own.leave(joined, carries.heads + carries.slot(tile, own.column), carries.tiles);
       }
-      if (closes(team) && began_here) own.store(cuts[team].segment, joined);
-#pragma unroll
-      for (int k = 0; k < N; ++k) {
-        const std::int64_t slot = carries.slot(tile, own.column + k);
-        if (closes(team) && !began_here) carries.heads[slot] = joined[k];
-        if (is_last && tile + 1 < carries.tiles) {
-          carries.tails[slot] = closes(team) ? tails[thread].Alias()[k] : joined[k];
-        }
-      }
+    }
+    if (works && team == layout.teams - 1 && tile + 1 < carries.tiles) {
+      own.leave(tails[thread].Alias(), carries.tails + carries.slot(tile, own.column),
+                carries.tiles);
     }
     __syncthreads();
   }
@@ -199,7 +208,7 @@ void reduce_row_packs(gpu_call& gpu, const segments_call<Source, Reducer, Out>& 
       {{threads, static_cast<int>(lesser(items, most_items))}, exactly(threads), {1, most_items}});
   path.tile_cost = std::int64_t{chosen.items_per_thread} * teams;
   const team_layout layout{lanes, teams, chosen.items_per_thread, divider<std::int64_t>{strips}};
-  with_carries(gpu, call, path, [&](const auto& carries) {
+  with_carries(gpu, call, path, resident, [&](const auto& carries) {
     gpu.launch(kernel, gpu.size_launch(chosen, carries.tiles * strips, 2 * waves * resident),
                layout, path, call, carries, gpu.faults());
   });

@@ -73,6 +73,14 @@ struct segments_call {
   segment_sink<Out> sink;
 
   std::int64_t work() const { return offsets.limit; }
+  /// Short rows and columns of a small matrix are one launch for the library, and two for the
+  /// kernel.
+  bool prefers_library() const {
+    const bool are_short = offsets.length <= (Source::has_columns ? 32 : 16384);
+    return commutes<Reducer> && offsets.is_uniform() && are_short &&
+           offsets.limit * sink.out.columns <= 1 << 21;
+  }
+
   std::string signature() const {
     return concat(source.signature(), ",c", sink.out.columns, ",s", bits_of(offsets.count), ',',
                   reducer_name<Reducer>(), ',', type_name<Out>());

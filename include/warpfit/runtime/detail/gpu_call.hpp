@@ -41,6 +41,11 @@ inline std::int64_t resident_threads(const device_info& device) {
   return std::int64_t{device.multiprocessors} * device.threads_per_multiprocessor;
 }
 
+/// `usual` items for each thread, but fewer where that would leave part of the device idle.
+inline int items_to_fill(const device_info& device, std::int64_t size, int usual) {
+  return static_cast<int>(within(size / (resident_threads(device) / 4), 1, usual));
+}
+
 class gpu_call {
  public:
   gpu_call(gpu_policy policy, const char* operation);

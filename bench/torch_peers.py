@@ -1,0 +1,136 @@
+"""Times PyTorch on warpfit_bench's cases, and writes the results in the same JSON form.
+
+The shapes and distributions are those of the cases with the same names.
+"""
+
+import argparse
+import json
+import statistics
+import sys
+from collections.abc import Callable, Iterator
+
+import torch
+from torch.nn.functional import embedding_bag
+
+# A name, the least bytes that the operation must move, and the operation.
+Case = tuple[str, int, Callable[[], object]]
+
+
+def median_microseconds(run: Callable[[], object], repeats: int = 11) -> float:
+    run()
+    times: list[float] = []
+    for _ in range(repeats):
+        start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+        start.record()
+        run()
+        stop.record()
+        stop.synchronize()
+        times.append(1e3 * start.elapsed_time(stop))
+    return statistics.median(times)
+
+
+def indices(size: int, rows: int) -> torch.Tensor:
+    return torch.randint(rows, (size,), dtype=torch.int32)
+
+
+def whole_range_cases(n: int) -> Iterator[Case]:
+    x, y, out = torch.rand(n), torch.rand(n), torch.empty(n)
+    yield "triad_f32", 12 * n, lambda: torch.add(x, y, alpha=3, out=out)
+    yield "sum_f32", 4 * n, x.sum
+    yield "dot_f32", 8 * n, lambda: torch.dot(x, y)
+    yield "argmax_f32", 4 * n, x.argmax
+    yield "minmax_f32", 4 * n, x.aminmax
+    yield "moments_f32", 4 * n, lambda: torch.var_mean(x, correction=0)
+
+
+def line_cases(n: int, name: str, width: int) -> Iterator[Case]:
+    matrix = torch.rand(n // width, width)
+    yield f"row_sums_{name}", 4 * (matrix.numel() + len(matrix)), lambda: matrix.sum(1)
+    yield f"column_sums_{name}", 4 * (matrix.numel() + width), lambda: matrix.sum(0)
+
+
+def segment_cases(n: int, mean: int) -> Iterator[Case]:
+    lengths = torch.randint(2 * mean + 1, (max(n // 2 // mean, 1),))
+    offsets = torch.cat([lengths.new_zeros(1), lengths.cumsum(0)])
+    values = torch.rand(int(offsets[-1]))
+    yield (
+        f"segments_mean_{mean}",
+        4 * (len(values) + 2 * len(lengths)),
+        lambda: torch.segment_reduce(values, "sum", offsets=offsets, unsafe=True),
+    )
+
+
+def element_cases(n: int) -> Iterator[Case]:
+    table, out, index = torch.rand(n), torch.empty(n), indices(n, n)
+    yield "gather_random", 12 * n, lambda: torch.index_select(table, 0, index, out=out)
+    sums, keys, values = torch.zeros(n // 256), indices(n // 4, n // 256), table[: n // 4]
+    yield "scatter_add_uniform", 2 * n + 8 * len(sums), lambda: sums.index_add_(0, keys, values)
+
+
+def row_cases(n: int, width: int) -> Iterator[Case]:
+    table, out = torch.rand(2 * n // width, width), torch.rand(n // width, width)
+    index = indices(len(out), len(table))
+    row_bytes, index_bytes = 4 * out.numel(), 4 * len(index)
+    yield (
+        f"gather_rows_{width}",
+        2 * row_bytes + index_bytes,
+        lambda: torch.index_select(table, 0, index, out=out),
+    )
+    if width not in (16, 128):
+        return
+    offsets = torch.arange(0, len(index), 32, dtype=torch.int32)
+    yield (
+        f"bags_rows_{width}",
+        row_bytes + row_bytes // 32 + index_bytes,
+        lambda: embedding_bag(index, table, offsets, mode="sum"),
+    )
+    yield (
+        f"scatter_add_rows_{width}",
+        3 * row_bytes + index_bytes,
+        lambda: table.index_add_(0, index, out),
+    )
+
+
+def all_cases(n: int) -> Iterator[Case]:
+    yield from whole_range_cases(n)
+    for name, width in (("4", 4), ("33", 33), ("1024", 1024), ("wide", n // 16)):
+        yield from line_cases(n, name, width)
+    for mean in (4, 32, 1024):
+        yield from segment_cases(n, mean)
+    yield from element_cases(n)
+    for width in (3, 16, 33, 128, 1024):
+        yield from row_cases(n, width)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--elements", type=int, default=1 << 28)
+    parser.add_argument("--out", required=True, help="the JSON file to write")
+    arguments = parser.parse_args()
+    if arguments.elements < 1024:
+        parser.error(f"--elements is {arguments.elements}; it must be at least 1024")
+    if not torch.cuda.is_available():
+        sys.exit("torch_peers.py: PyTorch finds no GPU")
+
+    torch.set_default_device("cuda")
+    runs = []
+    for case, moved, run in all_cases(arguments.elements):
+        time = median_microseconds(run)
+        print(f"{case:28}{time:10.1f} us")
+        runs.append(
+            {
+                "name": f"{case}/{arguments.elements}/torch/manual_time",
+                "run_type": "iteration",
+                "real_time": time,
+                "time_unit": "us",
+                "median_us": time,
+                "GBps": moved / time / 1e3,
+            }
+        )
+    context = {"device": torch.cuda.get_device_name(), "torch": torch.__version__}
+    with open(arguments.out, "w", encoding="utf-8") as file:
+        json.dump({"context": context, "benchmarks": runs}, file, indent=2)
+
+
+if __name__ == "__main__":
+    main()
