@@ -139,7 +139,6 @@ workload& runner::prepared(const std::shared_ptr<bench_case>& which) {
   current_.reset();
   workload_.reset();
   checked_variant_.clear();
-  if (gpu_) gpu_->release_scratch();
   workload_ =
       std::make_unique<workload>(gpu_ ? std::optional<wf::gpu_policy>{*gpu_} : std::nullopt);
   which->prepare(*workload_);
@@ -165,6 +164,7 @@ void runner::run_variant(benchmark::State& state, const std::shared_ptr<bench_ca
   const std::function<void()> run = [&] { chosen.run(w); };
   std::string launch;
   if (checked_variant_ != chosen.name) {  // also the warm-up
+    if (gpu_) gpu_->release_scratch();
     chosen.set_up(w);
     w.reset();
     w.before();
@@ -187,6 +187,7 @@ void runner::run_variant(benchmark::State& state, const std::shared_ptr<bench_ca
   const double microseconds = 1e6 * watch.median() / calls;
   state.counters["median_us"] = microseconds;
   state.counters["GBps"] = w.bytes / microseconds / 1e3;
+  if (gpu_) state.counters["scratch_MB"] = static_cast<double>(gpu_->scratch_bytes().value()) / 1e6;
   state.SetLabel(launch);
 
   auto result = std::find_if(results_.begin(), results_.end(), [&](const case_result& r) {

@@ -6,7 +6,7 @@
 //   state merge(state earlier, state later);
 //   result finish(state);
 // and `static constexpr bool commutes = false;` if merge must keep the order. The state is
-// trivially copyable and default constructible, of at most 1,024 bytes.
+// trivially copyable and default constructible, of at most 1,024 bytes; 512 on rows and matrices.
 #pragma once
 
 #include <cstdint>

@@ -216,6 +216,8 @@ void reduce_row_packs(gpu_call& gpu, const segments_call<Source, Reducer, Out>& 
 
 template <class Source, class Reducer, class Out>
 void reduce_row_segments(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
+  static_assert(sizeof(state_t<Reducer>) <= largest_state / 2,
+                "warpfit: on rows and matrices, a reducer's state may have at most 512 bytes");
   // A thread's states stay within 64 bytes.
   constexpr int n = 1 << (bits_of(within(64 / sizeof(state_t<Reducer>), 1, Source::pack_size)) - 1);
   if (call.source.template can_pack<n>()) return reduce_row_packs<n>(gpu, call);

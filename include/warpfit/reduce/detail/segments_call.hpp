@@ -73,12 +73,15 @@ struct segments_call {
   segment_sink<Out> sink;
 
   std::int64_t work() const { return offsets.limit; }
-  /// Short rows and columns of a small matrix are one launch for the library, and two for the
-  /// kernel.
+  /// A small matrix is one launch for the library and two for the kernel. That decides it where the
+  /// library's thread, or its block, for each row or column has the right amount to do.
   bool prefers_library() const {
-    const bool are_short = offsets.length <= (Source::has_columns ? 32 : 16384);
-    return commutes<Reducer> && offsets.is_uniform() && are_short &&
-           offsets.limit * sink.out.columns <= 1 << 21;
+    const std::int64_t length = offsets.length;
+    const bool suits_a_thread = length <= (Source::has_columns ? 32 : 8);
+    const bool suits_a_block =
+        !Source::has_columns && length >= 256 && length <= 16384 && offsets.count <= 4096;
+    return commutes<Reducer> && offsets.is_uniform() && (suits_a_thread || suits_a_block) &&
+           offsets.limit * sink.out.columns <= 1 << 22;
   }
 
   std::string signature() const {
