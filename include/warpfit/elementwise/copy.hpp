@@ -3,7 +3,7 @@
 #include <type_traits>
 
 #include <warpfit/core/region.hpp>
-#include <warpfit/runtime/policy.hpp>
+#include <warpfit/runtime/buffer.hpp>
 
 namespace warpfit {
 namespace detail {

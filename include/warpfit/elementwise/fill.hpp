@@ -1,7 +1,7 @@
 #pragma once
 
 #include <warpfit/core/region.hpp>
-#include <warpfit/runtime/policy.hpp>
+#include <warpfit/runtime/buffer.hpp>
 
 namespace warpfit {
 namespace detail {

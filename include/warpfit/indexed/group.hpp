@@ -3,7 +3,7 @@
 #include <limits>
 
 #include <warpfit/indexed/detail/checked_indices.hpp>
-#include <warpfit/runtime/policy.hpp>
+#include <warpfit/runtime/buffer.hpp>
 
 namespace warpfit {
 namespace detail {

@@ -6,7 +6,7 @@
 
 #include <warpfit/indexed/detail/checked_indices.hpp>
 #include <warpfit/indexed/detail/plan_fill.hpp>
-#include <warpfit/runtime/policy.hpp>
+#include <warpfit/runtime/buffer.hpp>
 
 namespace warpfit {
 namespace detail {

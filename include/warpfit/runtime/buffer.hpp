@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <warpfit/core/count.hpp>
-#include <warpfit/runtime/policy.hpp>
+#include <warpfit/runtime/context.hpp>
 
 namespace warpfit {
 

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include <warpfit/runtime/policy.hpp>
+#include <warpfit/runtime/context.hpp>
 #include <warpfit/sizing/fit.hpp>
 
 namespace warpfit {

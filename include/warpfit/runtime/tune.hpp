@@ -6,7 +6,7 @@
 #include <ostream>
 #include <vector>
 
-#include <warpfit/runtime/policy.hpp>
+#include <warpfit/runtime/context.hpp>
 
 namespace warpfit {
 

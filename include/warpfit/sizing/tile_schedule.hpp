@@ -13,6 +13,15 @@ inline constexpr int warp_lanes = 32;
 inline constexpr unsigned all_lanes = 0xffffffffU;
 inline constexpr int largest_block = 1024;
 
+/// The second argument of __launch_bounds__, cut to what a multiprocessor can hold.
+WARPFIT_HOST_DEVICE constexpr int resident_at_most(int blocks, [[maybe_unused]] int block_threads) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+  return static_cast<int>(lesser(blocks, largest_block / block_threads));
+#else
+  return blocks;
+#endif
+}
+
 /// The multiples of `step` up to `most`.
 struct accepted_values {
   int step = 1;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <thrust/iterator/tabulate_output_iterator.h>
 #include <cub/device/device_select.cuh>
 
 #include <warpfit/append/detail/select_call.hpp>
@@ -44,7 +43,7 @@ void select_with_cub(gpu_call& gpu, const select_call<T, Keep, Ordered>& call, O
 template <class T, class Keep, bool Ordered>
 void run_library(gpu_call& gpu, const select_call<T, Keep, Ordered>& call) {
   if (call.out.size() >= call.in.size()) return select_with_cub(gpu, call, call.out.data());
-  select_with_cub(gpu, call, thrust::make_tabulate_output_iterator(store_if_it_fits<T>{call.out}));
+  select_with_cub(gpu, call, output_through(store_if_it_fits<T>{call.out}));
 }
 
 }  // namespace WARPFIT_ABI

@@ -14,7 +14,7 @@ inline constexpr int walk_batch = 4;
 // visit.finish(state) for each run. A write to part of a sector makes L2 fetch the rest, so a table
 // that is written is prefetched, a window ahead and in order.
 template <class Visit>
-__global__ void __launch_bounds__(walk_threads, 6)
+__global__ void __launch_bounds__(walk_threads, resident_at_most(6, walk_threads))
     walk_windows_kernel(binned_indices bins, unsigned* next, Visit visit) {
   constexpr int warps = walk_threads / warp_lanes;
   __shared__ unsigned drawn[2];

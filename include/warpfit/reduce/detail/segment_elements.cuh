@@ -139,7 +139,8 @@ __device__ state_t<R> fold_run(const R& reducer, const element_run<Value, N>& ru
 // order, coalesced. Nothing is reordered. Meanwhile the tile `lead` further on is on its way to L2.
 template <class Source, class Reducer, class Out>
 __global__ void __launch_bounds__(element_tile_shape<Source, Reducer>::threads,
-                                  element_tile_shape<Source, Reducer>::resident)
+                                  resident_at_most(element_tile_shape<Source, Reducer>::resident,
+                                                   element_tile_shape<Source, Reducer>::threads))
     segment_elements_kernel(tile_schedule schedule, segments_call<Source, Reducer, Out> call,
                             tile_carries<state_t<Reducer>> carries, int lead,
                             fault_reporter faults) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/tabulate_output_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 #include <cub/device/device_segmented_reduce.cuh>
 
@@ -118,8 +117,8 @@ template <class Call, class In, class Begin, class End>
 void reduce_between(gpu_call& gpu, const Call& call, In in, Begin begin, End end) {
   using reducer = decltype(call.reducer);
   const thrust::counting_iterator<std::int64_t> zero{0};
-  const auto out = thrust::make_tabulate_output_iterator(
-      store_segment<reducer, decltype(call.sink)>{call.reducer, call.sink});
+  const auto out =
+      output_through(store_segment<reducer, decltype(call.sink)>{call.reducer, call.sink});
   run_cub(gpu, [&](void* storage, std::size_t& bytes) {
     return cub::DeviceSegmentedReduce::Reduce(
         storage, bytes, in, out, call.offsets.count, thrust::make_transform_iterator(zero, begin),

@@ -1,6 +1,7 @@
 // Calling CUB from an operation's library path.
 #pragma once
 
+#include <thrust/iterator/tabulate_output_iterator.h>
 #include <cub/device/device_for.cuh>
 
 #include <cstddef>
@@ -34,6 +35,16 @@ void run_cub(gpu_call& gpu, const Algorithm& algorithm) {
   const auto [storage] = gpu.scratch(room);
   run_cub(gpu, algorithm, storage, room);
 }
+
+// CCCL 3.2 deprecates this iterator for one that 3.0 lacks.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+/// An output iterator that calls store(i, value).
+template <class Store>
+auto output_through(const Store& store) {
+  return thrust::make_tabulate_output_iterator(store);
+}
+#pragma GCC diagnostic pop
 
 /// Calls f(i) for every i below `count`.
 template <class Count, class F>
