@@ -14,7 +14,6 @@ endif()
 if(NOT WARPFIT_CUDA_ARCHITECTURES)
   set(WARPFIT_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
 endif()
-string(REPLACE ";" "\\;" architectures "${WARPFIT_CUDA_ARCHITECTURES}")
 
 vcpkg_find_cuda(OUT_CUDA_TOOLKIT_ROOT cuda_root)
 vcpkg_check_features(OUT_FEATURE_OPTIONS feature_options FEATURES nccl WARPFIT_DISTRIBUTED)
@@ -22,7 +21,7 @@ vcpkg_cmake_configure(SOURCE_PATH "${SOURCE_PATH}"
   OPTIONS ${feature_options}
           "-DCMAKE_CUDA_COMPILER=${NVCC}"
           "-DCUDAToolkit_ROOT=${cuda_root}"
-          "-DCMAKE_CUDA_ARCHITECTURES=${architectures}")
+          "-DCMAKE_CUDA_ARCHITECTURES=${WARPFIT_CUDA_ARCHITECTURES}")
 vcpkg_cmake_install()
 vcpkg_cmake_config_fixup(CONFIG_PATH lib/cmake/warpfit)
 
