@@ -169,15 +169,17 @@ case_list gather_cases(int64_t n) {
                  [=](workload& w) { prepare_zip(w, drawn(quarter, quarter)(w), quarter); },
                  {"thrust"}},
                 lists_case("gather_lists_of_3", drawn(n + 2, small), small, 3)});
-  for (const int64_t width : {3, 16, 33, 128, 1024}) {
+  for (const int64_t width : {3, 4, 16, 33, 128, 1024}) {
     const int64_t rows = at_least_one(2 * n / width);
     cases.push_back(
         gather_case(concat("gather_rows_", width), drawn(n / width, rows), rows, width));
   }
   cases.push_back(scatter_case("scatter_permutation", drawn(n, n, spread::permutation), n, 1));
-  const int64_t rows = at_least_one(n / 128);
-  cases.push_back(
-      scatter_case("scatter_rows_128", drawn(rows, rows, spread::permutation), rows, 128));
+  for (const int64_t width : {3, 128}) {
+    const int64_t rows = at_least_one(n / width);
+    cases.push_back(scatter_case(concat("scatter_rows_", width),
+                                 drawn(rows, rows, spread::permutation), rows, width));
+  }
   return cases;
 }
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <warpfit/runtime/tune.hpp>
-#include <warpfit/sizing/tile_schedule.hpp>
+#include <warpfit/sizing/tiling_rules.hpp>
 
 #include "harness/npy.hpp"
 #include "harness/stopwatch.hpp"

@@ -1,8 +1,9 @@
 #include <warpfit/append/detail/append_counter.hpp>
+#include <warpfit/runtime/detail/gpu_call.hpp>
 
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/detail/read_back.hpp>
 
-#include "runtime/driver.hpp"
+#include "runtime/guards.hpp"
 
 namespace warpfit::detail {
 

@@ -1,6 +1,5 @@
 #include <warpfit/core/region.hpp>
 
-#include <cstdlib>
 #include <numeric>
 #include <utility>
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "runtime/context_state.hpp"
-#include "runtime/driver.hpp"
+#include "runtime/guards.hpp"
 
 namespace warpfit {
 namespace {

@@ -1,4 +1,5 @@
 #include <warpfit/distributed/detail/route.hpp>
+#include <warpfit/runtime/detail/read_back.hpp>
 
 #include <warpfit/elementwise/copy.hpp>
 #include <warpfit/elementwise/for_each_index.hpp>

@@ -107,11 +107,7 @@ void with_list_words(const lists_call& call, const fault_reporter& faults, F f) 
 }
 
 lists_call with_patterns_uploaded(gpu_call& gpu, lists_call call) {
-  std::vector<fill_pattern*> wide;
-  for (fill_pattern* pattern : {&call.empty, &call.fill}) {
-    if (pattern->element != nullptr) wide.push_back(pattern);
-  }
-  upload_patterns(gpu, wide);
+  upload_patterns(gpu, {&call.empty, &call.fill});
   return call;
 }
 

@@ -16,9 +16,7 @@ struct group_call {
   integer_output offsets;
 
   std::int64_t work() const { return order.size; }
-  std::string signature() const {
-    return concat('i', 8 * keys.values.width, ",t", bits_of(keys.limit));
-  }
+  std::string signature() const { return sort_signature(keys); }
   bool prefers_library() const { return is_large_sort(keys); }
 };
 

@@ -95,15 +95,11 @@ void index_plan::build(gpu_policy policy, const detail::checked_indices& indices
   storage_.reset(new detail::plan_storage{});
   detail::plan_storage& s = *storage_;
   s.lay_out(policy, policy.device().ordinal, indices, std::move(fills));
-  // The element type is not known yet; windows for 4 bytes serve from 1 to 8.
-  constexpr int usual_bytes = 4;
-  if (const auto shape =
-          detail::shape_windows(policy.device(), indices, usual_bytes, usual_bytes)) {
-    s.view.bins = {*shape,
-                   {s.allocate<detail::locality_votes>(policy, 1)},
-                   s.allocate<std::uint32_t>(policy, shape->padded_entries()),
-                   s.allocate<std::uint16_t>(policy, shape->start_count()),
-                   s.allocate<std::uint16_t>(policy, shape->padded_entries())};
+  const detail::window_request request{detail::window_use::gather, detail::planned_word,
+                                       detail::planned_word};
+  if (const auto shape = detail::shape_windows(policy.device(), indices, request)) {
+    s.view.bins =
+        detail::bins_in(s.allocate<std::byte>(policy, room_for_bins(*shape).count), *shape);
   }
   s.fill(policy, indices.values);
 }
@@ -128,11 +124,11 @@ detail::plan_storage& index_plan::storage() const {
   return *storage_;
 }
 
-const detail::plan_view& index_plan::view() const { return storage().view; }
+const detail::plan_view& detail::view_of(const index_plan& plan) { return plan.storage().view; }
 
-std::int64_t index_plan::size() const { return view().indices.size; }
+std::int64_t index_plan::size() const { return storage().view.indices.size; }
 
-std::int64_t index_plan::table_size() const { return view().table_size; }
+std::int64_t index_plan::table_size() const { return storage().view.table_size; }
 
 byte_count index_plan::size_bytes() const {
   byte_count total;

@@ -44,7 +44,7 @@ void checked_move(Policy policy, const move_request& request) {
                  nullptr};
   if (const plan_view* plan = request.indices.plan) {
     call.indices = {gathers ? plan->indices : plan->winners, plan->table_size, bounds_mode::skip};
-    if (gathers && plan->bins.gate.votes != nullptr) call.planned_bins = &plan->bins;
+    if (gathers && plan->bins.votes != nullptr) call.planned_bins = &plan->bins;
   }
   if (first.to.columns == 0) call.indices.values.size = 0;
   for (const column_request& column : request.columns) {

@@ -1,8 +1,7 @@
 #include <warpfit/runtime/detail/arguments.hpp>
 
-#include <warpfit/runtime/detail/cuda_check.hpp>
-
 #include "runtime/driver.hpp"
+#include "runtime/guards.hpp"
 
 namespace warpfit::detail {
 namespace {

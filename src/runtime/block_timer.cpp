@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/detail/read_back.hpp>
 
 #include "runtime/context_state.hpp"
-#include "runtime/driver.hpp"
+#include "runtime/guards.hpp"
 
 namespace warpfit {
 
@@ -14,7 +14,7 @@ block_timer::block_timer(gpu_policy gpu, const grid_dims& grid)
     : gpu_{gpu}, slots_{gpu, static_cast<std::uint64_t>(grid.volume()) + 1} {
   const detail::device_guard guard{gpu.device().ordinal};
   const auto bytes = static_cast<std::size_t>(slots_.size_bytes().value());
-  detail::check_cuda(cudaMemsetAsync(slots_.data(), 0xff, bytes, state_of(gpu).queue()),
+  detail::check_cuda(cudaMemsetAsync(slots_.data(), 0xff, bytes, detail::state_of(gpu).queue()),
                      "block_timer", "cudaMemsetAsync");
 }
 

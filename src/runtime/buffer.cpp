@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "runtime/context_state.hpp"
-#include "runtime/driver.hpp"
+#include "runtime/guards.hpp"
 
 namespace warpfit::detail {
 namespace {
@@ -34,7 +34,7 @@ allocation allocate(host_policy /*policy*/, byte_count bytes, memory kind) {
 }
 
 allocation allocate(gpu_policy policy, byte_count bytes, memory kind) {
-  context_state& state = state_of(policy);
+  context_state& state = detail::state_of(policy);
   if (kind == memory::managed && !state.device.has_managed_memory) {
     refuse("buffer", state.device.name, " has no managed memory");
   }

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "runtime/context_state.hpp"
-#include "runtime/driver.hpp"
+#include "runtime/guards.hpp"
 
 namespace warpfit {
 namespace {
@@ -54,7 +54,7 @@ void context::set_stream(cudaStream_t stream) {
   detail::context_state& s = state();
   if (stream == s.stream) return;
   const detail::device_guard guard{s.device.ordinal};
-  order_streams(s.queue(), stream == nullptr ? cudaStreamLegacy : stream, s.handover.get());
+  order_streams(s.queue(), detail::named_stream(stream), s.handover.get());
   s.stream = stream;
 }
 
@@ -75,6 +75,7 @@ void context::limit_scratch(std::optional<byte_count> limit) {
 void context::release_scratch() {
   const detail::device_guard guard{state().device.ordinal};
   state().scratch.release(state().queue());
+  state().constants.release(state().queue());
 }
 
 void context::set_scratch_allocator(scratch_allocator allocator) {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/driver.hpp"
+#include "runtime/guards.hpp"
 
 namespace warpfit::detail {
 namespace {

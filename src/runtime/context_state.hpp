@@ -32,6 +32,14 @@ using owned_event = owned<CUevent_st, cudaEventDestroy>;
 
 owned_event make_event(const char* operation, unsigned flags);
 
+/// The null stream means another one in files built with per-thread streams, so name it.
+inline cudaStream_t named_stream(cudaStream_t stream) {
+  return stream == nullptr ? cudaStreamLegacy : stream;
+}
+
+/// The properties of a device that exists.
+device_info query_device(int ordinal);
+
 struct context_state : std::enable_shared_from_this<context_state> {
   explicit context_state(cudaStream_t first_stream);
   context_state(const context_state&) = delete;
@@ -40,8 +48,7 @@ struct context_state : std::enable_shared_from_this<context_state> {
   context_state& operator=(context_state&&) = delete;
   ~context_state();
 
-  /// The null stream means another one in files built with per-thread streams, so name it.
-  cudaStream_t queue() const { return stream == nullptr ? cudaStreamLegacy : stream; }
+  cudaStream_t queue() const { return named_stream(stream); }
 
   void require_not_capturing(const char* operation) const;
   void throw_any_fault();

@@ -2,6 +2,8 @@
 
 #include <warpfit/runtime/detail/cuda_check.hpp>
 
+#include "runtime/context_state.hpp"
+
 namespace warpfit {
 
 int device_count() noexcept {
@@ -11,19 +13,15 @@ int device_count() noexcept {
   return 0;
 }
 
-device_info query_device(int ordinal) {
+device_info detail::query_device(int ordinal) {
   const auto check = [](cudaError_t code) {
-    detail::check_cuda(code, "query_device", "reading the device's properties");
+    detail::check_cuda(code, "context", "reading the device's properties");
   };
   const auto attribute = [&](cudaDeviceAttr which) {
     int value = 0;
     check(cudaDeviceGetAttribute(&value, which, ordinal));
     return value;
   };
-  if (const int count = device_count(); ordinal < 0 || ordinal >= count) {
-    detail::refuse("query_device", "there is no device ", ordinal, "; the number of GPUs is ",
-                   count);
-  }
   cudaDeviceProp p{};
   check(cudaGetDeviceProperties(&p, ordinal));
 
@@ -34,7 +32,6 @@ device_info query_device(int ordinal) {
   info.multiprocessors = p.multiProcessorCount;
   info.threads_per_multiprocessor = p.maxThreadsPerMultiProcessor;
   info.blocks_per_multiprocessor = p.maxBlocksPerMultiProcessor;
-  info.memory = byte_count{p.totalGlobalMem};
   info.l2_cache = byte_count{p.l2CacheSize};
   info.shared_per_block = byte_count{p.sharedMemPerBlockOptin};
   info.shared_per_multiprocessor = byte_count{p.sharedMemPerMultiprocessor};

@@ -3,7 +3,7 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include "runtime/context_state.hpp"
-#include "runtime/driver.hpp"
+#include "runtime/guards.hpp"
 
 namespace warpfit::detail {
 namespace {
@@ -57,16 +57,8 @@ void run_path(gpu_policy policy, const erased_call& call, const char* reason) {
   }
 }
 
-/// False if the path turned the call down, which it does before it writes anything.
 bool try_path(gpu_policy policy, const erased_call& call, const char* reason) {
-  try {
-    run_path(policy, call, reason);
-    return true;
-  } catch (const path_refused&) {
-    return false;
-  } catch (const scratch_exhausted&) {
-    return false;
-  }
+  return is_taken([&] { run_path(policy, call, reason); });
 }
 
 tuning_key key_of(const context_state& state, const erased_call& call) {
@@ -82,8 +74,9 @@ void run_automatic(gpu_policy policy, const erased_call& call) {
     (*state.defaults_seen)[key_of(state, call)] = {first.path(), {}};
   } else if (!state.tuning.empty()) {
     if (const auto tuned = state.tuning.find(key_of(state, call)); tuned != state.tuning.end()) {
-      const gpu_policy choice{state, tuned->second.path, tuned->second.tiling};
-      if (try_path(choice, call, "tuned for these types and this size class")) return;
+      if (try_path(tuned->second.applied_to(policy), call,
+                   "tuned for these types and this size class"))
+        return;
       reason = "the default, since the tuned choice cannot run this call";
     }
   }
@@ -99,34 +92,6 @@ void dispatch_erased(gpu_policy policy, const erased_call& call) {
   const device_guard guard{policy.device().ordinal};
   if (policy.path() == path::automatic) return run_automatic(policy, call);
   run_path(policy, call, "the caller's choice");
-}
-
-void* result_slot(gpu_policy policy, const char* operation, byte_count bytes) {
-  context_state& state = state_of(policy);
-  const device_guard guard{state.device.ordinal};
-  state.require_not_capturing(operation);
-  if (bytes > state.result_bytes) {
-    const relaxed_capture relaxed;
-    const std::int64_t rounded = round_up(bytes.value(), 4096);
-    void* memory = nullptr;
-    check_cuda(cudaMallocHost(&memory, static_cast<std::size_t>(rounded)), operation,
-               "cudaMallocHost");
-    state.result.reset(memory);
-    state.result_bytes = byte_count{rounded};
-  }
-  return state.result.get();
-}
-
-void read_back(gpu_policy policy, const char* operation, const void* from, void* to,
-               byte_count bytes) {
-  const context_state& state = state_of(policy);
-  const device_guard guard{state.device.ordinal};
-  state.require_not_capturing(operation);
-  const relaxed_capture relaxed;
-  check_cuda(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes.value()), cudaMemcpyDefault,
-                             state.queue()),
-             operation, "cudaMemcpyAsync");
-  policy.synchronize();
 }
 
 }  // namespace warpfit::detail

@@ -3,6 +3,7 @@
 
 #include <warpfit/runtime/kernel.hpp>
 
+#include "runtime/guards.hpp"
 #include "runtime/loaded_kernel.hpp"
 
 namespace warpfit {

@@ -34,6 +34,11 @@ tiling gpu_call::choose_tiling(const tiling_rules& rules) {
   return state_of(policy_).last_call.tiling = complete_tiling(operation_, policy_.tiling(), rules);
 }
 
+accepted_values gpu_call::blocks_of(kernel_ref kernel) const {
+  const loaded_kernel loaded{operation_, device(), kernel};
+  return {1, static_cast<int>(loaded.limits().max_block_threads)};
+}
+
 std::int64_t gpu_call::resident_blocks(kernel_ref kernel, int block_threads, byte_count shared) {
   std::int64_t& known =
       state_of(policy_).resident_blocks[{kernel.handle, block_threads, shared.value()}];
@@ -46,12 +51,9 @@ std::int64_t gpu_call::resident_blocks(kernel_ref kernel, int block_threads, byt
 
 tiled_launch gpu_call::size_launch(const tiling& chosen, std::int64_t tiles,
                                    std::int64_t most_blocks, byte_count shared) {
-  fit_options options;
-  options.block = block_dims{chosen.block_threads};
-  options.strides = true;
-  if (chosen.grid_blocks != 0) options.grid = grid_dims{chosen.grid_blocks};
-  const domain threads{lesser(tiles, most_blocks) * chosen.block_threads};
-  const launch_config config{fit(threads, device().limits, options), shared};
+  const std::int64_t usual = lesser(lesser(tiles, most_blocks), device().limits.max_grid.x);
+  const grid_dims grid{chosen.grid_blocks != 0 && tiles != 0 ? chosen.grid_blocks : usual};
+  const launch_config config{grid, block_dims{chosen.block_threads}, shared};
   state_of(policy_).last_call.launch = config;
   return {config, {tiles, config.grid.x, chosen.loop}};
 }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "runtime/context_state.hpp"
+#include "runtime/guards.hpp"
 #include "runtime/loaded_kernel.hpp"
 
 namespace warpfit::detail {

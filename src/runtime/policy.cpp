@@ -1,7 +1,7 @@
 #include <warpfit/runtime/policy.hpp>
 
 #include "runtime/context_state.hpp"
-#include "runtime/driver.hpp"
+#include "runtime/guards.hpp"
 
 namespace warpfit {
 

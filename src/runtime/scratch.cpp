@@ -6,7 +6,7 @@
 
 #include <warpfit/runtime/detail/gpu_call.hpp>
 
-#include "runtime/driver.hpp"
+#include "runtime/guards.hpp"
 
 namespace warpfit::detail {
 namespace {
@@ -38,8 +38,7 @@ std::byte* scratch_arena::take(const char* operation, byte_count bytes, cudaStre
   if (chosen == nullptr) {
     const relaxed_capture relaxed;
     // Work queued before the capture may still use the smaller blocks, and no free can follow it.
-    for (block& b : blocks_) b.in_graph |= capturing;
-    chosen = &grow(operation, bytes, capturing ? side : stream);
+    chosen = &grow(operation, bytes, capturing ? side : stream, capturing);
     if (capturing) check_cuda(cudaStreamSynchronize(side), operation, "allocating scratch");
   }
   chosen->in_graph |= capturing;
@@ -54,18 +53,19 @@ scratch_arena::block* scratch_arena::smallest_that_holds(byte_count bytes) {
 }
 
 scratch_arena::block& scratch_arena::grow(const char* operation, byte_count bytes,
-                                          cudaStream_t stream) {
+                                          cudaStream_t stream, bool keeps_all) {
   const auto exhausted = [&](const auto&... why) {
     refuse<scratch_exhausted>(operation, "this path needs ", bytes, " of scratch, ", why...);
   };
   byte_count kept;
-  for (const block& b : blocks_) kept = kept + (b.in_graph ? b.bytes : byte_count{});
+  for (const block& b : blocks_) kept = kept + (b.in_graph || keeps_all ? b.bytes : byte_count{});
   if (limit_ && kept + bytes > *limit_) {
-    exhausted("and the context's limit is ", *limit_, ", of which graphs hold ", kept);
+    exhausted("and the context's limit is ", *limit_, ", of which graphs or the capture hold ",
+              kept);
   }
   void* memory = nullptr;
   if (!refused_ || bytes < *refused_) {
-    free_unused(stream);
+    if (!keeps_all) free_unused(stream);
     try {
       memory = allocator_.allocate(bytes, stream);
     } catch (const std::bad_alloc&) {
@@ -74,7 +74,7 @@ scratch_arena::block& scratch_arena::grow(const char* operation, byte_count byte
   }
   if (memory == nullptr) {
     refused_ = std::min(bytes, refused_.value_or(bytes));
-    exhausted("and the allocator is out of memory");
+    exhausted("and the allocator was out of memory; after release_scratch() it is asked again");
   }
   if (reinterpret_cast<std::uintptr_t>(memory) % allocation_alignment != 0) {
     allocator_.deallocate(memory, bytes, stream);

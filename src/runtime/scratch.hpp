@@ -33,7 +33,7 @@ class scratch_arena {
   };
 
   block* smallest_that_holds(byte_count bytes);
-  block& grow(const char* operation, byte_count bytes, cudaStream_t stream);
+  block& grow(const char* operation, byte_count bytes, cudaStream_t stream, bool keeps_all);
   void free_unused(cudaStream_t stream);
 
   scratch_allocator allocator_;

@@ -4,7 +4,7 @@
 #include <iomanip>
 
 #include "runtime/context_state.hpp"
-#include "runtime/driver.hpp"
+#include "runtime/guards.hpp"
 
 namespace warpfit {
 namespace {
@@ -24,9 +24,7 @@ struct trial {
   }
   double median() const { return at(0.5); }
   double spread() const { return at(0.75) - at(0.25); }
-  tune_candidate summary() const {
-    return {choice, request, median(), static_cast<int>(times.size())};
-  }
+  tune_candidate summary() const { return {choice, request, median()}; }
 };
 
 /// The likeliest come first, in case the budget ends. Those that the kernel refuses drop out.
@@ -50,7 +48,7 @@ std::vector<trial> candidates_around(const tiling& usual, const device_info& dev
 class tuner {
  public:
   tuner(gpu_policy gpu, const std::function<void(gpu_policy)>& call)
-      : state_{state_of(gpu)}, call_{call} {
+      : state_{detail::state_of(gpu)}, call_{call} {
     state_.defaults_seen = &defaults_;
   }
   tuner(const tuner&) = delete;
@@ -78,7 +76,7 @@ class tuner {
  private:
   /// Runs the default once, which also shows which operations the call makes.
   tiling usual_tiling() {
-    time(gpu_policy{state_});
+    time(detail::policy_for(state_));
     if (defaults_.empty()) {
       detail::refuse("tune", "the call ran no operation on the policy that it was given");
     }
@@ -101,16 +99,13 @@ class tuner {
   }
 
   void measure(trial& t) {
-    const gpu_policy policy{state_, t.choice, t.request};
-    try {
+    const gpu_policy policy =
+        detail::tuning_choice{t.choice, t.request}.applied_to(detail::policy_for(state_));
+    t.refused = !detail::is_taken([&] {
       if (t.times.empty() && t.choice != path::automatic) time(policy);  // loads and allocates
       const double microseconds = time(policy);
       t.times.insert(std::upper_bound(t.times.begin(), t.times.end(), microseconds), microseconds);
-    } catch (const detail::path_refused&) {
-      t.refused = true;
-    } catch (const detail::scratch_exhausted&) {
-      t.refused = true;
-    }
+    });
   }
 
   tune_result conclude(std::vector<trial>& trials) {
@@ -156,7 +151,7 @@ tune_result tune(gpu_policy gpu, const std::function<void(gpu_policy)>& call,
     detail::refuse("tune", "the budget is ", budget.count(), " s; it must not be negative");
   }
   const detail::device_guard guard{gpu.device().ordinal};
-  state_of(gpu).require_not_capturing("tune");
+  detail::state_of(gpu).require_not_capturing("tune");
   return tuner{gpu, call}.run(budget);
 }
 

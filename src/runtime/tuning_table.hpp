@@ -26,6 +26,11 @@ struct tuning_key {
 struct tuning_choice {
   warpfit::path path = warpfit::path::custom;
   warpfit::tiling tiling;
+
+  gpu_policy applied_to(gpu_policy gpu) const {
+    if (path == warpfit::path::custom) return gpu.custom(tiling);
+    return path == warpfit::path::library ? gpu.library() : gpu.automatic();
+  }
 };
 
 using tuning_table = std::map<tuning_key, tuning_choice>;

@@ -2,11 +2,10 @@
 // output that is too small gets what fits, and the count still says how many matched.
 #pragma once
 
-#include <limits>
-
 #include <warpfit/append/detail/select_host.hpp>
 #include <warpfit/core/options.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/detail/read_back.hpp>
 #ifdef __CUDACC__
 #include <warpfit/append/detail/select_custom.cuh>
 #include <warpfit/append/detail/select_library.cuh>
@@ -32,27 +31,19 @@ template <class Policy, class In, class Out, class Count, class Keep, class... O
 void select(const Policy& policy, In&& in, Out&& out, Count&& count, Keep keep,
             const Options&... /*options*/) {
   using value = detail::value_of<In>;
-  using counter = detail::value_of<Count>;
   static_assert(std::is_same_v<value, detail::value_of<Out>>,
                 "warpfit: select needs one element type on both sides");
-  static_assert(detail::is_integer<counter> && sizeof(counter) >= 4,
-                "warpfit: the count must be an integer of 32 or 64 bits");
   detail::accepted_options<detail::ordering_kind>::check<Options...>();
 
   const auto from = detail::input_span(in);
   const auto to = detail::output_span(out);
-  const auto matched = detail::output_span(count);
-  detail::check_size("select", "count", matched.size(), "the result", 1);
-  if (from.size() > 0 && !detail::fits_in<counter>(from.size())) {
-    detail::refuse("select", "in has ", from.size(), " elements, but count holds only up to ",
-                   std::numeric_limits<counter>::max());
-  }
-  detail::check_arguments(
-      detail::policy_of(policy), "select",
-      {detail::reads("in", from), detail::writes("out", to), detail::writes("count", matched)});
-  detail::run(detail::policy_of(policy),
-              detail::select_call<value, Keep, sizeof...(Options) == 0>{
-                  "select", from, to, {matched.data(), 1, sizeof(counter)}, keep});
+  const auto matched = detail::integer_output_of("select", "count", count, from.size());
+  detail::check_size("select", "count", matched.size, "the result", 1);
+  detail::check_arguments(detail::policy_of(policy), "select",
+                          {detail::reads("in", from), detail::writes("out", to),
+                           detail::writes("count", matched.values())});
+  detail::run(detail::policy_of(policy), detail::select_call<value, Keep, sizeof...(Options) == 0>{
+                                             "select", from, to, matched, keep});
 }
 
 /// Waits, and returns the count.

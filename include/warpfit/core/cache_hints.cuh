@@ -1,8 +1,6 @@
 // Hints to L2. They change speed only.
 #pragma once
 
-#include <cstdint>
-
 #include <warpfit/core/pack.hpp>
 
 namespace warpfit::detail {

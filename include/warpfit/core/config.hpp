@@ -1,4 +1,4 @@
-// What differs between nvcc and a plain C++ compiler.
+// What differs between nvcc and a plain C++ compiler. These macros are internal.
 #pragma once
 
 #ifdef __CUDACC__

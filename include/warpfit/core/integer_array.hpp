@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include <warpfit/core/count.hpp>
@@ -100,5 +101,21 @@ struct integer_output {
   }
   WARPFIT_HOST_DEVICE integer_array values() const { return {data, size, width, true}; }
 };
+
+/// An output that must hold every value up to `largest`.
+template <class Range>
+integer_output integer_output_of(const char* operation, const char* argument, Range&& range,
+                                 std::int64_t largest) {
+  using value = value_of<Range>;
+  static_assert(is_integer<value> && sizeof(value) >= 4,
+                "warpfit: counts, positions and offsets are written as integers of 32 or 64 bits");
+  constexpr auto most = std::numeric_limits<std::make_signed_t<value>>::max();
+  if (largest > most) {
+    refuse(operation, argument, " has ", 8 * sizeof(value), " bits, which hold up to ", most,
+           ", but there are ", largest, " entries");
+  }
+  const auto values = output_span(range);
+  return {values.data(), values.size(), sizeof(value)};
+}
 
 }  // namespace warpfit::detail

@@ -115,6 +115,13 @@ auto columns_of(Ranges&& ranges, View view) {
   }
 }
 
+/// Where each of a tuple of ranges starts.
+template <class Columns>
+auto pointers_of(Columns& columns) {
+  return cuda::std::apply([](auto&... column) { return cuda::std::make_tuple(column.data()...); },
+                          columns);
+}
+
 template <class Ranges>
 auto input_columns(Ranges&& ranges) {
   return columns_of(ranges, [](auto& range) { return input_span(range); });

@@ -23,9 +23,8 @@ void checked_transform(Policy policy, const char* name, std::initializer_list<re
     check_size(name, r.name, r.rows, "out", size);
   }
   check_arguments(policy, name, regions);
-  const auto pointers = [](auto... column) { return cuda::std::make_tuple(column.data()...); };
-  run(policy, transform_call<F, type_list<Ins...>, type_list<Outs...>>{
-                  name, size, cuda::std::apply(pointers, in), cuda::std::apply(pointers, out), f});
+  run(policy, transform_call<F, type_list<Ins...>, type_list<Outs...>>{name, size, pointers_of(in),
+                                                                       pointers_of(out), f});
 }
 
 template <class Policy, class In, class Out, class F, std::size_t... I, std::size_t... O>

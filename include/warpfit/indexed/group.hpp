@@ -1,7 +1,5 @@
 #pragma once
 
-#include <limits>
-
 #include <warpfit/indexed/detail/checked_indices.hpp>
 #include <warpfit/runtime/buffer.hpp>
 
@@ -12,21 +10,6 @@ void group_erased(gpu_policy policy, const checked_indices& keys, integer_output
                   integer_output offsets);
 void group_erased(host_policy policy, const checked_indices& keys, integer_output order,
                   integer_output offsets);
-
-/// An output that must hold every value up to `largest`.
-template <class Range>
-integer_output positions_output(const char* argument, Range&& range, std::int64_t largest) {
-  using value = value_of<Range>;
-  static_assert(is_integer<value> && sizeof(value) >= 4,
-                "warpfit: order and offsets must be integers of 32 or 64 bits");
-  constexpr auto most = std::numeric_limits<std::make_signed_t<value>>::max();
-  if (largest > most) {
-    refuse("group", argument, " has ", 8 * sizeof(value), " bits, which hold up to ", most,
-           ", but there are ", largest, " keys");
-  }
-  const auto values = output_span(range);
-  return {values.data(), values.size(), sizeof(value)};
-}
 
 }  // namespace detail
 
@@ -40,11 +23,11 @@ void group(const Policy& policy, Keys&& keys, Order&& order, Offsets&& offsets,
   detail::accepted_options<detail::bounds_kind>::check<Options...>();
   detail::refuse_fill<Options...>();
   const detail::integer_array values = detail::integers_of(keys);
-  const auto starts = detail::positions_output("offsets", offsets, values.size);
+  const auto starts = detail::integer_output_of("group", "offsets", offsets, values.size);
   detail::group_erased(detail::policy_of(policy),
                        {values, starts.size - 1, detail::mode_of(detail::bounds_option(options...)),
                         detail::fault_kind::key},
-                       detail::positions_output("order", order, values.size), starts);
+                       detail::integer_output_of("group", "order", order, values.size), starts);
 }
 
 }  // namespace warpfit

@@ -2,17 +2,21 @@
 
 #include <cstdint>
 #include <memory>
-#include <utility>
 
 #include <warpfit/indexed/detail/checked_indices.hpp>
 #include <warpfit/indexed/detail/plan_fill.hpp>
 #include <warpfit/runtime/buffer.hpp>
 
 namespace warpfit {
+
+class index_plan;
+
 namespace detail {
 
 struct plan_storage;
 struct plan_view;
+
+const plan_view& view_of(const index_plan& plan);
 
 }  // namespace detail
 
@@ -56,9 +60,7 @@ class index_plan {
   void refill(gpu_policy policy, const detail::integer_array& indices);
   void refill(host_policy policy, const detail::integer_array& indices);
   detail::plan_storage& storage() const;
-  const detail::plan_view& view() const;
-
-  friend const detail::plan_view& view_of(const index_plan& plan) { return plan.view(); }
+  friend const detail::plan_view& detail::view_of(const index_plan& plan);
 
   std::unique_ptr<detail::plan_storage, release> storage_;
 };

@@ -39,13 +39,13 @@ struct order_option {
 template <class W>
 struct weights_option {
   using kind = weights_kind;
-  using weight = W;
   span<const W> values;
 };
 
 }  // namespace detail
 
-/// For scatter, gather_reduce and scatter_reduce: leave out an entry whose index is out of range.
+/// For scatter, gather_reduce, scatter_reduce, group and index_plan: leave out an entry whose index
+/// is out of range.
 inline constexpr detail::skip_option skip{};
 
 /// Move an index that is out of range to the nearer end of the table.

@@ -3,6 +3,7 @@
 #include <warpfit/indexed/detail/index_argument.hpp>
 #include <warpfit/indexed/detail/scatter_reduce_host.hpp>
 #include <warpfit/indexed/detail/scatter_reduce_planned.hpp>
+#include <warpfit/runtime/detail/arguments.hpp>
 #ifdef __CUDACC__
 #include <warpfit/indexed/detail/scatter_reduce_custom.cuh>
 #include <warpfit/indexed/detail/scatter_reduce_library.cuh>
@@ -28,6 +29,8 @@ void scatter_reduce(const Policy& policy, In&& in, Indices&& indices, Out&& out,
                 "wf::group and wf::gather_reduce");
   static_assert(std::is_arithmetic_v<result> && (sizeof(result) == 4 || sizeof(result) == 8),
                 "warpfit: scatter_reduce needs an output of 32 or 64 bits");
+  static_assert(std::is_integral_v<value> || std::is_floating_point_v<result>,
+                "warpfit: scatter_reduce of floating values needs a floating output");
   detail::accepted_options<detail::bounds_kind>::check<Options...>();
   detail::refuse_fill<Options...>();
 

@@ -6,6 +6,7 @@
 #include <warpfit/reduce/detail/reduce_call.hpp>
 #include <warpfit/reduce/detail/reduce_host.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/detail/read_back.hpp>
 #ifdef __CUDACC__
 #include <warpfit/reduce/detail/reduce_custom.cuh>
 #include <warpfit/reduce/detail/reduce_library.cuh>
@@ -31,12 +32,9 @@ void checked_reduce(Policy policy, const char* name, cuda::std::tuple<span<const
     static_assert(std::is_same_v<F, as_is>, "warpfit: exact_sum goes with wf::reduce only");
     run_exact_sum(policy, cuda::std::get<0>(in), out.data());
   } else {
-    const auto pointers = [](auto... column) { return cuda::std::make_tuple(column.data()...); };
-    run(policy, reduce_call<range_source<F, Ins...>, bound_t<Reducer, Value, Out>, Out>{
-                    name,
-                    {cuda::std::apply(pointers, in), size, f},
-                    bind_reducer<Value, Out>(reducer),
-                    out.data()});
+    run(policy,
+        reduce_call<range_source<F, Ins...>, bound_t<Reducer, Value, Out>, Out>{
+            name, {pointers_of(in), size, f}, bind_reducer<Value, Out>(reducer), out.data()});
   }
 }
 

@@ -13,10 +13,10 @@
 
 namespace warpfit {
 
-struct sum {};        ///< integers wrap; 0 of nothing
-struct minimum {};    ///< NaN propagates; +inf or the type's largest of nothing
-struct maximum {};    ///< NaN propagates; -inf or the type's lowest of nothing
-struct mean {};       ///< NaN of nothing
+struct sum {};        ///< integers wrap; 0 for an empty input
+struct minimum {};    ///< NaN propagates; +inf or the type's largest for an empty input
+struct maximum {};    ///< NaN propagates; -inf or the type's lowest for an empty input
+struct mean {};       ///< NaN for an empty input
 struct argmin {};     ///< gives an indexed_value: the first NaN, else the first least value
 struct argmax {};     ///< gives an indexed_value: the first NaN, else the first greatest value
 struct minmax {};     ///< gives a minmax_result
@@ -25,7 +25,7 @@ struct exact_sum {};  ///< the exact sum of a whole float or double range, round
 
 template <class T>
 struct indexed_value {
-  std::int64_t index;  ///< -1 of nothing
+  std::int64_t index;  ///< -1 for an empty input
   T value;
 };
 

@@ -30,8 +30,6 @@ struct block_times {
 /// What a kernel takes by value. Every thread of a block calls start(), and later stop().
 class block_timer_view {
  public:
-  explicit block_timer_view(span<block_time> slots) : slots_{slots} {}
-
 #ifdef __CUDACC__
   __device__ void start() const {
     if (block_time* slot = own_slot()) slot->start = clock64();
@@ -58,6 +56,10 @@ class block_timer_view {
 #endif
 
  private:
+  friend class block_timer;
+
+  explicit block_timer_view(span<block_time> slots) : slots_{slots} {}
+
   span<block_time> slots_;
 };
 

@@ -35,8 +35,9 @@ allocation allocate(host_policy policy, byte_count bytes, memory kind = memory::
 
 }  // namespace detail
 
-/// Uninitialised, move-only memory: on the device for a context, on the host for wf::host. It is
-/// allocated and freed in the order of the context's stream, which must outlive it.
+/// Uninitialised, move-only memory: on the device for a context, on the host for wf::host. Device
+/// memory is allocated and freed in the order of the context's stream, which must outlive it.
+/// Freeing any other kind waits for that stream.
 template <class T>
 class buffer {
   static_assert(std::is_trivially_destructible_v<T> && !std::is_const_v<T>,

@@ -33,21 +33,19 @@ class context {
   context& operator=(context&&) noexcept = default;
   ~context() = default;
 
-  operator gpu_policy() const { return gpu_policy{state()}; }
-  gpu_policy library() const { return gpu_policy{state()}.library(); }
-  gpu_policy custom(const tiling& request = {}) const {
-    return gpu_policy{state()}.custom(request);
-  }
+  operator gpu_policy() const { return policy(); }
+  gpu_policy library() const { return policy().library(); }
+  gpu_policy custom(const tiling& request = {}) const { return policy().custom(request); }
 
-  const device_info& device() const { return gpu_policy{state()}.device(); }
-  cudaStream_t stream() const { return gpu_policy{state()}.stream(); }
+  const device_info& device() const { return policy().device(); }
+  cudaStream_t stream() const { return policy().stream(); }
 
   /// Later calls run on `stream`, after the work that is queued on the old one, which must still
   /// exist.
   void set_stream(cudaStream_t stream);
 
   /// Waits for the stream, and throws what the kernels found.
-  void synchronize() const { gpu_policy{state()}.synchronize(); }
+  void synchronize() const { policy().synchronize(); }
 
   /// Throws what the kernels have found so far, without waiting.
   void check() const;
@@ -75,6 +73,7 @@ class context {
 
  private:
   detail::context_state& state() const;
+  gpu_policy policy() const { return detail::policy_for(state()); }
 
   std::shared_ptr<detail::context_state> state_;
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 #include <warpfit/core/count.hpp>
@@ -15,7 +14,6 @@ struct device_info {
   int multiprocessors = 0;
   int threads_per_multiprocessor = 0;
   int blocks_per_multiprocessor = 0;
-  byte_count memory;
   byte_count l2_cache;
   byte_count shared_per_block;  ///< the most that a kernel can opt in to
   byte_count shared_per_multiprocessor;
@@ -28,7 +26,5 @@ struct device_info {
 
 /// 0 where there is no GPU or no driver.
 int device_count() noexcept;
-
-device_info query_device(int ordinal);
 
 }  // namespace warpfit

@@ -4,16 +4,22 @@
 #include <driver_types.h>
 
 #include <ostream>
-#include <string>
 
 #include <warpfit/runtime/device.hpp>
 #include <warpfit/sizing/dims.hpp>
 #include <warpfit/sizing/tiling.hpp>
 
 namespace warpfit {
+class gpu_policy;
+
 namespace detail {
+
 struct context_state;
-}
+
+gpu_policy policy_for(context_state& state);
+context_state& state_of(const gpu_policy& policy);
+
+}  // namespace detail
 
 struct host_policy {};
 
@@ -44,10 +50,6 @@ std::ostream& operator<<(std::ostream& out, const call_report& report);
 /// A view of a context, with a choice of path. The context must outlive it.
 class gpu_policy {
  public:
-  explicit gpu_policy(detail::context_state& state, warpfit::path choice = warpfit::path::automatic,
-                      const warpfit::tiling& request = {})
-      : state_{&state}, path_{choice}, tiling_{request} {}
-
   gpu_policy automatic() const { return gpu_policy{*state_}; }
   gpu_policy library() const { return gpu_policy{*state_, warpfit::path::library}; }
   gpu_policy custom(const warpfit::tiling& request = {}) const {
@@ -64,7 +66,12 @@ class gpu_policy {
   const warpfit::tiling& tiling() const { return tiling_; }
 
  private:
-  friend detail::context_state& state_of(const gpu_policy& policy) { return *policy.state_; }
+  friend gpu_policy detail::policy_for(detail::context_state& state);
+  friend detail::context_state& detail::state_of(const gpu_policy& policy);
+
+  explicit gpu_policy(detail::context_state& state, warpfit::path choice = warpfit::path::automatic,
+                      const warpfit::tiling& request = {})
+      : state_{&state}, path_{choice}, tiling_{request} {}
 
   detail::context_state* state_;
   warpfit::path path_;
@@ -72,6 +79,9 @@ class gpu_policy {
 };
 
 namespace detail {
+
+inline gpu_policy policy_for(context_state& state) { return gpu_policy{state}; }
+inline context_state& state_of(const gpu_policy& policy) { return *policy.state_; }
 
 inline host_policy policy_of(host_policy policy) { return policy; }
 inline gpu_policy policy_of(gpu_policy policy) { return policy; }

@@ -14,7 +14,6 @@ struct tune_candidate {
   warpfit::path path = warpfit::path::automatic;  ///< automatic stands for the untuned default
   warpfit::tiling tiling;
   double microseconds = 0;  ///< the median of its runs
-  int runs = 0;
 };
 
 struct tune_result {

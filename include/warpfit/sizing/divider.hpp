@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
 #include <warpfit/core/count.hpp>
 
@@ -23,8 +24,9 @@ class divider {
 
   divider() = default;
 
-  /// A divisor of 0 is taken as 1, since empty shapes divide nothing.
-  explicit divider(std::int64_t divisor) : divisor_{static_cast<Signed>(greater(divisor, 1))} {
+  /// A divisor that is 0, or too large, comes from an empty shape, which divides nothing.
+  explicit divider(std::int64_t divisor)
+      : divisor_{static_cast<Signed>(within(divisor, 1, std::numeric_limits<Signed>::max()))} {
     if (divisor_ == 1) return;
     const int s = bits_of(divisor_ - 1);
     const auto d = static_cast<wide>(divisor_);

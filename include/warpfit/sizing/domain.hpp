@@ -37,7 +37,6 @@ struct extents {
 template <int Rank>
 struct domain : detail::extents {
   static_assert(Rank >= 1 && Rank <= 3, "warpfit: a domain has one to three axes");
-  static constexpr int rank = Rank;
 
   template <class... Integers, detail::if_integers<Integers...> = 0,
             std::enable_if_t<sizeof...(Integers) == Rank, int> = 0>

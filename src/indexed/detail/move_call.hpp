@@ -37,11 +37,9 @@ struct move_call {
 
 /// The call with its fill values on the device.
 inline move_call with_patterns_uploaded(gpu_call& gpu, move_call call) {
-  std::vector<fill_pattern*> wide;
-  for (int c = 0; c < call.columns.count; ++c) {
-    if (call.columns.at[c].fill.element != nullptr) wide.push_back(&call.columns.at[c].fill);
-  }
-  upload_patterns(gpu, wide);
+  std::vector<fill_pattern*> patterns(call.columns.count);
+  for (int c = 0; c < call.columns.count; ++c) patterns[c] = &call.columns.at[c].fill;
+  upload_patterns(gpu, std::move(patterns));
   return call;
 }
 
@@ -124,8 +122,14 @@ void run_custom(gpu_call& gpu, const move_call& call);
 /// The direct kernel for elements and zips, behind a gate.
 void move_elements(gpu_call& gpu, const move_call& call, const window_gate& gate);
 
-/// The windowed kernels, and the direct one for the other verdict.
-void gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
-void scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
+/// The windowed kernels. They return the gate for the direct one.
+window_gate gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
+window_gate scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
+
+/// Puts the values that were gathered by window in the order of the indices. With windows in L2
+/// they lie in the output already, and with windows in shared memory in `ranked`. `next` is a
+/// word that is 0.
+void restore_order(gpu_call& gpu, const binned_indices& bins, unsigned* next,
+                   const move_column& column, const std::byte* ranked);
 
 }  // namespace warpfit::detail

@@ -46,8 +46,8 @@ struct fill_pattern {
   }
 };
 
-/// Copies the elements of wide patterns to the device, and points the patterns there.
-void upload_patterns(gpu_call& gpu, const std::vector<fill_pattern*>& patterns);
+/// Copies the elements of those patterns that have one to the device, and points them there.
+void upload_patterns(gpu_call& gpu, std::vector<fill_pattern*> patterns);
 
 struct move_column {
   word_rows from;
@@ -56,8 +56,18 @@ struct move_column {
   int word;            // its size in bytes
   fill_pattern fill;
 
+  std::int64_t row_bytes() const { return words * word; }
+
+  /// Whether both sides have their words side by side, with nothing between the rows.
+  bool is_dense() const {
+    const auto dense = [&](const word_rows& side) {
+      return side.row_stride == row_bytes() && (words == 1 || side.word_stride == word);
+    };
+    return words != 0 && dense(from) && dense(to);
+  }
+
   /// Whether both sides are plain arrays of one word each.
-  bool is_flat() const { return words == 1 && from.row_stride == word && to.row_stride == word; }
+  bool is_flat() const { return words == 1 && is_dense(); }
 };
 
 /// Takes the widest word that both sides allow. Throws for a layout that no word fits.

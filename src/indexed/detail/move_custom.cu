@@ -4,17 +4,30 @@
 namespace warpfit::detail {
 namespace {
 
-std::optional<window_shape> windows_for(const gpu_call& gpu, const move_call& call) {
-  std::int64_t widest = 0;
+/// A plan's bins are made for single words of up to four bytes.
+bool suits_plan(const window_request& request) {
+  return request.entry_bytes <= planned_word && !request.has_rows;
+}
+
+std::optional<window_shape> windows_for(const gpu_call& gpu, move_call& call) {
+  window_request request{call.way == direction::gather ? window_use::gather : window_use::scatter,
+                         0, 0};
   for (int c = 0; c < call.columns.count; ++c) {
-    if (!call.columns.at[c].is_flat()) return std::nullopt;
-    widest = greater(widest, call.columns.at[c].word);
+    const move_column& column = call.columns.at[c];
+    if (!column.is_dense()) return std::nullopt;
+    request.table_row_bytes = request.entry_bytes =
+        greater(request.entry_bytes, column.row_bytes());
+    request.has_rows |= column.words != 1;
   }
-  // The columns go through their windows one after another.
-  const auto shape = shape_windows(gpu.device(), call.indices, widest, widest);
-  const bool uses_plan = shape && call.planned_bins != nullptr &&
-                         call.planned_bins->shape.tile_size <= shape->tile_size;
-  return uses_plan ? call.planned_bins->shape : shape;
+  if (!suits_plan(request)) call.planned_bins = nullptr;
+  const auto shape = shape_windows(gpu.device(), call.indices, request);
+  return shape && call.planned_bins != nullptr ? call.planned_bins->shape : shape;
+}
+
+void move_behind(gpu_call& gpu, const move_call& call, const window_gate& gate) {
+  if (!call.is_by_word()) return move_elements(gpu, call, gate);
+  with_row_words(call, call.columns.at[0], gpu.faults(),
+                 [&](const auto& op, auto words) { move_words(gpu, op, words, gate); });
 }
 
 /// Tables that fit L2 one at a time but not together go one at a time: a second read of the indices
@@ -23,12 +36,12 @@ void move_directly(gpu_call& gpu, const move_call& call) {
   std::int64_t total = 0;
   std::int64_t largest = 0;
   for (int c = 0; c < call.columns.count; ++c) {
-    if (!call.columns.at[c].is_flat()) return move_elements(gpu, call, {});
+    if (!call.columns.at[c].is_flat()) return move_behind(gpu, call, {});
     total += call.columns.at[c].word * call.indices.limit;
     largest = greater(largest, call.columns.at[c].word * call.indices.limit);
   }
-  const std::int64_t l2 = gpu.device().l2_cache.value();
-  if (total <= l2 / 2 || largest > l2 + l2 / 4 || call.entries() < call.indices.limit / 4)
+  if (total <= gpu.device().l2_cache.value() / 2 || is_beyond_l2(gpu.device(), largest) ||
+      call.entries() < call.indices.limit / 4)
     return move_elements(gpu, call, {});
   for (int c = 0; c < call.columns.count; ++c) {
     move_elements(gpu, {call.name, call.way, call.indices, {{call.columns.at[c]}, 1}, nullptr}, {});
@@ -38,15 +51,12 @@ void move_directly(gpu_call& gpu, const move_call& call) {
 }  // namespace
 
 void run_custom(gpu_call& gpu, const move_call& given) {
-  const move_call call = with_patterns_uploaded(gpu, given);
-  if (call.is_by_word()) {
-    return with_row_words(call, call.columns.at[0], gpu.faults(),
-                          [&](const auto& op, auto words) { move_words(gpu, op, words); });
-  }
+  move_call call = with_patterns_uploaded(gpu, given);
   windowed_or_direct(
       gpu, windows_for(gpu, call),
       [&](const window_shape& shape) {
-        (call.way == direction::gather ? gather_by_window : scatter_by_window)(gpu, call, shape);
+        const auto by_window = call.way == direction::gather ? gather_by_window : scatter_by_window;
+        move_behind(gpu, call, by_window(gpu, call, shape));
       },
       [&] { move_directly(gpu, call); });
 }

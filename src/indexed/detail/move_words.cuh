@@ -4,7 +4,7 @@
 // row, word).
 #pragma once
 
-#include <warpfit/runtime/detail/gpu_call.hpp>
+#include <warpfit/indexed/detail/windows.hpp>
 
 namespace warpfit::detail {
 
@@ -30,8 +30,9 @@ inline constexpr int words_in_flight =
 template <class Op>
 __global__ void __launch_bounds__(largest_block, 1)
     move_words_kernel(tile_schedule schedule, typename Op::position size, int items,
-                      const __grid_constant__ Op op) {
+                      const __grid_constant__ Op op, window_gate gate) {
   constexpr int batch = words_in_flight<Op>;
+  if (gate.windowed()) return;
   const int threads = static_cast<int>(blockDim.x);
   for (const std::int64_t tile : own_tiles(schedule)) {
     const auto first = static_cast<typename Op::position>(tile) * threads * items;
@@ -53,13 +54,16 @@ __global__ void __launch_bounds__(largest_block, 1)
 }
 
 template <class Op>
-void move_words(gpu_call& gpu, const Op& op, typename Op::position size) {
+void move_words(gpu_call& gpu, const Op& op, typename Op::position size,
+                const window_gate& gate = {}) {
   // Narrow words take two batches, in smaller blocks, to spread the cost of starting a thread.
   constexpr bool is_narrow = sizeof(typename Op::word_type) <= 4;
   const int items = items_to_fill(gpu.device(), size, (is_narrow ? 2 : 1) * words_in_flight<Op>);
   const tiling chosen = gpu.choose_tiling({{is_narrow ? 128 : 256, items}});
-  gpu.launch(move_words_kernel<Op>, gpu.size_launch(chosen, tiles_for(size, chosen)), size,
-             chosen.items_per_thread, op);
+  gpu.launch(move_words_kernel<Op>,
+             gpu.size_launch(chosen, tiles_for(size, chosen),
+                             most_gated_blocks(gpu, gate, chosen.block_threads)),
+             size, chosen.items_per_thread, op, gate);
 }
 
 }  // namespace warpfit::detail

@@ -24,9 +24,7 @@ struct plan_call {
   binned_indices bins;
 
   std::int64_t work() const { return given.values.size; }
-  std::string signature() const {
-    return concat('i', 8 * given.values.width, ",t", bits_of(given.limit));
-  }
+  std::string signature() const { return sort_signature(given); }
   bool prefers_library() const { return is_large_sort(given); }
 };
 
@@ -41,8 +39,9 @@ struct keep_index {
   }
 };
 
-/// The number of groups has to be known without waiting. So there is one for each row of the table,
-/// or, if the entries are fewer, one for each of them, where the last of each index holds them all.
+/// The number of groups has to be known without waiting. So there is one for each row of the table.
+/// With fewer entries than rows, each sorted position is a group, and all but the last of each key
+/// are empty.
 struct group_keys {
   sorted_keys keys;
   plan_arrays arrays;
@@ -86,9 +85,7 @@ void fill_plan(Where& where, const plan_call& call, const sorted_keys& keys) {
   for_each(where, call.arrays.offsets.size, start_group{groups});
   for_each(where, call.arrays.destinations.size, finish_group{groups});
   if constexpr (std::is_same_v<Where, gpu_call>) {
-    if (auto* votes = const_cast<locality_votes*>(call.bins.gate.votes)) {
-      bin_by_window(where, call.given, votes, call.bins);
-    }
+    if (call.bins.votes != nullptr) bin_by_window(where, call.given, call.bins);
   }
 }
 

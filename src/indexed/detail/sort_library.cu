@@ -10,12 +10,13 @@ namespace {
 template <class Word>
 struct write_pair {
   sort_key key_of;
+  const std::uint32_t* words;
   Word* keys;
   Word* positions;
 
   __device__ void operator()(std::int64_t i) const {
     keys[i] = static_cast<Word>(key_of(i));
-    positions[i] = static_cast<Word>(i);
+    positions[i] = words != nullptr ? words[i] : static_cast<Word>(i);
   }
 };
 
@@ -27,7 +28,8 @@ struct copy_position {
 };
 
 template <class Word>
-sorted_positions sort_pairs(gpu_call& gpu, const checked_indices& indices) {
+sorted_positions sort_pairs(gpu_call& gpu, const checked_indices& indices,
+                            const std::uint32_t* words) {
   const std::int64_t size = indices.values.size;
   cub::DoubleBuffer<Word> keys;
   cub::DoubleBuffer<Word> positions;
@@ -41,17 +43,18 @@ sorted_positions sort_pairs(gpu_call& gpu, const checked_indices& indices) {
       gpu.scratch(room, column, column, column, column);
   keys = {keys_a, keys_b};
   positions = {positions_a, positions_b};
-  for_each(gpu, size, write_pair<Word>{{indices, gpu.faults()}, keys_a, positions_a});
+  for_each(gpu, size, write_pair<Word>{{indices, gpu.faults()}, words, keys_a, positions_a});
   run_cub(gpu, sort, storage, room);
   return {{keys.Current(), size, sizeof(Word)}, {positions.Current(), size, sizeof(Word)}};
 }
 
 }  // namespace
 
-sorted_positions sort_with_cub(gpu_call& gpu, const checked_indices& indices) {
+sorted_positions sort_with_cub(gpu_call& gpu, const checked_indices& indices,
+                               const std::uint32_t* words) {
   if (indices.values.size == 0) return {};
-  return sorts_narrow(indices) ? sort_pairs<std::uint32_t>(gpu, indices)
-                               : sort_pairs<std::uint64_t>(gpu, indices);
+  return sorts_narrow(indices) ? sort_pairs<std::uint32_t>(gpu, indices, words)
+                               : sort_pairs<std::uint64_t>(gpu, indices, words);
 }
 
 sorted_keys sort_with_cub(gpu_call& gpu, const checked_indices& indices, integer_output order) {

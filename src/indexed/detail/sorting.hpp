@@ -22,7 +22,11 @@ inline bool sorts_narrow(const checked_indices& indices) {
   return indices.limit <= INT32_MAX && indices.values.size <= INT32_MAX;
 }
 
-/// The hand-written sort has less to set up, and CUB's passes are faster.
+inline std::string sort_signature(const checked_indices& indices) {
+  return concat('i', 8 * indices.values.width, ",t", bits_of(indices.limit));
+}
+
+/// CUB's passes are faster, and from 2^22 keys times passes on that outweighs its set-up.
 inline bool is_large_sort(const checked_indices& indices) {
   return indices.values.size * divide_up(bits_of(indices.limit), 8) > 1 << 22;
 }

@@ -1,160 +1,218 @@
-#include <cub/warp/warp_scan.cuh>
+#include <warpfit/indexed/detail/run_walk.cuh>
 
-#include "indexed/detail/tile_runs.cuh"
+#include "indexed/detail/staging.cuh"
+#include "indexed/detail/window_directory.cuh"
 #include "indexed/detail/window_sampling.cuh"
 
 namespace warpfit::detail {
 namespace {
 
-constexpr std::uint32_t no_row = 0xffffffffU;
+constexpr int group_items = 4;
+constexpr int most_groups = window_shape::most_items / group_items;
 
-using row_runs = pack<std::uint32_t, run_items>[runs_per_thread];
-using slot_runs = pack<std::uint16_t, run_items>[runs_per_thread];
+constexpr int group_size = largest_block * group_items;
 
-/// This thread's rows, with no_row for absent ones and past the tile's end.
-__device__ void read_rows(const checked_indices& indices, std::int64_t base, int size,
-                          row_runs& rows, const fault_reporter& faults) {
-  if (indices.values.is_int32() && size == static_cast<int>(blockDim.x) * window_shape::items) {
-    const auto limit =
-        static_cast<std::uint32_t>(lesser(indices.limit, std::int64_t{INT32_MAX} + 1));
-    bool all_in_range = true;
+/// A thread's rows, in groups of four that lie a block's width apart; negative for none.
+using row_group = pack<int, group_items>;
+using own_rows = row_group[most_groups];
+
+__device__ int own_start() { return static_cast<int>(threadIdx.x) * group_items; }
+
+/// Whole tiles of int32_t that are all in range.
+__device__ bool read_usual_rows(const checked_indices& indices, std::int64_t base, int groups,
+                                own_rows& rows) {
+  if (!indices.values.is_int32() || base + groups * group_size > indices.values.size) return false;
+  const int* own = indices.values.as<int>() + base + own_start();
+  if (misalignment<group_items>(own) != 0) return false;
+  unsigned largest = 0;
 #pragma unroll
-    for (int r = 0; r < runs_per_thread; ++r) {
-      rows[r] = load_pack<run_items>(indices.values.as<std::uint32_t>() + base + run_start(r));
-    }
+  for (int g = 0; g < most_groups; ++g)
+    rows[g] = g < groups ? load_once<group_items>(own + g * group_size) : row_group{};
 #pragma unroll
-    for (const auto& run : rows) {
+  for (const row_group& group : rows) {
 #pragma unroll
-      for (const std::uint32_t row : run.at) all_in_range &= row < limit;
-    }
-    if (all_in_range) return;
+    for (const int row : group.at) largest = max(largest, static_cast<unsigned>(row));
   }
-#pragma unroll
-  for (int r = 0; r < runs_per_thread; ++r) {
-    std::int64_t wide[run_items];
-    indices.read(wide, [&](int k) { return base + min(run_start(r) + k, size - 1); }, faults);
-#pragma unroll
-    for (int k = 0; k < run_items; ++k) {
-      rows[r].at[k] = run_start(r) + k < size ? static_cast<std::uint32_t>(wide[k]) : no_row;
-    }
-  }
+  return largest < indices.limit;
 }
 
-/// Turns the windows' counts into their starts, with the total after the last. One warp does it.
-__device__ void scan_counts(int* counts, const binned_indices& bins, std::int64_t tile) {
-  using scan = cub::WarpScan<int>;
-  __shared__ scan::TempStorage storage;
-  int before = 0;
-  for (int first = 0; first <= bins.shape.windows; first += warp_lanes) {
-    const int window = first + static_cast<int>(threadIdx.x);
-    int start = 0;
-    int total = 0;
-    scan{storage}.ExclusiveSum(window < bins.shape.windows ? counts[window] : 0, start, total);
-    if (window <= bins.shape.windows) {
-      counts[window] = before + start;
-      bins.starts[window * bins.shape.tiles + tile] = static_cast<std::uint16_t>(before + start);
-    }
-    before += total;
+/// Any other tile. Its rows are parked in shared memory, so that the loop can stay rolled.
+__device__ void read_any_rows(const checked_indices& indices, std::int64_t base, int size,
+                              int groups, own_rows& rows, int* parked,
+                              const fault_reporter& faults) {
+#pragma unroll 1
+  for (int first = own_start(); first < groups * group_size; first += group_size) {
+    std::int64_t wide[group_items];
+    indices.read(wide, [&](int k) { return base + min(first + k, size - 1); }, faults);
+    row_group group;
+#pragma unroll
+    for (int k = 0; k < group_items; ++k)
+      group.at[k] = static_cast<int>(first + k < size ? wide[k] : absent);
+    store_aligned(parked + first, group);
+  }
+#pragma unroll
+  for (int g = 0; g < most_groups; ++g)
+    rows[g] =
+        g < groups ? load_aligned<group_items>(parked + own_start() + g * group_size) : row_group{};
+}
+
+/// Turns the windows' counts into their starts. A thread's counts are an odd number, so that
+/// neighbours use different banks.
+__device__ void scan_counts(int* counts, int windows) {
+  __shared__ largest_block_scan::TempStorage storage;
+  const int each = (windows + largest_block - 1) / largest_block | 1;
+  const int first = static_cast<int>(threadIdx.x) * each;
+  const int end = min(first + each, windows);
+  int start = 0;
+#pragma unroll 1
+  for (int w = first; w < end; ++w) start += counts[w];
+  largest_block_scan{storage}.ExclusiveSum(start, start);
+#pragma unroll 1
+  for (int w = first; w < end; ++w) {
+    const int count = counts[w];
+    counts[w] = start;
+    start += count;
   }
 }
 
 template <class Word>
 __device__ void bin_column(const binned_column& column, std::int64_t base, int size, int kept,
-                           const slot_runs& slots, void* shared) {
-  Word* staged = static_cast<Word*>(shared);
-  pack<Word, run_items> values[runs_per_thread];
-#pragma unroll
-  for (int r = 0; r < runs_per_thread; ++r) {
-    values[r] = load_run(reinterpret_cast<const Word*>(column.from) + base, run_start(r), size);
-  }
+                           const std::uint16_t* slots, Word* staged) {
+  constexpr int in_flight = 4;
+  constexpr int step = largest_block * own_words<Word>;
+  const int words = column.by_words.divisor();
+  const Word* from = reinterpret_cast<const Word*>(column.from) + base * words;
   __syncthreads();
+#pragma unroll 1
+  for (int first = static_cast<int>(threadIdx.x) * own_words<Word>; first < size * words;
+       first += in_flight * step) {
+    word_pack<Word> values[in_flight];
 #pragma unroll
-  for (int r = 0; r < runs_per_thread; ++r) {
+    for (int b = 0; b < in_flight; ++b)
+      values[b] = load_words(from, first + b * step, size * words);
 #pragma unroll
-    for (int k = 0; k < run_items; ++k) {
-      if (slots[r].at[k] != binned_indices::no_slot) staged[slots[r].at[k]] = values[r].at[k];
+    for (int b = 0; b < in_flight; ++b) {
+      if (first + b * step >= size * words) continue;
+      const auto slotted = slotted_words<Word>(slots, column.by_words, first + b * step);
+#pragma unroll
+      for (int k = 0; k < own_words<Word>; ++k) {
+        if (slotted.at[k] < kept * words) staged[slotted.at[k]] = values[b].at[k];
+      }
     }
   }
   __syncthreads();
-  copy_tile(staged, reinterpret_cast<Word*>(column.to) + base, kept);
+  unstage(reinterpret_cast<Word*>(column.to) + base * words, staged,
+          kept * words * int{sizeof(Word)});
 }
 
 // A counting sort of one tile in shared memory: count each window, scan, and draw a slot for each
-// index. Global memory is only read and written in order, 16 bytes at a time.
-template <bool HasColumns>
+// index. Global memory is only read and written in order, 16 bytes at a time. Columns then pass
+// through the same memory, by the slots.
+template <class Place, bool HasColumns>
 __global__ void __launch_bounds__(largest_block)
-    bin_kernel(checked_indices indices, binned_indices bins,
+    bin_kernel(checked_indices indices, const __grid_constant__ binned_indices bins,
                const __grid_constant__ binned_columns columns, fault_reporter faults) {
   extern __shared__ uint4 tile_memory[];
-  __shared__ int counts[window_shape::most_windows + 1];
-  if (!bins.gate.windowed()) return;
+  if (!bins.gate().windowed()) return;
   const window_shape& shape = bins.shape;
-  auto* staged = reinterpret_cast<std::uint32_t*>(tile_memory);
+  auto* staged_slots = reinterpret_cast<std::uint16_t*>(tile_memory);
+  auto* staged = reinterpret_cast<Place*>(staged_slots + (HasColumns ? shape.tile_size : 0));
+  int* counts = reinterpret_cast<int*>(staged + shape.tile_size);
 
   for (std::int64_t tile = blockIdx.x; tile < shape.tiles; tile += gridDim.x) {
     const std::int64_t base = tile * shape.tile_size;
-    const int size = static_cast<int>(lesser(shape.tile_size, shape.entries - base));
-    row_runs rows;
-    read_rows(indices, base, size, rows, faults);
-    if (threadIdx.x == 0) {
-      if (HasColumns)
-        prefetch_to_l2(columns.at[0].from + base * columns.at[0].bytes, size * columns.at[0].bytes);
-      if (const std::int64_t next = next_whole_tile(shape, tile); next != 0)
-        indices.values.prefetch(next, shape.tile_size);
-    }
-    if (threadIdx.x < shape.windows) counts[threadIdx.x] = 0;
+    const int size = shape.size_of(tile);
+    const int groups = shape.tile_size / group_size;
+    own_rows rows;
+    if (!read_usual_rows(indices, base, groups, rows))
+      read_any_rows(indices, base, size, groups, rows, reinterpret_cast<int*>(tile_memory), faults);
+    __syncthreads();
+    for (int w = static_cast<int>(threadIdx.x); w < shape.windows; w += largest_block)
+      counts[w] = 0;
     __syncthreads();
 
 #pragma unroll
-    for (int r = 0; r < runs_per_thread; ++r) {
+    for (int g = 0; g < most_groups; ++g) {
+      if (g >= groups) continue;
 #pragma unroll
-      for (int k = 0; k < run_items; ++k) {
-        if (rows[r].at[k] != no_row) atomicAdd(&counts[rows[r].at[k] >> shape.shift], 1);
+      for (int& row : rows[g].at) {
+        if (row >= 0) atomicAdd(&counts[shape.by_window.divide(row).quotient], 1);
+        asm volatile("" : "+r"(row));  // dividing again costs less than spilling the quotients
       }
     }
     __syncthreads();
-    if (threadIdx.x < warp_lanes) scan_counts(counts, bins, tile);
+    scan_counts(counts, shape.windows);
+    __syncthreads();
+    // What the block reads next is asked for late: all blocks' tiles together nearly fill L2.
+    if (HasColumns && threadIdx.x == 0) {
+      const int row_bytes = columns.at[0].word * columns.at[0].by_words.divisor();
+      prefetch_to_l2(columns.at[0].from + base * row_bytes, size * row_bytes);
+    }
+
+#pragma unroll
+    for (int g = 0; g < most_groups; ++g) {
+      if (g >= groups) continue;
+      pack<std::uint16_t, group_items> slots;
+#pragma unroll
+      for (int k = 0; k < group_items; ++k) {
+        int slot = shape.tile_size;
+        if (rows[g].at[k] >= 0) {
+          const auto [window, place] = shape.by_window.divide(rows[g].at[k]);
+          slot = atomicAdd(&counts[window], 1);
+          staged[slot] = static_cast<Place>(place);
+        }
+        slots.at[k] = static_cast<std::uint16_t>(slot);
+      }
+      store_aligned((HasColumns ? staged_slots : bins.slots + base) + own_start() + g * group_size,
+                    slots);
+    }
     __syncthreads();
 
-    const int kept = counts[shape.windows];
-    slot_runs slots;
-#pragma unroll
-    for (int r = 0; r < runs_per_thread; ++r) {
-#pragma unroll
-      for (int k = 0; k < run_items; ++k) {
-        const std::uint32_t row = rows[r].at[k];
-        const int slot =
-            row == no_row ? binned_indices::no_slot : atomicAdd(&counts[row >> shape.shift], 1);
-        if (row != no_row) staged[slot] = row;
-        slots[r].at[k] = static_cast<std::uint16_t>(slot);
-      }
-      if (!HasColumns) store_aligned(bins.slots + base + run_start(r), slots[r]);
-    }
-    __syncthreads();
-    copy_tile(staged, bins.rows + base, kept);
+    // Each count has become its window's end.
+    const int kept = counts[shape.windows - 1];
+    for (int w = static_cast<int>(threadIdx.x); w < shape.edges(); w += largest_block)
+      bins.starts_by_tile[tile * shape.edges() + w] =
+          w == 0 ? 0 : counts[min(w, shape.windows) - 1];
+    unstage(static_cast<Place*>(bins.places) + base, staged, kept * int{sizeof(Place)});
     if constexpr (HasColumns) {
       for (int c = 0; c < columns.count; ++c) {
-        with_narrow_word(columns.at[c].bytes, [&](auto word) {
-          bin_column<decltype(word)>(columns.at[c], base, size, kept, slots, tile_memory);
+        with_word(columns.at[c].word, [&](auto word) {
+          bin_column(columns.at[c], base, size, kept, staged_slots,
+                     reinterpret_cast<decltype(word)*>(staged));
         });
       }
     }
+    if (const std::int64_t next = tile + gridDim.x; next < shape.tiles && threadIdx.x == 0)
+      indices.values.prefetch(next * shape.tile_size, shape.size_of(next));
+    __syncthreads();
   }
+}
+
+template <class Place>
+void launch_binning(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins,
+                    const binned_columns& columns) {
+  const window_shape& shape = bins.shape;
+  std::int64_t bytes =
+      bytes_of<Place>(shape.tile_size).value() + bytes_of<int>(shape.windows).value();
+  for (int c = 0; c < columns.count; ++c)
+    bytes = greater(bytes, shape.tile_size * columns.at[c].word * columns.at[c].by_words.divisor());
+  if (columns.count != 0) bytes += bytes_of<std::uint16_t>(shape.tile_size).value();
+  bytes = greater(bytes, bytes_of<int>(shape.tile_size).value());
+  const auto kernel = columns.count == 0 ? bin_kernel<Place, false> : bin_kernel<Place, true>;
+  gpu.launch(kernel, one_wave(gpu, kernel, largest_block, bytes, shape.tiles), indices, bins,
+             columns, gpu.faults());
 }
 
 }  // namespace
 
-void bin_by_window(gpu_call& gpu, const checked_indices& indices, locality_votes* votes,
-                   const binned_indices& bins, const binned_columns& columns) {
-  gpu.zero(votes, bytes_of<locality_votes>(1));
-  gpu.launch(sample_locality_kernel,
-             launch_config{grid_dims{locality_votes::samplers}, block_dims{sampler_threads}},
-             indices, bins.shape.granule_shift, votes);
-  int widest = sizeof(std::uint32_t);
-  for (int c = 0; c < columns.count; ++c) widest = std::max(widest, columns.at[c].bytes);
-  const auto kernel = columns.count == 0 ? bin_kernel<false> : bin_kernel<true>;
-  gpu.launch(kernel, tile_launch(gpu, kernel, bins.shape, widest), indices, bins, columns,
-             gpu.faults());
+void bin_by_window(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins,
+                   const binned_columns& columns) {
+  const auto* counters = reinterpret_cast<const std::byte*>(bins.votes);
+  gpu.zero(bins.votes, byte_count{static_cast<const std::byte*>(bins.places) - counters});
+  sample_locality(gpu, indices, bins);
+  (bins.shape.in_shared ? launch_binning<std::uint16_t> : launch_binning<int>)(gpu, indices, bins,
+                                                                               columns);
+  make_directory(gpu, bins);
 }
 
 }  // namespace warpfit::detail

@@ -1,158 +1,177 @@
 // The windowed gather and scatter, after the indices are binned.
-#include <warpfit/indexed/detail/window_walk.cuh>
+#include <warpfit/indexed/detail/l2_window_walk.cuh>
+#include <warpfit/indexed/detail/shared_window_walk.cuh>
 
 #include "indexed/detail/move_call.hpp"
-#include "indexed/detail/tile_runs.cuh"
+#include "indexed/detail/staging.cuh"
 
 namespace warpfit::detail {
 namespace {
 
-/// Moves between one window of the table and a column that is in binned order. That column is used
-/// once, so it is marked to leave L2 first.
+/// The binned column is used once, so it is marked to leave L2 first.
 template <direction Way, class Word>
-struct move_in_window {
-  static constexpr bool writes_table = Way == direction::scatter;
+struct move_in_l2 {
+  Word* binned;
+  Word* table;
 
-  const Word* from;
-  Word* to;
-
-  __device__ const Word* table() const { return to; }
   __device__ int start() const { return 0; }
   __device__ void finish(int /*state*/) const {}
 
-  __device__ void operator()(int /*state*/, std::int64_t first,
-                             const std::uint32_t (&rows)[walk_batch], int count) const {
-    Word values[walk_batch] = {};
+  __device__ void operator()(int /*state*/, const l2_batch& batch) const {
+    Word* window = table + batch.window_start;
+    Word* own = binned + batch.first;
+    Word values[l2_walk_batch] = {};
 #pragma unroll
-    for (int k = 0; k < walk_batch; ++k) {
-      if (k < count)
-        values[k] = Way == direction::gather ? __ldg(from + rows[k])
-                                             : __ldcs(from + first + k * warp_lanes);
+    for (int k = 0; k < l2_walk_batch; ++k) {
+      if (k >= batch.count) continue;
+      values[k] =
+          Way == direction::gather ? __ldg(window + batch.places[k]) : __ldcs(own + k * warp_lanes);
     }
 #pragma unroll
-    for (int k = 0; k < walk_batch; ++k) {
-      if (k < count && Way == direction::gather) __stcs(to + first + k * warp_lanes, values[k]);
-      if (k < count && Way == direction::scatter) to[rows[k]] = values[k];
+    for (int k = 0; k < l2_walk_batch; ++k) {
+      if (k < batch.count && Way == direction::gather) __stcs(own + k * warp_lanes, values[k]);
+      if (k < batch.count && Way == direction::scatter) window[batch.places[k]] = values[k];
     }
   }
 };
 
-template <direction Way>
-void walk_column(gpu_call& gpu, const binned_indices& bins, unsigned* next, int word_bytes,
-                 const std::byte* from, std::byte* to) {
-  with_word(word_bytes, [&](auto type) {
-    using word = decltype(type);
-    if constexpr (sizeof(word) <= 8) {
-      walk_windows(gpu, bins, next,
-                   move_in_window<Way, word>{reinterpret_cast<const word*>(from),
-                                             reinterpret_cast<word*>(to)});
-    }
-  });
-}
-
-// Puts each tile of a gathered column back in the order of the indices, in place, through shared
-// memory.
+/// Values go out by rank, side by side. Written run by run, they would cover only parts of sectors,
+/// and L2 would fetch the rest.
 template <class Word>
-__global__ void __launch_bounds__(largest_block)
-    restore_kernel(binned_indices bins, Word* column, Word fill) {
-  extern __shared__ uint4 tile_memory[];
-  if (!bins.gate.windowed()) return;
-  const window_shape& shape = bins.shape;
-  Word* staged = reinterpret_cast<Word*>(tile_memory);
-  for (std::int64_t tile = blockIdx.x; tile < shape.tiles; tile += gridDim.x) {
-    const std::int64_t base = tile * shape.tile_size;
-    const int size = static_cast<int>(lesser(shape.tile_size, shape.entries - base));
-    pack<std::uint16_t, run_items> slots[runs_per_thread];
-#pragma unroll
-    for (int r = 0; r < runs_per_thread; ++r)
-      slots[r] = load_aligned<run_items>(bins.slots + base + run_start(r));
-    copy_tile(column + base, staged, bins.starts[shape.windows * shape.tiles + tile]);
-    if (const std::int64_t next = next_whole_tile(shape, tile); next != 0 && threadIdx.x == 0) {
-      prefetch_to_l2(column + next, shape.tile_size * int{sizeof(Word)});
-      prefetch_to_l2(bins.slots + next, shape.tile_size * int{sizeof(std::uint16_t)});
-    }
-    __syncthreads();
-#pragma unroll
-    for (int r = 0; r < runs_per_thread; ++r) {
-      pack<Word, run_items> values;
-#pragma unroll
-      for (int k = 0; k < run_items; ++k) {
-        values.at[k] = slots[r].at[k] == binned_indices::no_slot ? fill : staged[slots[r].at[k]];
-      }
-      store_run(column + base, run_start(r), size, values);
-    }
-    __syncthreads();
-  }
-}
+struct gather_in_shared {
+  Word* ranked;
+  const Word* table;
 
-void restore_column(gpu_call& gpu, const binned_indices& bins, const move_column& column) {
+  static std::int64_t bytes_for(int rows) { return bytes_of<Word>(rows).value(); }
+
+  __device__ void open(const open_window& window) const {
+    start_staging(static_cast<Word*>(window.memory), table + window.first_row, window.rows);
+  }
+
+  __device__ void operator()(const open_window& window, const shared_batch& batch) const {
+    Word* to = ranked + batch.base + batch.first;
+#pragma unroll
+    for (int k = 0; k < shared_batch::size; ++k) {
+      if (k < batch.count)
+        __stcs(to + k * warp_lanes, static_cast<const Word*>(window.memory)[batch.places[k]]);
+    }
+  }
+
+  __device__ void close(const open_window& /*window*/) const {}
+};
+
+/// A bit for each row marks those that were written. The others are left alone, since another part
+/// of the window, or another stream, may write them.
+template <class Word>
+struct scatter_in_shared {
+  const Word* binned;
+  Word* table;
+
+  WARPFIT_HOST_DEVICE static int mark_words(int rows) { return (rows + 127) / 128 * 4; }
+  static std::int64_t bytes_for(int rows) {
+    return (bytes_of<unsigned>(mark_words(rows)) + bytes_of<Word>(rows)).value();
+  }
+  __device__ static unsigned* marks(const open_window& window) {
+    return static_cast<unsigned*>(window.memory);
+  }
+  __device__ static Word* rows(const open_window& window) {
+    return reinterpret_cast<Word*>(marks(window) + mark_words(window.rows));
+  }
+
+  __device__ void open(const open_window& window) const {
+    for (int i = static_cast<int>(threadIdx.x); i < mark_words(window.rows); i += largest_block)
+      marks(window)[i] = 0;
+  }
+
+  __device__ void operator()(const open_window& window, const shared_batch& batch) const {
+    Word values[shared_batch::size] = {};
+    batch.load(values, binned);
+#pragma unroll
+    for (int k = 0; k < shared_batch::size; ++k) {
+      const unsigned place = batch.places[k];
+      const unsigned bit = 1U << place % 32;
+      if (k < batch.count && (atomicOr(marks(window) + place / 32, bit) & bit) == 0)
+        rows(window)[place] = values[k];
+    }
+  }
+
+  __device__ void close(const open_window& window) const {
+#pragma unroll 4
+    for (unsigned row = threadIdx.x; row < window.rows; row += largest_block) {
+      if ((marks(window)[row / 32] >> row % 32 & 1) != 0)
+        __stcs(table + window.first_row + row, rows(window)[row]);
+    }
+  }
+};
+
+/// Moves one column between the table and its `binned` form.
+template <direction Way>
+void walk_column(gpu_call& gpu, const binned_indices& bins, unsigned* next,
+                 const move_column& column, std::byte* binned_bytes) {
   with_word(column.word, [&](auto type) {
     using word = decltype(type);
-    if constexpr (sizeof(word) <= 8) {
-      gpu.launch(restore_kernel<word>,
-                 tile_launch(gpu, restore_kernel<word>, bins.shape, sizeof(word)), bins,
-                 reinterpret_cast<word*>(column.to.data), column.fill.at<word>(0));
-    }
+    using in_shared = std::conditional_t<Way == direction::gather, gather_in_shared<word>,
+                                         scatter_in_shared<word>>;
+    auto* binned = reinterpret_cast<word*>(binned_bytes);
+    auto* table =
+        reinterpret_cast<word*>((Way == direction::gather ? column.from : column.to).data);
+    if (bins.shape.in_shared) return walk_shared_windows(gpu, bins, next, in_shared{binned, table});
+    walk_l2_windows(gpu, bins, next, static_cast<int>(column.words),
+                    move_in_l2<Way, word>{binned, table});
   });
+}
+
+/// Each column's walk and restore draws its work from a counter.
+constexpr room_for<unsigned> room_for_counters{2 * most_columns};
+
+room_for<std::byte> room_for_ranked(const window_shape& shape, std::int64_t row_bytes) {
+  return {shape.in_shared ? shape.padded_entries() * row_bytes : 0};
 }
 
 }  // namespace
 
-std::int64_t gather_scratch_bytes(const window_shape& shape) {
-  constexpr std::int64_t requests = 5;
-  return 6 * shape.padded_entries() + 2 * shape.start_count() + requests * allocation_alignment;
+room_for<std::byte> room_to_gather(const window_shape& shape, int element_bytes) {
+  return {gpu_call::scratch_bytes(room_for_counters, room_for_bins(shape),
+                                  room_for_ranked(shape, element_bytes))};
 }
 
-void gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
-  const bool is_planned =
-      call.planned_bins != nullptr && call.planned_bins->shape.tile_size == shape.tile_size;
-  // The last column's values can take the place of the binned rows, one for one.
-  const move_column& last = call.columns.at[call.columns.count - 1];
-  const bool in_place = last.word == sizeof(std::uint32_t);
-  const std::int64_t entries = is_planned ? 0 : shape.padded_entries();
-  const auto [votes, next, rows, starts, slots] =
-      gpu.scratch(room_for<locality_votes>{1}, room_for<unsigned>{1},
-                  room_for<std::uint32_t>{in_place ? 0 : entries},
-                  room_for<std::uint16_t>{is_planned ? 0 : shape.start_count()},
-                  room_for<std::uint16_t>{entries});
-  binned_indices bins{shape,
-                      {votes},
-                      in_place ? reinterpret_cast<std::uint32_t*>(last.to.data) : rows,
-                      starts,
-                      slots};
-  if (is_planned) {
-    bins = *call.planned_bins;
-  } else {
-    bin_by_window(gpu, call.indices, votes, bins);
-  }
+window_gate gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
+  const bool is_planned = call.planned_bins != nullptr;
+  std::int64_t widest = 0;
+  for (int c = 0; c < call.columns.count; ++c) widest = greater(widest, call.columns.at[c].word);
+  const auto [next, memory, ranked] =
+      gpu.scratch(room_for_counters, is_planned ? room_for<std::byte>{0} : room_for_bins(shape),
+                  room_for_ranked(shape, widest));
+  const binned_indices bins = is_planned ? *call.planned_bins : bins_in(memory, shape);
+  gpu.zero(next, bytes_of<unsigned>(room_for_counters.count));
+  if (!is_planned) bin_by_window(gpu, call.indices, bins);
   for (int c = 0; c < call.columns.count; ++c) {
     const move_column& column = call.columns.at[c];
-    walk_column<direction::gather>(gpu, bins, next, column.word, column.from.data, column.to.data);
-    restore_column(gpu, bins, column);
+    walk_column<direction::gather>(gpu, bins, next + c, column,
+                                   shape.in_shared ? ranked : column.to.data);
+    restore_order(gpu, bins, next + most_columns + c, column, ranked);
   }
-  move_elements(gpu, call, bins.gate);
+  return bins.gate();
 }
 
-void scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
+window_gate scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
   std::int64_t row_bytes = 0;
-  for (int c = 0; c < call.columns.count; ++c) row_bytes += call.columns.at[c].word;
-  auto [votes, next, rows, starts, values] = gpu.scratch(
-      room_for<locality_votes>{1}, room_for<unsigned>{1},
-      room_for<std::uint32_t>{shape.padded_entries()}, room_for<std::uint16_t>{shape.start_count()},
-      room_for<std::byte>{row_bytes * shape.padded_entries()});
-  const binned_indices bins{shape, {votes}, rows, starts};
+  for (int c = 0; c < call.columns.count; ++c) row_bytes += call.columns.at[c].row_bytes();
+  auto [next, memory, values] =
+      gpu.scratch(room_for_counters, room_for_bins(shape),
+                  room_for<std::byte>{row_bytes * shape.padded_entries()});
+  const binned_indices bins = bins_in(memory, shape);
   binned_columns ordered{{}, call.columns.count};
   for (int c = 0; c < ordered.count; ++c) {
     const move_column& column = call.columns.at[c];
-    ordered.at[c] = {column.from.data, values, column.word};
-    values += column.word * shape.padded_entries();
+    ordered.at[c] = {column.from.data, values, column.word, divider<int>{column.words}};
+    values += column.row_bytes() * shape.padded_entries();
   }
-  bin_by_window(gpu, call.indices, votes, bins, ordered);
-  for (int c = 0; c < ordered.count; ++c) {
-    walk_column<direction::scatter>(gpu, bins, next, ordered.at[c].bytes, ordered.at[c].to,
-                                    call.columns.at[c].to.data);
-  }
-  move_elements(gpu, call, bins.gate);
+  gpu.zero(next, bytes_of<unsigned>(room_for_counters.count));
+  bin_by_window(gpu, call.indices, bins, ordered);
+  for (int c = 0; c < ordered.count; ++c)
+    walk_column<direction::scatter>(gpu, bins, next + c, call.columns.at[c], ordered.at[c].to);
+  return bins.gate();
 }
 
 }  // namespace warpfit::detail

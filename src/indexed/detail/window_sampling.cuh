@@ -7,8 +7,9 @@ namespace warpfit::detail {
 inline constexpr int sampler_threads = 1024;
 
 // Each block draws 4,096 indices, in runs of four, from its own stretch of about a million, and
-// counts the distinct granules that they hit. A granule is about 1/6,000 of L2, so many repeats
-// mean that the stretch's working set fits there, be it sorted, clustered or hot.
+// counts the distinct granules that they hit. A granule is about 1/6,000 of the cache that the
+// direct kernel relies on, so many repeats mean that the stretch's working set fits there, be it
+// sorted, clustered or hot.
 __global__ void __launch_bounds__(sampler_threads)
     sample_locality_kernel(checked_indices indices, int granule_shift, locality_votes* votes) {
   constexpr int counter_bits = 13;
@@ -46,6 +47,13 @@ __global__ void __launch_bounds__(sampler_threads)
   if (threadIdx.x != 0) return;
   if (distinct >= scattered_from) atomicAdd(&votes->scattered, 1);
   if (hot) atomicAdd(&votes->with_hot_keys, 1);
+}
+
+inline void sample_locality(gpu_call& gpu, const checked_indices& indices,
+                            const binned_indices& bins) {
+  gpu.launch(sample_locality_kernel,
+             launch_config{grid_dims{locality_votes::samplers}, block_dims{sampler_threads}},
+             indices, bins.shape.granule_shift, bins.votes);
 }
 
 }  // namespace warpfit::detail

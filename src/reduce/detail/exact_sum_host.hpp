@@ -17,7 +17,7 @@ void run_host(host_call& /*host*/, const exact_sum_call<T>& call) {
                                [&](int limb, std::int64_t amount) { own.limbs[limb] += amount; });
     }
     const std::lock_guard lock{total_mutex};
-    for (int limb = 0; limb < exact_accumulator::size; ++limb) total.limbs[limb] += own.limbs[limb];
+    total.add(own);
   });
   call.out.store(total);
 }

@@ -3,7 +3,8 @@
 
 #include <cstdint>
 
-#include <warpfit/sizing/tile_schedule.hpp>
+#include <warpfit/sizing/index_range.hpp>
+#include <warpfit/sizing/warp.hpp>
 
 namespace warpfit::detail {
 

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include <warpfit/sizing/tile_schedule.hpp>
+#include <warpfit/sizing/warp.hpp>
 
 namespace warpfit::detail {
 
@@ -17,7 +17,7 @@ inline constexpr std::int64_t counts_all_so_far = 2;
 __device__ inline std::int64_t look_back(volatile std::int64_t* statuses, std::int64_t tile,
                                          int count) {
   constexpr int depth = 4;
-  const int lane = static_cast<int>(threadIdx.x) % warp_lanes;
+  const int lane = lane_in_warp();
   const auto status_of = [&](std::int64_t t) -> std::int64_t {
     return t < 0 ? std::int64_t{counts_all_so_far} : +statuses[t];
   };

@@ -15,7 +15,8 @@ struct select_call {
   Keep keep;
 
   std::int64_t work() const { return in.size(); }
-  /// The ordered kernel has less to set up, and CUB's has the higher bandwidth.
+  /// CUB's ordered select has the higher bandwidth, and from 2^22 elements on that outweighs its
+  /// set-up.
   bool prefers_library() const { return Ordered && in.size() > 1 << 22; }
   std::string signature() const { return type_names<T, Keep>() + (Ordered ? "" : ",unordered"); }
 };

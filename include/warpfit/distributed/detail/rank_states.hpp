@@ -6,6 +6,7 @@
 #include <warpfit/distributed/detail/collective.hpp>
 #include <warpfit/elementwise/for_each_index.hpp>
 #include <warpfit/reduce/reduce.hpp>
+#include <warpfit/runtime/detail/read_back.hpp>
 
 namespace warpfit::detail {
 
@@ -36,7 +37,7 @@ template <class T>
 struct exact_merger {
   exact_accumulator identity() const { return {}; }
   exact_accumulator merge(exact_accumulator a, const exact_accumulator& b) const {
-    for (int limb = 0; limb < exact_accumulator::size; ++limb) a.limbs[limb] += b.limbs[limb];
+    a.add(b);
     return a;
   }
   T finish(exact_accumulator total) const { return total.round<T>(); }

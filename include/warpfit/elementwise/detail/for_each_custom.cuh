@@ -28,8 +28,10 @@ __global__ void for_each_kernel(tile_schedule schedule, Position size, int items
 template <class Position, int Rank, class F>
 void launch_for_each(gpu_call& gpu, const for_each_call<Rank, F>& call) {
   using body = flattened<Rank, F, Position>;
-  const tiling chosen = gpu.choose_tiling({{256, items_to_fill(gpu.device(), call.size / 8, 8)}});
-  gpu.launch(for_each_kernel<Position, body>, gpu.size_launch(chosen, tiles_for(call.size, chosen)),
+  const auto kernel = for_each_kernel<Position, body>;
+  const tiling chosen = gpu.choose_tiling(
+      {{256, items_to_fill(gpu.device(), call.size / 8, 8)}, gpu.blocks_of(kernel)});
+  gpu.launch(kernel, gpu.size_launch(chosen, tiles_for(call.size, chosen)),
              static_cast<Position>(call.size), chosen.items_per_thread, body{call});
 }
 

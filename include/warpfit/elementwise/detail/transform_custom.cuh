@@ -2,6 +2,7 @@
 
 #include <warpfit/elementwise/detail/pack_loader.cuh>
 #include <warpfit/elementwise/detail/transform_call.hpp>
+#include <warpfit/sizing/pack_split.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

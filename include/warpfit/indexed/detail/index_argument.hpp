@@ -6,6 +6,9 @@
 
 namespace warpfit::detail {
 
+/// A plan does not know its element type, and bins its indices for words up to this size.
+inline constexpr int planned_word = 4;
+
 /// What a plan holds. Every index in it is in range or `absent`.
 struct plan_view {
   static constexpr int on_host = -1;

@@ -4,19 +4,25 @@
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/indexed/detail/atomic_merge.cuh>
 #include <warpfit/runtime/device.hpp>
-#include <warpfit/sizing/tile_schedule.hpp>
+#include <warpfit/sizing/warp.hpp>
 
 namespace warpfit::detail {
 
-/// A cell is one pack of one output row. If all cells fit they have fixed slots, with a copy for
-/// each lane as far as there is room, so that lanes never contend. Otherwise the first cell to
-/// reach a slot keeps it, which hot ones do early, and the rest go straight to global memory.
+/// A cell is one pack of one output row. Copied slots have a copy for each lane, as far as there is
+/// room, so that lanes never contend. If all cells fit, they have fixed slots of that kind.
+/// Otherwise a cell tries a copied slot and then a single one, and goes to global memory if both
+/// are taken. A slot stays with the first cell that reaches it twice running, which favours hot
+/// ones.
 struct cache_layout {
-  unsigned slots = 0;  // 0 for no cache
-  unsigned cells_per_row = 0;
+  unsigned copied_slots = 0;
+  unsigned single_slots = 0;
   int copy_shift = 0;
-  bool is_hashed = false;
+  unsigned cells_per_row = 0;
   int shared_bytes = 0;
+
+  WARPFIT_HOST_DEVICE bool is_hashed() const { return single_slots != 0; }
+  WARPFIT_HOST_DEVICE unsigned copies() const { return copied_slots << copy_shift; }
+  WARPFIT_HOST_DEVICE unsigned values() const { return copies() + single_slots; }
 };
 
 /// `entries` is the number of cells that one block adds to.
@@ -29,42 +35,53 @@ class row_cache {
   using cell = pack<T, N>;
 
   __device__ row_cache(const cache_layout& layout, const strided<T>& out, void* shared)
-      : layout_{layout}, out_{out}, values_{static_cast<cell*>(shared)} {}
+      : layout_{layout},
+        out_{out},
+        values_{static_cast<cell*>(shared)},
+        owners_{reinterpret_cast<unsigned*>(values_ + layout.values())},
+        own_copy_{threadIdx.x & ((1U << layout.copy_shift) - 1)} {}
 
-  __device__ void clear() const {
-    for (unsigned slot = threadIdx.x; slot < layout_.slots; slot += blockDim.x) {
-      if (layout_.is_hashed) owners()[slot] = nobody;
+  /// `salt` varies which cells compete for a slot, so that none loses every time.
+  __device__ void clear(unsigned salt) {
+    spread_ = golden_ratio * (2 * salt + 3);
+    for (unsigned i = threadIdx.x; i < layout_.values(); i += blockDim.x) {
 #pragma unroll
-      for (int k = 0; k < N; ++k) values_[slot].at[k] = R{}.identity();
+      for (int k = 0; k < N; ++k) values_[i].at[k] = R{}.identity();
     }
+    const unsigned owned = layout_.is_hashed() ? layout_.copied_slots + layout_.single_slots : 0;
+    for (unsigned slot = threadIdx.x; slot < owned; slot += blockDim.x) owners_[slot] = nobody;
   }
 
-  __device__ void add(std::int64_t row, std::int64_t column, const cell& values) const {
-    const unsigned id =
-        static_cast<unsigned>(row) * layout_.cells_per_row + static_cast<unsigned>(column / N);
-    unsigned slot = id << layout_.copy_shift | (threadIdx.x & ((1U << layout_.copy_shift) - 1));
-    bool cached = layout_.slots != 0;
-    if (layout_.is_hashed) {
+  /// `is_hashed` is the layout's, and may be a constant.
+  __device__ void add(std::int64_t row, std::int64_t column, const cell& values,
+                      bool is_hashed) const {
+    const auto place = static_cast<unsigned>(column / N);
+    const unsigned id = static_cast<unsigned>(row) * layout_.cells_per_row + place;
+    unsigned at = id << layout_.copy_shift | own_copy_;
+    bool cached = layout_.copied_slots != 0;
+    if (is_hashed) {
       // Rows are hashed, and a row's cells stay side by side.
-      constexpr unsigned golden_ratio = 2654435761U;
-      slot = __umulhi(static_cast<unsigned>(row) * golden_ratio,
-                      layout_.slots - layout_.cells_per_row + 1) +
-             static_cast<unsigned>(column / N);
-      // A slot's owner never changes once it has one, so a plain look mostly settles it.
-      unsigned owner = *static_cast<volatile unsigned*>(owners() + slot);
-      if (owner == nobody) owner = atomicCAS(owners() + slot, nobody, id);
-      cached = owner == nobody || owner == id;
+      const auto hashed = [&](unsigned factor, unsigned slots) {
+        return __umulhi(static_cast<unsigned>(row) * factor, slots - layout_.cells_per_row + 1) +
+               place;
+      };
+      const unsigned copied = hashed(spread_, layout_.copied_slots);
+      const unsigned single = hashed(golden_ratio, layout_.single_slots);
+      const bool is_hot = claims(copied, id);
+      cached = is_hot || claims(layout_.copied_slots + single, id);
+      at = is_hot ? copied << layout_.copy_shift | own_copy_ : layout_.copies() + single;
     }
     if (!cached) return atomic_merge_pack(R{}, &out_(row, column), values);
 #pragma unroll
-    for (int k = 0; k < N; ++k) atomic_merge(R{}, &values_[slot].at[k], values.at[k]);
+    for (int k = 0; k < N; ++k) atomic_merge(R{}, &values_[at].at[k], values.at[k]);
   }
 
-  /// Every thread of the block calls it. The slots are whole warps.
+  /// Every thread of the block calls it. Both kinds of slots fill whole warps.
   __device__ void flush() const {
-    const unsigned copies = 1U << layout_.copy_shift;
-    for (unsigned slot = threadIdx.x; slot < layout_.slots; slot += blockDim.x) {
-      cell total = values_[slot];
+    for (unsigned i = threadIdx.x; i < layout_.values(); i += blockDim.x) {
+      const bool is_copied = i < layout_.copies();
+      const unsigned copies = is_copied ? 1U << layout_.copy_shift : 1;
+      cell total = values_[i];
       bool changed = false;
 #pragma unroll
       for (int k = 0; k < N; ++k) {
@@ -73,8 +90,10 @@ class row_cache {
         }
         changed |= !(total.at[k] == R{}.identity());
       }
-      if (!changed || slot % copies != 0) continue;
-      const unsigned id = layout_.is_hashed ? owners()[slot] : slot >> layout_.copy_shift;
+      if (!changed || (i & (copies - 1)) != 0) continue;
+      const unsigned slot =
+          is_copied ? i >> layout_.copy_shift : i - layout_.copies() + layout_.copied_slots;
+      const unsigned id = layout_.is_hashed() ? owners_[slot] : slot;
       atomic_merge_pack(
           R{}, &out_(id / layout_.cells_per_row, std::int64_t{id % layout_.cells_per_row} * N),
           total);
@@ -82,15 +101,25 @@ class row_cache {
   }
 
  private:
+  static constexpr unsigned golden_ratio = 2654435761U;
+  static constexpr unsigned seen_once = 0x80000000U;  // beside an id that does not own its slot yet
   static constexpr unsigned nobody = 0xffffffffU;
 
-  __device__ unsigned* owners() const {
-    return reinterpret_cast<unsigned*>(values_ + layout_.slots);
+  /// A slot's owner never changes once it has one, so a plain look mostly settles it.
+  __device__ bool claims(unsigned slot, unsigned id) const {
+    const unsigned found = *static_cast<volatile unsigned*>(owners_ + slot);
+    if (found < seen_once) return found == id;
+    const bool is_second = found == (id | seen_once);
+    const unsigned before = atomicCAS(owners_ + slot, found, is_second ? id : id | seen_once);
+    return before == id || (is_second && before == found);
   }
 
   const cache_layout& layout_;
   const strided<T>& out_;
   cell* values_;
+  unsigned* owners_;
+  unsigned own_copy_;
+  unsigned spread_ = 0;
 };
 
 }  // namespace warpfit::detail

@@ -3,7 +3,6 @@
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/indexed/detail/checked_indices.hpp>
 #include <warpfit/reduce/detail/bind_reducer.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
 #include <warpfit/runtime/detail/dispatch.hpp>
 
 namespace warpfit::detail {

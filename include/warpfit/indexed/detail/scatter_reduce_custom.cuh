@@ -1,19 +1,22 @@
 #pragma once
 
+#include <warpfit/indexed/detail/held_row.cuh>
 #include <warpfit/indexed/detail/row_cache.cuh>
 #include <warpfit/indexed/detail/scatter_reduce_call.hpp>
-#include <warpfit/indexed/detail/window_walk.cuh>
+#include <warpfit/indexed/detail/scatter_reduce_windows.cuh>
 #include <warpfit/reduce/detail/segment_sources.hpp>
+#include <warpfit/sizing/team_shape.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-/// Teams of `lanes` threads lie across the columns, N to a thread, and each takes `items` entries.
-struct scatter_layout {
-  int lanes;
-  int teams;
+/// The entries that a thread takes between two flushes of the cache. It bounds the sums there and
+/// in registers, so that they do not stall.
+inline constexpr int longest_stretch = 1024;
+
+/// A thread has N columns, and each team takes `items` entries of a tile.
+struct scatter_layout : team_shape {
   int items;
-  divider<std::int64_t> by_strips;
   cache_layout cache;
 };
 
@@ -68,6 +71,28 @@ __device__ void prefetch_entries(const scatter_reduce_call<T, Tag, Out>& call, s
   }
 }
 
+/// One thread's runs, which start `step` apart.
+template <class T, class Tag, class Out, class R, int N>
+__device__ __forceinline__ void add_stretch(const scatter_reduce_call<T, Tag, Out>& call,
+                                            const row_cache<R, Out, N>& cache, bool is_hashed,
+                                            std::int64_t first, std::int64_t end, int step,
+                                            std::int64_t column, const fault_reporter& faults) {
+  const auto release = [&](std::int64_t row, const pack<Out, N>& values) {
+    cache.add(row, column, values, is_hashed);
+  };
+  held_row<R, Out, N> held;
+#pragma unroll 1
+  for (; first < end; first += step) {
+    entry_run<N, T, Tag, Out> entries;
+    entries.start(call, first, end, column);
+    if (threadIdx.x == 0) prefetch_entries(call, first + 2 * step, step);
+    entries.finish(call, first, end, faults, [&](std::int64_t row, const pack<Out, N>& values) {
+      held.add(row, values, release);
+    });
+  }
+  held.flush(release);
+}
+
 // A thread merges neighbouring entries of one row in registers, the block merges hot rows in shared
 // memory, and only what is left becomes global atomics. Tiles are long, so that emptying the cache
 // after each costs little.
@@ -80,37 +105,36 @@ __global__ void __launch_bounds__(largest_block)
   using run = entry_run<N, T, Tag, Out>;
   extern __shared__ uint4 cache_memory[];
   if (gate.windowed()) return;
-  const row_cache<reducer, Out, N> cache{layout.cache, call.out, cache_memory};
+  row_cache<reducer, Out, N> cache{layout.cache, call.out, cache_memory};
   const int team = static_cast<int>(threadIdx.x) / layout.lanes;
   const int lane = static_cast<int>(threadIdx.x) % layout.lanes;
   const std::int64_t tile_entries = std::int64_t{layout.teams} * layout.items;
+  const int stretch = layout.teams * longest_stretch;
 
   for (const std::int64_t unit : own_tiles(schedule)) {
     const auto [tile, strip] = layout.by_strips.divide(unit);
     const std::int64_t column = (strip * layout.lanes + lane) * N;
-    const std::int64_t end = lesser((tile + 1) * tile_entries, call.in.rows);
-    cache.clear();
-    __syncthreads();
-    if (team < layout.teams && column < call.in.columns) {
-      const auto release = [&](std::int64_t row, const auto& values) {
-        cache.add(row, column, values);
-      };
-      held_row<reducer, Out, N> held;
-#pragma unroll 1
-      for (std::int64_t first = tile * tile_entries + team * run::size; first < end;
-           first += layout.teams * run::size) {
-        run entries;
-        entries.start(call, first, end, column);
-        if (threadIdx.x == 0)
-          prefetch_entries(call, first + 2 * layout.teams * run::size, layout.teams * run::size);
-        entries.finish(call, first, end, faults, [&](std::int64_t row, const auto& values) {
-          held.add(row, values, release);
-        });
+    const std::int64_t tile_end = lesser((tile + 1) * tile_entries, call.in.rows);
+    for (std::int64_t begin = tile * tile_entries; begin < tile_end; begin += stretch) {
+      const std::int64_t end = lesser(begin + stretch, tile_end);
+      cache.clear(static_cast<unsigned>(tile));
+      __syncthreads();
+      if (team < layout.teams && column < call.in.columns) {
+        const auto add_own = [&](bool is_hashed) {
+          add_stretch(call, cache, is_hashed, begin + team * run::size, end,
+                      layout.teams * run::size, column, faults);
+        };
+        // Single values are bound by instructions, so each layout has a loop of its own.
+        if (N == 1 && layout.cache.is_hashed()) {
+          add_own(true);
+        } else {
+          add_own(N != 1 && layout.cache.is_hashed());
+        }
       }
-      held.flush(release);
+      __syncthreads();
+      cache.flush();
+      __syncthreads();
     }
-    __syncthreads();
-    cache.flush();
   }
 }
 
@@ -118,78 +142,27 @@ template <int N, class T, class Tag, class Out>
 void scatter_reduce_packs(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
                           const window_gate& gate) {
   constexpr int run = entry_run<N, T, Tag, Out>::size;
-  constexpr int longest = 1024;  // bounds the sums in registers and in the cache
   const tiling_rules rules{{largest_block, run}, whole_warps, {run, any_items.most}};
   const int threads = complete_tiling(call.name, gpu.policy().tiling(), rules).block_threads;
   const std::int64_t cells = call.in.columns / N;
-  const std::int64_t strips = divide_up(cells, threads);
-  const auto lanes = static_cast<int>(divide_up(cells, strips));
-  const int teams = threads / lanes;
+  const team_shape across = shape_teams(cells, threads);
+  const std::int64_t strips = across.by_strips.divisor();
 
   // Whole waves of equal tiles, with one block on each multiprocessor.
-  const std::int64_t wave = divide_up(gpu.device().multiprocessors, strips) * teams;
-  const std::int64_t waves = divide_up(call.in.rows, wave * longest);
+  const std::int64_t wave = divide_up(gpu.device().multiprocessors, strips) * across.teams;
+  const std::int64_t waves = divide_up(call.in.rows, wave * longest_stretch);
   const auto items = static_cast<int>(round_up(divide_up(call.in.rows, wave * waves), run));
   const tiling chosen =
       gpu.choose_tiling({{threads, items}, rules.block_threads, rules.items_per_thread});
 
-  const std::int64_t tile_entries = std::int64_t{teams} * chosen.items_per_thread;
-  const scatter_layout layout{
-      lanes, teams, chosen.items_per_thread, divider<std::int64_t>{strips},
-      lay_out_cache(gpu.device(), call.out.rows, cells, N * sizeof(Out), tile_entries * lanes)};
+  const std::int64_t tile_entries = std::int64_t{across.teams} * chosen.items_per_thread;
+  const scatter_layout layout{across, chosen.items_per_thread,
+                              lay_out_cache(gpu.device(), call.out.rows, cells, N * sizeof(Out),
+                                            tile_entries * across.lanes)};
   gpu.launch(scatter_reduce_kernel<N, T, Tag, Out>,
              gpu.size_launch(chosen, divide_up(call.in.rows, tile_entries) * strips, largest_count,
                              byte_count{layout.cache.shared_bytes}),
              layout, call, gate, gpu.faults());
-}
-
-/// Combines binned values into one window of the output.
-template <class T, class Tag, class Out>
-struct merge_into_window {
-  using call = scatter_reduce_call<T, Tag, Out>;
-  using held = held_row<typename call::reducer, Out, 1>;
-
-  static constexpr bool writes_table = true;
-
-  const T* values;
-  Out* out;
-
-  __device__ auto release() const {
-    return [to = out](std::int64_t row, const pack<Out, 1>& total) {
-      atomic_merge_pack(typename call::reducer{}, to + row, total);
-    };
-  }
-
-  __device__ const Out* table() const { return out; }
-  __device__ held start() const { return {}; }
-  __device__ void operator()(held& state, std::int64_t first,
-                             const std::uint32_t (&rows)[walk_batch], int count) const {
-    T loaded[walk_batch] = {};
-#pragma unroll
-    for (int k = 0; k < walk_batch; ++k) {
-      if (k < count) loaded[k] = values[first + k * warp_lanes];
-    }
-#pragma unroll
-    for (int k = 0; k < walk_batch; ++k) {
-      if (k < count) state.add(rows[k], {{call::as_output(loaded[k])}}, release());
-    }
-  }
-  __device__ void finish(const held& state) const { state.flush(release()); }
-};
-
-template <class T, class Tag, class Out>
-void scatter_reduce_by_window(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
-                              const window_shape& shape) {
-  const auto [votes, next, rows, starts, values] = gpu.scratch(
-      room_for<locality_votes>{1}, room_for<unsigned>{1},
-      room_for<std::uint32_t>{shape.padded_entries()}, room_for<std::uint16_t>{shape.start_count()},
-      room_for<T>{shape.padded_entries()});
-  const binned_indices bins{shape, {votes, true}, rows, starts};
-  const binned_column column{reinterpret_cast<const std::byte*>(call.in.data),
-                             reinterpret_cast<std::byte*>(values), sizeof(T)};
-  bin_by_window(gpu, call.indices, votes, bins, {{column}, 1});
-  walk_windows(gpu, bins, next, merge_into_window<T, Tag, Out>{values, call.out.data});
-  scatter_reduce_packs<1>(gpu, call, bins.gate);
 }
 
 template <class T, class Tag, class Out>
@@ -203,9 +176,12 @@ void run_custom(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
       call.in.columns == 1 && call.in.row_stride == 1 && call.out.row_stride == 1;
   windowed_or_direct(
       gpu,
-      are_elements ? shape_windows(gpu.device(), call.indices, sizeof(Out), sizeof(T))
-                   : std::nullopt,
-      [&](const window_shape& shape) { scatter_reduce_by_window(gpu, call, shape); },
+      are_elements
+          ? shape_windows(gpu.device(), call.indices, {window_use::merge, sizeof(Out), sizeof(T)})
+          : std::nullopt,
+      [&](const window_shape& shape) {
+        scatter_reduce_packs<1>(gpu, call, scatter_reduce_by_window(gpu, call, shape));
+      },
       [&] { scatter_reduce_packs<1>(gpu, call, {}); });
 }
 

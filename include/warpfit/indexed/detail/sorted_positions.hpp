@@ -11,7 +11,9 @@ struct sorted_positions {
   integer_array order;
 };
 
-/// With cub::DeviceRadixSort. The result lies in the call's scratch.
-sorted_positions sort_with_cub(gpu_call& gpu, const checked_indices& indices);
+/// With cub::DeviceRadixSort. The result lies in the call's scratch. If there are `words`, one for
+/// each position, they take the positions' place in `order`.
+sorted_positions sort_with_cub(gpu_call& gpu, const checked_indices& indices,
+                               const std::uint32_t* words = nullptr);
 
 }  // namespace warpfit::detail

@@ -1,39 +1,19 @@
-// Random access far beyond L2, done window by window.
+// Random access to a large table, done window by window.
 //
-// DRAM serves scattered accesses at about a quarter of L2's rate. So each tile of indices is first
-// ordered by the window of the table that they fall in, and then the whole device works through one
-// window at a time, which stays in L2. That detour only loses on indices that are local already,
-// so a few blocks sample them first, and both sets of kernels are launched behind their verdict.
+// DRAM serves scattered accesses at a quarter of L2's rate, and L2 at a tenth of shared memory's.
+// So each tile of indices is first ordered by the window of the table that they fall in, and then
+// the table is worked through a window at a time. That detour only loses on indices that are local
+// already, so a few blocks sample them first. The windowed kernels and the direct one are all
+// launched; each reads the samplers' votes, and leaves if it was not chosen.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 
-#include <warpfit/indexed/detail/checked_indices.hpp>
+#include <warpfit/indexed/detail/window_shape.hpp>
 #include <warpfit/runtime/detail/gpu_call.hpp>
 
 namespace warpfit::detail {
-
-struct window_shape {
-  static constexpr int items = 16;  // indices of each thread while binning
-  static constexpr int most_windows = 512;
-
-  std::int64_t entries;
-  std::int64_t table_rows;
-  std::int64_t tiles;
-  int tile_size;
-  int shift;  // from an index to its window
-  int windows;
-  int granule_shift;  // from an index to the piece of the table that the samplers count
-
-  std::int64_t padded_entries() const { return tiles * tile_size; }
-  std::int64_t start_count() const { return tiles * (windows + 1); }
-};
-
-/// Empty where the table is too small, or the indices too few, to gain. `row_bytes` is the size
-/// of a table element, and `widest` that of the largest element that passes through shared memory.
-std::optional<window_shape> shape_windows(const device_info& device, const checked_indices& indices,
-                                          std::int64_t row_bytes, std::int64_t widest);
 
 /// What the samplers found, each on its own stretch of the indices.
 struct locality_votes {
@@ -54,22 +34,49 @@ struct window_gate {
   }
 };
 
-/// Indices ordered by window within each tile. Absent ones are left out.
-struct binned_indices {
-  static constexpr std::uint16_t no_slot = 0xffff;
-
-  window_shape shape{};
-  window_gate gate;
-  std::uint32_t* rows = nullptr;
-  std::uint16_t* starts = nullptr;  // [window][tile], and a last window of each tile's total
-  std::uint16_t* slots = nullptr;   // where each entry went in its tile; optional
+/// One block's work on a window in shared memory. A window with many entries has several parts.
+struct window_job {
+  int window;
+  int part;
+  int parts;  // 0 after the last job
 };
 
-/// An array that is put in the same order as the indices.
+/// Indices ordered by window within each tile. Absent ones are left out.
+struct binned_indices {
+  window_shape shape{};
+  locality_votes* votes = nullptr;
+  void* places = nullptr;  // in their windows: 16 bits in shared memory, 32 in L2
+
+  std::uint16_t* starts_by_tile = nullptr;  // of the runs in their tiles: [tile][edge]
+  std::uint16_t* starts_by_band = nullptr;  // the same: [band][edge][tile in the band]
+  std::uint16_t* slots = nullptr;  // gather: each entry's place in its tile; if absent, tile_size
+
+  // For windows in shared memory. A band's entries are counted window by window, and tile by tile
+  // within each window.
+  std::uint32_t* window_ranks = nullptr;  // of each window's first entry: [band][edge]
+  std::uint32_t* run_ranks = nullptr;     // gather: of each run's first entry: [tile][edge]
+  unsigned long long* window_sizes = nullptr;
+  window_job* jobs = nullptr;
+
+  WARPFIT_HOST_DEVICE window_gate gate() const { return {votes, shape.use == window_use::merge}; }
+
+  /// This window's start in a tile. Its end lies warp_lanes further on.
+  WARPFIT_HOST_DEVICE std::uint16_t* start_in(std::int64_t band, int window, int tile) const {
+    return starts_by_band + (band * shape.edges() + window) * warp_lanes + tile;
+  }
+};
+
+room_for<std::byte> room_for_bins(const window_shape& shape);
+
+/// Lays the arrays out in memory of that size.
+binned_indices bins_in(std::byte* memory, const window_shape& shape);
+
+/// An array of dense rows that is put in the same order as the indices.
 struct binned_column {
   const std::byte* from;
   std::byte* to;
-  int bytes;
+  int word;  // its size in bytes
+  divider<int> by_words;
 };
 
 inline constexpr int most_columns = 8;
@@ -79,12 +86,12 @@ struct binned_columns {
   int count;
 };
 
-/// Samples the indices into `votes`, and bins them and the columns if the gate then says so.
-void bin_by_window(gpu_call& gpu, const checked_indices& indices, locality_votes* votes,
-                   const binned_indices& bins, const binned_columns& columns = {});
+/// Samples the indices, and bins them and the columns if the gate then says so.
+void bin_by_window(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins,
+                   const binned_columns& columns = {});
 
 /// The scratch that gather_elements takes for windows of this shape.
-std::int64_t gather_scratch_bytes(const window_shape& shape);
+room_for<std::byte> room_to_gather(const window_shape& shape, int element_bytes);
 
 /// The custom path of gather, as one step of another operation.
 void gather_elements(gpu_call& gpu, const void* table, const checked_indices& indices, void* out,
@@ -94,6 +101,14 @@ void gather_elements(gpu_call& gpu, const void* table, const checked_indices& in
 inline std::int64_t most_gated_blocks(const gpu_call& gpu, const window_gate& gate, int threads) {
   constexpr int waves = 32;
   return gate.votes == nullptr ? largest_count : waves * resident_threads(gpu.device()) / threads;
+}
+
+/// One resident wave of a windowed kernel's blocks, or one for each of `units` if that is fewer.
+inline launch_config one_wave(gpu_call& gpu, kernel_ref kernel, int threads,
+                              std::int64_t shared_bytes = 0, std::int64_t units = largest_count) {
+  const byte_count shared{shared_bytes};
+  return {grid_dims{lesser(units, gpu.resident_blocks(kernel, threads, shared))},
+          block_dims{threads}, shared};
 }
 
 /// Calls windowed(shape) if the shape allows it and its scratch can be had, else direct(). A

@@ -144,11 +144,8 @@ template <class R, class Value>
 using returned_t = typename decltype(choose_returned<R, Value>())::type;
 
 template <class R>
-using builtin_name_t = decltype(std::string{R::name});
-
-template <class R>
 std::string reducer_name() {
-  if constexpr (is_valid<builtin_name_t, R>) {
+  if constexpr (is_builtin<R>) {
     return R::name;
   } else {
     return type_name<R>();

@@ -48,8 +48,8 @@ template <int Threads, class R>
 __device__ state_t<R> open_prefix(const R& reducer, state_t<R> open, bool closes, bool needed) {
   __shared__ cub::Uninitialized<state_t<R>> warp_open[Threads / warp_lanes];
   __shared__ bool warp_closes[Threads / warp_lanes];
-  const int lane = static_cast<int>(threadIdx.x) % warp_lanes;
-  const int warp = static_cast<int>(threadIdx.x) / warp_lanes;
+  const int lane = lane_in_warp();
+  const int warp = warp_in_block();
   const unsigned closers = __ballot_sync(all_lanes, closes);
   const int reach =
       lane - (warp_lanes - 1 - __clz(static_cast<int>((closers & ((2U << lane) - 1)) | 1)));

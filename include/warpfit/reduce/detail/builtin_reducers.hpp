@@ -7,6 +7,7 @@
 
 #include <warpfit/core/count.hpp>
 #include <warpfit/core/numeric.hpp>
+#include <warpfit/reduce/detail/reducer_traits.hpp>
 #include <warpfit/reduce/reducers.hpp>
 
 namespace warpfit::detail {
@@ -61,8 +62,7 @@ WARPFIT_HOST_DEVICE To saturate(From value) {
 }
 
 template <class Acc>
-struct sum_reducer {
-  static constexpr bool uses_index = false;
+struct sum_reducer : builtin_reducer {
   static constexpr const char* name = "sum";
 
   WARPFIT_HOST_DEVICE Acc identity() const { return Acc{}; }
@@ -75,8 +75,7 @@ struct sum_reducer {
 };
 
 template <class Acc, class Result, bool Greatest>
-struct extreme_reducer {
-  static constexpr bool uses_index = false;
+struct extreme_reducer : builtin_reducer {
   static constexpr const char* name = Greatest ? "maximum" : "minimum";
 
   /// Whether `a` is strictly more extreme. NaN is the most extreme of all.
@@ -108,10 +107,25 @@ inline constexpr bool takes_by_merging<sum_reducer<Acc>> = true;
 template <class Acc, class Result, bool Greatest>
 inline constexpr bool takes_by_merging<extreme_reducer<Acc, Result, Greatest>> = true;
 
+/// What an output that holds `held` becomes when such a reducer's state is combined into it.
+template <class Out, class Acc>
+WARPFIT_HOST_DEVICE Out combined(sum_reducer<Acc> reducer, const Out& held, const Acc& state) {
+  return convert<Out>(reducer.merge(convert<Acc>(held), state));
+}
+
+/// The state's type may be too narrow for `held`, so they are compared in the output's.
+template <class Out, class Acc, bool Greatest>
+WARPFIT_HOST_DEVICE Out combined(extreme_reducer<Acc, Out, Greatest> reducer, Out held, Acc state) {
+  using number = arithmetic_t<Out>;
+  return convert<Out>(extreme_reducer<number, number, Greatest>{}.merge(
+      convert<number>(held), convert<number>(reducer.finish(state))));
+}
+
 template <class Acc, class Result, bool Greatest>
-struct arg_reducer {
+struct arg_reducer : builtin_reducer {
   using state = indexed_value<Acc>;
   using extreme = extreme_reducer<Acc, Result, Greatest>;
+  static constexpr bool uses_index = true;
   static constexpr const char* name = Greatest ? "argmax" : "argmin";
 
   WARPFIT_HOST_DEVICE state identity() const { return {-1, extreme{}.identity()}; }
@@ -133,11 +147,10 @@ struct arg_reducer {
 };
 
 template <class Acc, class Result>
-struct minmax_reducer {
+struct minmax_reducer : builtin_reducer {
   using state = minmax_result<Acc>;
   using least = extreme_reducer<Acc, Result, false>;
   using greatest = extreme_reducer<Acc, Result, true>;
-  static constexpr bool uses_index = false;
   static constexpr const char* name = "minmax";
 
   WARPFIT_HOST_DEVICE state identity() const { return {least{}.identity(), greatest{}.identity()}; }
@@ -154,12 +167,11 @@ struct minmax_reducer {
 };
 
 template <class Acc>
-struct mean_reducer {
+struct mean_reducer : builtin_reducer {
   struct state {
     std::int64_t count;
     Acc total;
   };
-  static constexpr bool uses_index = false;
   static constexpr const char* name = "mean";
 
   WARPFIT_HOST_DEVICE state identity() const { return {0, 0}; }
@@ -178,13 +190,12 @@ struct mean_reducer {
 
 /// Chan, Golub and LeVeque's update, which never subtracts two large sums.
 template <class Acc, class Result>
-struct moments_reducer {
+struct moments_reducer : builtin_reducer {
   struct state {
     std::int64_t count;
     Acc mean;
     Acc squares;  // of the distances from the mean
   };
-  static constexpr bool uses_index = false;
   static constexpr const char* name = "moments";
 
   WARPFIT_HOST_DEVICE state identity() const { return {0, 0, 0}; }

@@ -25,6 +25,10 @@ struct exact_accumulator {
 
   std::int64_t limbs[size];
 
+  void add(const exact_accumulator& other) {
+    for (int limb = 0; limb < size; ++limb) limbs[limb] += other.limbs[limb];
+  }
+
   /// Calls add(limb, amount) for each limb that the value touches.
   WARPFIT_CALLS_EITHER_SIDE
   template <class Add>

@@ -4,6 +4,7 @@
 #include <warpfit/reduce/detail/posted_states.cuh>
 #include <warpfit/reduce/detail/reduce_call.hpp>
 #include <warpfit/reduce/detail/segments_custom.cuh>
+#include <warpfit/sizing/pack_split.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -2,13 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <type_traits>
 #include <utility>
 
 #include <warpfit/core/count.hpp>
 #include <warpfit/core/numeric.hpp>
-#include <warpfit/sizing/tile_schedule.hpp>
+#include <warpfit/sizing/tiling_rules.hpp>
 
 namespace warpfit::detail {
 
@@ -68,10 +67,19 @@ inline constexpr bool commutes = true;
 template <class R>
 inline constexpr bool commutes<R, std::void_t<decltype(R::commutes)>> = R::commutes;
 
-template <class R, class = void>
+/// The base of the built-in reducers, which also have a `name`. No such member of a user's reducer
+/// has any meaning.
+struct builtin_reducer {
+  static constexpr bool uses_index = false;
+};
+
+template <class R>
+inline constexpr bool is_builtin = std::is_base_of_v<builtin_reducer, R>;
+
+template <class R, bool = is_builtin<R>>
 inline constexpr bool uses_index = true;
 template <class R>
-inline constexpr bool uses_index<R, std::void_t<decltype(R::uses_index)>> = R::uses_index;
+inline constexpr bool uses_index<R, true> = R::uses_index;
 
 template <class R>
 void require_commuting([[maybe_unused]] const char* operation) {
@@ -105,25 +113,5 @@ WARPFIT_HOST_DEVICE state_t<R> fold(const R& reducer, std::int64_t count, const 
   }
   return total;
 }
-
-/// CUB's initial value. It becomes the identity on the device, where every reducer can be called.
-template <class R>
-struct lazy_identity {
-  R reducer;
-
-  WARPFIT_CALLS_EITHER_SIDE
-  WARPFIT_HOST_DEVICE operator state_t<R>() const { return reducer.identity(); }
-};
-
-/// A reducer's merge as a binary operator.
-template <class R>
-struct merge_operator {
-  R reducer;
-
-  WARPFIT_CALLS_EITHER_SIDE
-  WARPFIT_HOST_DEVICE state_t<R> operator()(const state_t<R>& a, const state_t<R>& b) const {
-    return reducer.merge(a, b);
-  }
-};
 
 }  // namespace warpfit::detail

@@ -40,11 +40,10 @@ struct segment_offsets {
   }
 
   /// Reports offset i unless it lies between the one before it, or 0, and the end of the input.
-  WARPFIT_HOST_DEVICE bool check(std::int64_t i, std::int64_t before, std::int64_t value,
+  WARPFIT_HOST_DEVICE void check(std::int64_t i, std::int64_t before, std::int64_t value,
                                  const fault_reporter& faults) const {
-    if (value >= before && value <= limit) return true;
+    if (value >= before && value <= limit) return;
     faults.report(fault_kind::offset, i, value, !array.is_signed, before, limit);
-    return false;
   }
 };
 

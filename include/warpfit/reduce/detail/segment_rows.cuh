@@ -4,16 +4,14 @@
 #include <cuda/std/utility>
 
 #include <warpfit/reduce/detail/segment_carries.cuh>
+#include <warpfit/sizing/team_shape.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
 /// How a block's threads lie over the rows: teams of `lanes` threads, each with N columns.
-struct team_layout {
-  int lanes;
-  int teams;
-  std::int64_t team_cost;           // its stretch of the merge path
-  divider<std::int64_t> by_strips;  // of columns, each as wide as a team
+struct team_layout : team_shape {
+  std::int64_t team_cost;  // its stretch of the merge path
 };
 
 template <class State, int N>
@@ -196,18 +194,17 @@ void reduce_row_packs(gpu_call& gpu, const segments_call<Source, Reducer, Out>& 
   constexpr int most_items = 1 << 22;
   const auto kernel = segment_rows_kernel<N, Source, Reducer, Out>;
   const std::int64_t columns = call.sink.out.columns;
-  const std::int64_t strips = divide_up(columns / N, threads);
-  const auto lanes = static_cast<int>(divide_up(columns / N, strips));
-  const int teams = threads / lanes;
+  const team_shape across = shape_teams(columns / N, threads);
+  const std::int64_t strips = across.by_strips.divisor();
 
   const std::int64_t resident = gpu.resident_blocks(kernel, threads);
   merge_path path{call.offsets, 0};
-  const std::int64_t items = default_team_cost<state>(path.cost(), columns, call.source.bytes(),
-                                                      teams, divide_up(waves * resident, strips));
+  const std::int64_t items = default_team_cost<state>(
+      path.cost(), columns, call.source.bytes(), across.teams, divide_up(waves * resident, strips));
   const tiling chosen = gpu.choose_tiling(
       {{threads, static_cast<int>(lesser(items, most_items))}, exactly(threads), {1, most_items}});
-  path.tile_cost = std::int64_t{chosen.items_per_thread} * teams;
-  const team_layout layout{lanes, teams, chosen.items_per_thread, divider<std::int64_t>{strips}};
+  path.tile_cost = std::int64_t{chosen.items_per_thread} * across.teams;
+  const team_layout layout{across, chosen.items_per_thread};
   with_carries(gpu, call, path, resident, [&](const auto& carries) {
     gpu.launch(kernel, gpu.size_launch(chosen, carries.tiles * strips, 2 * waves * resident),
                layout, path, call, carries, gpu.faults());

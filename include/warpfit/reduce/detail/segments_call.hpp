@@ -1,9 +1,9 @@
 // The one call behind segments, rows, columns, bags and planned scatters.
 //
-// A source has `has_columns`, `item_bytes`, signature() and
+// A source has `has_columns` and signature(). For the host and the library it has
 // take(reducer, state, position, column, index, faults). For the kernels, one without columns has
-// resident_blocks, phase(), prefetch() and run(), and one with columns has pack_size, can_pack(),
-// bytes() and take_rows().
+// item_bytes, resident_blocks, phase(), prefetch() and run(), and one with columns has pack_size,
+// batch, can_pack(), bytes() and take_rows().
 #pragma once
 
 #include <warpfit/core/matrix.hpp>
@@ -25,12 +25,12 @@ struct segment_sink {
   WARPFIT_CALLS_EITHER_SIDE
   template <class R>
   WARPFIT_HOST_DEVICE void store(const R& reducer, std::int64_t segment, std::int64_t column,
-                                 state_t<R> state) const {
+                                 const state_t<R>& state) const {
     if constexpr (takes_by_merging<R>) {
       if (destinations.size != 0) {
         segment = destinations[segment];
-        if (segment < 0) return;
-        state = reducer.merge(convert<state_t<R>>(out(segment, column)), state);
+        if (segment >= 0) out(segment, column) = combined(reducer, out(segment, column), state);
+        return;
       }
     }
     out(segment, column) = finish_as<Out>(reducer, state);

@@ -2,24 +2,12 @@
 
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
-#include <cub/device/device_segmented_reduce.cuh>
-
+#include <warpfit/reduce/detail/segment_pieces.cuh>
 #include <warpfit/reduce/detail/segment_sources.hpp>
 #include <warpfit/runtime/detail/library_call.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
-
-/// A segment's start or end, in an input with `padding` after each segment.
-struct offset_at {
-  segment_offsets offsets;
-  int is_end;
-  std::int64_t padding;
-
-  __device__ std::int64_t operator()(std::int64_t s) const {
-    return offsets[s + is_end] + s * padding;
-  }
-};
 
 template <class Source, class Reducer>
 struct state_in_segment {
@@ -29,24 +17,9 @@ struct state_in_segment {
   fault_reporter faults;
 
   __device__ state_t<Reducer> operator()(std::int64_t position) const {
-    std::int64_t index = 0;
-    if constexpr (uses_index<Reducer>) {
-      // With ends that cost nothing, the cut at a position lies in that position's segment.
-      const merge_path path{offsets, 63};
-      const std::int64_t segment = path.cut_at(position, 0, offsets.count).segment;
-      index = position == 0 ? 0 : position - offsets[segment];
-    }
+    const bool counts = uses_index<Reducer> && position != 0;
+    const std::int64_t index = counts ? position - offsets[segment_at(offsets, position)] : 0;
     return source.take(reducer, reducer.identity(), position, 0, index, faults);
-  }
-};
-
-template <class Reducer, class Sink>
-struct store_segment {
-  Reducer reducer;
-  Sink sink;
-
-  __device__ void operator()(std::int64_t segment, const state_t<Reducer>& state) const {
-    sink.store(reducer, segment, 0, state);
   }
 };
 
@@ -113,26 +86,12 @@ void fold_columns(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call
   }
 }
 
-template <class Call, class In, class Begin, class End>
-void reduce_between(gpu_call& gpu, const Call& call, In in, Begin begin, End end) {
-  using reducer = decltype(call.reducer);
-  const thrust::counting_iterator<std::int64_t> zero{0};
-  const auto out =
-      output_through(store_segment<reducer, decltype(call.sink)>{call.reducer, call.sink});
-  run_cub(gpu, [&](void* storage, std::size_t& bytes) {
-    return cub::DeviceSegmentedReduce::Reduce(
-        storage, bytes, in, out, call.offsets.count, thrust::make_transform_iterator(zero, begin),
-        thrust::make_transform_iterator(zero, end), merge_operator<reducer>{call.reducer},
-        lazy_identity<reducer>{call.reducer}, gpu.stream());
-  });
-}
-
 template <class Source, class Reducer, class Out>
 void reduce_with_block_each(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
   const auto in = thrust::make_transform_iterator(
       thrust::counting_iterator<std::int64_t>{0},
       state_in_segment<Source, Reducer>{call.source, call.reducer, call.offsets, gpu.faults()});
-  reduce_between(gpu, call, in, offset_at{call.offsets, 0, 0}, offset_at{call.offsets, 1, 0});
+  reduce_pieces(gpu, call, in, 0);
 }
 
 /// CUB uses vector loads only on a plain pointer.
@@ -140,9 +99,7 @@ template <class T, class Reducer, class Out,
           std::enable_if_t<std::is_arithmetic_v<T> && takes_by_merging<Reducer>, int> = 0>
 void reduce_with_block_each(gpu_call& gpu,
                             const segments_call<element_source<T>, Reducer, Out>& call) {
-  const std::int64_t padding = call.source.padding();
-  reduce_between(gpu, call, call.source.data(), offset_at{call.offsets, 0, padding},
-                 offset_at{call.offsets, 1, padding});
+  reduce_pieces(gpu, call, call.source.data(), call.source.padding());
 }
 
 template <class Source, class Reducer, class Out>

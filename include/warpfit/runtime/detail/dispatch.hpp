@@ -10,7 +10,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <type_traits>
 
@@ -38,32 +37,9 @@ void dispatch_erased(gpu_policy policy, const erased_call& call);
 template <class Call>
 inline constexpr bool is_precompiled = false;
 
-/// Defined in precompile.cuh, and instantiated in the archive.
+/// Defined in src/runtime/precompile.cuh, and instantiated in the archive.
 template <class Call>
 void run_precompiled(gpu_policy policy, const Call& call);
-
-/// Pinned memory for the value that a call returns. Throws under graph capture, as it must wait.
-void* result_slot(gpu_policy policy, const char* operation, byte_count bytes);
-
-/// Copies device memory to the host and waits. Throws under graph capture.
-void read_back(gpu_policy policy, const char* operation, const void* from, void* to,
-               byte_count bytes);
-
-/// Calls `produce` with a range of one element, and returns what it wrote there.
-template <class T, class Produce>
-T wait_for_value(gpu_policy policy, const char* operation, Produce produce) {
-  T* slot = static_cast<T*>(result_slot(policy, operation, bytes_of<T>(1)));
-  produce(span<T>{slot, 1});
-  policy.synchronize();
-  return *slot;
-}
-
-template <class T, class Produce>
-T wait_for_value(host_policy /*policy*/, const char* /*operation*/, Produce produce) {
-  T value{};
-  produce(span<T>{&value, 1});
-  return value;
-}
 
 template <class Call, class = void>
 inline constexpr bool has_preference = false;

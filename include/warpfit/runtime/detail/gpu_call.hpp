@@ -12,6 +12,7 @@
 #include <warpfit/runtime/detail/fault.hpp>
 #include <warpfit/runtime/launch.hpp>
 #include <warpfit/sizing/tile_schedule.hpp>
+#include <warpfit/sizing/tiling_rules.hpp>
 
 namespace warpfit::detail {
 
@@ -24,6 +25,19 @@ class scratch_exhausted : public cuda_error {
   explicit scratch_exhausted(const std::string& message)
       : cuda_error{message, cudaErrorMemoryAllocation} {}
 };
+
+/// Calls `attempt`. False if a path turned the call down, which it does before it writes anything.
+template <class Attempt>
+bool is_taken(Attempt attempt) {
+  try {
+    attempt();
+    return true;
+  } catch (const path_refused&) {
+    return false;
+  } catch (const scratch_exhausted&) {
+    return false;
+  }
+}
 
 /// A request for `count` elements of scratch.
 template <class T>
@@ -62,14 +76,18 @@ class gpu_call {
   /// holds garbage. Throws scratch_exhausted.
   template <class... Ts>
   std::tuple<Ts*...> scratch(room_for<Ts>... requests) {
-    const std::array sizes{round_up(bytes_of<Ts>(requests.count).value(), allocation_alignment)...};
-    std::int64_t total = 0;
-    for (const std::int64_t size : sizes) total += size;
-    std::byte* next = scratch_block(byte_count{total});
+    const std::array sizes{scratch_bytes(requests)...};
+    std::byte* next = scratch_block(byte_count{scratch_bytes(requests...)});
     const auto carve = [&, size = sizes.begin()]() mutable {
       return std::exchange(next, next + *size++);
     };
     return carved<Ts...>(carve);
+  }
+
+  /// What scratch() would take.
+  template <class... Ts>
+  static std::int64_t scratch_bytes(room_for<Ts>... requests) {
+    return (round_up(bytes_of<Ts>(requests.count).value(), allocation_alignment) + ...);
   }
 
   /// The call for one step of a path, which takes its scratch from `spare`.
@@ -89,6 +107,9 @@ class gpu_call {
 
   /// The policy's tiling, completed from the defaults; it becomes the one that the call reports.
   tiling choose_tiling(const tiling_rules& rules);
+
+  /// The block sizes that a kernel's registers allow, for one without launch bounds.
+  accepted_values blocks_of(kernel_ref kernel) const;
 
   /// The blocks of this kernel that the whole device holds at once.
   std::int64_t resident_blocks(kernel_ref kernel, int block_threads, byte_count shared = {});

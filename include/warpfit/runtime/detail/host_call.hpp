@@ -18,7 +18,6 @@ class host_call {
   host_call& operator=(host_call&&) = delete;
   ~host_call() = default;
 
-  const char* operation() const { return operation_; }
   fault_reporter faults() { return {&log_, operation_}; }
 
   void throw_any_fault() const {

@@ -1,4 +1,4 @@
-#include <warpfit/sizing/tile_schedule.hpp>
+#include <warpfit/sizing/tiling_rules.hpp>
 
 #include <string>
 

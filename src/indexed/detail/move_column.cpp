@@ -1,5 +1,7 @@
 #include "indexed/detail/move_column.hpp"
 
+#include <algorithm>
+
 namespace warpfit::detail {
 namespace {
 
@@ -30,7 +32,9 @@ fill_pattern fill_pattern::of(const void* value, std::int64_t element_bytes, int
   return pattern;
 }
 
-void upload_patterns(gpu_call& gpu, const std::vector<fill_pattern*>& patterns) {
+void upload_patterns(gpu_call& gpu, std::vector<fill_pattern*> patterns) {
+  const auto is_narrow = [](const fill_pattern* p) { return p->element == nullptr; };
+  patterns.erase(std::remove_if(patterns.begin(), patterns.end(), is_narrow), patterns.end());
   std::vector<std::byte> elements;
   for (const fill_pattern* p : patterns) {
     elements.insert(elements.end(), p->element, p->element + p->element_bytes);

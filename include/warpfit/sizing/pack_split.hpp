@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+
+#include <warpfit/core/count.hpp>
+
+namespace warpfit::detail {
+
+/// A range split into a head, whole packs, and a tail. Head and tail are its edge.
+struct pack_split {
+  std::int64_t size;
+  std::int64_t head;
+  std::int64_t packs;
+  std::int64_t packed_items;
+
+  WARPFIT_HOST_DEVICE std::int64_t edge_items() const { return size - packed_items; }
+  WARPFIT_HOST_DEVICE std::int64_t edge_position(std::int64_t k) const {
+    return k < head ? k : k + packed_items;
+  }
+};
+
+/// `head` elements come before the first pack, and at least `tail` after the last.
+constexpr pack_split split_into_packs(std::int64_t size, int pack_items, std::int64_t head,
+                                      std::int64_t tail = 0) {
+  const std::int64_t packs = greater(size - head - tail, 0) / pack_items;
+  return {size, lesser(head, size), packs, packs * pack_items};
+}
+
+}  // namespace warpfit::detail
