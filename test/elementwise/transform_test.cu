@@ -80,6 +80,8 @@ TEST_P(transform, for_each_index_past_the_grid_limits) {
   check_visits(*this, wf::domain{1, 1, 5000000});
   check_visits(*this, wf::domain{0, 3, 4});
   check_visits(*this, wf::domain{3, 4, 0});
+  check_visits(*this, wf::domain{int64_t{1} << 32, 0});
+  check_visits(*this, wf::domain{0, int64_t{1} << 32});
   EXPECT_THROW(wf::for_each_index(wf::host, wf::domain{INT64_MAX, 2}, count_visit{}),
                wf::argument_error);
 }
@@ -107,6 +109,49 @@ using gpu_transform = gpu_test;
 TEST_F(gpu_transform, takes_device_lambdas_and_thrust_vectors) {
   use_device_lambdas(gpu().library());
   use_device_lambdas(gpu().custom());
+}
+
+// It holds a hundred values at once, so no block of 1,024 threads has the registers for it.
+struct needs_many_registers {
+  volatile int* values;
+
+  __device__ void operator()(int64_t /*only*/) const {
+    int held[100];
+#pragma unroll
+    for (int i = 0; i < 100; ++i) held[i] = values[i];
+#pragma unroll
+    for (int i = 0; i < 100; ++i) values[i] = held[99 - i];
+  }
+};
+
+TEST_F(gpu_transform, tuning_passes_over_blocks_that_the_functor_cannot_run) {
+  const auto values = on_gpu(std::vector<int>(100));
+  const auto call = [&](wf::gpu_policy p) {
+    wf::for_each_index(p, wf::domain{1}, needs_many_registers{values.data()});
+  };
+  EXPECT_THAT([&] { call(gpu().custom({1024})); }, throws_saying("accepts block_threads of 1 to"));
+  EXPECT_GT(wf::tune(gpu(), call, std::chrono::seconds{20}).ranking.size(), 3U);
+}
+
+TEST_F(gpu_transform, functors_are_captured_in_a_graph) {
+  stream_context own;
+  for (const wf::gpu_policy p : {own.gpu.library(), own.gpu.custom()}) {
+    const auto visits = on_gpu(std::vector<int>(6));
+    const auto floats = on_gpu(std::vector<float>(6, 10));
+    const auto bytes = on_gpu(std::vector<std::int8_t>(6, 1));
+    const auto other = gpu_room<int>(6);
+    const auto total = gpu_room<int64_t>(1);
+    const graph captured{
+        own.stream, [&] {
+          wf::for_each_index(p, wf::domain{2, 3}, count_visit{visits.data(), 2, 3});
+          wf::transform(p, wf::zip(floats, bytes), wf::zip(floats, other), sum_and_difference{});
+          wf::transform_reduce(p, wf::zip(visits, other), cuda::std::multiplies<int>{}, total,
+                               wf::sum{});
+        }};
+    captured.replay();
+    captured.replay();
+    EXPECT_EQ(total.get()[0], 6 * 2 * 10);
+  }
 }
 
 TEST(transform_on_host, takes_host_lambdas_under_nvcc) {

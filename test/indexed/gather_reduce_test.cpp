@@ -102,6 +102,38 @@ TEST_P(bags, a_group_by_is_two_calls) {
               throws_saying("offsets is empty"));
 }
 
+TEST_P(bags, narrow_values_are_added_in_the_wide_output) {
+  const auto values = put<int32_t>({1 << 30});
+  const auto indices = put(std::vector<int>(4));
+  const auto offsets = put<int>({0, 4});
+  const auto out = room<int64_t>(1);
+  call([&](auto p) { wf::gather_reduce(p, values, indices, offsets, out, wf::sum{}); });
+  call([&](auto p) { wf::scatter_reduce(p, values, wf::span(indices.data(), 1), out, wf::sum{}); });
+  EXPECT_THAT(out.get(), ::testing::ElementsAre(int64_t{5} << 30));
+}
+
+TEST_P(bags, no_index_is_in_range_of_an_empty_table) {
+  const auto none = room<float>(0);
+  const auto one = put<float>({5});
+  const auto zero = put<int>({0});
+  const auto offsets = put<int>({0, 1});
+  const auto order = room<int>(1);
+  const auto starts = room<int>(1);
+  const auto fails = [&](auto operation) { expect_index_error([&] { call(operation); }, 0, 0); };
+  fails([&](auto p) { wf::scatter(p, one, zero, none); });
+  fails([&](auto p) { wf::scatter_reduce(p, one, zero, none, wf::sum{}); });
+  fails([&](auto p) { wf::gather_reduce(p, none, zero, offsets, one, wf::sum{}); });
+  fails(
+      [&](auto p) { wf::gather_lists(p, none, wf::matrix(zero, 1, 1), wf::matrix(one, 1, 1), 0); });
+  fails([&](auto p) { wf::group(p, zero, order, starts); });
+  call([&](auto p) {
+    const wf::index_plan plan{p, zero, 0, wf::fill_with(7)};
+    wf::scatter_reduce(p, one, plan, none, wf::sum{});
+    wf::gather(p, none, plan, one);
+  });
+  EXPECT_THAT(one.get(), ::testing::ElementsAre(7));
+}
+
 TEST_P(bags, a_bad_offset_is_reported_before_a_bad_index) {
   const auto values = put<float>({1, 2});
   const auto indices = put<int>({7, 0, 1});

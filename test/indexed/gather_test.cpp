@@ -117,8 +117,8 @@ TEST_P(gather, differential) {
 }
 
 TEST_P(gather, differential_scatter) {
-  repeat({draw_scatter<blob<1>>, draw_scatter<blob<4, 4>>, draw_scatter<blob<8, 8>>,
-          draw_scatter<blob<12, 4>>});
+  repeat({draw_scatter<blob<1>>, draw_scatter<blob<2, 2>>, draw_scatter<blob<4, 4>>,
+          draw_scatter<blob<8, 8>>, draw_scatter<blob<12, 4>>, draw_scatter<blob<16, 16>>});
 }
 
 TEST_P(gather, differential_zips) { repeat({draw_zip<blob<4, 4>>, draw_zip<blob<6, 2>>}); }

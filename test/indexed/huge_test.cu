@@ -1,4 +1,6 @@
 // Counts past 2^31 and 2^32, through every family. The data is made and checked on the device.
+#include <numeric>
+
 #include "support/guarded.hpp"
 
 namespace test {
@@ -51,6 +53,11 @@ void check_elementwise(wf::gpu_policy p, wf::span<byte> a, wf::span<byte> b) {
   wf::copy(p, a, b);
   wf::add(p, a, b, b);
   EXPECT_TRUE(holds_for_all(a.size(), has_pattern{b.data(), 2}));
+  const int64_t lines = a.size() / 251 / 3;
+  wf::for_each_index(p, wf::domain{251, 3, lines}, [=] __device__(int64_t x, int64_t y, int64_t z) {
+    b[(z * 3 + y) * 251 + x] += static_cast<byte>(x);
+  });
+  EXPECT_TRUE(holds_for_all(lines * 3 * 251, has_pattern{b.data(), 3}));
 }
 
 void check_reductions(wf::gpu_policy p, wf::span<byte> a) {
@@ -67,12 +74,42 @@ void check_reductions(wf::gpu_policy p, wf::span<byte> a) {
   const auto columns = gpu_room<int64_t>(251);
   wf::reduce_each_column(p, wf::matrix(a, n / 251, 251), columns, wf::sum{});
   EXPECT_EQ(columns.get()[250], 250 * (n / 251));
+  wf::reduce_each_row(p, wf::matrix(a, 251, n / 251), columns, wf::sum{});
+  EXPECT_EQ(columns.get()[250], pattern_sum(n / 251 * 251) - pattern_sum(n / 251 * 250));
+
+  wf::reduce_segments(p, a, on_gpu<int64_t>({n, 0}), wf::span(sums.data(), 1), wf::sum{});
+  expect_index_error([&] { p.synchronize(); }, 1, 0);
+  const wf::span last{a.data() + n - 1, 1};
+  wf::fill(p, last, 255);
+  EXPECT_EQ(wf::reduce(p, a, wf::argmax{}).index, n - 1);
+  wf::fill(p, last, pattern(n - 1));
+}
+
+// The pattern serves as the indices of one bag, and as the keys of its own values.
+void check_indexed_reductions(wf::gpu_policy p, wf::span<byte> a) {
+  const int64_t n = a.size();
+  std::vector<int64_t> table(251);
+  std::iota(table.begin(), table.end(), 0);
+  const auto total = gpu_room<int64_t>(1);
+  wf::gather_reduce(p, on_gpu(table), a, on_gpu<int64_t>({0, n}), total, wf::sum{});
+  EXPECT_EQ(total.get()[0], pattern_sum(n));
+  // The library's sort takes 32 bytes for each entry.
+  if (p.path() == wf::path::library && !has_free_memory(33 * n)) return;
+  const auto sums = on_gpu(std::vector<int64_t>(251));
+  wf::scatter_reduce(p, a, a, sums, wf::sum{});
+  for (int64_t& key : table) key *= (n - key + 250) / 251;
+  EXPECT_EQ(sums.get(), table);
 }
 
 void check_select(wf::gpu_policy p, wf::span<byte> a, wf::span<byte> b) {
   const int64_t kept = a.size() - (a.size() + 250) / 251;
   EXPECT_EQ(wf::select(p, a, b, is_not_zero{}), kept);
   EXPECT_TRUE(holds_for_all(kept, [=] __device__(int64_t i) { return b[i] == i % 250 + 1; }));
+  wf::fill(p, b, 0);
+  EXPECT_EQ(wf::select(p, a, b, is_not_zero{}, wf::unordered), kept);
+  EXPECT_EQ(wf::reduce(p, b, wf::sum{}), static_cast<std::uint64_t>(pattern_sum(a.size())));
+  EXPECT_THAT([&] { wf::select(p, a, b, gpu_room<int32_t>(1), is_not_zero{}); },
+              throws_saying("count has 32 bits"));
 }
 
 // The pattern serves as indices into a small table, and as a table for indices near its end.
@@ -82,9 +119,10 @@ void check_indexed(wf::gpu_policy p, wf::span<byte> a, wf::span<byte> b) {
   for (int i = 0; i < 251; ++i) triples[i] = static_cast<byte>(3 * i);
   wf::gather(p, on_gpu(triples), a, b);
   EXPECT_TRUE(holds_for_all(n, has_pattern{b.data(), 3}));
-  const auto small = gpu_room<byte>(251);
-  wf::scatter(p, b, a, small);
-  EXPECT_EQ(small.get(), triples);
+  wf::fill(p, b, 0);
+  wf::gather_lists(p, on_gpu(triples), wf::matrix(a, n / 3, 3), wf::matrix(b, n / 3, 3), 0);
+  EXPECT_TRUE(holds_for_all(n / 3 * 3, has_pattern{b.data(), 3}));
+  wf::gather(p, on_gpu(triples), a, b);
   const auto far = on_gpu<int64_t>({n - 1, n});
   const auto two = gpu_room<byte>(2);
   wf::gather(p, a, far, two);
@@ -92,29 +130,83 @@ void check_indexed(wf::gpu_policy p, wf::span<byte> a, wf::span<byte> b) {
   wf::gather(p, a, far, two, wf::clamp);
   EXPECT_THAT(two.get(), ::testing::Each(pattern(n - 1)));
   wf::fill(p, wf::span(a.data() + n - 2, 1), 255);
-  wf::gather(p, small, a, b);
+  const auto wider = gpu_room<byte>(256);
+  wf::scatter(p, b, a, wider);
+  EXPECT_EQ(wider.get()[255], triples[pattern(n - 2)]);
+  wf::gather(p, on_gpu(triples), a, b);
   expect_index_error([&] { p.synchronize(); }, n - 2, 255);
+  wf::scatter(p, on_gpu<byte>({254, 1}), far, a, wf::skip);
+  EXPECT_EQ(download(wf::span(a.data() + n - 1, 1))[0], 254);
 }
 
-using gpu_huge = gpu_test;
+// The parameter is the power of two that the count passes.
+class gpu_huge : public gpu_test, public ::testing::WithParamInterface<int> {
+ protected:
+  const int64_t n = (int64_t{1} << GetParam()) + 5;
+};
 
-TEST_F(gpu_huge, each_element_is_processed_once) {
-  for (const int64_t n : {(int64_t{1} << 31) + 5, (int64_t{1} << 32) + 5}) {
-    if (!has_free_memory(3 * n)) GTEST_SKIP() << "too little memory for " << n;
-    wf::buffer<byte> first{gpu(), n};
-    wf::buffer<byte> second{gpu(), n};
-    const wf::span a{first.data(), n};
-    const wf::span b{second.data(), n};
-    for (const wf::gpu_policy p : {gpu().library(), gpu().custom()}) {
-      check_elementwise(p, a, b);
-      check_reductions(p, a);
-      check_select(p, a, b);
-      const auto counts = on_gpu(std::vector<int64_t>(251));
-      wf::scatter_reduce(gpu(), a, a, counts, wf::sum{});
-      EXPECT_EQ(counts.get()[250], 250 * (n / 251));
-      check_indexed(p, a, b);
-    }
+INSTANTIATE_TEST_SUITE_P(past, gpu_huge, ::testing::Values(31, 32),
+                         ::testing::PrintToStringParamName());
+
+TEST_P(gpu_huge, each_element_is_processed_once) {
+  if (!has_free_memory(3 * n)) GTEST_SKIP() << "too little memory";
+  wf::buffer<byte> first{gpu(), n};
+  wf::buffer<byte> second{gpu(), n};
+  const wf::span a{first.data(), n};
+  const wf::span b{second.data(), n};
+  for (const wf::gpu_policy p : {gpu().library(), gpu().custom()}) {
+    check_elementwise(p, a, b);
+    check_reductions(p, a);
+    check_select(p, a, b);
+    check_indexed_reductions(p, a);
+    check_indexed(p, a, b);
   }
+}
+
+void check_appends(wf::gpu_policy p, int64_t n) {
+  wf::append_buffer<int64_t> found{p, 10};
+  wf::for_each_index(p, wf::domain{n},
+                     [view = found.view()] __device__(int64_t i) { view.append(i); });
+  EXPECT_EQ(found.attempted(), n);
+  EXPECT_EQ(found.size(), 10);
+}
+
+TEST_P(gpu_huge, every_append_is_counted) { check_appends(gpu(), n); }
+
+// Scattered indices into a table beyond L2, so that all three go window by window.
+void check_windows(wf::gpu_policy p, wf::span<byte> table, wf::span<int> indices,
+                   wf::span<byte> out, wf::span<int32_t> sums) {
+  const int64_t rows = table.size();
+  wf::fill(p, table, 0);
+  wf::for_each_index(p, wf::domain{rows}, add_pattern{table.data()});
+  wf::for_each_index(p, wf::domain{indices.size()}, [=] __device__(int64_t i) {
+    const std::uint64_t mixed = static_cast<std::uint64_t>(i) * 0x9e3779b97f4a7c15U;
+    indices[i] = static_cast<int>((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9U % (rows - 1));
+    if (i + 1 == indices.size()) indices[i] = static_cast<int>(rows - 1);
+  });
+  wf::gather(p, table, indices, out);
+  EXPECT_TRUE(holds_for_all(out.size(),
+                            [=] __device__(int64_t i) { return out[i] == pattern(indices[i]); }));
+  wf::fill(p, table, 255);
+  wf::scatter(p, out, indices, table);
+  EXPECT_TRUE(
+      holds_for_all(out.size(), [=] __device__(int64_t i) { return table[indices[i]] == out[i]; }));
+  wf::fill(p, sums, 0);
+  wf::scatter_reduce(p, indices, indices, sums, wf::maximum{});
+  EXPECT_TRUE(holds_for_all(out.size(),
+                            [=] __device__(int64_t i) { return sums[indices[i]] == indices[i]; }));
+}
+
+TEST_P(gpu_huge, windows_take_every_entry) {
+  const int64_t rows = gpu().device().l2_cache.value() * 3 / 2;
+  if (!has_free_memory(14 * n)) GTEST_SKIP() << "too little memory";
+  wf::buffer<byte> table{gpu(), rows};
+  wf::buffer<int> indices{gpu(), n};
+  wf::buffer<byte> out{gpu(), n};
+  wf::buffer<int32_t> sums{gpu(), rows};
+  check_windows(gpu(), {table.data(), rows}, {indices.data(), n}, {out.data(), n},
+                {sums.data(), rows});
+  EXPECT_GT(gpu().scratch_bytes(), wf::byte_count{4 * n});
 }
 
 void check_rows(wf::gpu_policy p, wf::span<byte> table, wf::span<byte> out, wf::span<int> indices,
@@ -131,8 +223,8 @@ void check_rows(wf::gpu_policy p, wf::span<byte> table, wf::span<byte> out, wf::
   }));
 }
 
-TEST_F(gpu_huge, row_times_width_passes_2_to_the_31) {
-  constexpr int64_t rows = 2800000;
+TEST_P(gpu_huge, row_times_width_passes_the_count) {
+  const int64_t rows = int64_t{2800000} << (GetParam() - 31);
   constexpr int64_t width = 772;
   if (!has_free_memory(3 * rows * width)) GTEST_SKIP() << "too little memory";
   wf::buffer<byte> table{gpu(), rows * width};
@@ -156,14 +248,36 @@ void check_group(wf::gpu_policy p, wf::span<byte> keys, wf::span<int64_t> order)
       n, [=] __device__(int64_t i) { return order[offsets[i % 251] + i / 251] == i; }));
 }
 
-TEST_F(gpu_huge, group_has_64_bit_positions) {
-  constexpr int64_t n = (int64_t{1} << 31) + 5;
+TEST_P(gpu_huge, group_has_64_bit_positions) {
   if (!has_free_memory(18 * n)) GTEST_SKIP() << "too little memory";
   wf::buffer<byte> keys{gpu(), n};
   wf::buffer<int64_t> order{gpu(), n};
   check_group(gpu().custom(), {keys.data(), n}, {order.data(), n});
   EXPECT_THAT([&] { wf::group(gpu(), keys, order, gpu_room<int32_t>(252)); },
-              throws_saying("32 bits", "2147483653"));
+              throws_saying("32 bits", std::to_string(n)));
+}
+
+// The last position of each key wins the scatter.
+TEST_P(gpu_huge, a_plan_has_64_bit_positions) {
+  if (!has_free_memory(27 * n)) GTEST_SKIP() << "too little memory";
+  wf::buffer<byte> keys{gpu(), n};
+  wf::buffer<byte> values{gpu(), n};
+  wf::fill(gpu(), keys, 0);
+  wf::for_each_index(gpu(), wf::domain{n}, add_pattern{keys.data()});
+  const wf::index_plan plan{gpu().custom(), keys, 251};
+  std::vector<byte> table(251);
+  std::iota(table.begin(), table.end(), 0);
+  wf::gather(gpu(), on_gpu(table), plan, values);
+  EXPECT_TRUE(holds_for_all(n, has_pattern{values.data(), 1}));
+
+  wf::fill(gpu(), wf::span(values.data() + n - 1, 1), 255);
+  const auto placed = gpu_room<byte>(251);
+  wf::scatter(gpu(), values, plan, placed);
+  table[pattern(n - 1)] = 255;
+  EXPECT_EQ(placed.get(), table);
+  const auto sums = on_gpu(std::vector<int64_t>(251));
+  wf::scatter_reduce(gpu(), values, plan, sums, wf::sum{});
+  EXPECT_EQ(wf::reduce(gpu(), sums, wf::sum{}), pattern_sum(n - 1) + 255);
 }
 
 }  // namespace

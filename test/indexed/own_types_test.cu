@@ -71,6 +71,16 @@ TEST_P(own_types, skipped_entries_do_not_count_in_a_mean) {
   EXPECT_THAT(out.get(), ElementsAre(3, ::testing::IsNan()));
 }
 
+TEST_P(own_types, a_scatter_keeps_what_the_inputs_type_cannot_hold) {
+  const auto in = put<std::uint32_t>({5, 5});
+  const auto indices = put<int>({0, 1});
+  const auto out = put<int32_t>({-1, 9});
+  call([&](auto p) {
+    wf::scatter_reduce(p, in, wf::index_plan{p, indices, 2}, out, wf::maximum{});
+  });
+  EXPECT_THAT(out.get(), ElementsAre(5, 9));
+}
+
 TEST_P(own_types, bfloat16_scatters_into_float) {
   const auto in = put(as<__nv_bfloat16>(std::vector<float>(4000, 1)));
   const auto indices = put(std::vector<int>(1000, 1));

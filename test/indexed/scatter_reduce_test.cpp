@@ -1,5 +1,4 @@
 #include <cmath>
-#include <numeric>
 #include <set>
 
 #include "support/plans.hpp"
@@ -65,6 +64,23 @@ TEST_P(scatter_reduce, large_sums_on_one_key_do_not_stall) {
   EXPECT_NEAR(out.get()[1], size, size * 1e-3);
 }
 
+using gpu_scatter_reduce = gpu_test;
+
+// The two keys compete for one slot of the cache, and alternate, so that registers merge nothing.
+TEST_F(gpu_scatter_reduce, large_sums_on_rival_keys_do_not_stall) {
+  constexpr int size = 40000000;
+  std::vector<std::uint16_t> keys(size);
+  const auto in = on_gpu(std::vector<float>(size, 1));
+  for (int i = 1; i < size; i += 2) keys[i] = 46368;
+  const auto indices = on_gpu(keys);
+  for (const wf::tiling& request : {wf::tiling{}, wf::tiling{1024, 65536}}) {
+    const auto out = on_gpu(std::vector<float>(100000));
+    wf::scatter_reduce(gpu().custom(request), in, indices, out, wf::sum{});
+    EXPECT_NEAR(out.get()[0], size / 2.0, size * 1e-4);
+    EXPECT_NEAR(out.get()[46368], size / 2.0, size * 1e-4);
+  }
+}
+
 using plan = policy_test;
 ON_EVERY_POLICY(plan);
 
@@ -104,6 +120,8 @@ TEST_P(plan, is_refilled_and_keeps_its_option_and_table_size) {
   call([&](auto p) { filling->assign(p, second); });
   call([&](auto p) { wf::gather(p, table, filling.value(), out); });
   EXPECT_THAT(out.get(), ElementsAre(-1, 20));
+  EXPECT_EQ(filling->size(), 2);
+  EXPECT_EQ(filling->table_size(), 3);
   EXPECT_EQ(filling->size_bytes(), wf::byte_count{44});
 
   EXPECT_THAT([&] { call([&](auto p) { wf::gather(p, table, skipping.value(), out); }); },
@@ -116,64 +134,12 @@ TEST_P(plan, is_refilled_and_keeps_its_option_and_table_size) {
               throws_saying("indices has 3", "2"));
 }
 
-using gpu_windows = gpu_test;
+using gpu_plan = gpu_test;
 
-TEST_F(gpu_windows, a_plan_stays_on_its_side) {
+TEST_F(gpu_plan, stays_on_its_side) {
   const wf::index_plan on_host{wf::host, std::vector{0}, 1};
   EXPECT_THAT([&] { wf::gather(gpu(), gpu_room<int>(1), on_host, gpu_room<int>(1)); },
               throws_saying("built for wf::host"));
-}
-
-// Scattered and sorted indices, each against a serial loop, with the samplers' verdict checked.
-TEST_F(gpu_windows, are_taken_for_scattered_indices_only) {
-  shrink_l2(gpu());
-  constexpr int size = 100003;
-  dice random{1};
-  const auto values = random.values<float>(size);
-  const auto table = on_gpu(values);
-  for (const bool scattered : {true, false}) {
-    std::vector<int> keys(size);
-    for (int i = 0; i < size; ++i) keys[i] = scattered ? i : i / 8;
-    if (scattered) std::shuffle(keys.begin(), keys.end(), random.engine());
-    const auto indices = on_gpu(keys);
-    const wf::index_plan plan{gpu(), indices, size};
-    EXPECT_EQ(download(wf::span(view_of(plan).bins.gate.votes, 1))[0].scattered,
-              scattered ? 16 : 0);
-
-    const auto gathered = gpu_room<float>(size);
-    const auto added = on_gpu(std::vector<float>(size));
-    const auto placed = on_gpu(std::vector<float>(size));
-    wf::gather(gpu(), table, indices, gathered);
-    wf::scatter(gpu(), gathered, indices, placed);
-    wf::scatter_reduce(gpu(), table, indices, added, wf::sum{});
-    wf::scatter_reduce(gpu(), table, plan, added, wf::sum{});
-    gpu().synchronize();
-    std::vector<float> expected_gathered(size);
-    std::vector<float> expected_placed(size);
-    std::vector<float> expected_added(size);
-    for (int i = 0; i < size; ++i) {
-      expected_placed[keys[i]] = expected_gathered[i] = values[keys[i]];
-      expected_added[keys[i]] += 2 * values[i];
-    }
-    EXPECT_TRUE(same_bits(gathered.get(), expected_gathered));
-    EXPECT_TRUE(same_bits(placed.get(), expected_placed));
-    EXPECT_TRUE(same_bits(added.get(), expected_added));
-  }
-}
-
-TEST(window_shape, is_for_large_tables_and_many_indices) {
-  wf::device_info device;
-  device.l2_cache = wf::byte_count{50 << 20};
-  device.shared_per_block = wf::byte_count{227 << 10};
-  const auto shape = [&](int64_t entries, int64_t rows) {
-    return wf::detail::shape_windows(device, {{nullptr, entries}, rows}, 4, 4);
-  };
-  const auto large = shape(1 << 28, (1 << 28) + 1).value();
-  EXPECT_EQ(((1 << 28) >> large.shift) + 1, large.windows);
-  EXPECT_GE(large.padded_entries(), 1 << 28);
-  EXPECT_FALSE(shape(1 << 28, 1 << 20));
-  EXPECT_FALSE(shape(1 << 20, 1 << 28));
-  EXPECT_FALSE(shape(int64_t{1} << 33, int64_t{1} << 33));
 }
 
 }  // namespace

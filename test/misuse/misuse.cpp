@@ -25,6 +25,8 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   wf::gather(gpu, values, values, values);
 #elif defined(WRONG_OPTION)    // does not take that option
   wf::scatter(gpu, values, indices, values, wf::unordered);
+#elif defined(FLOAT_INTO_INT)  // needs a floating output
+  wf::scatter_reduce(wf::host, values, indices, indices, wf::sum{});
 #elif defined(ARGUMENT_COUNT)  // another number of arguments
   wf::launch(gpu, kernel, {}, values.data());
 #elif defined(ARGUMENT_TYPE)   // would be truncated

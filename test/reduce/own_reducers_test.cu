@@ -95,5 +95,15 @@ TEST_P(own_reducers, a_built_in_index_counts_from_the_segments_start) {
               ::testing::ElementsAre(1, -1, 1));
 }
 
+TEST_P(own_reducers, large_ties_go_to_the_lowest_index_of_a_segment) {
+  std::vector<float> values(700000, 1);
+  std::fill(values.begin() + 300007, values.end(), 2);
+  const auto in = put(values);
+  const auto offsets = put<int>({7, 700000});
+  const auto out = room<wf::indexed_value<float>>(1);
+  call([&](auto p) { wf::reduce_segments(p, in, offsets, out, wf::argmax{}); });
+  EXPECT_EQ(out.get()[0].index, 300000);
+}
+
 }  // namespace
 }  // namespace test

@@ -1,3 +1,4 @@
+#include <numeric>
 #include <set>
 
 #include "support/rows.hpp"
@@ -73,7 +74,6 @@ void draw_bad_offsets(policy_test& t) {
     };
     expect_index_error([&] { t.call(run); }, bad, offsets[bad]);
   });
-  out.get();  // checks the guards
 }
 
 using segments = policy_test;
@@ -123,6 +123,53 @@ TEST_P(segments, large_many_rows_and_long_columns) {
   EXPECT_NEAR(total.get()[0], 70000 * 260, 64);
 }
 
+TEST_P(segments, large_sums_stay_accurate_in_segments_and_padded_rows) {
+  constexpr int length = 20000000;  // added one by one in 256 shares, this is 0.07% off
+  const auto in = put(std::vector<float>(length + 9, 0.1F));
+  const auto offsets = put<int>({3, 5, length + 5, length + 8});
+  const auto out = room<float>(3);
+  const auto near = [](double count) { return ::testing::FloatNear(count / 10, count * 1e-6); };
+  call([&](auto p) { wf::reduce_segments(p, in, offsets, out, wf::sum{}); });
+  EXPECT_THAT(out.get(), ElementsAre(near(2), near(length), near(3)));
+  call([&](auto p) {
+    wf::reduce_each_row(p, wf::matrix(in.data(), 3, 600001, 700000), out, wf::sum{});
+  });
+  EXPECT_THAT(out.get(), ::testing::Each(near(600001)));
+}
+
+// Segments, rows, columns, bags and planned scatters of the same two lines.
+TEST_P(segments, infinities_are_ordinary_and_nan_propagates) {
+  constexpr int length = 9000;
+  const float infinity = std::numeric_limits<float>::infinity();
+  const auto offsets = put<int>({0, length, 2 * length});
+  std::vector<int> positions(2 * length);
+  std::vector<int> lines(2 * length, 1);
+  std::iota(positions.begin(), positions.end(), 0);
+  std::fill_n(lines.begin(), length, 0);
+  const auto everything = put(positions);
+  const auto keys = put(lines);
+  for (const int nan_at : {0, length / 2, length - 1}) {
+    std::vector<float> values(2 * length, infinity);
+    values[length + nan_at] = std::nanf("");
+    const auto in = put(values);
+    const auto check = [&](auto reduce) {
+      const auto out = put<float>({infinity, 5});
+      call([&](auto p) { reduce(p, out); });
+      EXPECT_THAT(out.get(), ElementsAre(infinity, ::testing::IsNan()));
+    };
+    const wf::minimum least;
+    check([&](auto p, auto out) { wf::reduce_segments(p, in, offsets, out, least); });
+    check([&](auto p, auto out) { wf::reduce_each_row(p, wf::matrix(in, 2, length), out, least); });
+    check([&](auto p, auto out) {
+      wf::reduce_each_column(p, layout{length, 2, 1, length}.view(in), out, least);
+    });
+    check([&](auto p, auto out) { wf::gather_reduce(p, in, everything, offsets, out, least); });
+    check([&](auto p, auto out) {
+      wf::scatter_reduce(p, in, wf::index_plan{p, keys, 2}, out, least);
+    });
+  }
+}
+
 TEST_P(segments, bits_repeat) {
   std::vector<double> values(50000);
   for (double& value : values)
@@ -130,12 +177,15 @@ TEST_P(segments, bits_repeat) {
                        static_cast<int>(random.between(-40, 40)));
   const auto in = put(values);
   const auto offsets = put<int>({0, 50000});
-  const auto out = room<double>(2);
+  const auto out = room<double>(7);
   std::set<std::vector<double>> results;
   for (int run = 0; run < 200; ++run) {
     random = dice{9};  // one tiling throughout
     call([&](auto p) { wf::reduce_segments(p, in, offsets, wf::span(out.data(), 1), wf::sum{}); });
     call([&](auto p) { wf::reduce(p, in, wf::span(out.data() + 1, 1), wf::sum{}); });
+    call([&](auto p) {
+      wf::reduce_each_column(p, wf::matrix(in, 10000, 5), wf::span(out.data() + 2, 5), wf::sum{});
+    });
     results.insert(out.get());
   }
   EXPECT_EQ(results.size(), 1U);

@@ -1,7 +1,7 @@
 #include <numeric>
 #include <thread>
 
-#include "support/policies.hpp"
+#include "support/pipeline.hpp"
 
 namespace test {
 namespace {
@@ -22,7 +22,6 @@ TEST(context, exists_exactly_where_a_device_does) {
     EXPECT_THAT([] { wf::context{}.synchronize(); },
                 throws_saying<wf::cuda_error>("no usable GPU"));
   }
-  EXPECT_THAT([] { wf::query_device(999); }, throws_saying("no device 999"));
 }
 
 TEST(buffer, on_the_host_moves_and_refuses_other_memory) {
@@ -73,6 +72,11 @@ TEST_F(gpu_context, another_callers_stale_error_is_not_ours) {
   for (const wf::gpu_policy policy : {gpu().library(), gpu().custom()}) {
     ASSERT_NE(cudaSetDevice(999), cudaSuccess);
     EXPECT_EQ(wf::reduce(policy, values, wf::sum{}), 499500);
+    pipeline work{gpu(), 4000};
+    work.draw(1);
+    work.run(policy, [] { ASSERT_NE(cudaSetDevice(999), cudaSuccess); });
+    gpu().synchronize();
+    work.check();
   }
 }
 
@@ -120,22 +124,25 @@ TEST_F(gpu_context, set_stream_keeps_the_order) {
   gpu().set_stream(nullptr);
 }
 
+// Each runs every operation, and every other one also meets a bad index of its own.
 TEST_F(gpu_context, eight_threads_each_with_their_own) {
   std::vector<std::thread> threads;
   threads.reserve(8);
   for (int t = 0; t < 8; ++t) {
     threads.emplace_back([t] {
       stream_context own;
-      const int size = 50000 + t;
-      wf::buffer<int> values{own.gpu, size};
-      wf::buffer<int> out{own.gpu, size};
-      wf::copy(own.gpu, counting(size), values);
-      for (int round = 0; round < 10; ++round) {
-        wf::fill(own.gpu, out, t);
-        wf::scatter_reduce(round % 2 == 0 ? own.gpu.custom() : own.gpu.library(), values, values,
-                           out, wf::sum{});
-        EXPECT_EQ(wf::reduce(own.gpu, out, wf::sum{}),
-                  int64_t{size} * (size - 1) / 2 + int64_t{size} * t);
+      shrink_l2(own.gpu);
+      pipeline work{own.gpu, 40000 + 4000 * t};
+      const auto bad = on_gpu<int>({0, -1 - t});
+      for (const wf::gpu_policy policy : {own.gpu.custom(), own.gpu.library()}) {
+        work.draw(t);
+        work.run(policy);
+        if (t % 2 == 0) {
+          wf::gather(policy, bad, bad, gpu_room<int>(2));
+          expect_index_error([&] { own.gpu.synchronize(); }, 1, -1 - t);
+        }
+        EXPECT_NO_THROW(own.gpu.synchronize());
+        work.check();
       }
     });
   }

@@ -1,6 +1,9 @@
 // The arithmetic that kernels divide their work by.
 #include "support/policies.hpp"
 
+#include <warpfit/sizing/pack_split.hpp>
+#include <warpfit/sizing/tiling_rules.hpp>
+
 namespace test {
 namespace {
 

@@ -9,7 +9,13 @@ int64_t dice::between(int64_t least, int64_t most) {
   return least + static_cast<int64_t>(engine_() % (static_cast<std::uint64_t>(most - least) + 1));
 }
 
+int64_t dice::width() {
+  if (favours_windows_) return between(1, 4);
+  return pick<int64_t>({1, 2, 3, 4, 8, 16, 33, 128, between(1, 1300)});
+}
+
 int64_t dice::size(int64_t most) {
+  if (favours_windows_) return between(most / 2, most);
   const int64_t power = int64_t{1} << between(0, std::min(wf::detail::bits_of(most), 62));
   return std::clamp<int64_t>(one_in(3) ? power + between(-2, 2) : between(power / 2, power), 0,
                              most);
@@ -17,7 +23,8 @@ int64_t dice::size(int64_t most) {
 
 std::vector<int64_t> dice::indices(int64_t size, int64_t table_size) {
   std::vector<int64_t> drawn(size);
-  const int64_t kind = between(0, 7);
+  const int64_t kind = between(favours_windows_ ? 5 : 0, 7);
+  const int64_t stretch = between(0, size);
   const int64_t home = between(0, table_size - 1);
   for (int64_t i = 0; i < size; ++i) {
     const double u = static_cast<double>(engine_() >> 11) * 0x1p-53;
@@ -26,6 +33,7 @@ std::vector<int64_t> dice::indices(int64_t size, int64_t table_size) {
     if (kind == 1) index = home;
     if (kind == 2) index = home + index % 50;
     if (kind == 3 && i % 37 != 0) index = drawn[i - 1] + 1;
+    if (kind == 5 && i >= stretch && i < stretch + size / 4) index = home + i % 3;
     drawn[i] = index % table_size;
   }
   if (kind == 4) std::sort(drawn.begin(), drawn.end());
@@ -35,7 +43,8 @@ std::vector<int64_t> dice::indices(int64_t size, int64_t table_size) {
 int64_t dice::spoil(std::vector<int64_t>& indices, int64_t table_size) {
   const auto count = static_cast<int64_t>(indices.size());
   int64_t first = -1;
-  for (int64_t left = count == 0 ? 0 : 1 + size(count / 2); left > 0; --left) {
+  for (int64_t left = count == 0 ? 0 : 1 + size(count / (favours_windows_ ? 16 : 2)); left > 0;
+       --left) {
     const int64_t position = between(0, count - 1);
     indices[position] = pick<int64_t>({-1, table_size, INT32_MAX, INT32_MIN, table_size + 77});
     first = first < 0 ? position : std::min(first, position);

@@ -13,6 +13,9 @@ class dice {
  public:
   explicit dice(std::uint64_t seed) : engine_{seed} {}
 
+  // From now on sizes are large, rows narrow, and indices mostly scattered.
+  void favour_windows() { favours_windows_ = true; }
+
   int64_t between(int64_t least, int64_t most);
   bool one_in(int n) { return between(1, n) == 1; }
 
@@ -24,7 +27,7 @@ class dice {
   // From 0 to `most`, evenly over the magnitudes, and often next to a power of two.
   int64_t size(int64_t most);
   int64_t shift() { return one_in(2) ? 0 : between(1, 15); }
-  int64_t width() { return pick<int64_t>({1, 2, 3, 4, 8, 16, 33, 128, between(1, 1300)}); }
+  int64_t width();
 
   // Small whole numbers, whose floating sums are exact in any order; or random bytes.
   template <class T>
@@ -40,7 +43,7 @@ class dice {
     return drawn;
   }
 
-  // Uniform, Zipf, all equal, sorted, clustered or in runs.
+  // Uniform, Zipf, all equal, sorted, clustered, in runs, or uniform but for one local stretch.
   std::vector<int64_t> indices(int64_t size, int64_t table_size);
 
   // Puts a few indices out of range, and returns the first one's position; -1 if there are none.
@@ -56,6 +59,7 @@ class dice {
   void fill_bytes(void* to, int64_t bytes);
 
   std::mt19937_64 engine_;
+  bool favours_windows_ = false;
 };
 
 template <class To, class From>

@@ -19,6 +19,10 @@ void need_gpu() {
 bool has_free_memory(int64_t bytes) {
   std::size_t available = 0;
   std::size_t total = 0;
+  cudaMemPool_t pool = nullptr;  // it still holds what earlier tests have freed
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+  EXPECT_EQ(cudaDeviceGetDefaultMemPool(&pool, 0), cudaSuccess);
+  EXPECT_EQ(cudaMemPoolTrimTo(pool, 0), cudaSuccess);
   return cudaMemGetInfo(&available, &total) == cudaSuccess &&
          static_cast<int64_t>(available) > bytes;
 }
@@ -60,6 +64,10 @@ void graph::replay() const { EXPECT_EQ(cudaGraphLaunch(executable_, stream_), cu
 
 void shrink_l2(wf::context& gpu) {
   const_cast<wf::device_info&>(gpu.device()).l2_cache = wf::byte_count{24 * 1024};
+}
+
+void shrink_shared(wf::context& gpu, int kibibytes) {
+  const_cast<wf::device_info&>(gpu.device()).shared_per_block = wf::byte_count{kibibytes * 1024};
 }
 
 }  // namespace test

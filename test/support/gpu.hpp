@@ -76,4 +76,7 @@ class graph {
 // Makes the context believe in an L2 of 24 KiB, so that small tables go window by window.
 void shrink_l2(wf::context& gpu);
 
+// Likewise for a block's shared memory. Tiles get short, and below 40 KiB no window fits there.
+void shrink_shared(wf::context& gpu, int kibibytes);
+
 }  // namespace test

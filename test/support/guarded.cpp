@@ -35,31 +35,31 @@ std::shared_ptr<std::byte> allocate(bool on_gpu, int64_t bytes) {
   return {buffer, buffer->data()};
 }
 
+bool is_untouched(bool on_gpu, const std::byte* guard, int64_t bytes) {
+  std::vector<std::byte> found(bytes);
+  copy_bytes(on_gpu, found.data(), guard, bytes);
+  return std::all_of(found.begin(), found.end(), [](std::byte b) { return b == pattern; });
+}
+
 }  // namespace
 
 guarded_bytes::guarded_bytes(bool on_gpu, const void* values, int64_t bytes, int64_t shift)
-    : on_gpu_{on_gpu},
-      front_{guard_bytes() + shift},
-      bytes_{bytes},
-      total_{front_ + bytes + guard_bytes()},
-      memory_{allocate(on_gpu, total_)} {
-  std::vector<std::byte> image(total_, pattern);
+    : on_gpu_{on_gpu}, front_{guard_bytes() + shift}, bytes_{bytes} {
+  std::vector<std::byte> image(front_ + bytes + guard_bytes(), pattern);
+  const auto total = static_cast<int64_t>(image.size());
+  const std::shared_ptr<std::byte> owner = allocate(on_gpu, total);
   if (values != nullptr) copy_bytes(false, image.data() + front_, values, bytes);
-  copy_bytes(on_gpu_, memory_.get(), image.data(), total_);
+  copy_bytes(on_gpu, owner.get(), image.data(), total);
+  memory_ = {owner.get(), [owner, on_gpu, bytes, front = front_](const std::byte* memory) {
+               EXPECT_TRUE(is_untouched(on_gpu, memory, front)) << "written before the array";
+               EXPECT_TRUE(is_untouched(on_gpu, memory + front + bytes, guard_bytes()))
+                   << "written after the array";
+             }};
 }
 
 void guarded_bytes::write(const void* values) const { copy_bytes(on_gpu_, data(), values, bytes_); }
 
-void guarded_bytes::read(void* values) const {
-  std::vector<std::byte> image(total_);
-  copy_bytes(on_gpu_, image.data(), memory_.get(), total_);
-  const auto untouched = [](std::byte b) { return b == pattern; };
-  EXPECT_TRUE(std::all_of(image.begin(), image.begin() + front_, untouched))
-      << "written before the array";
-  EXPECT_TRUE(std::all_of(image.begin() + front_ + bytes_, image.end(), untouched))
-      << "written after the array";
-  copy_bytes(false, values, image.data() + front_, bytes_);
-}
+void guarded_bytes::read(void* values) const { copy_bytes(on_gpu_, values, data(), bytes_); }
 
 ::testing::AssertionResult same_bytes(const void* actual, const void* expected,
                                       std::size_t actual_size, std::size_t expected_size,

@@ -1,4 +1,4 @@
-// Test arrays, with guard bytes on both sides that are checked whenever the array is read.
+// Test arrays, with guard bytes on both sides that are checked when the array is freed.
 #pragma once
 
 #include <cstddef>
@@ -23,7 +23,6 @@ class guarded_bytes {
   bool on_gpu_;
   int64_t front_;
   int64_t bytes_;
-  int64_t total_;
   std::shared_ptr<std::byte> memory_;
 };
 

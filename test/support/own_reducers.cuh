@@ -24,9 +24,12 @@ struct ordered_product {
   __host__ __device__ matrix_2x2 finish(matrix_2x2 m) const { return m; }
 };
 
-// It commutes, has a member, and depends on every index.
+// It commutes, and depends on every index. Its members are named like those of the built-in ones.
 struct weighted_by_index {
+  static constexpr bool uses_index = false;
+
   int64_t bonus;
+  const char* name = "mine";
 
   __host__ __device__ int64_t identity() const { return 0; }
   __host__ __device__ int64_t take(int64_t total, int value, int64_t index) const {

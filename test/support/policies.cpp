@@ -3,8 +3,9 @@
 namespace test {
 
 std::string policy_name(const ::testing::TestParamInfo<runs_on>& info) {
-  constexpr const char* names[] = {"host",          "gpu_library",    "gpu_custom",
-                                   "gpu_automatic", "gpu_any_tiling", "gpu_small_l2"};
+  constexpr const char* names[] = {
+      "host",           "gpu_library",  "gpu_custom",       "gpu_automatic",
+      "gpu_any_tiling", "gpu_small_l2", "gpu_small_caches", "gpu_no_scratch"};
   return names[static_cast<int>(info.param)];
 }
 
@@ -13,7 +14,8 @@ void policy_test::SetUp() {
   need_gpu();
   if (wf::device_count() == 0) return;
   gpu_.emplace();
-  if (GetParam() == runs_on::small_l2) shrink_l2(*gpu_);
+  if (GetParam() >= runs_on::small_l2) shrink_l2(*gpu_);
+  if (GetParam() == runs_on::no_scratch) gpu_->limit_scratch(wf::byte_count{0});
 }
 
 void policy_test::call_on_gpu(const std::function<void(wf::gpu_policy)>& f) {
@@ -45,6 +47,8 @@ void policy_test::repeat(std::initializer_list<void (*)(policy_test&)> draws) {
   for (int64_t seed = first; seed < first + count && !HasFailure(); ++seed) {
     SCOPED_TRACE("WARPFIT_SEED=" + std::to_string(seed));
     random = dice{static_cast<std::uint64_t>(seed) * 8 + static_cast<int>(GetParam())};
+    if (GetParam() >= runs_on::small_l2 && !random.one_in(4)) random.favour_windows();
+    if (GetParam() == runs_on::small_caches) shrink_shared(gpu_.value(), random.pick({28, 44, 60}));
     random.pick(draws)(*this);
   }
 }

@@ -10,11 +10,20 @@
 
 namespace test {
 
-enum class runs_on : std::uint8_t { host, library, custom, automatic, any_tiling, small_l2 };
+enum class runs_on : std::uint8_t {
+  host,
+  library,
+  custom,
+  automatic,
+  any_tiling,
+  small_l2,
+  small_caches,
+  no_scratch
+};
 
-inline constexpr runs_on every_policy[] = {runs_on::host,       runs_on::library,
-                                           runs_on::custom,     runs_on::automatic,
-                                           runs_on::any_tiling, runs_on::small_l2};
+inline constexpr runs_on every_policy[] = {
+    runs_on::host,       runs_on::library,  runs_on::custom,       runs_on::automatic,
+    runs_on::any_tiling, runs_on::small_l2, runs_on::small_caches, runs_on::no_scratch};
 
 std::string policy_name(const ::testing::TestParamInfo<runs_on>& info);
 

@@ -1,0 +1,96 @@
+// Working window by window. The differential tests also do, under their small caches.
+#include <numeric>
+
+#include "support/policies.hpp"
+
+namespace test {
+namespace {
+
+// Every operation that has windows, against a serial loop. Returns the samplers' votes for them.
+int check_operations(wf::context& gpu, const std::vector<int>& keys, int rows) {
+  const auto size = static_cast<int64_t>(keys.size());
+  const auto values = dice{1}.values<float>(rows);
+  const auto table = on_gpu(values);
+  const auto indices = on_gpu(keys);
+  const wf::index_plan plan{gpu, indices, rows};
+  const auto gathered = gpu_room<float>(size);
+  const auto planned = gpu_room<float>(size);
+  std::vector<float> expected_gathered(size);
+  std::vector<float> expected_placed(rows, 99);
+  std::vector<float> expected_added(rows, 1);
+  const auto placed = on_gpu(expected_placed);
+  const auto added = on_gpu(expected_added);
+  wf::gather(gpu, table, indices, gathered);
+  wf::gather(gpu, table, plan, planned);
+  wf::scatter(gpu, gathered, indices, placed);
+  wf::scatter_reduce(gpu, gathered, indices, added, wf::sum{});
+  wf::scatter_reduce(gpu, gathered, plan, added, wf::sum{});
+  gpu.synchronize();
+  for (int64_t i = 0; i < size; ++i) {
+    expected_placed[keys[i]] = expected_gathered[i] = values[keys[i]];
+    expected_added[keys[i]] += 2 * values[keys[i]];
+  }
+  EXPECT_TRUE(same_bits(gathered.get(), expected_gathered));
+  EXPECT_TRUE(same_bits(planned.get(), expected_gathered));
+  EXPECT_TRUE(same_bits(placed.get(), expected_placed));
+  EXPECT_TRUE(same_bits(added.get(), expected_added));
+  const auto* votes = wf::detail::view_of(plan).bins.votes;
+  return votes == nullptr ? 0 : download(wf::span(votes, 1))[0].scattered;
+}
+
+std::vector<int> scattered(int size, int rows) {
+  dice random{2};
+  std::vector<int> keys(size);
+  for (int& key : keys) key = static_cast<int>(random.between(0, rows - 1));
+  return keys;
+}
+
+using gpu_windows = gpu_test;
+
+TEST_F(gpu_windows, are_taken_for_scattered_indices_only) {
+  constexpr int size = 150003;
+  shrink_l2(gpu());
+  for (const int shared : {60, 28}) {
+    shrink_shared(gpu(), shared);
+    std::vector<int> keys = scattered(size, size);
+    EXPECT_EQ(check_operations(gpu(), keys, size), 16);
+    for (int i = 0; i < size; ++i) keys[i] = i / 8;
+    EXPECT_EQ(check_operations(gpu(), keys, size), 0);
+  }
+}
+
+TEST_F(gpu_windows, large_tables_with_sorted_and_equal_stretches) {
+  const auto rows = static_cast<int>(gpu().device().l2_cache.value() / 3);
+  std::vector<int> keys = scattered(rows + 5, rows);
+  std::iota(keys.begin() + 1000, keys.begin() + rows / 8, 77);
+  std::fill_n(keys.begin() + rows / 2, std::min(rows / 16, 1000000), rows - 1);
+  EXPECT_GT(check_operations(gpu(), keys, rows), 8);
+}
+
+TEST_F(gpu_windows, large_scatter_reduce_into_a_table_in_l2) {
+  check_operations(gpu(), scattered(gpu().device().multiprocessors * 140000, 300001), 300001);
+}
+
+TEST(window_shape, is_for_large_tables_and_many_indices) {
+  using wf::detail::window_use;
+  wf::device_info device;
+  device.multiprocessors = 132;
+  device.l2_cache = wf::byte_count{50 << 20};
+  device.shared_per_block = wf::byte_count{227 << 10};
+  const auto shape = [&](int64_t entries, int64_t rows, window_use use = window_use::gather) {
+    return wf::detail::shape_windows(device, {{nullptr, entries}, rows}, {use, 4, 4});
+  };
+  const auto large = shape(1 << 28, (1 << 28) + 1).value();
+  EXPECT_TRUE(large.in_shared);
+  EXPECT_EQ((1 << 28) / large.window_rows() + 1, large.windows);
+  EXPECT_GE(large.padded_entries(), 1 << 28);
+  EXPECT_FALSE(shape(1 << 30, 1 << 30).value().in_shared);
+  EXPECT_FALSE(shape(1 << 28, 1 << 20));
+  EXPECT_TRUE(shape(1 << 26, 1 << 20, window_use::merge).value().in_shared);
+  EXPECT_FALSE(shape(1 << 26, 1 << 10, window_use::merge));
+  EXPECT_FALSE(shape(1 << 20, 1 << 28));
+  EXPECT_FALSE(shape(int64_t{1} << 33, int64_t{1} << 33));
+}
+
+}  // namespace
+}  // namespace test
