@@ -169,7 +169,7 @@ case_list gather_cases(int64_t n) {
                  [=](workload& w) { prepare_zip(w, drawn(quarter, quarter)(w), quarter); },
                  {"thrust"}},
                 lists_case("gather_lists_of_3", drawn(n + 2, small), small, 3)});
-  for (const int64_t width : {3, 4, 16, 33, 128, 1024}) {
+  for (const int64_t width : {3, 16, 33, 128, 1024}) {
     const int64_t rows = at_least_one(2 * n / width);
     cases.push_back(
         gather_case(concat("gather_rows_", width), drawn(n / width, rows), rows, width));

@@ -71,13 +71,13 @@ TEST_F(gpu_scatter_reduce, large_sums_on_rival_keys_do_not_stall) {
   constexpr int size = 40000000;
   std::vector<std::uint16_t> keys(size);
   const auto in = on_gpu(std::vector<float>(size, 1));
-  for (int i = 1; i < size; i += 2) keys[i] = 46368;
+  for (int i = 1; i < size; i += 2) keys[i] = 10946;
   const auto indices = on_gpu(keys);
   for (const wf::tiling& request : {wf::tiling{}, wf::tiling{1024, 65536}}) {
     const auto out = on_gpu(std::vector<float>(100000));
     wf::scatter_reduce(gpu().custom(request), in, indices, out, wf::sum{});
     EXPECT_NEAR(out.get()[0], size / 2.0, size * 1e-4);
-    EXPECT_NEAR(out.get()[46368], size / 2.0, size * 1e-4);
+    EXPECT_NEAR(out.get()[10946], size / 2.0, size * 1e-4);
   }
 }
 

@@ -59,6 +59,26 @@ TEST_F(gpu_windows, are_taken_for_scattered_indices_only) {
   }
 }
 
+// Each table fits L2, and the two together do not.
+TEST_F(gpu_windows, are_not_needed_by_a_zip_that_goes_table_by_table) {
+  shrink_l2(gpu());
+  constexpr int rows = 3000;
+  const auto keys = scattered(8 * rows, rows);
+  const auto floats = dice{1}.values<float>(rows);
+  const auto doubles = dice{2}.values<double>(rows);
+  const auto a = gpu_room<float>(8 * rows);
+  const auto b = gpu_room<double>(8 * rows);
+  wf::gather(gpu(), wf::zip(on_gpu(floats), on_gpu(doubles)), on_gpu(keys), wf::zip(a, b));
+  std::vector<float> expected_a;
+  std::vector<double> expected_b;
+  for (const int key : keys) {
+    expected_a.push_back(floats[key]);
+    expected_b.push_back(doubles[key]);
+  }
+  EXPECT_TRUE(same_bits(a.get(), expected_a));
+  EXPECT_TRUE(same_bits(b.get(), expected_b));
+}
+
 TEST_F(gpu_windows, large_tables_with_sorted_and_equal_stretches) {
   const auto rows = static_cast<int>(gpu().device().l2_cache.value() / 3);
   std::vector<int> keys = scattered(rows + 5, rows);
@@ -69,6 +89,19 @@ TEST_F(gpu_windows, large_tables_with_sorted_and_equal_stretches) {
 
 TEST_F(gpu_windows, large_scatter_reduce_into_a_table_in_l2) {
   check_operations(gpu(), scattered(gpu().device().multiprocessors * 140000, 300001), 300001);
+}
+
+// Two keys have all but the first million entries of each sampler's share.
+TEST_F(gpu_windows, large_sums_on_keys_that_start_late_do_not_stall) {
+  shrink_l2(gpu());
+  shrink_shared(gpu(), 28);
+  constexpr int size = 1 << 26;
+  constexpr int rows = 150000;
+  std::vector<int> keys = scattered(size, rows);
+  for (int i = 0; i < size; ++i) keys[i] %= i % (size / 16) < 1 << 20 ? rows : 2;
+  const auto out = on_gpu(std::vector<float>(rows));
+  wf::scatter_reduce(gpu(), on_gpu(std::vector<float>(size, 1)), on_gpu(keys), out, wf::sum{});
+  EXPECT_NEAR(out.get()[1], static_cast<double>(std::count(keys.begin(), keys.end(), 1)), 1e3);
 }
 
 TEST(window_shape, is_for_large_tables_and_many_indices) {

@@ -158,13 +158,17 @@ TEST_P(segments, infinities_are_ordinary_and_nan_propagates) {
       EXPECT_THAT(out.get(), ElementsAre(infinity, ::testing::IsNan()));
     };
     const wf::minimum least;
-    check([&](auto p, auto out) { wf::reduce_segments(p, in, offsets, out, least); });
-    check([&](auto p, auto out) { wf::reduce_each_row(p, wf::matrix(in, 2, length), out, least); });
-    check([&](auto p, auto out) {
+    check([&](auto p, const auto& out) { wf::reduce_segments(p, in, offsets, out, least); });
+    check([&](auto p, const auto& out) {
+      wf::reduce_each_row(p, wf::matrix(in, 2, length), out, least);
+    });
+    check([&](auto p, const auto& out) {
       wf::reduce_each_column(p, layout{length, 2, 1, length}.view(in), out, least);
     });
-    check([&](auto p, auto out) { wf::gather_reduce(p, in, everything, offsets, out, least); });
-    check([&](auto p, auto out) {
+    check([&](auto p, const auto& out) {
+      wf::gather_reduce(p, in, everything, offsets, out, least);
+    });
+    check([&](auto p, const auto& out) {
       wf::scatter_reduce(p, in, wf::index_plan{p, keys, 2}, out, least);
     });
   }

@@ -67,7 +67,9 @@ void shrink_l2(wf::context& gpu) {
 }
 
 void shrink_shared(wf::context& gpu, int kibibytes) {
-  const_cast<wf::device_info&>(gpu.device()).shared_per_block = wf::byte_count{kibibytes * 1024};
+  static const wf::byte_count real = wf::context{}.device().shared_per_block;
+  const_cast<wf::device_info&>(gpu.device()).shared_per_block =
+      std::min(real, wf::byte_count{kibibytes * 1024});
 }
 
 }  // namespace test

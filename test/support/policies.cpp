@@ -48,7 +48,8 @@ void policy_test::repeat(std::initializer_list<void (*)(policy_test&)> draws) {
     SCOPED_TRACE("WARPFIT_SEED=" + std::to_string(seed));
     random = dice{static_cast<std::uint64_t>(seed) * 8 + static_cast<int>(GetParam())};
     if (GetParam() >= runs_on::small_l2 && !random.one_in(4)) random.favour_windows();
-    if (GetParam() == runs_on::small_caches) shrink_shared(gpu_.value(), random.pick({28, 44, 60}));
+    if (GetParam() == runs_on::small_caches)
+      shrink_shared(gpu_.value(), random.pick({28, 28, 44, 64, 99, 163}));
     random.pick(draws)(*this);
   }
 }

@@ -111,8 +111,9 @@ integer_output integer_output_of(const char* operation, const char* argument, Ra
                 "warpfit: counts, positions and offsets are written as integers of 32 or 64 bits");
   constexpr auto most = std::numeric_limits<std::make_signed_t<value>>::max();
   if (largest > most) {
-    refuse(operation, argument, " has ", 8 * sizeof(value), " bits, which hold up to ", most,
-           ", but there are ", largest, " entries");
+    refuse(operation, argument, " has ", 8 * sizeof(value),
+           " bits and is written as a signed integer, up to ", most, ", but there are ", largest,
+           " entries");
   }
   const auto values = output_span(range);
   return {values.data(), values.size(), sizeof(value)};

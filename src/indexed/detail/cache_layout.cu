@@ -23,11 +23,11 @@ cache_layout lay_out_cache(const device_info& device, std::int64_t rows, std::in
   const std::int64_t most_values = lesser(bytes / cell_bytes, round_up(entries, warp_lanes));
   if (cells <= most_values) return layout(cells, most_values / cells, 0);
 
-  // The hottest cells get a quarter of the room, in four copies each. With one, their atomics would
-  // queue up and set the pace.
-  constexpr int hot_copies = 4;
+  // The hottest cells get a quarter of the room, in four copies each unless rows are very wide.
+  // With one, their atomics would queue up and set the pace.
   const std::int64_t values = lesser(bytes / (cell_bytes + owner_bytes), most_values);
-  const std::int64_t copied = round_up(greater(values / 4 / hot_copies, cells_per_row), warp_lanes);
+  const int hot_copies = values >= 16 * cells_per_row ? 4 : 1;
+  const std::int64_t copied = round_up(greater(values / 16, cells_per_row), warp_lanes);
   const std::int64_t single = (values - copied * hot_copies) / warp_lanes * warp_lanes;
   return single < cells_per_row ? cache_layout{} : layout(copied, hot_copies, single);
 }

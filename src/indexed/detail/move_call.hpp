@@ -122,6 +122,14 @@ void run_custom(gpu_call& gpu, const move_call& call);
 /// The direct kernel for elements and zips, behind a gate.
 void move_elements(gpu_call& gpu, const move_call& call, const window_gate& gate);
 
+/// with_word, without the size that shape_windows never allows a gather.
+template <direction Way, class F>
+void with_windowed_word(int bytes, F f) {
+  with_word(bytes, [&](auto word) {
+    if constexpr (Way == direction::scatter || sizeof word < widest_access) f(word);
+  });
+}
+
 /// The windowed kernels. They return the gate for the direct one.
 window_gate gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
 window_gate scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);

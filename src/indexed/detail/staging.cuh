@@ -41,7 +41,7 @@ __device__ void start_staging_word(Word* to, const Word* from) {
   if constexpr (sizeof(Word) >= 4) {
     __pipeline_memcpy_async(to, from, sizeof(Word));
   } else {
-    *to = __ldg(from);
+    *to = *from;
   }
 }
 

@@ -56,7 +56,7 @@ __device__ void read_any_rows(const checked_indices& indices, std::int64_t base,
         g < groups ? load_aligned<group_items>(parked + own_start() + g * group_size) : row_group{};
 }
 
-/// Turns the windows' counts into their starts. A thread's counts are an odd number, so that
+/// Turns the windows' counts into their starts. Each thread takes an odd number of them, so that
 /// neighbours use different banks.
 __device__ void scan_counts(int* counts, int windows) {
   __shared__ largest_block_scan::TempStorage storage;

@@ -108,7 +108,7 @@ struct scatter_in_shared {
 template <direction Way>
 void walk_column(gpu_call& gpu, const binned_indices& bins, unsigned* next,
                  const move_column& column, std::byte* binned_bytes) {
-  with_word(column.word, [&](auto type) {
+  with_windowed_word<Way>(column.word, [&](auto type) {
     using word = decltype(type);
     using in_shared = std::conditional_t<Way == direction::gather, gather_in_shared<word>,
                                          scatter_in_shared<word>>;

@@ -77,8 +77,8 @@ __device__ void restore_in_place(const binned_indices& bins, std::int64_t tile,
                                  const divider<int>& by_words, Word* staged, Word* to) {
   const window_shape& shape = bins.shape;
   const int words = by_words.divisor();
-  auto* slots = reinterpret_cast<std::uint16_t*>(staged + shape.tile_size * words) +
-                widest_access / sizeof(std::uint16_t);
+  auto* fill_slot = reinterpret_cast<uint4*>(staged + shape.tile_size * words);
+  auto* slots = reinterpret_cast<std::uint16_t*>(fill_slot + 1);
   start_staging(slots, bins.slots + tile * shape.tile_size, shape.tile_size);
   start_staging(staged, to, bins.starts_by_tile[tile * shape.edges() + shape.windows] * words);
   __pipeline_wait_prior(0);
@@ -127,7 +127,7 @@ void restore_order(gpu_call& gpu, const binned_indices& bins, unsigned* next,
   const window_shape& shape = bins.shape;
   const std::int64_t slot_bytes = shape.in_shared ? 0 : sizeof(std::uint16_t);
   const std::int64_t bytes = shape.tile_size * (column.row_bytes() + slot_bytes) + widest_access;
-  with_word(column.word, [&](auto type) {
+  with_windowed_word<direction::gather>(column.word, [&](auto type) {
     using word = decltype(type);
     const auto kernel = shape.in_shared ? restore_kernel<word, true> : restore_kernel<word, false>;
     gpu.launch(kernel, one_wave(gpu, kernel, largest_block, bytes, shape.tiles), bins,

@@ -9,7 +9,8 @@ inline constexpr int sampler_threads = 1024;
 // Each block draws 4,096 indices, in runs of four, from its own stretch of about a million, and
 // counts the distinct granules that they hit. A granule is about 1/6,000 of the cache that the
 // direct kernel relies on, so many repeats mean that the stretch's working set fits there, be it
-// sorted, clustered or hot.
+// sorted, clustered or hot. A second row of blocks draws from all of the indices, for hot keys
+// only.
 __global__ void __launch_bounds__(sampler_threads)
     sample_locality_kernel(checked_indices indices, int granule_shift, locality_votes* votes) {
   constexpr int counter_bits = 13;
@@ -26,7 +27,9 @@ __global__ void __launch_bounds__(sampler_threads)
     return (x ^ x >> 29) * 0xbf58476d1ce4e5b9U;
   };
   const std::int64_t share = indices.values.size / locality_votes::samplers;
-  const std::int64_t spacing = greater(lesser(share, 1 << 20) / sampler_threads, run);
+  const bool is_local = blockIdx.y == 0;
+  const std::int64_t spacing =
+      greater((is_local ? lesser(share, 1 << 20) : share) / sampler_threads, run);
   const auto jitter =
       static_cast<std::int64_t>(scramble(threadIdx.x + 1) >> 40) % (spacing - run + 1);
   const std::int64_t first = blockIdx.x * share + threadIdx.x * spacing + jitter;
@@ -35,9 +38,10 @@ __global__ void __launch_bounds__(sampler_threads)
 
   int distinct = 0;
   bool hot = false;
-  for (const std::int64_t row : rows) {
+  for (const std::int64_t raw : rows) {
+    const std::int64_t row = indices.in_range(raw) ? raw : indices.replacement(raw);
     const int before =
-        indices.in_range(row)
+        row != absent
             ? atomicAdd(&counters[scramble(row >> granule_shift) >> (64 - counter_bits)], 1)
             : 1;
     distinct += __syncthreads_count(before == 0 ? 1 : 0);
@@ -45,15 +49,15 @@ __global__ void __launch_bounds__(sampler_threads)
   }
   hot = __syncthreads_or(hot ? 1 : 0) != 0;
   if (threadIdx.x != 0) return;
-  if (distinct >= scattered_from) atomicAdd(&votes->scattered, 1);
+  if (is_local && distinct >= scattered_from) atomicAdd(&votes->scattered, 1);
   if (hot) atomicAdd(&votes->with_hot_keys, 1);
 }
 
 inline void sample_locality(gpu_call& gpu, const checked_indices& indices,
                             const binned_indices& bins) {
-  gpu.launch(sample_locality_kernel,
-             launch_config{grid_dims{locality_votes::samplers}, block_dims{sampler_threads}},
-             indices, bins.shape.granule_shift, bins.votes);
+  const grid_dims grid{locality_votes::samplers, bins.gate().avoids_hot_keys ? 2 : 1};
+  gpu.launch(sample_locality_kernel, launch_config{grid, block_dims{sampler_threads}}, indices,
+             bins.shape.granule_shift, bins.votes);
 }
 
 }  // namespace warpfit::detail

@@ -5,10 +5,6 @@
 namespace warpfit::detail {
 namespace {
 
-// Shared memory that the kernels take beside a tile or a window: most of it is a run_walk.
-constexpr std::int64_t reserve_in_l2 = 2 << 10;
-constexpr std::int64_t reserve_in_shared = 15 << 10;
-
 int log2_rows(std::int64_t bytes, const window_request& request) {
   return bits_of(greater(bytes / request.table_row_bytes, 1)) - 1;
 }
@@ -41,7 +37,7 @@ std::optional<window_shape> in_shared(const device_info& device, const checked_i
   constexpr std::int64_t most_window_bytes = 180 << 10;
   // With shorter runs, L2 gets about as many requests as it would for windows of its own.
   constexpr int least_run = 3;
-  const std::int64_t room = device.shared_per_block.value() - reserve_in_shared;
+  const std::int64_t room = device.shared_per_block.value() - window_shape::reserve_in_shared;
   const int tile_size = tile_size_in(room, request);
   const int mark_bits = request.use == window_use::scatter ? 1 : 0;
   const std::int64_t fitting =
@@ -52,9 +48,9 @@ std::optional<window_shape> in_shared(const device_info& device, const checked_i
     return std::nullopt;
   }
   window_shape shape = shape_of(indices, request, true, tile_size, window_rows);
-  // Whole waves of jobs, none so short that opening its window outweighs it.
+  // Several jobs for each multiprocessor even out their sizes, but each has to open its window.
   const std::int64_t waves =
-      within(shape.entries / (4 * window_rows * device.multiprocessors), 1, 16);
+      within(shape.entries / (4 * window_rows * device.multiprocessors), 2, 16);
   shape.even_jobs = static_cast<int>(waves) * device.multiprocessors;
   return shape;
 }
@@ -69,7 +65,8 @@ std::optional<window_shape> in_l2(const device_info& device, const checked_indic
   const std::int64_t usual_rows = device.l2_cache.value() / 8 / request.table_row_bytes;
   const std::int64_t window_rows = greater(lesser(usual_rows, indices.limit / least_windows),
                                            divide_up(indices.limit, most_windows));
-  const int tile_size = tile_size_in(device.shared_per_block.value() - reserve_in_l2, request);
+  const int tile_size =
+      tile_size_in(device.shared_per_block.value() - window_shape::reserve_in_l2, request);
   if (window_rows > 2 * usual_rows || tile_size == 0) return std::nullopt;
   return shape_of(indices, request, false, tile_size, window_rows);
 }
@@ -84,12 +81,20 @@ bool outgrows_cache(const device_info& device, const checked_indices& indices,
          indices.values.size >= std::int64_t{least_entries_each} * device.multiprocessors;
 }
 
+/// A direct gather wastes less of each DRAM access on a wider row, so there is less to gain.
+bool is_too_wide(const device_info& device, std::int64_t table_bytes,
+                 const window_request& request) {
+  if (request.use != window_use::gather) return request.entry_bytes > widest_access;
+  return request.entry_bytes > (is_beyond_l2(device, table_bytes / 4) ? 12 : 8);
+}
+
 }  // namespace
 
 std::optional<window_shape> shape_windows(const device_info& device, const checked_indices& indices,
                                           const window_request& request) {
-  if (request.entry_bytes > widest_access || indices.limit > INT32_MAX) return std::nullopt;
+  if (indices.limit > INT32_MAX) return std::nullopt;
   const std::int64_t table_bytes = indices.limit * request.table_row_bytes;
+  if (is_too_wide(device, table_bytes, request)) return std::nullopt;
   const bool is_large = is_beyond_l2(device, table_bytes);
   // Below one index for every 32 bytes, too few share a DRAM access to pay for the extra passes.
   const bool are_many = indices.values.size * 32 >= table_bytes;

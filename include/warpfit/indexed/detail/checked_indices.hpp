@@ -24,6 +24,12 @@ struct checked_indices {
     return static_cast<std::uint64_t>(raw) < static_cast<std::uint64_t>(limit);
   }
 
+  /// What stands for an index that is out of range.
+  WARPFIT_HOST_DEVICE std::int64_t replacement(std::int64_t raw) const {
+    if (!clamps()) return absent;
+    return raw < 0 && values.is_signed ? 0 : limit - 1;
+  }
+
   /// The row that the index at `position` selects, or `absent`.
   WARPFIT_HOST_DEVICE std::int64_t resolve(std::int64_t raw, std::int64_t position,
                                            const fault_reporter& faults) const {
@@ -60,10 +66,6 @@ struct checked_indices {
  private:
   WARPFIT_HOST_DEVICE bool clamps() const { return mode == bounds_mode::clamp && limit > 0; }
   WARPFIT_HOST_DEVICE bool reports() const { return mode != bounds_mode::skip && !clamps(); }
-  WARPFIT_HOST_DEVICE std::int64_t replacement(std::int64_t raw) const {
-    if (!clamps()) return absent;
-    return raw < 0 && values.is_signed ? 0 : limit - 1;
-  }
 
   /// A rolled loop that reads the indices again, which keeps the rare path small.
   template <class Position>

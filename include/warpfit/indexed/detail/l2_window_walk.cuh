@@ -8,8 +8,8 @@ inline namespace WARPFIT_ABI {
 inline constexpr int l2_walk_threads = 256;
 inline constexpr int l2_walk_batch = 4;
 
-/// The binned words at first, first + 32, ..., of which `count` exist, and their words in the
-/// table.
+/// The binned words at first, first + 32, ..., with their places in the window. Word k exists if
+/// k < count.
 struct l2_batch {
   std::int64_t first;
   int count;
@@ -20,7 +20,7 @@ struct l2_batch {
 // A warp takes one run, word by word across the ends of rows. Blocks draw their runs from a
 // counter, window by window, so the whole device stays on the same window or two, however its speed
 // varies. It calls visit(state, batch) between visit.start() and visit.finish(state) for each run.
-// The table is prefetched a window ahead, since DRAM serves it faster in order.
+// From Hopper on, the table is prefetched a window ahead, since DRAM serves it faster in order.
 template <class Visit>
 __global__ void __launch_bounds__(l2_walk_threads, resident_at_most(6, l2_walk_threads))
     walk_l2_windows_kernel(binned_indices bins, divider<int> by_words, unsigned* next,

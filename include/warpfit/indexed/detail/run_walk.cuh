@@ -17,7 +17,8 @@ struct stored_run {
   int end;
 };
 
-/// A lane's share of a chunk: the entries of rank first, first + 32, ..., of which `count` exist.
+/// A lane's share of a chunk: the entries of rank first, first + 32, ... Entry k exists if k <
+/// count.
 struct run_batch {
   static constexpr int size = 8;
 

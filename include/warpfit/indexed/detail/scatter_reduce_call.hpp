@@ -23,6 +23,11 @@ struct scatter_reduce_call {
   }
 
   std::int64_t work() const { return in.rows * in.columns; }
+  /// Many wide rows into a large output repay the library's sort, which visits DRAM in order.
+  bool prefers_library() const {
+    const std::int64_t row_bytes = in.columns * std::int64_t{sizeof(Out)};
+    return row_bytes >= 512 && lesser(in.rows, out.rows) * row_bytes >= 1 << 29;
+  }
   std::string signature() const {
     return concat(type_name<T>(), ",c", in.columns, ",t", bits_of(out.rows), ',', reducer::name,
                   ',', type_name<Out>());

@@ -40,7 +40,7 @@ struct merge_in_l2 {
   __device__ void finish(const held& state) const { state.flush(release()); }
 };
 
-/// The window starts at the identity, and what has changed goes to the table in order.
+/// The window starts at the identity, and what has changed goes to the table in coalesced atomics.
 template <class T, class Tag, class Out>
 struct merge_in_shared {
   using call = scatter_reduce_call<T, Tag, Out>;

@@ -8,6 +8,8 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
+static_assert(sizeof(run_walk) + 256 <= window_shape::reserve_in_shared);
+
 /// The rows of the table that a block has in its shared memory.
 struct open_window {
   std::int64_t first_row;

@@ -26,6 +26,10 @@ struct window_request {
 struct window_shape {
   static constexpr int most_items = 32;  // indices of each thread while binning
 
+  // The shared memory that the kernels take beside a tile or a window.
+  static constexpr int reserve_in_l2 = 3 << 10;       // the windows' counters
+  static constexpr int reserve_in_shared = 15 << 10;  // a run_walk
+
   window_use use;
   bool in_shared;  // else a window lies in L2
   std::int64_t entries;
@@ -34,7 +38,7 @@ struct window_shape {
   int tile_size;
   divider<int> by_window;  // from a row to its window and its place there
   int windows;
-  int even_jobs;      // that the work would make if it were cut evenly; see window_job
+  int even_jobs;      // the jobs to aim for; each window gets its share
   int granule_shift;  // from a row to the piece of the table that the samplers count
 
   WARPFIT_HOST_DEVICE int window_rows() const { return by_window.divisor(); }

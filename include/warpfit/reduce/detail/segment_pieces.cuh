@@ -17,7 +17,8 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-/// With ends that cost nothing, the cut at a position lies in that position's segment.
+/// The segment that holds a position, or `count` after the last; position 0 gives segment 0 even if
+/// that is empty. With a shift of 63, segment ends cost nothing and the cut is a plain search.
 __device__ inline std::int64_t segment_at(const segment_offsets& offsets, std::int64_t position) {
   return merge_path{offsets, 63}.cut_at(position, 0, offsets.count).segment;
 }
