@@ -9,6 +9,7 @@ bool suits_plan(const window_request& request) {
   return request.entry_bytes <= planned_word && !request.has_rows;
 }
 
+/// It drops the call's planned bins if they do not suit.
 std::optional<window_shape> windows_for(const gpu_call& gpu, move_call& call) {
   window_request request{call.way == direction::gather ? window_use::gather : window_use::scatter,
                          0, 0};

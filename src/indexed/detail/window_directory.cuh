@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(directory_threads, resident_at_most(3, directo
   }
 }
 
-// One block cuts each window into as many parts as it has even jobs' worth of entries.
+// One block lists the jobs. Each window gets its share of `even_jobs`, and one at least.
 __global__ void __launch_bounds__(largest_block)
     list_jobs_kernel(const __grid_constant__ binned_indices bins) {
   __shared__ largest_block_scan::TempStorage storage;
