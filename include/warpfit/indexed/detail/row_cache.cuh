@@ -43,7 +43,8 @@ class row_cache {
 
   /// `salt` varies which cells compete for a slot, so that none loses every time.
   __device__ void clear(unsigned salt) {
-    spread_ = golden_ratio * (2 * salt + 3);
+    const unsigned mixed = (salt + 1) * golden_ratio;
+    spread_ = (mixed ^ mixed >> 15) * golden_ratio | 1;
     for (unsigned i = threadIdx.x; i < layout_.values(); i += blockDim.x) {
 #pragma unroll
       for (int k = 0; k < N; ++k) values_[i].at[k] = R{}.identity();
@@ -67,8 +68,10 @@ class row_cache {
       };
       const unsigned copied = hashed(spread_, layout_.copied_slots);
       const unsigned single = hashed(golden_ratio, layout_.single_slots);
-      const bool is_hot = claims(copied, id);
-      cached = is_hot || claims(layout_.copied_slots + single, id);
+      // Only a cell that has lost its copied slot takes a single one, so none holds both.
+      const unsigned owner = claim(copied, id);
+      const bool is_hot = owner == id;
+      cached = is_hot || (owner < seen_once && claim(layout_.copied_slots + single, id) == id);
       at = is_hot ? copied << layout_.copy_shift | own_copy_ : layout_.copies() + single;
     }
     if (!cached) return atomic_merge_pack(R{}, &out_(row, column), values);
@@ -105,13 +108,15 @@ class row_cache {
   static constexpr unsigned seen_once = 0x80000000U;  // beside an id that does not own its slot yet
   static constexpr unsigned nobody = 0xffffffffU;
 
-  /// A slot's owner never changes once it has one, so a plain look mostly settles it.
-  __device__ bool claims(unsigned slot, unsigned id) const {
-    const unsigned found = *static_cast<volatile unsigned*>(owners_ + slot);
-    if (found < seen_once) return found == id;
-    const bool is_second = found == (id | seen_once);
-    const unsigned before = atomicCAS(owners_ + slot, found, is_second ? id : id | seen_once);
-    return before == id || (is_second && before == found);
+  /// The slot's owner after this cell has reached it; from `seen_once` up if it has none. An owner
+  /// never changes, so a plain look mostly settles it.
+  __device__ unsigned claim(unsigned slot, unsigned id) const {
+    unsigned found = *static_cast<volatile unsigned*>(owners_ + slot);
+    if (found < seen_once) return found;
+    if (found != (id | seen_once)) found = atomicCAS(owners_ + slot, found, id | seen_once);
+    if (found != (id | seen_once)) return found;
+    found = atomicCAS(owners_ + slot, found, id);
+    return found == (id | seen_once) ? id : found;
   }
 
   const cache_layout& layout_;
