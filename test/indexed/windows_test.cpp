@@ -101,7 +101,8 @@ TEST_F(gpu_windows, large_sums_on_keys_that_start_late_do_not_stall) {
   for (int i = 0; i < size; ++i) keys[i] %= i % (size / 16) < 1 << 20 ? rows : 2;
   const auto out = on_gpu(std::vector<float>(rows));
   wf::scatter_reduce(gpu(), on_gpu(std::vector<float>(size, 1)), on_gpu(keys), out, wf::sum{});
-  EXPECT_NEAR(out.get()[1], static_cast<double>(std::count(keys.begin(), keys.end(), 1)), 1e3);
+  const auto count = static_cast<double>(std::count(keys.begin(), keys.end(), 1));
+  EXPECT_NEAR(out.get()[1], count, count * 1e-3);
 }
 
 TEST(window_shape, is_for_large_tables_and_many_indices) {

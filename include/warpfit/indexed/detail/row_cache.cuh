@@ -54,8 +54,7 @@ class row_cache {
   }
 
   /// `is_hashed` is the layout's, and may be a constant.
-  __device__ void add(std::int64_t row, std::int64_t column, const cell& values,
-                      bool is_hashed) const {
+  __device__ void add(std::int64_t row, std::int64_t column, const cell& values, bool is_hashed) {
     const auto place = static_cast<unsigned>(column / N);
     const unsigned id = static_cast<unsigned>(row) * layout_.cells_per_row + place;
     unsigned at = id << layout_.copy_shift | own_copy_;
@@ -73,10 +72,25 @@ class row_cache {
       const bool is_hot = owner == id;
       cached = is_hot || (owner < seen_once && claim(layout_.copied_slots + single, id) == id);
       at = is_hot ? copied << layout_.copy_shift | own_copy_ : layout_.copies() + single;
+      if (N == 1 && !cached) return miss(static_cast<unsigned>(row), column, values);
     }
     if (!cached) return atomic_merge_pack(R{}, &out_(row, column), values);
 #pragma unroll
     for (int k = 0; k < N; ++k) atomic_merge(R{}, &values_[at].at[k], values.at[k]);
+  }
+
+  /// Sends what add() has held back of the thread's column.
+  __device__ void release_miss(std::int64_t column) {
+    if (missed_row_ != nobody) atomic_merge_pack(R{}, &out_(missed_row_, column), missed_);
+    missed_row_ = nobody;
+  }
+
+  /// Whether keys have become hot after the slots were taken: then many threads miss one cell twice
+  /// running. Every thread of the block calls it, and it is a barrier.
+  __device__ bool is_stale() {
+    const unsigned threads = __syncthreads_count(has_missed_twice_ ? 1 : 0);
+    has_missed_twice_ = false;
+    return threads > blockDim.x / 16;
   }
 
   /// Every thread of the block calls it. Both kinds of slots fill whole warps.
@@ -108,6 +122,19 @@ class row_cache {
   static constexpr unsigned seen_once = 0x80000000U;  // beside an id that does not own its slot yet
   static constexpr unsigned nobody = 0xffffffffU;
 
+  /// A single value that found no slot waits for the next, so that a hot key without one does not
+  /// reach a large sum in pieces too small to count. Packs have no registers to spare for this.
+  __device__ void miss(unsigned row, std::int64_t column, cell values) {
+    if (row == missed_row_) {
+      values.at[0] = R{}.merge(missed_.at[0], values.at[0]);
+      has_missed_twice_ = true;
+    } else {
+      release_miss(column);
+    }
+    missed_row_ = row;
+    missed_ = values;
+  }
+
   /// The slot's owner after this cell has reached it; from `seen_once` up if it has none. An owner
   /// never changes, so a plain look mostly settles it.
   __device__ unsigned claim(unsigned slot, unsigned id) const {
@@ -125,6 +152,9 @@ class row_cache {
   unsigned* owners_;
   unsigned own_copy_;
   unsigned spread_ = 0;
+  unsigned missed_row_ = nobody;
+  cell missed_{};
+  bool has_missed_twice_ = false;
 };
 
 }  // namespace warpfit::detail

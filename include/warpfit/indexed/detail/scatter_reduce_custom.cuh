@@ -71,26 +71,41 @@ __device__ void prefetch_entries(const scatter_reduce_call<T, Tag, Out>& call, s
   }
 }
 
-/// One thread's runs, which start `step` apart.
+/// Adds entries from `begin` on, until the cache is stale or the stretch is long enough, and
+/// returns where it stopped. Every thread of the block calls it.
 template <class T, class Tag, class Out, class R, int N>
-__device__ __forceinline__ void add_stretch(const scatter_reduce_call<T, Tag, Out>& call,
-                                            const row_cache<R, Out, N>& cache, bool is_hashed,
-                                            std::int64_t first, std::int64_t end, int step,
-                                            std::int64_t column, const fault_reporter& faults) {
+__device__ __forceinline__ std::int64_t add_stretch(const scatter_reduce_call<T, Tag, Out>& call,
+                                                    const scatter_layout& layout,
+                                                    row_cache<R, Out, N>& cache, bool is_hashed,
+                                                    std::int64_t begin, std::int64_t end,
+                                                    std::int64_t column,
+                                                    const fault_reporter& faults) {
+  using run = entry_run<N, T, Tag, Out>;
+  constexpr int between_checks = 64;
+  const int team = static_cast<int>(threadIdx.x) / layout.lanes;
+  const int step = layout.teams * run::size;
+  const bool has_entries = team < layout.teams && column < call.in.columns;
   const auto release = [&](std::int64_t row, const pack<Out, N>& values) {
     cache.add(row, column, values, is_hashed);
   };
   held_row<R, Out, N> held;
+  end = lesser(end, begin + layout.teams * longest_stretch);
+  do {
+    std::int64_t first = begin + team * run::size;
+    begin = N == 1 && is_hashed ? lesser(end, begin + layout.teams * between_checks) : end;
 #pragma unroll 1
-  for (; first < end; first += step) {
-    entry_run<N, T, Tag, Out> entries;
-    entries.start(call, first, end, column);
-    if (threadIdx.x == 0) prefetch_entries(call, first + 2 * step, step);
-    entries.finish(call, first, end, faults, [&](std::int64_t row, const pack<Out, N>& values) {
-      held.add(row, values, release);
-    });
-  }
+    for (; has_entries && first < begin; first += step) {
+      run entries;
+      entries.start(call, first, begin, column);
+      if (threadIdx.x == 0) prefetch_entries(call, first + 2 * step, step);
+      entries.finish(call, first, begin, faults, [&](std::int64_t row, const pack<Out, N>& values) {
+        held.add(row, values, release);
+      });
+    }
+  } while (N == 1 && begin < end && !cache.is_stale());
   held.flush(release);
+  if (N == 1 && is_hashed) cache.release_miss(column);
+  return begin;
 }
 
 // A thread merges neighbouring entries of one row in registers, the block merges hot rows in shared
@@ -102,35 +117,25 @@ __global__ void __launch_bounds__(largest_block)
                           const __grid_constant__ scatter_reduce_call<T, Tag, Out> call,
                           window_gate gate, fault_reporter faults) {
   using reducer = typename scatter_reduce_call<T, Tag, Out>::reducer;
-  using run = entry_run<N, T, Tag, Out>;
   extern __shared__ uint4 cache_memory[];
   if (gate.windowed()) return;
   row_cache<reducer, Out, N> cache{layout.cache, call.out, cache_memory};
-  const int team = static_cast<int>(threadIdx.x) / layout.lanes;
   const int lane = static_cast<int>(threadIdx.x) % layout.lanes;
   const std::int64_t tile_entries = std::int64_t{layout.teams} * layout.items;
-  const int stretch = layout.teams * longest_stretch;
 
   for (const std::int64_t unit : own_tiles(schedule)) {
     const auto [tile, strip] = layout.by_strips.divide(unit);
     const std::int64_t column = (strip * layout.lanes + lane) * N;
-    const std::int64_t tile_end = lesser((tile + 1) * tile_entries, call.in.rows);
-    for (std::int64_t begin = tile * tile_entries; begin < tile_end; begin += stretch) {
-      const std::int64_t end = lesser(begin + stretch, tile_end);
-      cache.clear(static_cast<unsigned>(tile));
+    const std::int64_t end = lesser((tile + 1) * tile_entries, call.in.rows);
+    for (std::int64_t begin = tile * tile_entries; begin < end;) {
+      cache.clear(static_cast<unsigned>(begin));
       __syncthreads();
-      if (team < layout.teams && column < call.in.columns) {
-        const auto add_own = [&](bool is_hashed) {
-          add_stretch(call, cache, is_hashed, begin + team * run::size, end,
-                      layout.teams * run::size, column, faults);
-        };
-        // Single values are bound by instructions, so each layout has a loop of its own.
-        if (N == 1 && layout.cache.is_hashed()) {
-          add_own(true);
-        } else {
-          add_own(N != 1 && layout.cache.is_hashed());
-        }
-      }
+      const auto add = [&](bool is_hashed) {
+        return add_stretch(call, layout, cache, is_hashed, begin, end, column, faults);
+      };
+      // Single values are bound by instructions, so each layout has a loop of its own.
+      const bool is_hashed = layout.cache.is_hashed();
+      begin = N != 1 ? add(is_hashed) : is_hashed ? add(true) : add(false);
       __syncthreads();
       cache.flush();
       __syncthreads();
