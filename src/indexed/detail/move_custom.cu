@@ -31,8 +31,8 @@ void move_behind(gpu_call& gpu, const move_call& call, const window_gate& gate) 
                  [&](const auto& op, auto words) { move_words(gpu, op, words, gate); });
 }
 
-/// Tables that fit L2 one at a time but not together go one at a time if each row is used several
-/// times: a second read of the indices then costs less than the misses.
+/// Tables that fit L2 one at a time but not together go one at a time: a second read of the indices
+/// costs less than the misses.
 void move_directly(gpu_call& gpu, const move_call& call) {
   std::int64_t total = 0;
   std::int64_t largest = 0;
@@ -42,7 +42,7 @@ void move_directly(gpu_call& gpu, const move_call& call) {
     largest = greater(largest, call.columns.at[c].word * call.indices.limit);
   }
   if (total <= gpu.device().l2_cache.value() / 2 || is_beyond_l2(gpu.device(), largest) ||
-      call.entries() / 4 < call.indices.limit)
+      call.entries() < call.indices.limit / 4)
     return move_elements(gpu, call, {});
   for (int c = 0; c < call.columns.count; ++c) {
     move_elements(gpu, {call.name, call.way, call.indices, {{call.columns.at[c]}, 1}, nullptr}, {});
