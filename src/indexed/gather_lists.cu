@@ -107,7 +107,8 @@ void with_list_words(const lists_call& call, const fault_reporter& faults, F f) 
 }
 
 lists_call with_patterns_uploaded(gpu_call& gpu, lists_call call) {
-  upload_patterns(gpu, {&call.empty, &call.fill});
+  const std::array patterns{&call.empty, &call.fill};
+  upload_patterns(gpu, span_of(patterns));
   return call;
 }
 

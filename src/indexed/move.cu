@@ -12,7 +12,9 @@ template <class Policy>
 void check_request(Policy policy, const char* name, const move_request& request) {
   const bool gathers = request.way == direction::gather;
   const region& first_table = gathers ? request.columns[0].from : request.columns[0].to;
-  std::vector<region> regions{reads("indices", request.indices.values)};
+  std::vector<region> regions;
+  regions.reserve(static_cast<std::size_t>(1 + 2 * request.columns.size()));
+  regions.push_back(reads("indices", request.indices.values));
   for (const auto& [from, to, fill] : request.columns) {
     const region& table = gathers ? from : to;
     const region& entries = gathers ? to : from;
@@ -30,6 +32,13 @@ void check_request(Policy policy, const char* name, const move_request& request)
   check_arguments(policy, name, input_span(regions));
 }
 
+/// A plan's bins are made for single words of up to four bytes.
+const binned_indices* bins_for(const plan_view* plan, const move_columns& columns) {
+  const bool has_bins = plan != nullptr && plan->bins.votes != nullptr;
+  return has_bins && columns.are_flat() && columns.widest_row() <= planned_word ? &plan->bins
+                                                                                : nullptr;
+}
+
 template <class Policy>
 void checked_move(Policy policy, const move_request& request) {
   const bool gathers = request.way == direction::gather;
@@ -42,15 +51,15 @@ void checked_move(Policy policy, const move_request& request) {
                  {request.indices.values, (gathers ? first.from : first.to).rows, request.mode},
                  {},
                  nullptr};
-  if (const plan_view* plan = request.indices.plan) {
+  const plan_view* plan = request.indices.plan;
+  if (plan != nullptr)
     call.indices = {gathers ? plan->indices : plan->winners, plan->table_size, bounds_mode::skip};
-    if (gathers && plan->bins.votes != nullptr) call.planned_bins = &plan->bins;
-  }
   if (first.to.columns == 0) call.indices.values.size = 0;
   for (const column_request& column : request.columns) {
     call.columns.at[call.columns.count++] =
         move_column_of(name, column.from, column.to, column.fill);
     if (call.columns.count < most_columns && &column + 1 != request.columns.end()) continue;
+    call.planned_bins = gathers ? bins_for(plan, call.columns) : nullptr;
     run(policy, call);
     call.columns.count = 0;
   }

@@ -35,7 +35,9 @@ int check_operations(wf::context& gpu, const std::vector<int>& keys, int rows) {
   EXPECT_TRUE(same_bits(placed.get(), expected_placed));
   EXPECT_TRUE(same_bits(added.get(), expected_added));
   const auto* votes = wf::detail::view_of(plan).bins.votes;
-  return votes == nullptr ? 0 : download(wf::span(votes, 1))[0].scattered;
+  return votes == nullptr
+             ? 0
+             : wf::detail::locality_votes::count(download(wf::span(votes, 1))[0].scattered);
 }
 
 std::vector<int> scattered(int size, int rows) {

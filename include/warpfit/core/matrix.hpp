@@ -65,11 +65,14 @@ struct strided {
   WARPFIT_HOST_DEVICE T& operator()(std::int64_t row, std::int64_t column) const {
     return data[row * row_stride + column * column_stride];
   }
-  WARPFIT_HOST_DEVICE bool has_contiguous_rows() const {
-    return columns <= 1 || column_stride == 1;
-  }
   strided transposed() const { return {data, columns, rows, column_stride, row_stride}; }
 };
+
+/// For a strided view or a region.
+template <class Rows>
+WARPFIT_HOST_DEVICE bool has_contiguous_rows(const Rows& m) {
+  return m.columns <= 1 || m.column_stride == 1;
+}
 
 template <class T>
 inline constexpr bool is_mdspan = false;

@@ -19,7 +19,7 @@ void reduce_lines(Policy policy, const char* name, const strided<const T>& lines
   check_arguments(policy, name, {reads("the matrix", lines), writes("out", out)});
   const auto bound = bind_reducer<T, Out>(reducer);
   const strided<Out> column = rows_of(out);
-  if (lines.has_contiguous_rows()) {
+  if (has_contiguous_rows(lines)) {
     run(policy, segments_call{name, element_source<T>{lines},
                               segment_offsets::uniform(lines.rows, lines.columns), bound,
                               segment_sink<Out>{column}});

@@ -1,6 +1,9 @@
 // A gather or scatter after its checks.
 #pragma once
 
+#include <algorithm>
+#include <functional>
+
 #include <warpfit/indexed/detail/move_request.hpp>
 #include <warpfit/sizing/divider.hpp>
 
@@ -8,9 +11,31 @@
 
 namespace warpfit::detail {
 
+constexpr window_use use_of(direction way) {
+  return way == direction::gather ? window_use::gather : window_use::scatter;
+}
+
 struct move_columns {
   move_column at[most_columns];
   int count;
+
+  const move_column* begin() const { return at; }
+  const move_column* end() const { return at + count; }
+
+  std::int64_t row_bytes() const {
+    std::int64_t bytes = 0;
+    for (const move_column& column : *this) bytes += column.row_bytes();
+    return bytes;
+  }
+  std::int64_t widest_row() const {
+    std::int64_t bytes = 0;
+    for (const move_column& column : *this) bytes = greater(bytes, column.row_bytes());
+    return bytes;
+  }
+  bool are_dense() const {
+    return std::all_of(begin(), end(), std::mem_fn(&move_column::is_dense));
+  }
+  bool are_flat() const { return std::all_of(begin(), end(), std::mem_fn(&move_column::is_flat)); }
 };
 
 struct move_call {
@@ -18,7 +43,7 @@ struct move_call {
   direction way;
   checked_indices indices;
   move_columns columns;
-  const binned_indices* planned_bins;  // null unless a plan has them
+  const binned_indices* planned_bins;  // null unless a plan has some that suit the columns
 
   std::int64_t entries() const { return indices.values.size; }
 
@@ -28,18 +53,16 @@ struct move_call {
   std::int64_t work() const { return entries(); }
   std::string signature() const {
     std::string text = planned_bins != nullptr ? "plan," : "";
-    for (int c = 0; c < columns.count; ++c) {
-      text += concat(columns.at[c].words, 'w', columns.at[c].word, ',');
-    }
+    for (const move_column& column : columns) text += concat(column.words, 'w', column.word, ',');
     return concat(text, 'i', 8 * indices.values.width, ",t", bits_of(indices.limit));
   }
 };
 
 /// The call with its fill values on the device.
 inline move_call with_patterns_uploaded(gpu_call& gpu, move_call call) {
-  std::vector<fill_pattern*> patterns(call.columns.count);
+  fill_pattern* patterns[most_columns] = {};
   for (int c = 0; c < call.columns.count; ++c) patterns[c] = &call.columns.at[c].fill;
-  upload_patterns(gpu, std::move(patterns));
+  upload_patterns(gpu, {patterns, call.columns.count});
   return call;
 }
 
@@ -122,11 +145,11 @@ void run_custom(gpu_call& gpu, const move_call& call);
 /// The direct kernel for elements and zips, behind a gate.
 void move_elements(gpu_call& gpu, const move_call& call, const window_gate& gate);
 
-/// with_word, without the size that shape_windows never allows a gather.
+/// with_word, for the sizes that may pass through windows.
 template <direction Way, class F>
 void with_windowed_word(int bytes, F f) {
   with_word(bytes, [&](auto word) {
-    if constexpr (Way == direction::scatter || sizeof word < widest_access) f(word);
+    if constexpr (sizeof word <= widest_entry(use_of(Way))) f(word);
   });
 }
 

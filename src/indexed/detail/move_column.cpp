@@ -1,11 +1,10 @@
 #include "indexed/detail/move_column.hpp"
 
-#include <algorithm>
+#include <utility>
+#include <vector>
 
 namespace warpfit::detail {
 namespace {
-
-bool has_contiguous_rows(const region& r) { return r.columns <= 1 || r.column_stride == 1; }
 
 std::int64_t row_stride_bytes(const region& r) {
   return (r.rows > 1 ? r.row_stride : r.columns) * r.element_bytes;
@@ -32,15 +31,17 @@ fill_pattern fill_pattern::of(const void* value, std::int64_t element_bytes, int
   return pattern;
 }
 
-void upload_patterns(gpu_call& gpu, std::vector<fill_pattern*> patterns) {
-  const auto is_narrow = [](const fill_pattern* p) { return p->element == nullptr; };
-  patterns.erase(std::remove_if(patterns.begin(), patterns.end(), is_narrow), patterns.end());
+void upload_patterns(gpu_call& gpu, span<fill_pattern* const> patterns) {
   std::vector<std::byte> elements;
   for (const fill_pattern* p : patterns) {
-    elements.insert(elements.end(), p->element, p->element + p->element_bytes);
+    if (p->element != nullptr)
+      elements.insert(elements.end(), p->element, p->element + p->element_bytes);
   }
-  const std::byte* next = patterns.empty() ? nullptr : gpu.upload(span_of(elements));
-  for (fill_pattern* p : patterns) p->element = std::exchange(next, next + p->element_bytes);
+  if (elements.empty()) return;
+  const std::byte* next = gpu.upload(span_of(elements));
+  for (fill_pattern* p : patterns) {
+    if (p->element != nullptr) p->element = std::exchange(next, next + p->element_bytes);
+  }
 }
 
 move_column move_column_of(const char* operation, const region& from, const region& to,

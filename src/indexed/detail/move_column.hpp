@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstring>
-#include <vector>
 
 #include <warpfit/core/region.hpp>
 #include <warpfit/core/word.hpp>
@@ -47,7 +46,7 @@ struct fill_pattern {
 };
 
 /// Copies the elements of those patterns that have one to the device, and points them there.
-void upload_patterns(gpu_call& gpu, std::vector<fill_pattern*> patterns);
+void upload_patterns(gpu_call& gpu, span<fill_pattern* const> patterns);
 
 struct move_column {
   word_rows from;

@@ -4,24 +4,11 @@
 namespace warpfit::detail {
 namespace {
 
-/// A plan's bins are made for single words of up to four bytes.
-bool suits_plan(const window_request& request) {
-  return request.entry_bytes <= planned_word && !request.has_rows;
-}
-
-/// It drops the call's planned bins if they do not suit.
-std::optional<window_shape> windows_for(const gpu_call& gpu, move_call& call) {
-  window_request request{call.way == direction::gather ? window_use::gather : window_use::scatter,
-                         0, 0};
-  for (int c = 0; c < call.columns.count; ++c) {
-    const move_column& column = call.columns.at[c];
-    if (!column.is_dense()) return std::nullopt;
-    request.table_row_bytes = request.entry_bytes =
-        greater(request.entry_bytes, column.row_bytes());
-    request.has_rows |= column.words != 1;
-  }
-  if (!suits_plan(request)) call.planned_bins = nullptr;
-  const auto shape = shape_windows(gpu.device(), call.indices, request);
+std::optional<window_shape> windows_for(const gpu_call& gpu, const move_call& call) {
+  if (!call.columns.are_dense()) return std::nullopt;
+  const std::int64_t widest = call.columns.widest_row();
+  const auto shape = shape_windows(gpu.device(), call.indices,
+                                   {use_of(call.way), widest, widest, !call.columns.are_flat()});
   return shape && call.planned_bins != nullptr ? call.planned_bins->shape : shape;
 }
 
@@ -34,25 +21,19 @@ void move_behind(gpu_call& gpu, const move_call& call, const window_gate& gate) 
 /// Tables that fit L2 one at a time but not together go one at a time: a second read of the indices
 /// costs less than the misses.
 void move_directly(gpu_call& gpu, const move_call& call) {
-  std::int64_t total = 0;
-  std::int64_t largest = 0;
-  for (int c = 0; c < call.columns.count; ++c) {
-    if (!call.columns.at[c].is_flat()) return move_behind(gpu, call, {});
-    total += call.columns.at[c].word * call.indices.limit;
-    largest = greater(largest, call.columns.at[c].word * call.indices.limit);
-  }
-  if (total <= gpu.device().l2_cache.value() / 2 || is_beyond_l2(gpu.device(), largest) ||
-      call.entries() < call.indices.limit / 4)
+  if (!call.columns.are_flat()) return move_behind(gpu, call, {});
+  const std::int64_t rows = call.indices.limit;
+  if (call.columns.row_bytes() * rows <= gpu.device().l2_cache.value() / 2 ||
+      is_beyond_l2(gpu.device(), call.columns.widest_row() * rows) || call.entries() < rows / 4)
     return move_elements(gpu, call, {});
-  for (int c = 0; c < call.columns.count; ++c) {
-    move_elements(gpu, {call.name, call.way, call.indices, {{call.columns.at[c]}, 1}, nullptr}, {});
-  }
+  for (const move_column& column : call.columns)
+    move_elements(gpu, {call.name, call.way, call.indices, {{column}, 1}, nullptr}, {});
 }
 
 }  // namespace
 
 void run_custom(gpu_call& gpu, const move_call& given) {
-  move_call call = with_patterns_uploaded(gpu, given);
+  const move_call call = with_patterns_uploaded(gpu, given);
   windowed_or_direct(
       gpu, windows_for(gpu, call),
       [&](const window_shape& shape) {

@@ -207,8 +207,6 @@ void launch_binning(gpu_call& gpu, const checked_indices& indices, const binned_
 
 void bin_by_window(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins,
                    const binned_columns& columns) {
-  const auto* counters = reinterpret_cast<const std::byte*>(bins.votes);
-  gpu.zero(bins.votes, byte_count{static_cast<const std::byte*>(bins.places) - counters});
   sample_locality(gpu, indices, bins);
   (bins.shape.in_shared ? launch_binning<std::uint16_t> : launch_binning<int>)(gpu, indices, bins,
                                                                                columns);

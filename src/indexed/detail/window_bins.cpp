@@ -12,8 +12,8 @@ void for_each_array(binned_indices& bins, Place place) {
     place(pointer, round_up(count * std::int64_t{sizeof *pointer}, allocation_alignment));
   };
   const bool gathers = shape.use == window_use::gather;
-  // The counters come first, so that one call clears everything before the places.
   array(bins.votes, 1);
+  array(bins.counters, 1);
   if (shape.in_shared) array(bins.window_sizes, shape.windows);
   place(bins.places, shape.padded_entries() * (shape.in_shared ? 2 : 4));
   array(bins.starts_by_tile, shape.tiles * shape.edges());

@@ -121,9 +121,6 @@ void walk_column(gpu_call& gpu, const binned_indices& bins, unsigned* next,
   });
 }
 
-/// Each column's walk and restore draws its work from a counter.
-constexpr room_for<unsigned> room_for_counters{2 * most_columns};
-
 room_for<std::byte> room_for_ranked(const window_shape& shape, std::int64_t row_bytes) {
   return {shape.in_shared ? shape.padded_entries() * row_bytes : 0};
 }
@@ -131,35 +128,34 @@ room_for<std::byte> room_for_ranked(const window_shape& shape, std::int64_t row_
 }  // namespace
 
 room_for<std::byte> room_to_gather(const window_shape& shape, int element_bytes) {
-  return {gpu_call::scratch_bytes(room_for_counters, room_for_bins(shape),
-                                  room_for_ranked(shape, element_bytes))};
+  return {gpu_call::scratch_bytes(room_for_bins(shape), room_for_ranked(shape, element_bytes))};
 }
 
 window_gate gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
   const bool is_planned = call.planned_bins != nullptr;
-  std::int64_t widest = 0;
-  for (int c = 0; c < call.columns.count; ++c) widest = greater(widest, call.columns.at[c].word);
-  const auto [next, memory, ranked] =
-      gpu.scratch(room_for_counters, is_planned ? room_for<std::byte>{0} : room_for_bins(shape),
-                  room_for_ranked(shape, widest));
-  const binned_indices bins = is_planned ? *call.planned_bins : bins_in(memory, shape);
-  gpu.zero(next, bytes_of<unsigned>(room_for_counters.count));
-  if (!is_planned) bin_by_window(gpu, call.indices, bins);
+  const auto [memory, ranked] =
+      gpu.scratch(is_planned ? room_for<std::byte>{sizeof(work_counters)} : room_for_bins(shape),
+                  room_for_ranked(shape, call.columns.widest_row()));
+  binned_indices bins = is_planned ? *call.planned_bins : bins_in(memory, shape);
+  if (is_planned) {
+    // Other streams may be using the plan.
+    bins.counters = reinterpret_cast<work_counters*>(memory);
+    gpu.zero(bins.counters, bytes_of<work_counters>(1));
+  } else {
+    bin_by_window(gpu, call.indices, bins);
+  }
   for (int c = 0; c < call.columns.count; ++c) {
     const move_column& column = call.columns.at[c];
-    walk_column<direction::gather>(gpu, bins, next + c, column,
+    walk_column<direction::gather>(gpu, bins, bins.counters->walk + c, column,
                                    shape.in_shared ? ranked : column.to.data);
-    restore_order(gpu, bins, next + most_columns + c, column, ranked);
+    restore_order(gpu, bins, bins.counters->restore + c, column, ranked);
   }
   return bins.gate();
 }
 
 window_gate scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
-  std::int64_t row_bytes = 0;
-  for (int c = 0; c < call.columns.count; ++c) row_bytes += call.columns.at[c].row_bytes();
-  auto [next, memory, values] =
-      gpu.scratch(room_for_counters, room_for_bins(shape),
-                  room_for<std::byte>{row_bytes * shape.padded_entries()});
+  auto [memory, values] = gpu.scratch(
+      room_for_bins(shape), room_for<std::byte>{call.columns.row_bytes() * shape.padded_entries()});
   const binned_indices bins = bins_in(memory, shape);
   binned_columns ordered{{}, call.columns.count};
   for (int c = 0; c < ordered.count; ++c) {
@@ -167,10 +163,10 @@ window_gate scatter_by_window(gpu_call& gpu, const move_call& call, const window
     ordered.at[c] = {column.from.data, values, column.word, divider<int>{column.words}};
     values += column.row_bytes() * shape.padded_entries();
   }
-  gpu.zero(next, bytes_of<unsigned>(room_for_counters.count));
   bin_by_window(gpu, call.indices, bins, ordered);
   for (int c = 0; c < ordered.count; ++c)
-    walk_column<direction::scatter>(gpu, bins, next + c, call.columns.at[c], ordered.at[c].to);
+    walk_column<direction::scatter>(gpu, bins, bins.counters->walk + c, call.columns.at[c],
+                                    ordered.at[c].to);
   return bins.gate();
 }
 

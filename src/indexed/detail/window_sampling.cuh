@@ -10,9 +10,9 @@ inline constexpr int sampler_threads = 1024;
 // counts the distinct granules that they hit. A granule is about 1/6,000 of the cache that the
 // direct kernel relies on, so many repeats mean that the stretch's working set fits there, be it
 // sorted, clustered or hot. A second row of blocks draws from all of the indices, for hot keys
-// only.
+// only. They also clear what the later kernels count in.
 __global__ void __launch_bounds__(sampler_threads)
-    sample_locality_kernel(checked_indices indices, int granule_shift, locality_votes* votes) {
+    sample_locality_kernel(checked_indices indices, const __grid_constant__ binned_indices bins) {
   constexpr int counter_bits = 13;
   constexpr int run = 4;
   constexpr int scattered_from = 2500;  // counters in use; 3,000 granules, after hash collisions
@@ -42,22 +42,29 @@ __global__ void __launch_bounds__(sampler_threads)
     const std::int64_t row = indices.in_range(raw) ? raw : indices.replacement(raw);
     const int before =
         row != absent
-            ? atomicAdd(&counters[scramble(row >> granule_shift) >> (64 - counter_bits)], 1)
+            ? atomicAdd(&counters[scramble(row >> bins.shape.granule_shift) >> (64 - counter_bits)],
+                        1)
             : 1;
     distinct += __syncthreads_count(before == 0 ? 1 : 0);
     hot |= before >= hot_from;
   }
   hot = __syncthreads_or(hot ? 1 : 0) != 0;
+  if (is_local && bins.shape.in_shared) {
+    for (const std::int64_t window : grid_stride(bins.shape.windows)) bins.window_sizes[window] = 0;
+  }
   if (threadIdx.x != 0) return;
-  if (is_local && distinct >= scattered_from) atomicAdd(&votes->scattered, 1);
-  if (hot) atomicAdd(&votes->with_hot_keys, 1);
+  const unsigned sampler = blockIdx.y * gridDim.x + blockIdx.x;
+  if (sampler == 0) *bins.counters = {};
+  if (is_local)
+    reinterpret_cast<std::uint8_t*>(bins.votes->scattered)[sampler] = distinct >= scattered_from;
+  reinterpret_cast<std::uint8_t*>(bins.votes->with_hot_keys)[sampler] = hot;
 }
 
 inline void sample_locality(gpu_call& gpu, const checked_indices& indices,
                             const binned_indices& bins) {
-  const grid_dims grid{locality_votes::samplers, bins.gate().avoids_hot_keys ? 2 : 1};
+  const grid_dims grid{locality_votes::samplers, 2};
   gpu.launch(sample_locality_kernel, launch_config{grid, block_dims{sampler_threads}}, indices,
-             bins.shape.granule_shift, bins.votes);
+             bins);
 }
 
 }  // namespace warpfit::detail

@@ -1,7 +1,5 @@
 #include <warpfit/indexed/detail/window_shape.hpp>
 
-#include <warpfit/core/pack.hpp>
-
 namespace warpfit::detail {
 namespace {
 
@@ -81,11 +79,11 @@ bool outgrows_cache(const device_info& device, const checked_indices& indices,
          indices.values.size >= std::int64_t{least_entries_each} * device.multiprocessors;
 }
 
-/// A direct gather wastes less of each DRAM access on a wider row, so there is less to gain.
+/// The widest rows of a gather gain only where hardly any of the table stays in L2.
 bool is_too_wide(const device_info& device, std::int64_t table_bytes,
                  const window_request& request) {
-  if (request.use != window_use::gather) return request.entry_bytes > widest_access;
-  return request.entry_bytes > (is_beyond_l2(device, table_bytes / 4) ? 12 : 8);
+  const bool is_near = request.use == window_use::gather && !is_beyond_l2(device, table_bytes / 4);
+  return request.entry_bytes > (is_near ? 8 : widest_entry(request.use));
 }
 
 }  // namespace

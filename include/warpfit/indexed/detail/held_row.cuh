@@ -7,13 +7,13 @@ namespace warpfit::detail {
 
 /// Holds back a thread's values while their row stays the same, which spares sorted and repeated
 /// indices most of their atomics.
-template <class R, class T, int N>
+template <class R, class T, int N, class Row = std::int64_t>
 struct held_row {
-  std::int64_t row = absent;
+  Row row = absent;
   pack<T, N> values{};
 
   template <class Release>
-  __device__ void add(std::int64_t next_row, const pack<T, N>& next, Release release) {
+  __device__ void add(Row next_row, const pack<T, N>& next, Release release) {
     const bool same = next_row == row;
     if (!same) flush(release);
 #pragma unroll

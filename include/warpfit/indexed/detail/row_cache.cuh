@@ -3,6 +3,7 @@
 
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/indexed/detail/atomic_merge.cuh>
+#include <warpfit/indexed/detail/held_row.cuh>
 #include <warpfit/runtime/device.hpp>
 #include <warpfit/sizing/warp.hpp>
 
@@ -72,17 +73,17 @@ class row_cache {
       const bool is_hot = owner == id;
       cached = is_hot || (owner < seen_once && claim(layout_.copied_slots + single, id) == id);
       at = is_hot ? copied << layout_.copy_shift | own_copy_ : layout_.copies() + single;
-      if (N == 1 && !cached) return miss(static_cast<unsigned>(row), column, values);
+      if (N == 1 && !cached) return miss(static_cast<int>(row), column, values);
     }
-    if (!cached) return atomic_merge_pack(R{}, &out_(row, column), values);
+    if (!cached) return to_output(column)(row, values);
 #pragma unroll
     for (int k = 0; k < N; ++k) atomic_merge(R{}, &values_[at].at[k], values.at[k]);
   }
 
   /// Sends what add() has held back of the thread's column.
   __device__ void release_miss(std::int64_t column) {
-    if (missed_row_ != nobody) atomic_merge_pack(R{}, &out_(missed_row_, column), missed_);
-    missed_row_ = nobody;
+    missed_.flush(to_output(column));
+    missed_ = {};
   }
 
   /// Whether keys have become hot after the slots were taken: then many threads miss one cell twice
@@ -122,17 +123,17 @@ class row_cache {
   static constexpr unsigned seen_once = 0x80000000U;  // beside an id that does not own its slot yet
   static constexpr unsigned nobody = 0xffffffffU;
 
+  __device__ auto to_output(std::int64_t column) const {
+    return [&out = out_, column](std::int64_t row, const cell& values) {
+      atomic_merge_pack(R{}, &out(row, column), values);
+    };
+  }
+
   /// A single value that found no slot waits for the next, so that a hot key without one does not
   /// reach a large sum in pieces too small to count. Packs have no registers to spare for this.
-  __device__ void miss(unsigned row, std::int64_t column, cell values) {
-    if (row == missed_row_) {
-      values.at[0] = R{}.merge(missed_.at[0], values.at[0]);
-      has_missed_twice_ = true;
-    } else {
-      release_miss(column);
-    }
-    missed_row_ = row;
-    missed_ = values;
+  __device__ void miss(int row, std::int64_t column, const cell& values) {
+    has_missed_twice_ |= row == missed_.row;
+    missed_.add(row, values, to_output(column));
   }
 
   /// The slot's owner after this cell has reached it; from `seen_once` up if it has none. An owner
@@ -152,8 +153,7 @@ class row_cache {
   unsigned* owners_;
   unsigned own_copy_;
   unsigned spread_ = 0;
-  unsigned missed_row_ = nobody;
-  cell missed_{};
+  held_row<R, T, N, int> missed_;  // a cached output has fewer than 2^31 rows
   bool has_missed_twice_ = false;
 };
 

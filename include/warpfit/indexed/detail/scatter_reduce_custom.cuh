@@ -65,7 +65,7 @@ __device__ void prefetch_entries(const scatter_reduce_call<T, Tag, Out>& call, s
                                  int count) {
   if (first + count > call.in.rows) return;
   call.indices.values.prefetch(first, count);
-  if (call.in.has_contiguous_rows() && call.in.row_stride == call.in.columns &&
+  if (has_contiguous_rows(call.in) && call.in.row_stride == call.in.columns &&
       call.in.columns <= largest_block) {
     prefetch_to_l2(&call.in(first, 0), count * static_cast<int>(call.in.columns * sizeof(T)));
   }

@@ -84,15 +84,15 @@ struct merge_in_shared {
 template <class T, class Tag, class Out>
 window_gate scatter_reduce_by_window(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
                                      const window_shape& shape) {
-  const auto [next, memory, values] =
-      gpu.scratch(room_for<unsigned>{1}, room_for_bins(shape), room_for<T>{shape.padded_entries()});
+  const auto [memory, values] =
+      gpu.scratch(room_for_bins(shape), room_for<T>{shape.padded_entries()});
   const binned_indices bins = bins_in(memory, shape);
   const binned_column column{reinterpret_cast<const std::byte*>(call.in.data),
                              reinterpret_cast<std::byte*>(values),
                              sizeof(T),
                              {}};
-  gpu.zero(next, bytes_of<unsigned>(1));
   bin_by_window(gpu, call.indices, bins, {{column}, 1});
+  unsigned* next = bins.counters->walk;
   if (shape.in_shared) {
     walk_shared_windows(gpu, bins, next, merge_in_shared<T, Tag, Out>{values, call.out.data});
   } else {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include <warpfit/core/pack.hpp>
 #include <warpfit/indexed/detail/checked_indices.hpp>
 #include <warpfit/runtime/device.hpp>
 #include <warpfit/sizing/divider.hpp>
@@ -12,6 +13,12 @@
 namespace warpfit::detail {
 
 enum class window_use { gather, scatter, merge };
+
+/// In bytes. A direct gather wastes less of each DRAM access on a wider row, so there is less to
+/// gain.
+constexpr int widest_entry(window_use use) {
+  return use == window_use::gather ? 12 : widest_access;
+}
 
 /// What is to pass through the windows. A zip's columns go one after another, so its widest counts.
 struct window_request {

@@ -15,12 +15,20 @@
 
 namespace warpfit::detail {
 
-/// What the samplers found, each on its own stretch of the indices.
-struct locality_votes {
+/// What the samplers found, each on its own stretch of the indices. Each writes a byte of its own,
+/// 0 or 1, so nothing has to be cleared before them.
+struct alignas(16) locality_votes {
   static constexpr int samplers = 16;
 
-  int scattered;
-  int with_hot_keys;
+  std::uint32_t scattered[samplers / 4];
+  std::uint32_t with_hot_keys[2 * samplers / 4];
+
+  template <int N>
+  WARPFIT_HOST_DEVICE static int count(const std::uint32_t (&votes)[N]) {
+    std::uint32_t by_byte = 0;
+    for (const std::uint32_t four : votes) by_byte += four;
+    return static_cast<int>(by_byte * 0x01010101U >> 24);
+  }
 };
 
 /// Lets a kernel run only under one verdict. Without votes the verdict is "direct".
@@ -29,8 +37,9 @@ struct window_gate {
   bool avoids_hot_keys = false;
 
   WARPFIT_HOST_DEVICE bool windowed() const {
-    return votes != nullptr && 2 * votes->scattered > locality_votes::samplers &&
-           !(avoids_hot_keys && votes->with_hot_keys != 0);
+    return votes != nullptr &&
+           2 * locality_votes::count(votes->scattered) > locality_votes::samplers &&
+           !(avoids_hot_keys && locality_votes::count(votes->with_hot_keys) != 0);
   }
 };
 
@@ -41,11 +50,20 @@ struct window_job {
   int parts;  // 0 after the last job
 };
 
+inline constexpr int most_columns = 8;
+
+/// The kernels of each column draw their work from these.
+struct work_counters {
+  unsigned walk[most_columns];
+  unsigned restore[most_columns];
+};
+
 /// Indices ordered by window within each tile. Absent ones are left out.
 struct binned_indices {
   window_shape shape{};
   locality_votes* votes = nullptr;
-  void* places = nullptr;  // in their windows: 16 bits in shared memory, 32 in L2
+  work_counters* counters = nullptr;  // binning leaves them at 0
+  void* places = nullptr;             // in their windows: 16 bits in shared memory, 32 in L2
 
   std::uint16_t* starts_by_tile = nullptr;  // of the runs in their tiles: [tile][edge]
   std::uint16_t* starts_by_band = nullptr;  // the same: [band][edge][tile in the band]
@@ -78,8 +96,6 @@ struct binned_column {
   int word;  // its size in bytes
   divider<int> by_words;
 };
-
-inline constexpr int most_columns = 8;
 
 struct binned_columns {
   binned_column at[most_columns];
