@@ -125,6 +125,11 @@ void prepare_scatter(workload& w, wf::span<int32_t> indices, int64_t table_rows,
       for_all(w, in.size(), [=] __host__ __device__(int64_t i) { return out[target(i)] == in[i]; });
 }
 
+bench_case zip_case(std::string name, const integers& indices, int64_t table_rows) {
+  return {
+      std::move(name), [=](workload& w) { prepare_zip(w, indices(w), table_rows); }, {"thrust"}};
+}
+
 }  // namespace
 
 bench_case gather_case(std::string name, const integers& indices, int64_t table_rows,
@@ -161,14 +166,15 @@ case_list gather_cases(int64_t n) {
   case_list cases{gather_case("gather_sorted", drawn(n, n, spread::sorted), n, 1),
                   gather_case("gather_small_table", drawn(n, small), small, 1)};
   for (bench_case& direct : cases) direct.kind = variants::paths_and_sizings;
-  cases.insert(cases.end(),
-               {gather_case("gather_random", drawn(n, n), n, 1),
-                planned_gather_case("gather_random_plan", drawn(n, n), n, 1),
-                gather_case("gather_zipf", drawn(n, n, spread::zipf), n, 1),
-                {"gather_zip_of_3",
-                 [=](workload& w) { prepare_zip(w, drawn(quarter, quarter)(w), quarter); },
-                 {"thrust"}},
-                lists_case("gather_lists_of_3", drawn(n + 2, small), small, 3)});
+  cases.insert(cases.end(), {gather_case("gather_random", drawn(n, n), n, 1),
+                             planned_gather_case("gather_random_plan", drawn(n, n), n, 1),
+                             gather_case("gather_zipf", drawn(n, n, spread::zipf), n, 1),
+                             gather_case("gather_pairs_sorted", drawn(n / 2, n / 2, spread::sorted),
+                                         at_least_one(n / 2), 2),
+                             zip_case("gather_zip_of_3", drawn(quarter, quarter), quarter),
+                             zip_case("gather_zip_of_3_sorted",
+                                      drawn(quarter, quarter, spread::sorted), quarter),
+                             lists_case("gather_lists_of_3", drawn(n + 2, small), small, 3)});
   for (const int64_t width : {3, 16, 33, 128, 1024}) {
     const int64_t rows = at_least_one(2 * n / width);
     cases.push_back(

@@ -7,20 +7,39 @@ namespace {
 struct any_word {};
 
 template <class Word>
-constexpr int entries_in_flight = std::is_same_v<Word, any_word> || sizeof(Word) > 4 ? 4 : 8;
+constexpr int entries_in_flight = sizeof(Word) > 4 ? 4 : 8;
 
 /// Moves one word of entries first, first + step, ..., of which `count` exist.
 template <direction Way, class Word, int N>
 __device__ void move_batch(const move_column& column, std::int64_t word, std::int64_t first,
                            int step, int count, const std::int64_t (&rows)[N]) {
-  Word values[N];
+  constexpr int part = entries_in_flight<Word>;
 #pragma unroll
-  for (int k = 0; k < N; ++k) {
-    if (k < count) values[k] = word_move<Way, Word>::load(column, first + k * step, rows[k], word);
+  for (int done = 0; done < N; done += part) {
+    Word values[part] = {};  // left undefined, they would hold registers all through a zip
+#pragma unroll
+    for (int k = done; k < done + part; ++k) {
+      if (k < count)
+        values[k - done] = word_move<Way, Word>::load(column, first + k * step, rows[k], word);
+    }
+#pragma unroll
+    for (int k = done; k < done + part; ++k) {
+      if (k < count)
+        word_move<Way, Word>::store(column, first + k * step, rows[k], word, values[k - done]);
+    }
   }
-#pragma unroll
-  for (int k = 0; k < N; ++k) {
-    if (k < count) word_move<Way, Word>::store(column, first + k * step, rows[k], word, values[k]);
+}
+
+template <direction Way, int N>
+__device__ void move_zip(const move_columns& columns, std::int64_t first, int step, int count,
+                         const std::int64_t (&rows)[N]) {
+  for (int c = 0; c < columns.count; ++c) {
+    for (std::int64_t word = 0; word < columns.at[c].words; ++word) {
+      asm volatile("" : "+r"(step));  // multiplying again costs less than spilling the positions
+      with_word(columns.at[c].word, [&](auto type) {
+        move_batch<Way, decltype(type)>(columns.at[c], word, first, step, count, rows);
+      });
+    }
   }
 }
 
@@ -37,7 +56,7 @@ __device__ move_column as_flat(move_column column) {
 // any alignment, and so are sorted indices on the other side. The indices are read once for all
 // columns, and all of a thread's loads start before its first store.
 template <direction Way, class Word>
-__global__ void __launch_bounds__(largest_block)
+__global__ void __launch_bounds__(largest_block, 1)
     move_elements_kernel(tile_schedule schedule, int items, checked_indices indices,
                          const __grid_constant__ move_columns columns, window_gate gate,
                          fault_reporter faults) {
@@ -54,14 +73,7 @@ __global__ void __launch_bounds__(largest_block)
       std::int64_t rows[batch];
       indices.read(rows, [&](int k) { return base + min(own + k * threads, size - 1); }, faults);
       if constexpr (std::is_same_v<Word, any_word>) {
-        for (int c = 0; c < columns.count; ++c) {
-          for (std::int64_t word = 0; word < columns.at[c].words; ++word) {
-            with_word(columns.at[c].word, [&](auto type) {
-              move_batch<Way, decltype(type)>(columns.at[c], word, base + own, threads, count,
-                                              rows);
-            });
-          }
-        }
+        move_zip<Way>(columns, base + own, threads, count, rows);
       } else {
         move_batch<Way, Word>(as_flat<Word>(columns.at[0]), 0, base + own, threads, count, rows);
       }
