@@ -1,6 +1,7 @@
-// Scatter-add, against plain atomics and against sorting with ReduceByKey.
+// scatter_reduce, against plain atomics and against sorting with ReduceByKey.
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cuda/atomic>
 
 #include <warpfit/indexed/scatter_reduce.hpp>
 
@@ -9,12 +10,27 @@
 namespace bench {
 namespace {
 
-template <class Position>
-__global__ void add_each(wf::span<float> in, const int32_t* indices, Position width, float* out) {
+struct atomic_add {
+  __device__ void operator()(float* target, float value) const { atomicAdd(target, value); }
+};
+
+/// The usual way, by integer atomics on the bits. It does not promise that NaN wins.
+struct atomic_max {
+  __device__ void operator()(float* target, float value) const {
+    if (value >= 0) {
+      atomicMax(reinterpret_cast<int*>(target), __float_as_int(value));
+    } else {
+      atomicMin(reinterpret_cast<unsigned*>(target), __float_as_uint(value));
+    }
+  }
+};
+
+template <class Atomic, class Position>
+__global__ void merge_each(wf::span<float> in, const int32_t* indices, Position width, float* out) {
   const Position i = Position{blockIdx.x} * blockDim.x + threadIdx.x;
   if (i >= in.size()) return;
   const int64_t target = width == 1 ? indices[i] : indices[i / width] * int64_t{width} + i % width;
-  atomicAdd(out + target, in[i]);
+  Atomic{}(out + target, in[i]);
 }
 
 __global__ void add_runs(const int32_t* runs, const int32_t* keys, const float* sums, float* out) {
@@ -23,6 +39,17 @@ __global__ void add_runs(const int32_t* runs, const int32_t* keys, const float* 
 }
 
 unsigned blocks_for(int64_t threads) { return static_cast<unsigned>((threads + 255) / 256); }
+
+template <class Atomic>
+std::function<void()> atomics_peer(wf::span<float> in, const int32_t* indices, int64_t width,
+                                   float* out) {
+  return [=] {
+    if (in.size() > INT32_MAX)
+      return merge_each<Atomic><<<blocks_for(in.size()), 256>>>(in, indices, width, out);
+    merge_each<Atomic>
+        <<<blocks_for(in.size()), 256>>>(in, indices, static_cast<unsigned>(width), out);
+  };
+}
 
 std::function<void()> sorting_peer(workload& w, wf::span<float> in, wf::span<int32_t> indices,
                                    wf::span<float> out) {
@@ -77,13 +104,40 @@ void prepare_scatter_add(workload& w, wf::span<int32_t> indices, int64_t table_r
   } else {
     w.measure([=](auto policy) { add(policy, indices); });
   }
-  w.peers["atomics"] = [=] {
-    if (in.size() > INT32_MAX)
-      return add_each<<<blocks_for(in.size()), 256>>>(in, indices.data(), width, out.data());
-    add_each<<<blocks_for(in.size()), 256>>>(in, indices.data(), static_cast<unsigned>(width),
-                                             out.data());
-  };
+  w.peers["atomics"] = atomics_peer<atomic_add>(in, indices.data(), width, out.data());
   if (width == 1) w.peers["sort_by_key"] = sorting_peer(w, in, indices, out);
+}
+
+/// Every run starts from zeros, since an output that holds the maxima already would only be read.
+void prepare_scatter_max(workload& w, wf::span<int32_t> indices, int64_t table_rows,
+                         int64_t width) {
+  const auto in = random_values<float>(w, indices.size() * width, 1);
+  const auto out = w.array<float>(table_rows * width);
+  const auto expected = w.array<int>(out.size());  // positive floats are ordered as their bits are
+  w.bytes = bytes_in(indices.size() + in.size() + 2 * std::min(in.size(), out.size()));
+  w.fill(expected, 0);
+  each(w, in.size(), [=] __host__ __device__(int64_t i) {
+    cuda::atomic_ref<int, cuda::thread_scope_device>{
+        expected[indices[i / width] * width + i % width]}
+        .fetch_max(wf::detail::from_bits<int>(in[i]), cuda::memory_order_relaxed);
+  });
+  w.is_right = for_all(w, out.size(), [=] __host__ __device__(int64_t i) {
+    return wf::detail::from_bits<int>(out[i]) == expected[i];
+  });
+  w.before = [&w, out] { w.fill(out, 0.0F); };
+  w.measure([=](auto policy) {
+    as_rows(width, in, out, [&](auto from, auto to) {
+      wf::scatter_reduce(policy, from, indices, to, wf::maximum{});
+    });
+  });
+  w.peers["atomics"] = atomics_peer<atomic_max>(in, indices.data(), width, out.data());
+}
+
+bench_case scatter_max_case(std::string name, const integers& indices, int64_t table_rows,
+                            int64_t width) {
+  return {std::move(name),
+          [=](workload& w) { prepare_scatter_max(w, indices(w), table_rows, width); },
+          {"atomics"}};
 }
 
 }  // namespace
@@ -119,6 +173,10 @@ case_list scatter_reduce_cases(int64_t n) {
   const int64_t rows = at_least_one(n / 64);
   cases.push_back(scatter_add_case("scatter_add_rows_16_zipf", drawn(rows, rows, spread::zipf),
                                    rows, 16, false));
+  cases.insert(cases.end(),
+               {scatter_max_case("scatter_max_256", drawn(size, 256), 256, 1),
+                scatter_max_case("scatter_max_uniform", drawn(size, middle), middle, 1),
+                scatter_max_case("scatter_max_rows_16", drawn(rows, middle), middle, 16)});
   return cases;
 }
 

@@ -1,4 +1,7 @@
+#include <algorithm>
 #include <cmath>
+#include <limits>
+#include <numeric>
 #include <set>
 
 #include "support/plans.hpp"
@@ -55,6 +58,46 @@ TEST_P(scatter_reduce, nan_propagates_from_the_input_and_from_the_output) {
   EXPECT_THAT(out.get(), ElementsAre(::testing::IsNan(), ::testing::IsNan(), 3));
 }
 
+// Each output starts as one of the values and meets two more, in every combination.
+template <class T, class Tag>
+void check_extremes_of_special_values(policy_test& t) {
+  using limits = std::numeric_limits<T>;
+  std::vector<T> special{
+      limits::quiet_NaN(), limits::infinity(), limits::max(), 2, limits::denorm_min(), 0};
+  for (const T value : std::vector<T>(special)) special.push_back(-value);
+  const auto kinds = static_cast<int>(special.size());
+  const int rows = kinds * kinds * kinds;
+  std::vector<T> held(rows);
+  std::vector<T> values(2 * rows);
+  std::vector<int> keys(2 * rows);
+  for (int i = 0; i < rows; ++i) {
+    held[i] = special[i % kinds];
+    values[i] = special[i / kinds % kinds];
+    values[rows + i] = special[i / kinds / kinds];
+    keys[i] = keys[rows + i] = i;
+  }
+  const auto in = t.put(values);
+  const auto indices = t.put(keys);
+  const auto out = t.put(held);
+  t.call([&](auto p) { wf::scatter_reduce(p, in, indices, out, Tag{}); });
+  const auto found = out.get();
+  for (int i = 0; i < rows; ++i) {
+    const std::initializer_list<T> met{held[i], values[i], values[rows + i]};
+    if (std::any_of(met.begin(), met.end(), [](T value) { return std::isnan(value); })) {
+      EXPECT_TRUE(std::isnan(found[i])) << i;
+    } else {
+      EXPECT_EQ(found[i], (std::is_same_v<Tag, wf::maximum> ? std::max(met) : std::min(met))) << i;
+    }
+  }
+}
+
+TEST_P(scatter_reduce, extremes_order_infinities_subnormals_and_nans_of_either_sign) {
+  check_extremes_of_special_values<float, wf::minimum>(*this);
+  check_extremes_of_special_values<float, wf::maximum>(*this);
+  check_extremes_of_special_values<double, wf::minimum>(*this);
+  check_extremes_of_special_values<double, wf::maximum>(*this);
+}
+
 TEST_P(scatter_reduce, large_sums_on_one_key_do_not_stall) {
   constexpr int size = 18000000;
   const auto in = put(std::vector<float>(size, 1));
@@ -78,6 +121,25 @@ TEST_F(gpu_scatter_reduce, large_sums_on_rival_keys_do_not_stall) {
     wf::scatter_reduce(gpu().custom(request), in, indices, out, wf::sum{});
     EXPECT_NEAR(out.get()[0], size / 2.0, size * 1e-4);
     EXPECT_NEAR(out.get()[10946], size / 2.0, size * 1e-4);
+  }
+}
+
+TEST_F(gpu_scatter_reduce, large_rows_without_a_wide_atomic_take_the_library_path) {
+  constexpr int size = 1 << 20;
+  constexpr int width = 32;
+  std::vector<int> keys(size);
+  std::vector<int> values(std::size_t{size} * width);
+  std::iota(values.begin(), values.end(), 0);
+  const auto in = on_gpu(values);
+  for (const auto& [rows, path] :
+       {std::pair{256, wf::path::custom}, std::pair{4096, wf::path::library}}) {
+    for (int i = 0; i < size; ++i) keys[i] = i % rows;
+    const auto out = on_gpu(std::vector<int>(std::size_t{width} * rows));
+    const auto indices = on_gpu(keys);
+    wf::scatter_reduce(gpu(), wf::matrix(in, size, width), indices, wf::matrix(out, rows, width),
+                       wf::maximum{});
+    EXPECT_EQ(gpu().last_call().path, path);
+    EXPECT_TRUE(same_bits(out.get(), std::vector<int>(values.end() - out.size(), values.end())));
   }
 }
 

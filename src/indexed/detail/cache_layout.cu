@@ -1,14 +1,12 @@
 #include <warpfit/indexed/detail/row_cache.cuh>
+#include <warpfit/indexed/detail/scatter_reduce_call.hpp>
 
 namespace warpfit::detail {
 
 cache_layout lay_out_cache(const device_info& device, std::int64_t rows, std::int64_t cells_per_row,
                            std::int64_t cell_bytes, std::int64_t entries) {
   constexpr std::int64_t owner_bytes = sizeof(unsigned);
-  // Part of the multiprocessor's memory is left to L1, and clearing the cache must not outweigh
-  // the block's work.
-  constexpr std::int64_t most_bytes = 192 << 10;
-  const std::int64_t bytes = lesser(most_bytes, device.shared_per_block.value());
+  const std::int64_t bytes = lesser(most_cache_bytes, device.shared_per_block.value());
   const std::int64_t cells = rows * cells_per_row;
   if (cells == 0 || cells >= INT32_MAX) return {};
   const auto layout = [&](std::int64_t copied, std::int64_t copies, std::int64_t single) {
@@ -20,6 +18,7 @@ cache_layout lay_out_cache(const device_info& device, std::int64_t rows, std::in
                         static_cast<unsigned>(cells_per_row),
                         static_cast<int>(values * cell_bytes + owners * owner_bytes)};
   };
+  // Clearing the cache must not outweigh the block's work.
   const std::int64_t most_values = lesser(bytes / cell_bytes, round_up(entries, warp_lanes));
   if (cells <= most_values) return layout(cells, most_values / cells, 0);
 

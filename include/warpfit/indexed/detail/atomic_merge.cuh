@@ -1,8 +1,6 @@
 // *target = merge(*target, value), atomically, in global or shared memory.
 #pragma once
 
-#include <cuda/std/bit>
-
 #include <warpfit/core/pack.hpp>
 #include <warpfit/reduce/detail/builtin_reducers.hpp>
 
@@ -15,34 +13,53 @@ template <class T>
 using atomic_integer =
     std::conditional_t<std::is_signed_v<T>, std::make_signed_t<atomic_bits<T>>, atomic_bits<T>>;
 
+/// Returns what the target held.
+///
+/// Positive floating numbers are ordered like signed integers of the same bits, and negative ones
+/// the other way round, like unsigned ones. So a NaN beats everything if it has the right sign,
+/// which `value` is given, and nothing if not.
+template <bool Greatest, class T>
+__device__ T atomic_extreme(T* target, T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    using bits = atomic_bits<T>;
+    using signed_bits = atomic_integer<T>;
+    constexpr bits sign = bits{1} << (8 * sizeof(T) - 1);
+    auto next = from_bits<bits>(value);
+    if (is_nan(value)) next = Greatest ? next & ~sign : next | sign;
+    if ((next & sign) != 0)
+      return from_bits<T>(atomic_extreme<!Greatest>(reinterpret_cast<bits*>(target), next));
+    return from_bits<T>(atomic_extreme<Greatest>(reinterpret_cast<signed_bits*>(target),
+                                                 static_cast<signed_bits>(next)));
+  } else {
+    auto* native = reinterpret_cast<atomic_integer<T>*>(target);
+    const auto next = static_cast<atomic_integer<T>>(value);
+    return Greatest ? atomicMax(native, next) : atomicMin(native, next);
+  }
+}
+
+/// For a target that started as the identity.
+template <class T, bool Greatest>
+__device__ void shared_merge(extreme_reducer<T, T, Greatest> /*extreme*/, T* target, T value) {
+  atomic_extreme<Greatest>(target, value);
+}
+
 template <class T>
-__device__ void atomic_merge(sum_reducer<T> /*sum*/, T* target, T value) {
+__device__ void shared_merge(sum_reducer<T> /*sum*/, T* target, T value) {
   using native = std::conditional_t<std::is_floating_point_v<T>, T, atomic_bits<T>>;
   atomicAdd(reinterpret_cast<native*>(target), static_cast<native>(value));
 }
 
+/// The caller's output may hold a NaN of the wrong sign, so one that is met is put back.
 template <class T, bool Greatest>
-__device__ void atomic_merge(extreme_reducer<T, T, Greatest> reducer, T* target, T value) {
-  if constexpr (std::is_floating_point_v<T>) {
-    // No instruction lets NaN win. The first swap is mostly just the read.
-    using bits = atomic_bits<T>;
-    auto seen = cuda::std::bit_cast<bits>(reducer.identity());
-    while (reducer.beats(value, cuda::std::bit_cast<T>(seen))) {
-      const bits expected = seen;
-      seen = atomicCAS(reinterpret_cast<bits*>(target), expected, cuda::std::bit_cast<bits>(value));
-      if (seen == expected) break;
-    }
-  } else if constexpr (Greatest) {
-    atomicMax(reinterpret_cast<atomic_integer<T>*>(target), static_cast<atomic_integer<T>>(value));
-  } else {
-    atomicMin(reinterpret_cast<atomic_integer<T>*>(target), static_cast<atomic_integer<T>>(value));
-  }
+__device__ void global_merge(extreme_reducer<T, T, Greatest> /*extreme*/, T* target, T value) {
+  const T held = atomic_extreme<Greatest>(target, value);
+  if (is_nan(held)) atomic_extreme<Greatest>(target, held);
 }
 
 /// atomicAdd without its reply. The compiler drops the reply by itself only in kernels that have no
 /// fence, and reporting a bad index needs one.
 template <class T>
-__device__ void add_in_global(T* target, T value) {
+__device__ void global_merge(sum_reducer<T> /*sum*/, T* target, T value) {
   const std::size_t address = __cvta_generic_to_global(target);
   if constexpr (std::is_same_v<T, float>) {
     asm volatile("red.global.add.f32 [%0], %1;" : : "l"(address), "f"(value));
@@ -68,13 +85,7 @@ __device__ void atomic_merge_pack(R reducer, T* target, const pack<T, N>& values
 #endif
   {
 #pragma unroll
-    for (int k = 0; k < N; ++k) {
-      if constexpr (std::is_same_v<R, sum_reducer<T>>) {
-        add_in_global(target + k, values.at[k]);
-      } else {
-        atomic_merge(reducer, target + k, values.at[k]);
-      }
-    }
+    for (int k = 0; k < N; ++k) global_merge(reducer, target + k, values.at[k]);
   }
 }
 

@@ -77,7 +77,7 @@ class row_cache {
     }
     if (!cached) return to_output(column)(row, values);
 #pragma unroll
-    for (int k = 0; k < N; ++k) atomic_merge(R{}, &values_[at].at[k], values.at[k]);
+    for (int k = 0; k < N; ++k) shared_merge(R{}, &values_[at].at[k], values.at[k]);
   }
 
   /// Sends what add() has held back of the thread's column.

@@ -173,10 +173,12 @@ void scatter_reduce_packs(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>&
 template <class T, class Tag, class Out>
 void run_custom(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
   if (call.work() == 0) return;
+  // A pack that goes to global memory value by value would touch each sector several times.
   constexpr int n = pack_items<T, Out>;
-  if (rows_are_packs<n>(call.in) && rows_are_packs<n>(call.out)) {
+  const bool has_pack_atomic = call.adds_floats && gpu.device().compute_capability >= 90;
+  if (rows_are_packs<n>(call.in) && rows_are_packs<n>(call.out) &&
+      (has_pack_atomic || call.fits_cache()))
     return scatter_reduce_packs<n>(gpu, call, {});
-  }
   const bool are_elements =
       call.in.columns == 1 && call.in.row_stride == 1 && call.out.row_stride == 1;
   windowed_or_direct(

@@ -58,7 +58,7 @@ struct merge_in_shared {
 
   __device__ void operator()(const open_window& window, const shared_batch& batch) const {
     const auto release = [&](std::int64_t place, const pack<Out, 1>& total) {
-      atomic_merge(reducer{}, static_cast<Out*>(window.memory) + place, total.at[0]);
+      shared_merge(reducer{}, static_cast<Out*>(window.memory) + place, total.at[0]);
     };
     T loaded[shared_batch::size] = {};
     batch.load(loaded, values);
