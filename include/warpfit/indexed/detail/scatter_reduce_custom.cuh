@@ -59,7 +59,8 @@ struct entry_run {
 };
 
 /// Asks for later entries early: the cache leaves room for only one block on a multiprocessor,
-/// whose loads alone could not cover the latency of DRAM.
+/// whose loads alone could not cover the latency of DRAM. Loads of packs can, and what was asked
+/// for ahead of them would leave L2 again before its turn.
 template <class T, class Tag, class Out>
 __device__ void prefetch_entries(const scatter_reduce_call<T, Tag, Out>& call, std::int64_t first,
                                  int count) {
@@ -97,7 +98,7 @@ __device__ __forceinline__ std::int64_t add_stretch(const scatter_reduce_call<T,
     for (; has_entries && first < begin; first += step) {
       run entries;
       entries.start(call, first, begin, column);
-      if (threadIdx.x == 0) prefetch_entries(call, first + 2 * step, step);
+      if (N == 1 && threadIdx.x == 0) prefetch_entries(call, first + 2 * step, step);
       entries.finish(call, first, begin, faults, [&](std::int64_t row, const pack<Out, N>& values) {
         held.add(row, values, release);
       });
