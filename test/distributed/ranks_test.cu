@@ -71,7 +71,7 @@ TEST_F(gpu_ranks, gather_and_scatter_reduce_match_one_context) {
     const int64_t rows = 1 + random.size(most_drawn / width);
     auto entries = random.indices(random.size(most_drawn / width), rows);
     random.spoil(entries, rows);
-    const auto values = random.values<float>(rows * width);
+    const auto values = random.small_values<float>(rows * width);
     const auto table = on_gpu(values);
     const auto expected_table = on_gpu(values);
     const auto indices = on_gpu(entries);

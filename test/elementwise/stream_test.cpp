@@ -1,4 +1,5 @@
 #include "support/policies.hpp"
+#include "support/tally.hpp"
 
 namespace test {
 namespace {
@@ -11,12 +12,12 @@ void draw_stream(policy_test& t) {
   const bool aligned = t.random.one_in(2);
   const int64_t common = t.random.shift();
   const auto shift = [&] { return aligned ? common : t.random.shift(); };
-  const auto xs = t.random.values<T>(n);
-  const auto ys = t.random.values<T>(n);
-  auto expected = t.random.values<T>(n);
+  const auto xs = t.random.terms<T>(n);
+  const auto ys = t.random.terms<T>(n);
+  const auto held = t.random.terms<T>(n);
   const auto x = t.put(xs, shift());
   const auto y = t.put(ys, shift());
-  const auto out = t.put(expected, shift());
+  const auto out = t.put(held, shift());
   const auto s = t.put<T>({3});
   const int64_t which = t.random.between(0, 3);
   t.call([&](auto p) {
@@ -25,12 +26,13 @@ void draw_stream(policy_test& t) {
     if (which == 2) wf::triad(p, x, 3, y, out);
     if (which == 3) wf::nstream(p, x, s, y, out);
   });
+  std::vector<tally<wf::sum, T>> expected(n);
   for (int64_t i = 0; i < n; ++i) {
-    const T results[] = {3 * xs[i], xs[i] + ys[i], xs[i] + 3 * ys[i],
-                         expected[i] + xs[i] + 3 * ys[i]};
-    expected[i] = results[which];
+    expected[i].take(xs[i], T(which == 0 ? 3 : 1));
+    if (which != 0) expected[i].take(ys[i], T(which == 1 ? 1 : 3));
+    if (which == 3) expected[i].take(held[i]);
   }
-  EXPECT_TRUE(same_bits(out.get(), expected));
+  EXPECT_TRUE(agrees(out.get(), expected));
 }
 
 template <class T>

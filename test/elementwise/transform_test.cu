@@ -10,8 +10,8 @@ namespace {
 template <class T>
 void draw_narrow_triad(policy_test& t) {
   const int64_t n = t.random.size(most_drawn);
-  const auto xs = t.random.values<int>(n);
-  const auto ys = t.random.values<int>(n);
+  const auto xs = t.random.small_values<int>(n);
+  const auto ys = t.random.small_values<int>(n);
   const auto x = t.put(as<T>(xs), t.random.between(0, 15));
   const auto y = t.put(as<T>(ys), t.random.between(0, 15));
   const auto out = t.room<T>(n, t.random.between(0, 15));
@@ -29,8 +29,8 @@ struct sum_and_difference {
 
 void draw_zip(policy_test& t) {
   const int64_t n = t.random.size(most_drawn);
-  auto as_ = t.random.values<float>(n);
-  const auto bs = t.random.values<std::int8_t>(n);
+  auto as_ = t.random.small_values<float>(n);
+  const auto bs = t.random.small_values<std::int8_t>(n);
   const auto a = t.put(as_, t.random.shift());
   const auto b = t.put(bs, t.random.shift());
   const auto other = t.room<int>(n, t.random.shift());

@@ -16,15 +16,15 @@ void draw_bags(policy_test& t) {
     indices.first_bad = indices.row(i) < 0 ? i : indices.first_bad;
   const layout to = shape.of(static_cast<int64_t>(offsets.size()) - 1);
   const bool weighted = std::is_same_v<Tag, wf::sum> && t.random.one_in(2);
-  const auto values = t.random.values<T>(from.size());
-  const auto factors = weighted ? t.random.values<T>(size) : std::vector<T>(size, 1);
-  auto expected = t.random.values<Out>(to.size());
+  const auto values = t.random.values_for<T, Tag>(from.size());
+  const auto factors = weighted ? t.random.terms<T>(size) : std::vector<T>(size, 1);
+  const auto held = t.random.values<Out>(to.size());
 
   const auto table = t.put(values, t.random.shift());
   const auto entries = t.put(as<int>(indices.values), t.random.shift());
   const auto bounds = t.put(offsets);
   const auto weights = t.put(factors, t.random.shift());
-  const auto out = t.put(expected, t.random.shift());
+  const auto out = t.put(held, t.random.shift());
   const bool has_result = indices.run(wf::skip, [&](auto... option) {
     t.call([&](auto p) {
       shape.view(from, table, to, out, [&](const auto& a, const auto& b) {
@@ -37,17 +37,17 @@ void draw_bags(policy_test& t) {
       });
     });
   });
+  auto expected = tallies_of<Tag>(held);
   for (int64_t cell = 0; cell < to.rows * to.columns; ++cell) {
     const int64_t bag = cell / to.columns;
-    Out& total = expected[to.at(bag, cell % to.columns)] = serial_identity<Tag, Out>();
+    auto& total = expected[to.at(bag, cell % to.columns)] = {};
     for (int64_t i = offsets[bag]; i < offsets[bag + 1]; ++i) {
       if (indices.row(i) < 0) continue;
-      total = serial_merge<Tag, Out>(
-          total, factors[i] * values[from.at(indices.row(i), cell % to.columns)]);
+      total.take(values[from.at(indices.row(i), cell % to.columns)], factors[i]);
     }
   }
   const auto found = out.get();
-  EXPECT_TRUE(!has_result || same_bits(found, expected)) << size << " by " << to.columns;
+  EXPECT_TRUE(!has_result || agrees(found, expected)) << size << " by " << to.columns;
 }
 
 template <class Position>

@@ -17,37 +17,30 @@ void draw_scatter_reduce(policy_test& t) {
   const layout to = shape.of(1 + shape.count());
   const layout from = shape.of(t.random.one_in(2) ? to.rows : shape.count());
   const index_draw indices{t.random, from.rows, to.rows};
-  const auto values = t.random.values<T>(from.size());
-  auto expected = t.random.values<Out>(to.size());
+  const auto values = t.random.values_for<T, Tag>(from.size());
+  const auto held = t.random.values_for<Out, Tag>(to.size());
   const auto in = t.put(values, t.random.shift());
-  const auto out = t.put(expected, t.random.shift());
+  const auto out = t.put(held, t.random.shift());
   const bool has_result = run_indexed(
       t, indices, t.random.one_in(3), wf::skip, [&](auto p, const auto& by, auto... option) {
         shape.view(from, in, to, out, [&](const auto& a, const auto& b) {
           wf::scatter_reduce(p, a, by, b, Tag{}, option...);
         });
       });
+  auto expected = tallies_of<Tag>(held);
   for (int64_t i = 0; i < from.rows; ++i) {
-    for (int64_t c = 0; c < to.columns && indices.row(i) >= 0; ++c) {
-      Out& total = expected[to.at(indices.row(i), c)];
-      total = serial_merge<Tag, Out>(total, values[from.at(i, c)]);
-    }
+    for (int64_t c = 0; c < to.columns && indices.row(i) >= 0; ++c)
+      expected[to.at(indices.row(i), c)].take(values[from.at(i, c)]);
   }
   const auto found = out.get();
-  EXPECT_TRUE(!has_result || same_bits(found, expected))
+  EXPECT_TRUE(!has_result || agrees(found, expected))
       << from.rows << " by " << to.columns << " into " << to.rows;
 }
 
 using scatter_reduce = policy_test;
 ON_EVERY_POLICY(scatter_reduce);
 
-TEST_P(scatter_reduce, differential) {
-  repeat({draw_scatter_reduce<float, wf::sum, float>,
-          draw_scatter_reduce<float, wf::maximum, float>,
-          draw_scatter_reduce<double, wf::minimum, double>,
-          draw_scatter_reduce<int32_t, wf::sum, int64_t>,
-          draw_scatter_reduce<int32_t, wf::minimum, int32_t>});
-}
+TEST_P(scatter_reduce, differential) { repeat(STOCK_DRAWS(draw_scatter_reduce)); }
 
 TEST_P(scatter_reduce, nan_propagates_from_the_input_and_from_the_output) {
   const float nan = std::nanf("");

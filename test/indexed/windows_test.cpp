@@ -9,7 +9,7 @@ namespace {
 // Every operation that has windows, against a serial loop. Returns the samplers' votes for them.
 int check_operations(wf::context& gpu, const std::vector<int>& keys, int rows) {
   const auto size = static_cast<int64_t>(keys.size());
-  const auto values = dice{1}.values<float>(rows);
+  const auto values = dice{1}.small_values<float>(rows);
   const auto table = on_gpu(values);
   const auto indices = on_gpu(keys);
   const wf::index_plan plan{gpu, indices, rows};

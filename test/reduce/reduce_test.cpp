@@ -1,5 +1,4 @@
 #include <cmath>
-#include <numeric>
 
 #include "support/rows.hpp"
 
@@ -10,28 +9,30 @@ constexpr float inf = std::numeric_limits<float>::infinity();
 
 template <class T, class Tag, class Out>
 void draw_reduce(policy_test& t) {
-  auto values = t.random.values<T>(t.random.size(most_drawn));
+  auto values = t.random.values_for<T, Tag>(t.random.size(most_drawn));
   const auto n = static_cast<int64_t>(values.size());
-  if (n > 0)
+  if (n > 0 && t.random.one_in(2))
     values[t.random.pick<int64_t>({0, n - 1, t.random.between(0, n - 1)})] =
         t.random.pick<T>({-100, 100});
   const auto in = t.put(values, t.random.shift());
   const auto out = t.room<Out>(1, t.random.shift());
   t.call([&](auto p) { wf::reduce(p, in, out, Tag{}); });
-  EXPECT_EQ(out.get()[0], std::accumulate(values.begin(), values.end(), serial_identity<Tag, Out>(),
-                                          serial_merge<Tag, Out>));
+  tally<Tag, Out> expected;
+  for (const T value : values) expected.take(value);
+  EXPECT_TRUE(agrees(out.get(), std::vector{expected}));
 }
 
 template <class T>
 void draw_dot(policy_test& t) {
   const int64_t n = t.random.size(most_drawn);
-  const auto xs = t.random.values<T>(n);
-  const auto ys = t.random.values<T>(n);
+  const auto xs = t.random.terms<T>(n);
+  const auto ys = t.random.terms<T>(n);
   const auto x = t.put(xs, t.random.shift());
   const auto y = t.put(ys, t.random.shift());
-  t.call([&](auto p) {
-    EXPECT_EQ(wf::dot(p, x, y), std::inner_product(xs.begin(), xs.end(), ys.begin(), T{0}));
-  });
+  tally<wf::sum, decltype(wf::dot(wf::host, xs, ys))> expected;
+  for (int64_t i = 0; i < n; ++i) expected.take(xs[i], ys[i]);
+  t.call(
+      [&](auto p) { EXPECT_TRUE(agrees(std::vector{wf::dot(p, x, y)}, std::vector{expected})); });
 }
 
 class reduce : public policy_test {
@@ -48,7 +49,9 @@ ON_EVERY_POLICY(reduce);
 
 TEST_P(reduce, differential) { repeat(STOCK_DRAWS(draw_reduce)); }
 
-TEST_P(reduce, differential_dot) { repeat({draw_dot<float>, draw_dot<double>, draw_dot<int32_t>}); }
+TEST_P(reduce, differential_dot) {
+  repeat({draw_dot<float>, draw_dot<double>, draw_dot<int32_t>, draw_dot<int64_t>});
+}
 
 TEST_P(reduce, of_nothing) {
   EXPECT_EQ(of<float>({}, wf::sum{}), 0);

@@ -30,13 +30,15 @@ void draw_extremes(policy_test& t) {
   const auto [index, value] = of(t, values, wf::argmax{});
   EXPECT_EQ(index, greatest - values.begin());
   EXPECT_EQ(value, *greatest);
-  EXPECT_EQ(of(t, as<std::int8_t>(values), wf::argmin{}).index, least - values.begin());
+  const auto bytes = t.random.values<std::int8_t>(static_cast<int64_t>(values.size()));
+  EXPECT_EQ(of(t, bytes, wf::argmin{}).index,
+            std::min_element(bytes.begin(), bytes.end()) - bytes.begin());
   const auto [low, high] = of(t, values, wf::minmax{});
   EXPECT_TRUE(low == *least && high == *greatest);
 }
 
 void draw_statistics(policy_test& t) {
-  const auto values = t.random.values<int>(1 + t.random.size(most_drawn));
+  const auto values = t.random.small_values<int>(1 + t.random.size(most_drawn));
   const auto n = static_cast<double>(values.size());
   const int64_t total = std::accumulate(values.begin(), values.end(), int64_t{0});
   const double mean = static_cast<double>(total) / n;
@@ -51,10 +53,28 @@ void draw_statistics(policy_test& t) {
   EXPECT_NEAR(found.variance, variance, 1e-3);
 }
 
+// The reducers with wider states keep every digit of a 64-bit value.
+void draw_wide_values(policy_test& t) {
+  const int64_t size = 1 + t.random.size(most_drawn);
+  const auto integers = t.random.values<int64_t>(size);
+  const auto greatest = std::max_element(integers.begin(), integers.end());
+  const auto [index, value] = of(t, integers, wf::argmax{});
+  EXPECT_TRUE(index == greatest - integers.begin() && value == *greatest);
+
+  const auto doubles = t.random.terms<double>(size);
+  long double total = 0;
+  long double magnitude = 0;
+  for (const double term : doubles) {
+    total += term;
+    magnitude += std::fabs(term);
+  }
+  EXPECT_LE(std::fabs(of(t, doubles, wf::mean{}) - total / size), 0x1p-52 * magnitude);
+}
+
 using reducers = policy_test;
 ON_EVERY_POLICY(reducers);
 
-TEST_P(reducers, differential) { repeat({draw_extremes, draw_statistics}); }
+TEST_P(reducers, differential) { repeat({draw_extremes, draw_statistics, draw_wide_values}); }
 
 TEST_P(reducers, the_lowest_index_wins_and_nan_beats_all) {
   EXPECT_EQ(of<float>(*this, {0, 1, 1, 1}, wf::argmax{}).index, 1);

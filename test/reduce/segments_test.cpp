@@ -14,10 +14,10 @@ void draw_segments(policy_test& t) {
   const layout from = shape.of(shape.count());
   const auto offsets = t.random.offsets(from.rows, most_drawn / shape.columns);
   const layout to = shape.of(static_cast<int64_t>(offsets.size()) - 1);
-  const auto values = t.random.values<T>(from.size());
-  auto expected = t.random.values<Out>(to.size());
+  const auto values = t.random.values_for<T, Tag>(from.size());
+  const auto held = t.random.values<Out>(to.size());
   const auto in = t.put(values, t.random.shift());
-  const auto out = t.put(expected, t.random.shift());
+  const auto out = t.put(held, t.random.shift());
   t.with_either_width(offsets, [&](const auto& bounds) {
     t.call([&](auto p) {
       shape.view(from, in, to, out, [&](const auto& a, const auto& b) {
@@ -25,34 +25,35 @@ void draw_segments(policy_test& t) {
       });
     });
   });
+  auto expected = tallies_of<Tag>(held);
   for (int64_t cell = 0; cell < to.rows * to.columns; ++cell) {
     const int64_t s = cell / to.columns;
-    Out& total = expected[to.at(s, cell % to.columns)] = serial_identity<Tag, Out>();
+    auto& total = expected[to.at(s, cell % to.columns)] = {};
     for (int64_t i = offsets[s]; i < offsets[s + 1]; ++i)
-      total = serial_merge<Tag, Out>(total, values[from.at(i, cell % to.columns)]);
+      total.take(values[from.at(i, cell % to.columns)]);
   }
-  EXPECT_TRUE(same_bits(out.get(), expected)) << from.rows << " by " << from.columns;
+  EXPECT_TRUE(agrees(out.get(), expected)) << from.rows << " by " << from.columns;
 }
 
 template <class T, class Tag, class Out>
 void draw_lines(policy_test& t) {
   const int64_t columns = t.random.one_in(2) ? t.random.width() : t.random.size(most_drawn);
   const layout m = layout::draw(t.random, t.random.size(2 * most_drawn / (columns + 1)), columns);
-  const auto values = t.random.values<T>(m.size());
+  const auto values = t.random.values_for<T, Tag>(m.size());
   const auto in = t.put(values, t.random.shift());
   const auto by_row = t.room<Out>(m.rows, t.random.shift());
   const auto by_column = t.room<Out>(m.columns, t.random.shift());
   t.call([&](auto p) { wf::reduce_each_row(p, m.view(in), by_row, Tag{}); });
   t.call([&](auto p) { wf::reduce_each_column(p, m.view(in), by_column, Tag{}); });
-  std::vector<Out> rows(m.rows, serial_identity<Tag, Out>());
-  std::vector<Out> cols(m.columns, serial_identity<Tag, Out>());
+  std::vector<tally<Tag, Out>> rows(m.rows);
+  std::vector<tally<Tag, Out>> cols(m.columns);
   for (int64_t i = 0; i < m.rows * m.columns; ++i) {
     const T value = values[m.at(i / m.columns, i % m.columns)];
-    rows[i / m.columns] = serial_merge<Tag, Out>(rows[i / m.columns], value);
-    cols[i % m.columns] = serial_merge<Tag, Out>(cols[i % m.columns], value);
+    rows[i / m.columns].take(value);
+    cols[i % m.columns].take(value);
   }
-  EXPECT_TRUE(same_bits(by_row.get(), rows)) << m.rows << " by " << m.columns;
-  EXPECT_TRUE(same_bits(by_column.get(), cols)) << m.rows << " by " << m.columns;
+  EXPECT_TRUE(agrees(by_row.get(), rows)) << m.rows << " by " << m.columns;
+  EXPECT_TRUE(agrees(by_column.get(), cols)) << m.rows << " by " << m.columns;
 }
 
 void draw_bad_offsets(policy_test& t) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "patterns/indices.hpp"
+
 namespace test {
 
 int64_t dice::between(int64_t least, int64_t most) {
@@ -22,21 +24,17 @@ int64_t dice::size(int64_t most) {
 }
 
 std::vector<int64_t> dice::indices(int64_t size, int64_t table_size) {
-  std::vector<int64_t> drawn(size);
-  const int64_t kind = between(favours_windows_ ? 5 : 0, 7);
-  const int64_t stretch = between(0, size);
+  using bench::spread;
+  const bool is_scattered = favours_windows_ || one_in(4);
+  const auto kind =
+      is_scattered ? spread::uniform : static_cast<spread>(between(0, bench::spread_count - 1));
+  const bench::index_pattern pattern{kind, size, table_size, between(1, 99),
+                                     static_cast<int>(between(0, bench::largest_seed))};
+  const int64_t stretch = one_in(3) ? between(0, size) : size;
   const int64_t home = between(0, table_size - 1);
-  for (int64_t i = 0; i < size; ++i) {
-    const double u = static_cast<double>(engine_() >> 11) * 0x1p-53;
-    int64_t index = between(0, table_size - 1);
-    if (kind == 0) index = static_cast<int64_t>(std::pow(table_size, u)) * 7919;
-    if (kind == 1) index = home;
-    if (kind == 2) index = home + index % 50;
-    if (kind == 3 && i % 37 != 0) index = drawn[i - 1] + 1;
-    if (kind == 5 && i >= stretch && i < stretch + size / 4) index = home + i % 3;
-    drawn[i] = index % table_size;
-  }
-  if (kind == 4) std::sort(drawn.begin(), drawn.end());
+  std::vector<int64_t> drawn(size);
+  for (int64_t i = 0; i < size; ++i)
+    drawn[i] = i >= stretch && i < stretch + size / 4 ? (home + i % 3) % table_size : pattern(i);
   return drawn;
 }
 
@@ -72,6 +70,13 @@ std::vector<int64_t> dice::offsets(int64_t total, int64_t most_segments) {
 wf::tiling dice::tiling() {
   return {pick({0, 7, 32, 64, 96, 256, 343, 1024}), pick({0, 0, 1, 2, 3, 4, 8, 16, 48}),
           pick({0, 0, 1, 2, 7, 37, 1000}), pick({wf::loop::grid_stride, wf::loop::block_stride})};
+}
+
+double dice::floating(int digits, int64_t least_exponent, int64_t most_exponent) {
+  const std::uint64_t bits = engine_();
+  const auto significand = static_cast<double>((bits | uint64_t{1} << 63) >> (64 - digits));
+  return std::ldexp((bits & 1) != 0 ? significand : -significand,
+                    static_cast<int>(between(least_exponent, most_exponent)) - digits);
 }
 
 void dice::fill_bytes(void* to, int64_t bytes) {

@@ -16,6 +16,7 @@ namespace test {
 namespace wf = warpfit;
 using std::int32_t;
 using std::int64_t;
+using std::uint64_t;
 
 // From the environment, or `fallback`.
 int64_t setting(const char* name, int64_t fallback);

@@ -33,7 +33,7 @@ struct weighted_by_index {
 
   __host__ __device__ int64_t identity() const { return 0; }
   __host__ __device__ int64_t take(int64_t total, int value, int64_t index) const {
-    return total + (value + 8) * (index + 1);
+    return total + (int64_t{value} + 8) * (index % 1000 + 1) + index;
   }
   __host__ __device__ int64_t merge(int64_t a, int64_t b) const { return a + b; }
   __host__ __device__ int64_t finish(int64_t total) const { return total + bonus; }

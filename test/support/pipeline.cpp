@@ -9,7 +9,7 @@ pipeline::pipeline(wf::context& gpu, int size)
 
 void pipeline::draw(int seed) {
   dice random{static_cast<std::uint64_t>(seed)};
-  host_values_ = random.values<float>(size_);
+  host_values_ = random.small_values<float>(size_);
   host_keys_.resize(size_);
   std::iota(host_keys_.begin(), host_keys_.end(), 0);
   std::shuffle(host_keys_.begin(), host_keys_.end(), random.engine());

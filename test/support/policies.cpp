@@ -47,6 +47,8 @@ void policy_test::repeat(std::initializer_list<void (*)(policy_test&)> draws) {
   for (int64_t seed = first; seed < first + count && !HasFailure(); ++seed) {
     SCOPED_TRACE("WARPFIT_SEED=" + std::to_string(seed));
     random = dice{static_cast<std::uint64_t>(seed) * 8 + static_cast<int>(GetParam())};
+    // Exact sums show a lost entry, and whole ranges show lost precision.
+    if (random.one_in(2)) random.keep_values_small();
     if (GetParam() >= runs_on::small_l2 && !random.one_in(4)) random.favour_windows();
     if (GetParam() == runs_on::small_caches)
       shrink_shared(gpu_.value(), random.pick({28, 28, 44, 64, 99, 163}));

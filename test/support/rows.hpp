@@ -1,10 +1,10 @@
-// A random matrix layout, and the serial reductions that results are compared with.
+// Random matrix layouts and indices.
 #pragma once
 
 #include <algorithm>
-#include <limits>
 
 #include "support/policies.hpp"
+#include "support/tally.hpp"
 
 namespace test {
 
@@ -58,28 +58,12 @@ struct shape_draw {
   dice& random_;
 };
 
-template <class Tag, class T>
-T serial_identity() {
-  using limits = std::numeric_limits<T>;
-  if (std::is_same_v<Tag, wf::sum>) return 0;
-  if (std::is_same_v<Tag, wf::minimum>)
-    return limits::has_infinity ? limits::infinity() : limits::max();
-  return limits::has_infinity ? -limits::infinity() : limits::lowest();
-}
-
-template <class Tag, class T>
-T serial_merge(T a, T b) {
-  return std::is_same_v<Tag, wf::sum>       ? a + b
-         : std::is_same_v<Tag, wf::minimum> ? std::min(a, b)
-                                            : std::max(a, b);
-}
-
 // A draw for each stock reduction, from a template of <T, Tag, Out>.
-#define STOCK_DRAWS(draw)                                                   \
-  {draw<float, wf::sum, float>,        draw<float, wf::maximum, float>,     \
-   draw<double, wf::sum, double>,      draw<double, wf::minimum, double>,   \
-   draw<int32_t, wf::sum, int64_t>,    draw<int32_t, wf::minimum, int32_t>, \
-   draw<int64_t, wf::maximum, int64_t>}
+#define STOCK_DRAWS(draw)                                                    \
+  {draw<float, wf::sum, float>,         draw<float, wf::maximum, float>,     \
+   draw<double, wf::sum, double>,       draw<double, wf::minimum, double>,   \
+   draw<int32_t, wf::sum, int64_t>,     draw<int32_t, wf::minimum, int32_t>, \
+   draw<int64_t, wf::maximum, int64_t>, draw<int64_t, wf::sum, int64_t>}
 
 // How a draw treats indices that are out of range.
 enum class spoiling : std::uint8_t { none, error, skip, clamp };
