@@ -1,12 +1,13 @@
 # The part that needs neither a GPU nor Google Benchmark, which the tests link too.
 add_library(warpfit_bench_input STATIC
-  harness/npy.cpp harness/options.cpp harness/real_input.cpp harness/report.cpp)
+  harness/npy.cpp harness/options.cpp harness/real_input.cpp harness/report.cpp
+  harness/scoreboard.cpp)
 warpfit_own_target(warpfit_bench_input)
 target_include_directories(warpfit_bench_input PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(warpfit_bench_input PUBLIC warpfit::warpfit)
 
-file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp cases/*.cu)
-warpfit_program(warpfit_bench main.cpp harness/runner.cpp harness/data.cu ${cases})
+file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp cases/*.cu peers/*.cpp peers/*.cu)
+warpfit_program(warpfit_bench main.cpp harness/runner.cpp harness/integers.cu ${cases})
 target_link_libraries(warpfit_bench PRIVATE
   warpfit_bench_input benchmark::benchmark CUDA::cublas CUDA::cusparse)
 set_target_properties(warpfit_bench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

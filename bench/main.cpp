@@ -3,9 +3,10 @@
 #include <cmath>
 #include <iostream>
 
-#include "cases/cases.hpp"
+#include "cases/map.hpp"
 #include "harness/npy.hpp"
 #include "harness/runner.hpp"
+#include "harness/scoreboard.hpp"
 
 namespace bench {
 namespace {
@@ -57,6 +58,39 @@ void add_built_in_cases(runner& run, const options& given) {
   }
 }
 
+/// Leaves out the points that are larger than was asked for, or than the memory allows.
+void add_map(runner& run, const options& given) {
+  constexpr std::int64_t host_values = 1 << 16;
+  constexpr std::int64_t host_cache = 1 << 17;
+  const std::int64_t most_values = !given.elements.empty() ? given.elements[0]
+                                   : run.gpu()             ? wf::detail::largest_count
+                                                           : host_values;
+  const std::int64_t cache = run.gpu() ? run.gpu()->device().l2_cache.value() : host_cache;
+  std::vector<map_point> points = map_points(given.seed.value_or(0), cache);
+  if (given.has_real_input()) {
+    const std::vector<map_point> own = own_map_points(load_real_input(given));
+    points.insert(points.end(), own.begin(), own.end());
+  }
+  int too_large = 0;
+  for (const map_point& point : points) {
+    if (point.values > most_values || (!run.gpu() && point.table_bytes > 8 * cache)) continue;
+    const bool fits = point.values * bytes_per_element + 7 * point.table_bytes <= run.free_bytes();
+    if (fits) run.add(point.what, point.entries);
+    too_large += fits ? 0 : 1;
+  }
+  if (too_large > 0) std::cerr << too_large << " points do not fit the memory, and are left out\n";
+}
+
+/// The options that choose the map's points.
+std::string map_flags(const options& given) {
+  const auto flag = [](const char* name, const auto& value) {
+    return value ? concat(" --", name, '=', *value) : "";
+  };
+  return concat("--map", flag("seed", given.seed), flag("indices", given.indices),
+                flag("offsets", given.offsets), flag("table-rows", given.table_rows),
+                flag("width", given.width));
+}
+
 void introduce(std::ostream& out, const runner& run, const options& given) {
   if (run.gpu()) {
     const wf::device_info& device = run.gpu()->device();
@@ -71,7 +105,7 @@ void introduce(std::ostream& out, const runner& run, const options& given) {
     out << "No GPU was found, so the cases run on the host path, at smaller sizes.\n";
     benchmark::AddCustomContext("device", "host");
   }
-  if (!given.has_real_input())
+  if (!given.has_real_input() && !given.map)
     out << "STREAM suite: " << stream_settings_for(given, run.gpu()).text << '\n';
   out.flush();
 }
@@ -94,12 +128,13 @@ int run_all(std::vector<char*> arguments) {
   });
   const options given = parse_options({arguments.begin() + 1, arguments.begin() + count});
   runner run{given};
-  (given.has_real_input() ? add_real_cases : add_built_in_cases)(run, given);
+  (given.map ? add_map : given.has_real_input() ? add_real_cases : add_built_in_cases)(run, given);
 
   introduce(out, run, given);
   if (benchmark::RunSpecifiedBenchmarks() == 0) return 2;
   benchmark::Shutdown();
-  print_table(out, run.results(), run.device());
+  if (!given.map) print_table(out, run.results(), run.device());
+  if (given.map && run.gpu()) print_scoreboard(out, run.results(), map_flags(given));
   run.finish();
   for (const std::string& failure : run.failures()) std::cerr << "FAILED " << failure << '\n';
   return run.failures().empty() ? 0 : 1;

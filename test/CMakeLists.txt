@@ -17,13 +17,15 @@ set_tests_properties(gpu PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests
 foreach(case stencil_cube scatter_add_256 stream_dot)
   add_test(NAME bench.${case} COMMAND warpfit_bench --elements=5000 --benchmark_filter=^${case}/)
 endforeach()
+add_test(NAME bench.map COMMAND warpfit_bench --map --seed=1 --elements=2^14 --benchmark_format=csv)
 add_test(NAME bench.mistyped_option COMMAND warpfit_bench --indicies=a.npy)
 set_tests_properties(bench.mistyped_option PROPERTIES WILL_FAIL ON)
 
 if(WARPFIT_DISTRIBUTED)
   warpfit_program(warpfit_rank_tests distributed/ranks_test.cu
                   support/dice.cpp support/gpu.cpp support/guarded.cpp)
-  target_include_directories(warpfit_rank_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples)
+  target_include_directories(warpfit_rank_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples
+                             ${PROJECT_SOURCE_DIR}/bench)
   target_link_libraries(warpfit_rank_tests PRIVATE GTest::gmock GTest::gtest)
   warpfit_mpi_tests(warpfit_rank_tests)
 endif()

@@ -5,6 +5,7 @@
 
 #include <warpfit/runtime/context.hpp>
 
+#include "harness/integers.hpp"
 #include "harness/options.hpp"
 #include "harness/real_input.hpp"
 #include "harness/workload.hpp"
@@ -32,23 +33,38 @@ struct stream_settings {
 stream_settings stream_settings_for(const options& given, const std::optional<wf::context>& gpu);
 case_list stream_suite(const stream_settings& settings, std::int64_t n);
 
-// Cases over indices and offsets from anywhere. A width of 1 means elements, and any other rows.
+// Cases over indices and offsets from anywhere.
 
-using integers = std::function<wf::span<std::int32_t>(workload&)>;
+/// The values' type. Indices and offsets have 32 bits, except in the last.
+enum class types { f16, f32, f64, f32_i64 };
+
+/// A width of 1 means elements, and any other rows.
+struct row_type {
+  std::int64_t width = 1;
+  types are = types::f32;
+
+  std::int64_t bytes() const { return width * (are == types::f16 ? 2 : are == types::f64 ? 8 : 4); }
+};
 
 bench_case segments_case(std::string name, const integers& offsets, std::int64_t size,
-                         std::int64_t width);
+                         row_type row);
 bench_case gather_case(std::string name, const integers& indices, std::int64_t table_rows,
-                       std::int64_t width);
+                       row_type row);
 bench_case planned_gather_case(std::string name, const integers& indices, std::int64_t table_rows,
                                std::int64_t width);
 bench_case lists_case(std::string name, const integers& indices, std::int64_t table_rows,
                       std::int64_t length);
 bench_case scatter_case(std::string name, const integers& indices, std::int64_t table_rows,
-                        std::int64_t width);
+                        row_type row);
+
+/// The offsets of weighted bags must cover all of the indices, as cuSPARSE takes no others.
 bench_case bags_case(std::string name, const integers& indices, const integers& offsets,
-                     std::int64_t table_rows, std::int64_t width, bool is_weighted);
+                     std::int64_t table_rows, row_type row, bool is_weighted);
 bench_case scatter_add_case(std::string name, const integers& indices, std::int64_t table_rows,
-                            std::int64_t width, bool is_planned);
+                            row_type row);
+bench_case planned_scatter_add_case(std::string name, const integers& indices,
+                                    std::int64_t table_rows, std::int64_t width);
+bench_case scatter_max_case(std::string name, const integers& indices, std::int64_t table_rows,
+                            std::int64_t width);
 
 }  // namespace bench

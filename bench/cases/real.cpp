@@ -1,18 +1,7 @@
 // The cases on a user's own arrays.
-#include <memory>
-
 #include "cases/cases.hpp"
 
 namespace bench {
-namespace {
-
-integers uploaded(const std::vector<std::int32_t>& values) {
-  return [kept = std::make_shared<std::vector<std::int32_t>>(values)](workload& w) {
-    return w.upload(*kept);
-  };
-}
-
-}  // namespace
 
 case_list real_cases(const real_input& input) {
   const integers indices = uploaded(input.indices);
@@ -21,22 +10,21 @@ case_list real_cases(const real_input& input) {
   const std::int64_t width = input.width;
   case_list cases;
   if (!input.indices.empty()) {
-    cases = {gather_case("gather", indices, rows, width),
+    cases = {gather_case("gather", indices, rows, {width}),
              planned_gather_case("gather_plan", indices, rows, width),
-             scatter_case("scatter", indices, rows, width),
-             scatter_add_case("scatter_add", indices, rows, width, false),
-             scatter_add_case("scatter_add_plan", indices, rows, width, true)};
+             scatter_case("scatter", indices, rows, {width}),
+             scatter_add_case("scatter_add", indices, rows, {width}),
+             planned_scatter_add_case("scatter_add_plan", indices, rows, width)};
   }
   if (input.list_length != 0 && width == 1) {
     cases.push_back(lists_case("gather_lists", indices, rows, input.list_length));
   }
   if (!input.offsets.empty())
-    cases.push_back(segments_case("segments", offsets, input.size(), width));
+    cases.push_back(segments_case("segments", offsets, input.size(), {width}));
   if (!input.indices.empty() && !input.offsets.empty()) {
-    cases.push_back(bags_case("bags", indices, offsets, rows, width, false));
-    // cuSPARSE takes only offsets that span all of the indices.
-    if (input.offsets.front() == 0 && input.offsets.back() == input.size()) {
-      cases.push_back(bags_case("bags_weighted", indices, offsets, rows, width, true));
+    cases.push_back(bags_case("bags", indices, offsets, rows, {width}, false));
+    if (input.offsets_cover_indices()) {
+      cases.push_back(bags_case("bags_weighted", indices, offsets, rows, {width}, true));
     }
   }
   return cases;

@@ -1,29 +1,25 @@
 // Sums of segments, rows and columns.
 #include <cub/device/device_reduce.cuh>
-#include <cub/device/device_segmented_reduce.cuh>
 
 #include <warpfit/reduce/segments.hpp>
 
 #include "cases/shapes.cuh"
+#include "peers/bare_bags.cuh"
 
 namespace bench {
 namespace {
 
 /// ReduceByKey is handed a key for every element, whose making is not timed. It leaves out empty
 /// segments, so its sums are put in their places afterwards, also untimed.
-void add_by_key_peer(workload& w, wf::span<float> in, wf::span<int32_t> offsets,
-                     wf::span<float> out) {
-  const auto keys = w.array<int32_t>(in.size());
+template <class T>
+void add_by_key_peer(workload& w, wf::span<T> in, wf::span<int32_t> keys, wf::span<T> out) {
   const auto found = w.array<int32_t>(out.size() + 2);
-  const auto sums = w.array<float>(out.size() + 2);
+  const auto sums = w.array<T>(out.size() + 2);
   const auto runs = w.array<int32_t>(1);
-  each(w, in.size(), [=] __host__ __device__(int64_t i) {
-    keys[i] = static_cast<int32_t>(segment_of(offsets, i));
-  });
-  const auto by_key = cub_peer(w, [=](void* storage, std::size_t& bytes) {
+  const auto by_key = cub_peer(w, [=, &w](void* storage, std::size_t& bytes) {
     return cub::DeviceReduce::ReduceByKey(storage, bytes, keys.data(), found.data(), in.data(),
                                           sums.data(), runs.data(), cuda::std::plus<>{},
-                                          static_cast<int>(in.size()));
+                                          static_cast<int>(in.size()), w.stream());
   });
   const auto place = [=] __host__ __device__(int64_t run) {
     if (run < runs[0] && found[run] >= 0) out[found[run]] = sums[run];
@@ -35,39 +31,51 @@ void add_by_key_peer(workload& w, wf::span<float> in, wf::span<int32_t> offsets,
   };
   w.is_right = [=, &w, is_right = w.is_right] {
     if (std::exchange(*has_run, false)) {
-      w.fill(out, 0.0F);
+      w.fill(out, T{0});
       each(w, found.size(), place);
     }
     return is_right();
   };
 }
 
-void prepare_segments(workload& w, wf::span<int32_t> offsets, int64_t size, int64_t width) {
-  const int64_t count = offsets.size() - 1;
-  const auto in = random_values<float>(w, size * width, 1);
-  const auto out = w.array<float>(count * width);
-  w.bytes = bytes_in(in.size() + out.size() + count);
+/// ReduceByKey would add 16-bit values in 16 bits.
+bool has_by_key_peer(row_type row) { return row.width == 1 && row.are != types::f16; }
+
+template <class T, class Index>
+void prepare_segments(workload& w, wf::span<int32_t> bounds, int64_t size, row_type row) {
+  const int64_t width = row.width;
+  const int64_t count = bounds.size() - 1;
+  const int64_t covered = covered_by(w, bounds);
+  const auto offsets = as_indices<Index>(w, bounds);
+  const auto in = whole_values<T>(w, size * width, 1, largest_term<T>);
+  const auto out = w.array<T>(count * width);
+  w.bytes = bytes_held(touched(in, covered * width), out, offsets);
+  w.runs_per_graph = usual_runs_per_graph;
   w.measure([=](auto policy) {
     as_rows(width, in, out,
             [&](auto from, auto to) { wf::reduce_segments(policy, from, offsets, to, wf::sum{}); });
   });
-  expect_sums(w, out, in.size(), [=] __host__ __device__(int64_t i) {
-    const int64_t segment = segment_of(offsets, i % size);
-    return term{segment < 0 ? -1 : segment * width + i / size, in[i % size * width + i / size]};
+  const auto keys = segment_numbers(w, bounds, size);
+  expect_exact_sums(w, out, in.size(), [=] __host__ __device__(int64_t i) {
+    const int64_t segment = keys[i % size];
+    return term{segment < 0 ? -1 : segment * width + i / size,
+                wf::detail::convert<double>(in[i % size * width + i / size])};
   });
-  if (width != 1 || !w.gpu) return;
-  w.peers["cub"] = cub_peer(w, [=](void* storage, std::size_t& bytes) {
-    return cub::DeviceSegmentedReduce::Sum(storage, bytes, in.data(), out.data(), count,
-                                           offsets.data(), offsets.data() + 1);
-  });
-  add_by_key_peer(w, in, offsets, out);
+  if (!w.gpu) return;
+  add_bag_peers<plain::entries::in_place>(
+      w,
+      plain::bags<T, Index>{in.data(), nullptr, nullptr, offsets.data(), count, width, out.data()},
+      covered);
+  if constexpr (!wf::detail::is_narrow_float<T>) {
+    if (has_by_key_peer(row)) add_by_key_peer(w, in, keys, out);
+  }
 }
 
 void prepare_lines(workload& w, int64_t n, int64_t width, bool by_row) {
   const int64_t rows = at_least_one(n / width);
   const auto in = random_values<float>(w, rows * width, 1);
   const auto out = w.array<float>(by_row ? rows : width);
-  w.bytes = bytes_in(in.size() + out.size());
+  w.bytes = bytes_held(in, out);
   w.measure([=](auto policy) {
     if (by_row) return wf::reduce_each_row(policy, wf::matrix(in, rows, width), out, wf::sum{});
     wf::reduce_each_column(policy, wf::matrix(in, rows, width), out, wf::sum{});
@@ -79,26 +87,32 @@ void prepare_lines(workload& w, int64_t n, int64_t width, bool by_row) {
 
 }  // namespace
 
-bench_case segments_case(std::string name, const integers& offsets, int64_t size, int64_t width) {
-  bench_case made{std::move(name),
-                  [=](workload& w) { prepare_segments(w, offsets(w), size, width); }};
-  if (width == 1) made.peers = {"cub", "cub_by_key"};
+bench_case segments_case(std::string name, const integers& offsets, int64_t size, row_type row) {
+  const auto prepare = [=](workload& w) {
+    with_types(row.are, [&](auto value, auto index) {
+      prepare_segments<decltype(value), decltype(index)>(w, offsets(w), size, row);
+    });
+  };
+  bench_case made{std::move(name), prepare, bag_peers(row.width)};
+  if (has_by_key_peer(row)) made.peers.emplace_back("cub_by_key");
   return made;
 }
 
 case_list segment_cases(int64_t n) {
-  const int64_t size = at_least_one(n / 2);
-  const int64_t rows = at_least_one(n / 32);
-  const integers mostly_empty = [=](workload& w) {
-    return random_offsets(w, size, [=](double u) { return u < 1.0 / 8192 ? 65536 : 0; });
+  case_list cases;
+  const auto add = [&](const char* name, const length_pattern& lengths, int64_t size,
+                       int64_t width = 1) {
+    cases.push_back(segments_case(name, laid_out(lengths, size), size, {width}));
   };
-  case_list cases{segments_case("segments_mean_4", lengths_of_mean(size, 4), size, 1),
-                  segments_case("segments_mean_32", lengths_of_mean(size, 32), size, 1),
-                  segments_case("segments_mean_1024", lengths_of_mean(size, 1024), size, 1),
-                  segments_case("segments_power_law", power_law_lengths(size), size, 1),
-                  segments_case("segments_8", equal_lengths(size, size / 8), size, 1),
-                  segments_case("segments_mostly_empty", mostly_empty, size, 1),
-                  segments_case("segments_of_rows_32", lengths_of_mean(rows, 32), rows, 32)};
+  const int64_t size = at_least_one(n / 2);
+  add("segments_mean_4", {lengths::uniform, 8}, size);
+  add("segments_mean_32", {lengths::uniform, 64}, size);
+  add("segments_mean_1024", {lengths::uniform, 2048}, size);
+  add("segments_power_law", {lengths::power_law, size}, size);
+  add("segments_8", {lengths::equal, at_least_one(size / 8)}, size);
+  add("segments_mostly_empty", {lengths::mostly_empty, 65536}, size);
+  add("segments_few_of_4096", {lengths::equal, 4096}, at_least_one(n / 27));
+  add("segments_of_rows_32", {lengths::uniform, 64}, at_least_one(n / 32), 32);
   for (const bool by_row : {true, false}) {
     for (const int64_t width : {4, 33, 1024, 0}) {
       cases.push_back(

@@ -1,6 +1,8 @@
 // What the cases over indices and offsets share.
 #pragma once
 
+#include <cuda_fp16.h>
+
 #include <iomanip>
 #include <memory>
 
@@ -21,34 +23,50 @@ inline double bytes_in(int64_t four_byte_values) {
   return 4 * static_cast<double>(four_byte_values);
 }
 
-inline integers drawn(int64_t size, int64_t table_rows, spread kind = spread::uniform) {
-  return [=](workload& w) {
-    return random_indices(w, at_least_one(size), at_least_one(table_rows), kind);
-  };
+template <class... Ts>
+double bytes_held(wf::span<Ts>... arrays) {
+  return (0.0 + ... + static_cast<double>(wf::bytes_of<Ts>(arrays.size()).value()));
 }
 
-inline integers lengths_of_mean(int64_t size, double mean) {
-  return [=](workload& w) {
-    return random_offsets(w, size, [=](double u) { return u * (2 * mean + 1); });
-  };
+/// As much of a table as `entries` can touch.
+template <class T>
+wf::span<T> touched(wf::span<T> table, int64_t entries) {
+  return {table.data(), std::min(table.size(), entries)};
 }
 
-inline integers power_law_lengths(int64_t size) {
-  return [=](workload& w) {
-    return random_offsets(w, size, [](double u) { return 2 / std::pow(1 - u, 1 / 1.1); });
-  };
+/// The entries between the first offset and the last.
+inline int64_t covered_by(const workload& w, wf::span<int32_t> offsets) {
+  return w.read(offsets.end() - 1) - w.read(offsets.begin());
 }
 
-inline integers equal_lengths(int64_t size, int64_t length) {
-  return [=](workload& w) {
-    return random_offsets(w, size,
-                          [=](double /*u*/) { return static_cast<double>(at_least_one(length)); });
-  };
+/// The runs in a graph, over which the graph's own launch is spread.
+inline constexpr int usual_runs_per_graph = 10;
+
+/// The greatest magnitude of whole_values that are summed. A sum of doubles in float goes wrong.
+template <class T>
+inline constexpr int largest_term = sizeof(T) == 8 ? 1 << 26 : 7;
+
+/// Calls f with a value and an index of these types.
+template <class F>
+void with_types(types which, F f) {
+  if (which == types::f16) return f(__half{}, int32_t{});
+  if (which == types::f64) return f(double{}, int32_t{});
+  if (which == types::f32_i64) return f(float{}, int64_t{});
+  f(float{}, int32_t{});
+}
+
+template <class Index>
+wf::span<Index> as_indices(workload& w, wf::span<int32_t> values) {
+  if constexpr (std::is_same_v<Index, int32_t>) {
+    return values;
+  } else {
+    return widened(w, values);
+  }
 }
 
 /// Calls f with two arrays as they are for a width of 1, and as matrices for any other.
-template <class F>
-void as_rows(int64_t width, wf::span<float> a, wf::span<float> b, F f) {
+template <class A, class B, class F>
+void as_rows(int64_t width, wf::span<A> a, wf::span<B> b, F f) {
   if (width == 1) return f(a, b);
   f(wf::matrix(a, a.size() / width, width), wf::matrix(b, b.size() / width, width));
 }
@@ -62,9 +80,7 @@ std::shared_ptr<wf::index_plan> plan_for(workload& w, wf::span<int32_t> indices,
   w.on_either([&](auto policy) {
     plan = std::make_shared<wf::index_plan>(policy, indices, table_rows);
     const auto median = [&](const std::function<void()>& run) {
-      stopwatch watch{w.gpu.has_value()};
-      for (int i = 0; i < 5; ++i) watch.time(run);
-      return 1e6 * watch.median();
+      return 1e6 * quick_median(w.gpu.has_value(), run);
     };
     const double building = median([&] { plan->assign(policy, indices); });
     const double gain =

@@ -11,22 +11,11 @@
 
 #include "harness/tolerance.hpp"
 #include "harness/workload.hpp"
+#include "patterns/random.hpp"
 
 namespace bench {
 
-using std::int32_t;
-using std::int64_t;
-
 inline void check(cudaError_t code) { wf::detail::check_cuda(code, "bench", "a peer or a check"); }
-
-enum class spread { uniform, zipf, equal, sorted, permutation };
-
-/// Indices into a table. Zipf's have a frequency of 1 / rank, with the ranks spread over the table.
-wf::span<int32_t> random_indices(workload& w, int64_t size, int64_t table_rows, spread kind);
-
-/// Offsets over `size` entries, with lengths from length_of(u) for uniform u.
-wf::span<int32_t> random_offsets(workload& w, int64_t size,
-                                 const std::function<double(double)>& length_of);
 
 // nvcc keeps a __host__ __device__ lambda's plumbing in each file's own static variables, so these
 // templates must not be merged across files: a program that does crashes.
@@ -63,24 +52,22 @@ std::function<bool()> for_all(workload& w, int64_t count, Holds holds) {
   };
 }
 
-/// SplitMix64's finaliser.
-[[maybe_unused]] __host__ __device__ inline std::uint64_t scramble(std::uint64_t x) {
-  x += 0x9e3779b97f4a7c15U;
-  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9U;
-  x = (x ^ x >> 27) * 0x94d049bb133111ebU;
-  return x ^ x >> 31;
-}
-
-/// Uniform in [0, 1), for a position and a seed.
-[[maybe_unused]] __host__ __device__ inline double uniform(int64_t i, int seed) {
-  return static_cast<double>(scramble(i + (int64_t{seed} << 44)) >> 11) * 0x1p-53;
-}
-
 template <class T>
 wf::span<T> random_values(workload& w, int64_t size, int seed, double scale = 1) {
   const wf::span<T> values = w.array<T>(size);
   each(w, size, [=] __host__ __device__(int64_t i) {
     values[i] = wf::detail::convert<T>(uniform(i, seed) * scale);
+  });
+  return values;
+}
+
+/// Whole numbers from -most to most. Their sums are exact in any order, so a check of them notices
+/// one entry lost among millions, and passes plain atomics, whose sums would otherwise drift.
+template <class T>
+wf::span<T> whole_values(workload& w, int64_t size, int seed, int most) {
+  const wf::span<T> values = w.array<T>(size);
+  each(w, size, [=] __host__ __device__(int64_t i) {
+    values[i] = wf::detail::convert<T>(static_cast<int>(uniform(i, seed) * (2 * most + 1)) - most);
   });
   return values;
 }
@@ -137,6 +124,16 @@ void expect_sums(workload& w, wf::span<T> out, int64_t terms, TermOf term_of,
   w.poison_before_check(out);
   w.is_right = for_all(w, out.size(), [=] __host__ __device__(int64_t i) {
     return is_close(static_cast<double>(out[i]), sums[i], tolerance);
+  });
+}
+
+/// The same for sums of whole numbers, which must be exact but for their one rounding to T.
+template <class T, class TermOf>
+void expect_exact_sums(workload& w, wf::span<T> out, int64_t terms, TermOf term_of) {
+  const wf::span<double> sums = reference_sums(w, out.size(), terms, term_of);
+  w.poison_before_check(out);
+  w.is_right = for_all(w, out.size(), [=] __host__ __device__(int64_t i) {
+    return out[i] == wf::detail::convert<T>(sums[i]);
   });
 }
 

@@ -9,6 +9,7 @@
 #include <warpfit/core/error.hpp>
 
 #include "harness/npy.hpp"
+#include "patterns/random.hpp"
 
 namespace bench {
 
@@ -18,7 +19,11 @@ const char* const usage =
   --elements=N[,N...]    the size of the cases, as a number or 2^K (default: up to 2^28)
   --device=N             the GPU to use
 
-Your own arrays, in place of the built-in cases:
+The map, which ends with a scoreboard:
+  --map                  five families over sizes, types and patterns; --elements caps the sizes
+  --seed=N               other sizes, strides and shares (default: 0)
+
+Your own arrays, in place of the built-in cases, or added to the map:
   --indices=FILE.npy     indices, in one or two dimensions
   --table-rows=N         the size of their table (default: the largest index plus one)
   --offsets=FILE.npy     segment offsets; with --indices, the bags' offsets
@@ -66,7 +71,12 @@ std::string parse_choice(const std::string& name, const std::string& text,
 void check_combination(const options& o) {
   if (o.table_rows && !o.indices) throw input_error{"--table-rows goes with --indices"};
   if (o.width && !o.has_real_input()) throw input_error{"--width goes with --indices or --offsets"};
-  if (o.has_real_input() && (o.is_stream_only() || !o.elements.empty())) {
+  if (o.seed && !o.map) throw input_error{"--seed goes with --map"};
+  if (o.map && o.is_stream_only()) {
+    throw input_error{"--order, --type and --memory do not apply to --map"};
+  }
+  if (o.map && o.elements.size() > 1) throw input_error{"with --map, --elements is one size"};
+  if (!o.map && o.has_real_input() && (o.is_stream_only() || !o.elements.empty())) {
     throw input_error{
         "--elements, --order, --type and --memory do not apply to --indices or --offsets"};
   }
@@ -87,6 +97,7 @@ options parse_options(const std::vector<std::string>& arguments) {
          }
        }},
       {"--device", [&] { o.device = static_cast<int>(parse_number(name, value, 0, INT32_MAX)); }},
+      {"--seed", [&] { o.seed = static_cast<int>(parse_number(name, value, 0, largest_seed)); }},
       {"--order", [&] { o.order = parse_choice(name, value, {"classic", "isolated"}); }},
       {"--type", [&] { o.type = parse_choice(name, value, {"double", "float"}); }},
       {"--memory",
@@ -99,8 +110,8 @@ options parse_options(const std::vector<std::string>& arguments) {
       {"--load-tuning", [&] { o.load_tuning = value; }},
   };
   for (const std::string& argument : arguments) {
-    if (argument == "--sweep") {
-      o.sweep = true;
+    if (argument == "--sweep" || argument == "--map") {
+      (argument == "--map" ? o.map : o.sweep) = true;
       continue;
     }
     const std::size_t equals = argument.find('=');

@@ -12,6 +12,9 @@ struct options {
   std::vector<std::int64_t> elements;  // empty: as many as the free memory allows
   std::optional<int> device;
 
+  bool map = false;
+  std::optional<int> seed;
+
   // Any of these three runs the STREAM suite alone.
   std::optional<std::string> order;
   std::optional<std::string> type;

@@ -20,6 +20,7 @@ struct real_input {
   std::int64_t size() const {
     return indices.empty() ? offsets.back() : static_cast<std::int64_t>(indices.size());
   }
+  bool offsets_cover_indices() const { return offsets.front() == 0 && offsets.back() == size(); }
 };
 
 /// Throws input_error.

@@ -13,20 +13,6 @@ using warpfit::detail::concat;
 
 constexpr std::size_t page_width = 100;
 
-std::string fixed(double value, int decimals) {
-  return concat(std::fixed, std::setprecision(decimals), value);
-}
-
-std::string time_text(double microseconds) {
-  return fixed(microseconds, microseconds < 10 ? 2 : microseconds < 1000 ? 1 : 0);
-}
-
-const measurement* find(const case_result& result, const std::string& variant) {
-  const auto found = std::find_if(result.measurements.begin(), result.measurements.end(),
-                                  [&](const measurement& m) { return m.variant == variant; });
-  return found == result.measurements.end() ? nullptr : &*found;
-}
-
 void print_row(std::ostream& out, const std::vector<std::string>& cells) {
   constexpr int widths[] = {26, 8, 8, 8, 6, 5, 5, 9};
   out << std::left << std::setw(widths[0]) << cells[0] << std::right;
@@ -48,6 +34,12 @@ void print_others(std::ostream& out, const case_result& result) {
     notes.push_back(concat("best of the sweep: ", best_swept->variant, ' ',
                            time_text(best_swept->microseconds)));
   }
+  if (const measurement* ours = result.find("automatic"); ours && ours->graph_microseconds > 0)
+    notes.push_back("auto in a graph " + time_text(ours->graph_microseconds));
+  for (const measurement& m : result.measurements) {
+    if (m.is == role::peer && m.graph_microseconds > 0)
+      notes.push_back(concat(m.variant, " in a graph ", time_text(m.graph_microseconds)));
+  }
   if (!result.remark.empty()) notes.push_back(result.remark);
   std::string line;
   for (const std::string& note : notes) {
@@ -62,8 +54,8 @@ void print_case(std::ostream& out, const case_result& result, const yardsticks& 
   const auto time_of = [](const measurement* m) {
     return m != nullptr ? time_text(m->microseconds) : "-";
   };
-  const measurement* chosen = find(result, "automatic");
-  if (chosen == nullptr) chosen = find(result, "host");
+  const measurement* chosen = result.find("automatic");
+  if (chosen == nullptr) chosen = result.find("host");
   const double rate = chosen != nullptr ? 1e6 * result.bytes / chosen->microseconds : 0;
   const auto share_of = [&](double whole) {
     return rate > 0 && whole > 0 ? fixed(100 * rate / whole, 0) + '%' : "-";
@@ -76,8 +68,8 @@ void print_case(std::ostream& out, const case_result& result, const yardsticks& 
   const bool is_warm = result.bytes > 0 && result.bytes < 2 * device.cache_bytes;
   print_row(
       out,
-      {result.name + (is_warm ? "*" : ""), time_of(find(result, "library")),
-       time_of(find(result, "custom")), time_of(chosen),
+      {result.name + (is_warm ? "*" : ""), time_of(result.find("library")),
+       time_of(result.find("custom")), time_of(chosen),
        rate > 0 ? fixed(rate / 1e9, rate < 1e10 ? 1 : 0) : "-",
        share_of(device.peak_bytes_per_second), share_of(device.copy_bytes_per_second),
        chosen != nullptr && best_peer > 0 ? fixed(best_peer / chosen->microseconds, 2) + 'x' : "-",
@@ -86,6 +78,20 @@ void print_case(std::ostream& out, const case_result& result, const yardsticks& 
 }
 
 }  // namespace
+
+std::string fixed(double value, int decimals) {
+  return concat(std::fixed, std::setprecision(decimals), value);
+}
+
+std::string time_text(double microseconds) {
+  return fixed(microseconds, microseconds < 10 ? 2 : microseconds < 1000 ? 1 : 0);
+}
+
+const measurement* case_result::find(const std::string& variant) const {
+  const auto found = std::find_if(measurements.begin(), measurements.end(),
+                                  [&](const measurement& m) { return m.variant == variant; });
+  return found == measurements.end() ? nullptr : &*found;
+}
 
 void print_table(std::ostream& out, const std::vector<case_result>& results,
                  const yardsticks& device) {

@@ -15,6 +15,7 @@ struct measurement {
   role is;
   double microseconds;  // the median
   std::string launch;
+  double graph_microseconds = 0;  // 0 if it was not timed in a graph
 };
 
 struct case_result {
@@ -23,6 +24,10 @@ struct case_result {
   double bytes;
   std::string remark;
   std::vector<measurement> measurements;
+  std::string family = {};
+
+  /// Null if there is no such variant.
+  const measurement* find(const std::string& variant) const;
 };
 
 /// All 0 on the host.
@@ -31,6 +36,9 @@ struct yardsticks {
   double copy_bytes_per_second = 0;
   double cache_bytes = 0;
 };
+
+std::string fixed(double value, int decimals);
+std::string time_text(double microseconds);
 
 void print_table(std::ostream& out, const std::vector<case_result>& results,
                  const yardsticks& device);

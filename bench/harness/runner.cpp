@@ -9,12 +9,25 @@
 #include <warpfit/sizing/tiling_rules.hpp>
 
 #include "harness/npy.hpp"
+#include "harness/recording.hpp"
 #include "harness/stopwatch.hpp"
 
 namespace bench {
 namespace {
 
 using wf::detail::concat;
+
+/// A call shorter than this is largely its launches, which a graph makes cheaper.
+constexpr double short_call_microseconds = 50;
+
+/// Otherwise the pool hands its memory back at each wait, and mapping it again takes longer than
+/// most cases run.
+void keep_freed_memory(int device) {
+  cudaMemPool_t pool = nullptr;
+  std::uint64_t all = UINT64_MAX;
+  if (cudaDeviceGetDefaultMemPool(&pool, device) == cudaSuccess)
+    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &all);
+}
 
 double measure_copy_rate(const wf::context& gpu, std::int64_t free_bytes) {
   const std::int64_t bytes = std::min(std::int64_t{1} << 30, free_bytes / 4);
@@ -47,6 +60,7 @@ runner::runner(options given) : options_{std::move(given)} {
   }
   wf::detail::check_cuda(cudaSetDevice(options_.device.value_or(0)), "bench", "cudaSetDevice");
   wf::context& gpu = gpu_.emplace();
+  keep_freed_memory(gpu.device().ordinal);
   if (options_.load_tuning) gpu.load_tuning(*options_.load_tuning);
   if (options_.save_tuning) tuned_.emplace();
   if (tuned_ && options_.load_tuning) tuned_->load_tuning(*options_.load_tuning);
@@ -113,7 +127,7 @@ void runner::add(const bench_case& added, std::int64_t elements) {
   const auto shared = std::make_shared<bench_case>(added);
   for (const variant& chosen : variants_of(added)) {
     // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it
-    benchmark::RegisterBenchmark(
+    auto* registered = benchmark::RegisterBenchmark(
         concat(added.name, '/', elements, '/', chosen.name).c_str(),
         [this, shared, elements, chosen](benchmark::State& state) {
           try {
@@ -123,13 +137,14 @@ void runner::add(const bench_case& added, std::int64_t elements) {
                 chosen.is == role::swept &&
                 dynamic_cast<const wf::detail::path_refused*>(&failure) != nullptr;
             if (!is_refusal)
-              failures_.push_back(concat(shared->name, '/', chosen.name, ": ", failure.what()));
+              failures_.push_back(
+                  concat(shared->name, '/', elements, '/', chosen.name, ": ", failure.what()));
             state.SkipWithError(is_refusal ? "the kernel does not take this tiling"
                                            : failure.what());
           }
-        })
-        ->UseManualTime()
-        ->Unit(benchmark::kMicrosecond);
+        });
+    registered->UseManualTime()->Unit(benchmark::kMicrosecond);
+    if (!added.family.empty()) registered->Iterations(1);
   }
 }
 
@@ -151,6 +166,27 @@ void runner::require_right(workload& w) const {
   if (!w.is_right()) throw std::runtime_error{"WRONG RESULT"};
 }
 
+void runner::check_once(workload& w, const std::function<void()>& run) const {
+  w.reset();
+  w.before();
+  run();
+  w.after();
+  require_right(w);
+}
+
+double runner::time_in_graph(workload& w, const std::function<void()>& run) {
+  check_once(w, recording{*gpu_, 1, run});
+  const recording runs{*gpu_, w.runs_per_graph, run};
+  runs();
+  stopwatch watch{true};
+  while (!watch.has_enough()) {
+    w.before();
+    watch.time(runs);
+  }
+  if (!w.accumulates) require_right(w);
+  return 1e6 * watch.median() / w.runs_per_graph;
+}
+
 std::string runner::describe_launch(const variant& chosen) const {
   if (!gpu_ || chosen.is == role::peer || current_->kind == variants::single) return {};
   const wf::call_report report = (chosen.is == role::other ? tuned_ : gpu_)->last_call();
@@ -166,21 +202,22 @@ void runner::run_variant(benchmark::State& state, const std::shared_ptr<bench_ca
   if (checked_variant_ != chosen.name) {  // also the warm-up
     if (gpu_) gpu_->release_scratch();
     chosen.set_up(w);
-    w.reset();
-    w.before();
-    run();
-    w.after();
-    require_right(w);
+    check_once(w, run);
     checked_variant_ = chosen.name;
   }
 
   const int calls = std::max(w.host_timed_calls, 1);
+  const bool is_quick = !which->family.empty();
   stopwatch watch{gpu_ && w.host_timed_calls == 0};
   for ([[maybe_unused]] auto iteration : state) {
-    w.before();
-    state.SetIterationTime(watch.time(run));
-    if (launch.empty()) launch = describe_launch(chosen);
-    w.after();
+    double seconds = 0;
+    do {
+      w.before();
+      seconds = watch.time(run);
+      if (launch.empty()) launch = describe_launch(chosen);
+      w.after();
+    } while (is_quick && !watch.has_enough());
+    state.SetIterationTime(is_quick ? watch.median() : seconds);
   }
   if (!w.accumulates) require_right(w);
 
@@ -190,16 +227,26 @@ void runner::run_variant(benchmark::State& state, const std::shared_ptr<bench_ca
   if (gpu_) state.counters["scratch_MB"] = static_cast<double>(gpu_->scratch_bytes().value()) / 1e6;
   state.SetLabel(launch);
 
+  measurement taken{chosen.name, chosen.is, microseconds, launch};
+  const bool is_compared = chosen.is == role::path || chosen.is == role::peer;
+  if (gpu_ && is_compared && w.runs_per_graph > 0 && microseconds < short_call_microseconds)
+    state.counters["graph_us"] = taken.graph_microseconds = time_in_graph(w, run);
+  keep(*which, elements, w, std::move(taken));
+}
+
+/// Google Benchmark runs a variant several times, and the last one counts.
+void runner::keep(const bench_case& which, std::int64_t elements, const workload& w,
+                  measurement taken) {
   auto result = std::find_if(results_.begin(), results_.end(), [&](const case_result& r) {
-    return r.name == which->name && r.elements == elements;
+    return r.elements == elements && r.name == which.name;
   });
   if (result == results_.end())
-    result = results_.insert(result, {which->name, elements, w.bytes, w.remark, {}});
+    result = results_.insert(result, {which.name, elements, w.bytes, w.remark, {}, which.family});
   auto& all = result->measurements;
   all.erase(std::remove_if(all.begin(), all.end(),
-                           [&](const measurement& m) { return m.variant == chosen.name; }),
+                           [&](const measurement& m) { return m.variant == taken.variant; }),
             all.end());
-  all.push_back({chosen.name, chosen.is, microseconds, launch});
+  all.push_back(std::move(taken));
 }
 
 void runner::finish() {

@@ -49,7 +49,10 @@ class runner {
   void run_variant(benchmark::State& state, const std::shared_ptr<bench_case>& which,
                    std::int64_t elements, const variant& chosen);
   workload& prepared(const std::shared_ptr<bench_case>& which);
+  void check_once(workload& w, const std::function<void()>& run) const;
   void require_right(workload& w) const;
+  double time_in_graph(workload& w, const std::function<void()>& run);
+  void keep(const bench_case& which, std::int64_t elements, const workload& w, measurement taken);
   std::string describe_launch(const variant& chosen) const;
 
   options options_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <functional>
+#include <numeric>
 #include <vector>
 
 #include <warpfit/runtime/detail/cuda_check.hpp>
@@ -43,6 +44,12 @@ class stopwatch {
     return laps_.emplace_back(milliseconds / 1e3);
   }
 
+  /// Whether a quick look is over: short runs get many laps, and long ones few.
+  bool has_enough() const {
+    const double spent = std::accumulate(laps_.begin(), laps_.end(), 0.0);
+    return laps_.size() >= 21 || (laps_.size() >= 3 && spent > 1e-3) || spent > 8e-3;
+  }
+
   double median() {
     std::sort(laps_.begin(), laps_.end());
     return laps_[laps_.size() / 2];
@@ -55,5 +62,13 @@ class stopwatch {
   cudaEvent_t stop_ = nullptr;
   std::vector<double> laps_;
 };
+
+/// The median seconds of a quick look at `run`, after a warm-up.
+inline double quick_median(bool uses_events, const std::function<void()>& run) {
+  run();
+  stopwatch watch{uses_events};
+  while (!watch.has_enough()) watch.time(run);
+  return watch.median();
+}
 
 }  // namespace bench

@@ -29,6 +29,9 @@ class workload {
     f(wf::host);
   }
 
+  /// Peers that can be timed in a graph ask for it at each call, since a capture changes it.
+  cudaStream_t stream() const { return gpu->stream(); }
+
   template <class T>
   wf::span<T> array(std::int64_t size, wf::memory kind = wf::memory::device) {
     const std::int64_t length = wf::bytes_of<T>(size).value();
@@ -93,6 +96,9 @@ class workload {
   /// If above 0, a run makes this many calls, and the host's time for each is what counts.
   int host_timed_calls = 0;
 
+  /// If above 0, short runs are also timed in a graph of this many.
+  int runs_per_graph = 0;
+
   std::string remark;
 
  private:
@@ -111,6 +117,7 @@ struct bench_case {
   std::vector<std::string> peers = {};
   variants kind = variants::paths;
   bool needs_gpu = false;
+  std::string family = {};  // only for a point of the map, which gets a quick look
 };
 
 using case_list = std::vector<bench_case>;

@@ -3,7 +3,7 @@
 
 #include "harness/npy.hpp"
 #include "harness/options.hpp"
-#include "harness/report.hpp"
+#include "harness/scoreboard.hpp"
 #include "harness/tolerance.hpp"
 #include "support/policies.hpp"
 
@@ -82,6 +82,7 @@ TEST(options, are_parsed_or_named) {
       {"--elements=2^70", "'2^70'"},
       {"--order=both", "classic, isolated"},
       {"--indices", "needs a value"},
+      {"--seed=4", "goes with --map"},
       {"--width=4", "goes with"},
       {"--table-rows=4", "goes with"}};
   for (const auto& bad : cases) {
@@ -118,6 +119,32 @@ TEST(report, compares_with_the_best_peer_and_fits_a_terminal) {
   EXPECT_THAT(out.str(), HasSubstr("slow 9000, fast 3000, sized 10.0"));
   std::istringstream lines{out.str()};
   for (std::string line; std::getline(lines, line);) EXPECT_LE(line.size(), 100U);
+}
+
+TEST(scoreboard, gives_the_mean_the_level_share_and_the_worst_points) {
+  using bench::role;
+  const auto point = [](const char* name, double ours, double plain, double graph) {
+    return bench::case_result{name,
+                              1000,
+                              0,
+                              "",
+                              {{"plain", role::peer, plain, "", graph},
+                               {"thrust", role::peer, 800, ""},
+                               {"library", role::path, 1, ""},
+                               {"automatic", role::path, ours, "", 4 * graph}},
+                              "gather"};
+  };
+  std::ostringstream out;
+  bench::print_scoreboard(out,
+                          {point("gather-a", 100, 3200, 0), point("gather-b", 13, 10, 2),
+                           point("gather-c", 400, 65, 0)},
+                          "--map --seed=3");
+  // The ratios are 8, 10/13 and 13/80; only the second is timed in a graph, at 2 against 8.
+  EXPECT_THAT(out.str(), ::testing::ContainsRegex("gather +3 +1.00 +66% +1 +1 +0.25 +0% +1\n"));
+  EXPECT_THAT(out.str(), ::testing::ContainsRegex("against thrust +3 +9.95 +100% +0"));
+  EXPECT_THAT(out.str(),
+              ::testing::ContainsRegex("0.16 400.0 / 65.0 plain +.gather-c/1000/\n  0.77"));
+  EXPECT_THAT(out.str(), HasSubstr("--map --seed=3 --benchmark_filter="));
 }
 
 }  // namespace
