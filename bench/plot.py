@@ -1,18 +1,21 @@
 """Draws warpfit_bench's results, from the JSON that --benchmark_out writes.
 
-It makes whichever pictures the files have data for: speed-up by case, bandwidth against size, and
-a heat map for each swept case. Files from torch_peers.py add PyTorch as a peer.
+It makes whichever pictures the files have data for: speed-up by case, bandwidth against size, a
+heat map for each swept case, and heat maps for each family of the map. Files from torch_peers.py
+add PyTorch as a peer. With --compare it draws nothing, and lists what got slower between two files.
 """
 
 import argparse
 import json
 import math
 import re
+import statistics
 import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 OURS = ("automatic", "host")
@@ -25,6 +28,8 @@ NOT_PEERS = (
     "wave_block_stride",
 )
 SWEPT = re.compile(r"block:(\d+),items:(\d+),waves:(\d+)")
+SIZE = re.compile(r"([\d.]+)([KMG])B")
+WORSE = 1.03
 BANDWIDTH_CASES = ("triad_f32", "sum_f32", "segments_mean_32", "gather_rows_128", "bags_rows_128")
 
 
@@ -51,7 +56,7 @@ class Results:
                 continue
             case, size, variant = run["name"].split("/")[:3]
             self.times[case, int(size)][variant] = run["median_us"]
-            if variant in OURS:
+            if variant in OURS and not is_map_point(case):
                 self.rates[case][int(size)] = run["GBps"]
 
 
@@ -60,9 +65,15 @@ def speed_up(times: dict[str, float]) -> float | None:
     return min(peers) / times["automatic"] if peers and "automatic" in times else None
 
 
+def is_map_point(case: str) -> bool:
+    """Its name is family-pattern-...-table; that of segments ends in their row type."""
+    return "-" in case
+
+
 def draw_speed_ups(results: Results) -> Figure | None:
-    size = max(size for _, size in results.times)
-    found = {case: speed_up(times) for (case, n), times in results.times.items() if n == size}
+    cases = {key: times for key, times in results.times.items() if not is_map_point(key[0])}
+    size = max((size for _, size in cases), default=0)
+    found = {case: speed_up(times) for (case, n), times in cases.items() if n == size}
     bars = sorted((ratio, case) for case, ratio in found.items() if ratio is not None)
     if not bars:
         return None
@@ -125,14 +136,86 @@ def draw_sweep(title: str, times: dict[str, float]) -> Figure | None:
     return figure
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--out", type=Path, default=Path(), help="the folder for the pictures")
-    arguments = parser.parse_args()
+def table_class(label: str) -> tuple[float, str]:
+    """A row of a heat map, and its place: tables within a factor of about 1.4 share one."""
+    size = SIZE.fullmatch(label)
+    if size is None:
+        return float(label.partition("x")[2].partition("_")[0] or 1), label
+    step = round(2 * math.log2(float(size[1]) * 1000 ** "KMG".index(size[2])))
+    kilobytes = 2 ** (step / 2)
+    unit = min(int(math.log10(max(kilobytes, 1)) // 3), 2)
+    return step, f"{float(f'{kilobytes / 1000**unit:.2g}'):g} {'KMG'[unit]}B"
 
+
+Cells = dict[tuple[int, tuple[float, str]], list[float]]
+
+
+def draw_pattern(axes: Axes, pattern: str, cells: Cells) -> None:
+    sizes = sorted({size for size, _ in cells})
+    tables = sorted({table for _, table in cells})
+    means = [
+        [statistics.geometric_mean(cells[s, t]) if (s, t) in cells else math.nan for s in sizes]
+        for t in tables
+    ]
+    logarithms = [[math.log2(mean) for mean in row] for row in means]
+    axes.imshow(logarithms, cmap="RdYlGn", vmin=-2, vmax=2, origin="lower", aspect="auto")
+    for y, row in enumerate(means):
+        for x, mean in enumerate(row):
+            text = "" if math.isnan(mean) else f"{mean:.2f}" if mean < 10 else f"{mean:.0f}"
+            axes.text(x, y, text, ha="center", va="center", fontsize=7)
+    axes.set_xticks(range(len(sizes)), [f"{size:.0e}".replace("e+0", "e") for size in sizes])
+    axes.set_yticks(range(len(tables)), [name for _, name in tables])
+    axes.tick_params(labelsize=7)
+    axes.set_title(pattern, fontsize=9)
+
+
+def draw_map(results: Results) -> dict[str, Figure | None]:
+    """For each family, a panel for each pattern: entries against table size."""
+    families: dict[str, dict[str, Cells]] = defaultdict(dict)
+    for (case, size), times in results.times.items():
+        ratio = speed_up({name: time for name, time in times.items() if name != "library"})
+        if is_map_point(case) and ratio is not None:
+            family, pattern, *_, table = case.split("-")
+            cells = families[family].setdefault(pattern, {})
+            cells.setdefault((size, table_class(table)), []).append(ratio)
+    figures: dict[str, Figure | None] = {}
+    for family, patterns in families.items():
+        columns = min(len(patterns), 5)
+        rows = math.ceil(len(patterns) / columns)
+        figure = Figure(figsize=(3.2 * columns, 2.8 * rows + 0.6), layout="constrained")
+        for place, (pattern, cells) in enumerate(patterns.items(), 1):
+            draw_pattern(figure.add_subplot(rows, columns, place), pattern, cells)
+        figure.suptitle(f"{family}: the best peer's time over warpfit's, {results.device}")
+        figure.supxlabel("entries")
+        figure.supylabel("row type" if family == "segments" else "table")
+        figures[f"map_{family}"] = figure
+    return figures
+
+
+def compare(before: Results, after: Results) -> list[str]:
+    """What warpfit's own choice does in both files: the points that got worse, then the means."""
+    worse: list[tuple[float, str]] = []
+    changes: dict[str, list[float]] = defaultdict(list)
+    for (case, size), times in after.times.items():
+        earlier = before.times.get((case, size), {})
+        for variant in (name for name in OURS if name in times and name in earlier):
+            old, new = earlier[variant], times[variant]
+            changes[case.split("-")[0] if is_map_point(case) else "cases"].append(new / old)
+            if new / old > WORSE:
+                worse.append((new / old, f"{old:10.1f} {new:10.1f}  ^{case}/{size}/"))
+    if not changes:
+        sys.exit("plot.py: the two files have no case in common")
+    lines = [f"{ratio - 1:+7.1%} {text}" for ratio, text in sorted(worse, reverse=True)]
+    lines.append(f"{len(worse)} got more than {WORSE - 1:.0%} worse; microseconds before and after")
+    for family, ratios in changes.items():
+        change = statistics.geometric_mean(ratios) - 1
+        lines.append(f"{family}: the mean time of {len(ratios)} changed by {change:+.1%}")
+    return lines
+
+
+def load(files: list[Path]) -> Results:
     results = Results()
-    for file in arguments.files:
+    for file in files:
         try:
             results.add(file)
         except (OSError, ValueError) as problem:
@@ -141,8 +224,28 @@ def main() -> None:
             sys.exit(f"plot.py: {file} is not from warpfit_bench or torch_peers.py")
     if not results.times:
         sys.exit("plot.py: the files hold no results")
+    return results
 
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--out", type=Path, default=Path(), help="the folder for the pictures")
+    parser.add_argument("--compare", action="store_true", help="the files are before and after")
+    arguments = parser.parse_args()
+
+    if arguments.compare:
+        if len(arguments.files) != 2:
+            parser.error("--compare takes two files")
+        before, after = (load([file]) for file in arguments.files)
+        if before.device != after.device:
+            sys.exit(f"plot.py: one file is from {before.device}, the other from {after.device}")
+        print("\n".join(compare(before, after)))
+        return
+
+    results = load(arguments.files)
     figures = {"speed_up": draw_speed_ups(results), "bandwidth": draw_bandwidth(results)}
+    figures.update(draw_map(results))
     for (case, size), times in results.times.items():
         title = f"{case}, {size:,} elements, {results.device}"
         figures[f"sweep_{case}_{size}"] = draw_sweep(title, times)
