@@ -9,6 +9,13 @@ function(warpfit_own_target target)
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
 endfunction()
 
+# Each program or shared library that links an archive keeps its own copy to itself.
+function(warpfit_archive target)
+  warpfit_own_target(${target})
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+endfunction()
+
 function(warpfit_program target)
   add_executable(${target} ${ARGN})
   warpfit_own_target(${target})

@@ -3,8 +3,7 @@ list(FILTER sources EXCLUDE REGEX "/src/distributed/[^/]*$")
 
 add_library(warpfit STATIC ${sources})
 add_library(warpfit::warpfit ALIAS warpfit)
-warpfit_own_target(warpfit)
-set_target_properties(warpfit PROPERTIES POSITION_INDEPENDENT_CODE ON)
+warpfit_archive(warpfit)
 target_include_directories(warpfit
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>

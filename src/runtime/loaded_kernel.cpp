@@ -14,7 +14,7 @@ loaded_kernel::loaded_kernel(const char* operation, const device_info& device, k
   if (kernel.handle == nullptr) refuse(operation, "the kernel is null");
   cudaError_t code = cudaSuccess;
   if (kernel.is == kernel_ref::kind::symbol) {
-    code = cudaGetFuncBySymbol(&function_, kernel.handle);
+    code = kernel.find(&function_, kernel.handle);
   } else if (kernel.is == kernel_ref::kind::kernel) {
     code = runtime_code(driver().kernel_function(&function_, static_cast<CUkernel>(kernel.handle)));
   } else {

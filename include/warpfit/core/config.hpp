@@ -38,9 +38,23 @@
   a##b##_##c##d##e##f##g##h##i##j##k##l##m##n##o##p
 #define WARPFIT_JOIN(...) WARPFIT_JOIN_16(__VA_ARGS__, , , , , , , , , , , , , , )
 
+// Keeps a function within its own program or shared library. Each of those has its own CUDA
+// runtime, which knows only its own kernels, so none may be bound to another's copy.
+#define WARPFIT_LOCAL __attribute__((visibility("hidden")))
+
+// An exception's type is the same in all of them.
+#define WARPFIT_SHARED __attribute__((visibility("default")))
+
 // The inline namespace of every template whose body depends on the compiler, the architecture list
 // or OpenMP, such as abi_omp_800900. Without it, link order would pick one body for all files.
-#define WARPFIT_ABI WARPFIT_JOIN(abi_, WARPFIT_HOST_SYSTEM, WARPFIT_TARGETS)
+#define WARPFIT_ABI WARPFIT_JOIN(abi_, WARPFIT_HOST_SYSTEM, WARPFIT_TARGETS) WARPFIT_LOCAL
+
+// The same for a function whose body depends on the file's default stream.
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#define WARPFIT_STREAM_ABI __attribute__((abi_tag("per_thread")))
+#else
+#define WARPFIT_STREAM_ABI
+#endif
 
 namespace warpfit::detail {
 

@@ -8,21 +8,23 @@
 #include <stdexcept>
 #include <string>
 
+#include <warpfit/core/config.hpp>
+
 namespace warpfit {
 
-class error : public std::runtime_error {
+class WARPFIT_SHARED error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 /// A call that cannot work. It is thrown before anything is launched or written.
-class argument_error : public error {
+class WARPFIT_SHARED argument_error : public error {
  public:
   using error::error;
 };
 
 /// The lowest bad index or offset of the earliest failing call, whose output is unspecified.
-class index_error : public error {
+class WARPFIT_SHARED index_error : public error {
  public:
   index_error(const std::string& message, std::int64_t position, std::int64_t value)
       : error{message}, position_{position}, value_{value} {}
@@ -35,7 +37,7 @@ class index_error : public error {
   std::int64_t value_;
 };
 
-class cuda_error : public error {
+class WARPFIT_SHARED cuda_error : public error {
  public:
   cuda_error(const std::string& message, cudaError_t code) : error{message}, code_{code} {}
 

@@ -1,7 +1,7 @@
 // Fitting a launch to a kernel and a device, and explaining one.
 #pragma once
 
-#include <driver_types.h>
+#include <cuda_runtime_api.h>
 
 #include <string>
 
@@ -16,12 +16,16 @@ struct kernel_ref {
   enum class kind { symbol, kernel, function };
 
   template <class... Parameters>
-  kernel_ref(void (*symbol)(Parameters...)) : handle{reinterpret_cast<void*>(symbol)} {}
+  WARPFIT_LOCAL kernel_ref(void (*symbol)(Parameters...))
+      : handle{reinterpret_cast<void*>(symbol)}, find{&cudaGetFuncBySymbol} {}
   kernel_ref(cudaKernel_t kernel) : handle{kernel}, is{kind::kernel} {}
   kernel_ref(cudaFunction_t function) : handle{function}, is{kind::function} {}
 
   void* handle;
   kind is = kind::symbol;
+
+  /// Of the CUDA runtime that the symbol is registered with, which may not be the archive's.
+  decltype(&cudaGetFuncBySymbol) find = nullptr;
 };
 
 }  // namespace detail

@@ -46,7 +46,7 @@ Parameter as_parameter(gpu_policy gpu, kernel_ref kernel, std::size_t index, Arg
 }
 
 template <class... Parameters, std::size_t... I, class... Arguments>
-void launch_converted(gpu_policy gpu, void (*kernel)(Parameters...), const launch_config& config,
+void launch_converted(gpu_policy gpu, kernel_ref kernel, const launch_config& config,
                       std::index_sequence<I...> /*positions*/, Arguments&&... arguments) {
   launch_values(gpu, kernel, config,
                 as_parameter<Parameters>(gpu, kernel, I, std::forward<Arguments>(arguments))...);
@@ -58,13 +58,14 @@ void launch_converted(gpu_policy gpu, void (*kernel)(Parameters...), const launc
 /// large shared memory, and refuses a configuration that the kernel cannot run or an integer that
 /// its parameter cannot hold.
 template <class... Parameters, class... Arguments>
-void launch(gpu_policy gpu, void (*kernel)(Parameters...), const launch_config& config,
-            Arguments&&... arguments) {
+WARPFIT_LOCAL void launch(gpu_policy gpu, void (*kernel)(Parameters...),
+                          const launch_config& config, Arguments&&... arguments) {
   static_assert(sizeof...(Parameters) == sizeof...(Arguments),
                 "warpfit: the kernel takes another number of arguments");
   if constexpr (sizeof...(Parameters) == sizeof...(Arguments)) {
-    detail::launch_converted(gpu, kernel, config, std::index_sequence_for<Arguments...>{},
-                             std::forward<Arguments>(arguments)...);
+    detail::launch_converted<Parameters...>(gpu, kernel, config,
+                                            std::index_sequence_for<Arguments...>{},
+                                            std::forward<Arguments>(arguments)...);
   }
 }
 
