@@ -1,5 +1,9 @@
 #include <warpfit/runtime/detail/arguments.hpp>
 
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "runtime/context_state.hpp"
 #include "runtime/driver.hpp"
 #include "runtime/guards.hpp"
 
@@ -24,7 +28,21 @@ bool lies_on(const device_info& device, const void* pointer) {
   return type == CU_MEMORYTYPE_DEVICE && ordinal == device.ordinal;
 }
 
-residence residence_for(const device_info& device, const cudaPointerAttributes& memory) {
+/// CUDA does not know a graph's memory before the graph runs. Unlike host memory, it cannot be
+/// read.
+bool may_be_of_a_graph(gpu_policy policy, const void* pointer) {
+  char byte = 0;
+  const iovec to{&byte, 1};
+  const iovec from{const_cast<void*>(pointer), 1};
+  return capture_of(state_of(policy).queue()).is_active() &&
+         process_vm_readv(getpid(), &to, 1, &from, 1, 0) != 1;
+}
+
+residence residence_for(gpu_policy policy, const void* pointer,
+                        const cudaPointerAttributes& memory) {
+  const device_info& device = policy.device();
+  if (memory.type == cudaMemoryTypeUnregistered && may_be_of_a_graph(policy, pointer))
+    return residence::on_device;
   if (memory.type == cudaMemoryTypeManaged ||
       (memory.type == cudaMemoryTypeDevice && memory.device == device.ordinal)) {
     return residence::on_device;
@@ -40,7 +58,7 @@ residence residence_for(const device_info& device, const cudaPointerAttributes& 
 residence residence_of(gpu_policy policy, const void* pointer) {
   if (lies_on(policy.device(), pointer)) return residence::on_device;
   const device_guard guard{policy.device().ordinal};
-  return residence_for(policy.device(), attributes_of(pointer));
+  return residence_for(policy, pointer, attributes_of(pointer));
 }
 
 void check_arguments(gpu_policy policy, const char* operation, span<const region> regions) {
@@ -50,7 +68,7 @@ void check_arguments(gpu_policy policy, const char* operation, span<const region
     if (r.empty() || lies_on(device, r.data)) continue;
     const device_guard guard{device.ordinal};
     const cudaPointerAttributes memory = attributes_of(r.data);
-    if (residence_for(device, memory) != residence::unreachable) continue;
+    if (residence_for(policy, r.data, memory) != residence::unreachable) continue;
     refuse(operation, r.name, " at ", r.data, " is ",
            memory.type == cudaMemoryTypeDevice ? concat("memory of device ", memory.device)
                                                : std::string{"plain host memory"},

@@ -17,11 +17,24 @@ void* allocate_on_host(byte_count bytes) {
   return pointer;
 }
 
-cudaError_t allocate_with_cuda(void** pointer, std::size_t bytes, memory kind,
-                               cudaStream_t stream) {
-  if (kind == memory::device) return cudaMallocAsync(pointer, bytes, stream);
-  if (kind == memory::pinned) return cudaMallocHost(pointer, bytes);
-  return cudaMallocManaged(pointer, bytes);
+/// Under capture it is allocated at once, so that it is ordinary memory in every replay.
+cudaError_t allocate_on_device(context_state& state, void** pointer, byte_count bytes) {
+  const capture_state capture = capture_of(state.queue());
+  if (capture.runs_at_once()) {
+    state.free_retired();
+    return state.heap.allocate(pointer, bytes, state.queue());
+  }
+  *pointer = state.retired.reuse(bytes, capture);
+  if (*pointer != nullptr) return cudaSuccess;
+  const cudaError_t code = state.heap.allocate(pointer, bytes, state.side_stream.get());
+  return code != cudaSuccess ? code : cudaStreamSynchronize(state.side_stream.get());
+}
+
+cudaError_t allocate_with_cuda(context_state& state, void** pointer, byte_count bytes,
+                               memory kind) {
+  if (kind == memory::device) return allocate_on_device(state, pointer, bytes);
+  const auto size = static_cast<std::size_t>(bytes.value());
+  return kind == memory::pinned ? cudaMallocHost(pointer, size) : cudaMallocManaged(pointer, size);
 }
 
 }  // namespace
@@ -39,34 +52,24 @@ allocation allocate(gpu_policy policy, byte_count bytes, memory kind) {
     refuse("buffer", state.device.name, " has no managed memory");
   }
   if (bytes.value() == 0) return {};
-  if (kind == memory::host) return {allocate_on_host(bytes), {state.shared_from_this(), kind}};
+  if (kind == memory::host)
+    return {allocate_on_host(bytes), {state.shared_from_this(), kind, bytes}};
   const device_guard guard{state.device.ordinal};
   const relaxed_capture relaxed;
   void* pointer = nullptr;
-  const cudaError_t code =
-      allocate_with_cuda(&pointer, static_cast<std::size_t>(bytes.value()), kind, state.queue());
+  const cudaError_t code = allocate_with_cuda(state, &pointer, bytes, kind);
   if (code != cudaSuccess) throw_cuda_error(code, "buffer", concat("allocating ", bytes));
-  return {pointer, {state.shared_from_this(), kind}};
+  return {pointer, {state.shared_from_this(), kind, bytes}};
 }
 
 void release_allocation::operator()(void* pointer) const noexcept {
   if (!owner) return std::free(pointer);
   const device_guard guard{owner->device.ordinal};
   const relaxed_capture relaxed;
-  if (kind == memory::device) {
-    if (cudaFreeAsync(pointer, owner->queue()) != cudaSuccess) cudaGetLastError();
-    return;
-  }
-  // The other kinds have no stream-ordered free. Waiting would spoil a capture, and is not needed
-  // for work that has only been recorded.
-  cudaStreamCaptureStatus status{};
-  if (cudaStreamIsCapturing(owner->queue(), &status) == cudaSuccess &&
-      status == cudaStreamCaptureStatusNone) {
-    cudaStreamSynchronize(owner->queue());
-  }
-  if (kind == memory::host) std::free(pointer);
-  if (kind == memory::pinned) cudaFreeHost(pointer);
-  if (kind == memory::managed) cudaFree(pointer);
+  const capture_state capture = capture_of(owner->queue());
+  if (owner->retired.take_back(pointer, capture)) return;
+  if (!capture.runs_at_once()) return owner->retired.add(pointer, bytes, kind, capture);
+  owner->free_buffer(pointer, kind, owner->queue());
 }
 
 }  // namespace warpfit::detail

@@ -10,31 +10,14 @@ namespace {
 
 void check_step(cudaError_t code, const char* step) { detail::check_cuda(code, "context", step); }
 
-struct capture_state {
-  bool usable = true;            // false for the legacy stream while a blocking one is captured
-  unsigned long long graph = 0;  // 0 if the stream is not being captured
-};
-
-capture_state capture_of(cudaStream_t stream) {
-  cudaStreamCaptureStatus status{};
-  unsigned long long id = 0;
-  const cudaError_t code = cudaStreamGetCaptureInfo(stream, &status, &id);
-  if (code == cudaErrorStreamCaptureImplicit) {
-    cudaGetLastError();
-    return {false, 0};
-  }
-  check_step(code, "cudaStreamGetCaptureInfo");
-  return {true, status == cudaStreamCaptureStatusNone ? 0 : id + 1};
-}
-
 void order_streams(cudaStream_t before, cudaStream_t after, cudaEvent_t event) {
-  const capture_state from = capture_of(before);
-  const capture_state to = capture_of(after);
-  if (!from.usable || !to.usable) return;  // CUDA orders the legacy stream with blocking ones
-  if (from.graph == to.graph) {
+  const detail::capture_state from = detail::capture_of(before);
+  const detail::capture_state to = detail::capture_of(after);
+  if (!from.is_usable || !to.is_usable) return;  // CUDA orders the legacy stream with blocking ones
+  if (from.id == to.id) {
     check_step(cudaEventRecord(event, before), "cudaEventRecord");
     check_step(cudaStreamWaitEvent(after, event), "cudaStreamWaitEvent");
-  } else if (from.graph == 0) {
+  } else if (!from.is_active()) {
     // A graph cannot wait for work outside it, so the host does.
     const detail::relaxed_capture relaxed;
     check_step(cudaStreamSynchronize(before), "cudaStreamSynchronize");
@@ -43,17 +26,20 @@ void order_streams(cudaStream_t before, cudaStream_t after, cudaEvent_t event) {
 
 }  // namespace
 
-context::context(cudaStream_t stream) : state_{std::make_shared<detail::context_state>(stream)} {}
+std::shared_ptr<detail::context_state> context::state_on(cudaStream_t stream) {
+  return std::make_shared<detail::context_state>(stream);
+}
 
 detail::context_state& context::state() const {
   if (!state_) detail::refuse("context", "this context has been moved from");
   return *state_;
 }
 
-void context::set_stream(cudaStream_t stream) {
+void context::move_to(cudaStream_t stream) {
   detail::context_state& s = state();
   if (stream == s.stream) return;
   const detail::device_guard guard{s.device.ordinal};
+  detail::require_stream_of(s.device.ordinal, stream);
   order_streams(s.queue(), detail::named_stream(stream), s.handover.get());
   s.stream = stream;
 }
@@ -75,7 +61,9 @@ void context::limit_scratch(std::optional<byte_count> limit) {
 void context::release_scratch() {
   const detail::device_guard guard{state().device.ordinal};
   state().scratch.release(state().queue());
-  state().constants.release(state().queue());
+  detail::await_destroyed_graphs([&] { return state().retired.are_any_in_graphs(); });
+  const detail::relaxed_capture relaxed;
+  state().free_retired();
 }
 
 void context::set_scratch_allocator(scratch_allocator allocator) {

@@ -1,5 +1,6 @@
 #include "runtime/context_state.hpp"
 
+#include <cstdlib>
 #include <cstring>
 
 #include "runtime/driver.hpp"
@@ -16,7 +17,30 @@ device_info current_device() {
   return query_device(ordinal);
 }
 
+device_heap heap_of(const device_info& device) {
+  int has_pools = 0;
+  check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, device.ordinal),
+        "cudaDeviceGetAttribute");
+  return {has_pools != 0};
+}
+
 }  // namespace
+
+void require_stream_of(int ordinal, cudaStream_t stream) {
+  if (stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread) return;
+  constexpr const char* step = "finding the stream's device";
+  CUcontext owner = nullptr;
+  CUdevice found = 0;
+  check(runtime_code(driver().stream_context(stream, &owner)), step);
+  check(runtime_code(driver().push_context(owner)), step);
+  const CUresult asked = driver().context_device(&found);
+  driver().pop_context(&owner);
+  check(runtime_code(asked), step);
+  if (found != ordinal) {
+    refuse("context", "the stream belongs to device ", found, ", but the context to device ",
+           ordinal, ", which was current when it was made");
+  }
+}
 
 owned_event make_event(const char* operation, unsigned flags) {
   cudaEvent_t event = nullptr;
@@ -25,12 +49,13 @@ owned_event make_event(const char* operation, unsigned flags) {
 }
 
 context_state::context_state(cudaStream_t first_stream)
-    : device{current_device()}, stream{first_stream} {
+    : device{current_device()}, heap{heap_of(device)}, stream{first_stream} {
   const relaxed_capture relaxed;
   driver();
   cudaStream_t side = nullptr;
   check(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking), "cudaStreamCreate");
   side_stream.reset(side);
+  require_stream_of(device.ordinal, stream);
   handover = make_event("context", cudaEventDisableTiming);
 
   void* memory = nullptr;
@@ -51,16 +76,44 @@ context_state::context_state(cudaStream_t first_stream)
 context_state::~context_state() {
   const device_guard guard{device.ordinal};
   const relaxed_capture relaxed;
+  if (is_stuck()) {
+    std::ignore = on_device.release();
+    std::ignore = mailbox.release();
+    std::ignore = result.release();
+    return;
+  }
   on_device.reset();
   scratch.release_all(side_stream.get());
-  constants.release_all(side_stream.get());
+  retired.drain(true, [&](void* p, memory kind) { free_buffer(p, kind, side_stream.get()); });
   cudaStreamSynchronize(side_stream.get());
   mailbox.reset();
   result.reset();
 }
 
+void context_state::free_buffer(void* pointer, memory kind, cudaStream_t after) const noexcept {
+  const bool waits = kind != memory::device || !heap.has_pools;
+  if (waits && is_stuck()) return;
+  if (kind == memory::device) return heap.free(pointer, after);
+  cudaStreamSynchronize(after);
+  if (kind == memory::host) std::free(pointer);
+  if (kind == memory::pinned) cudaFreeHost(pointer);
+  if (kind == memory::managed) cudaFree(pointer);
+}
+
+void context_state::free_retired() {
+  retired.drain(false, [&](void* pointer, memory kind) { free_buffer(pointer, kind, queue()); });
+}
+
+// If these calls fail, so has the stream's work, and then nothing waits for it.
+void context_state::mark_stuck() noexcept {
+  cudaEvent_t event = nullptr;
+  if (cudaEventCreateWithFlags(&event, cudaEventDisableTiming) != cudaSuccess) return;
+  stuck_.reset(event);
+  cudaEventRecord(event, queue());
+}
+
 void context_state::require_not_capturing(const char* operation) const {
-  if (is_capturing(queue(), operation)) {
+  if (!capture_of(queue()).runs_at_once()) {
     refuse(operation, "this call waits for the stream, which is being captured into a graph");
   }
 }
@@ -75,7 +128,7 @@ void context_state::throw_any_fault() {
     if (before % 2 == 0 && sequence() == before) break;
   }
   if (static_cast<unsigned char>(seen.epoch) != fault_epoch) return;
-  if (is_capturing(queue(), "context")) return;  // the log can only be cleared afterwards
+  if (!capture_of(queue()).runs_at_once()) return;  // the log can only be cleared afterwards
 
   // Kernels that are still running publish under the old epoch, which is ignored from here on.
   fault_log* log = &on_device->faults;

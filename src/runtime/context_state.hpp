@@ -8,6 +8,7 @@
 
 #include <warpfit/runtime/detail/gpu_call.hpp>
 
+#include "runtime/retired_buffers.hpp"
 #include "runtime/scratch.hpp"
 #include "runtime/tuning_table.hpp"
 
@@ -40,6 +41,9 @@ inline cudaStream_t named_stream(cudaStream_t stream) {
 /// The properties of a device that exists.
 device_info query_device(int ordinal);
 
+/// Refuses a stream of another device than that one, which must be current.
+void require_stream_of(int ordinal, cudaStream_t stream);
+
 struct context_state : std::enable_shared_from_this<context_state> {
   explicit context_state(cudaStream_t first_stream);
   context_state(const context_state&) = delete;
@@ -53,7 +57,21 @@ struct context_state : std::enable_shared_from_this<context_state> {
   void require_not_capturing(const char* operation) const;
   void throw_any_fault();
 
+  /// After the work that is queued on `after`.
+  void free_buffer(void* pointer, memory kind, cudaStream_t after) const noexcept;
+
+  /// Frees the retired buffers whose graphs are gone. The stream must not be being captured.
+  void free_retired();
+
+  /// Says that the work queued so far waits for something that may never come. Until it has ended,
+  /// what could only be freed by waiting is leaked.
+  void mark_stuck() noexcept;
+  bool is_stuck() const noexcept {
+    return stuck_ && cudaEventQuery(stuck_.get()) == cudaErrorNotReady;
+  }
+
   device_info device;
+  device_heap heap;
   cudaStream_t stream;
   owned<CUstream_st, cudaStreamDestroy> side_stream;  // for allocations during capture
   owned_event handover;                               // orders a new stream after the old
@@ -66,13 +84,16 @@ struct context_state : std::enable_shared_from_this<context_state> {
   owned<void, cudaFreeHost> result;
   byte_count result_bytes;
 
-  scratch_arena scratch;
-  scratch_arena constants;
+  scratch_arena scratch{heap};
+  retired_buffers retired;
 
   std::map<std::tuple<const void*, int, std::int64_t>, std::int64_t> resident_blocks;
   tuning_table tuning;
   tuning_table* defaults_seen = nullptr;  // set while wf::tune runs, which ignores `tuning`
   call_report last_call;
+
+ private:
+  owned_event stuck_;
 };
 
 }  // namespace warpfit::detail

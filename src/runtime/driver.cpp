@@ -7,10 +7,14 @@ namespace {
 
 template <class Function>
 void fetch(Function& function, const char* name) {
-  constexpr unsigned version = 12040;  // the first with all of these, as declared
   void* address = nullptr;
+#if CUDART_VERSION >= 12050
+  constexpr unsigned version = 12040;  // the first with all of these, as declared
   check_cuda(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableLegacyStream),
              "context", name);
+#else
+  check_cuda(cudaGetDriverEntryPoint(name, &address, cudaEnableLegacyStream), "context", name);
+#endif
   if (address == nullptr) throw_cuda_error(cudaErrorCallRequiresNewerDriver, "context", name);
   function = reinterpret_cast<Function>(address);
 }
@@ -18,6 +22,10 @@ void fetch(Function& function, const char* name) {
 driver_functions fetch_all() {
   driver_functions all{};
   fetch(all.current_context, "cuCtxGetCurrent");
+  fetch(all.push_context, "cuCtxPushCurrent");
+  fetch(all.pop_context, "cuCtxPopCurrent");
+  fetch(all.context_device, "cuCtxGetDevice");
+  fetch(all.stream_context, "cuStreamGetCtx");
   fetch(all.pointer_attributes, "cuPointerGetAttributes");
   fetch(all.kernel_function, "cuKernelGetFunction");
   fetch(all.get_attribute, "cuFuncGetAttribute");

@@ -8,6 +8,10 @@ namespace warpfit::detail {
 
 struct driver_functions {
   decltype(&cuCtxGetCurrent) current_context;
+  decltype(&cuCtxPushCurrent) push_context;
+  decltype(&cuCtxPopCurrent) pop_context;
+  decltype(&cuCtxGetDevice) context_device;
+  decltype(&cuStreamGetCtx) stream_context;
   decltype(&cuPointerGetAttributes) pointer_attributes;
   decltype(&cuKernelGetFunction) kernel_function;
   decltype(&cuFuncGetAttribute) get_attribute;

@@ -14,17 +14,16 @@ cudaStream_t gpu_call::stream() const { return state_of(policy_).queue(); }
 
 std::byte* gpu_call::scratch_block(byte_count bytes) {
   context_state& state = state_of(policy_);
-  if (spare_.data() != nullptr) {
-    if (bytes.value() <= spare_.size()) return spare_.data();
-    refuse<scratch_exhausted>(operation_, "a step needs ", bytes, " of scratch, and has ",
-                              spare_.size());
-  }
-  if (bytes.value() <= fixed_workspace_bytes) return state.on_device->workspace;
-  return state.scratch.take(operation_, bytes, state.queue(), state.side_stream.get());
+  if (bytes.value() <= fixed_workspace_bytes - workspace_used_)
+    return state.on_device->workspace +
+           std::exchange(workspace_used_, workspace_used_ + bytes.value());
+  return state.scratch.take({operation_, faults_.call, state.queue(), state.side_stream.get()},
+                            bytes);
 }
 
 std::uint64_t* gpu_call::zeroed_words(std::int64_t count) {
-  if (count <= device_block::zeroed_count) return state_of(policy_).on_device->zeroed;
+  if (count <= device_block::zeroed_count - zeroed_used_)
+    return state_of(policy_).on_device->zeroed + std::exchange(zeroed_used_, zeroed_used_ + count);
   const auto [words] = scratch(room_for<std::uint64_t>{count});
   zero(words, bytes_of<std::uint64_t>(count));
   return words;

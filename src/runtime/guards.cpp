@@ -1,13 +1,11 @@
 #include "runtime/guards.hpp"
 
-#include <warpfit/runtime/detail/cuda_check.hpp>
-
 #include "runtime/driver.hpp"
 
 namespace warpfit::detail {
 
 // A failure here shows in the calls that follow, which report it with their own names. A context
-// has fetched the driver's functions before any guard exists.
+// exists before any guard does, so the driver's functions can be fetched.
 device_guard::device_guard(int device) noexcept {  // NOLINT(bugprone-exception-escape)
   int current = 0;
   if (cudaGetDevice(&current) != cudaSuccess) return;
@@ -19,12 +17,6 @@ device_guard::device_guard(int device) noexcept {  // NOLINT(bugprone-exception-
 
 device_guard::~device_guard() {
   if (previous_ >= 0) cudaSetDevice(previous_);
-}
-
-bool is_capturing(cudaStream_t stream, const char* operation) {
-  cudaStreamCaptureStatus status{};
-  check_cuda(cudaStreamIsCapturing(stream, &status), operation, "cudaStreamIsCapturing");
-  return status != cudaStreamCaptureStatusNone;
 }
 
 }  // namespace warpfit::detail

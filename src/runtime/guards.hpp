@@ -1,4 +1,4 @@
-// The calling thread's current device and capture mode.
+// The calling thread's current device.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -18,21 +18,5 @@ class device_guard {
  private:
   int previous_ = -1;
 };
-
-/// Allows, for a scope, the calls that a graph capture on any thread would otherwise forbid.
-class relaxed_capture {
- public:
-  relaxed_capture() noexcept { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  relaxed_capture(const relaxed_capture&) = delete;
-  relaxed_capture& operator=(const relaxed_capture&) = delete;
-  relaxed_capture(relaxed_capture&&) = delete;
-  relaxed_capture& operator=(relaxed_capture&&) = delete;
-  ~relaxed_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-
- private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
-
-bool is_capturing(cudaStream_t stream, const char* operation);
 
 }  // namespace warpfit::detail

@@ -15,7 +15,7 @@ std::ostream& operator<<(std::ostream& out, const call_report& report) {
   return out << ": " << report.reason;
 }
 
-cudaStream_t gpu_policy::stream() const { return state_->stream; }
+cudaStream_t gpu_policy::stored_stream() const { return state_->stream; }
 
 const device_info& gpu_policy::device() const { return state_->device; }
 
@@ -23,6 +23,7 @@ void gpu_policy::synchronize() const {
   const detail::device_guard guard{state_->device.ordinal};
   state_->require_not_capturing("synchronize");
   const detail::relaxed_capture relaxed;
+  state_->free_retired();
   detail::check_cuda(cudaStreamSynchronize(state_->queue()), "synchronize", "the stream's work");
   state_->throw_any_fault();
 }

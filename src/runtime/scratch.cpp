@@ -6,96 +6,109 @@
 
 #include <warpfit/runtime/detail/gpu_call.hpp>
 
-#include "runtime/guards.hpp"
-
 namespace warpfit::detail {
 namespace {
 
-void* allocate_from_pool(byte_count bytes, cudaStream_t stream) {
-  void* memory = nullptr;
-  const cudaError_t code =
-      cudaMallocAsync(&memory, static_cast<std::size_t>(bytes.value()), stream);
-  if (code == cudaErrorMemoryAllocation) {
-    cudaGetLastError();
-    return nullptr;
-  }
-  check_cuda(code, "context", "cudaMallocAsync");
-  return memory;
-}
+constexpr int requests_skipped_after_a_shortage = 3;
+constexpr unsigned long long no_call = 0;
 
-void free_to_pool(void* memory, byte_count /*bytes*/, cudaStream_t stream) {
-  cudaFreeAsync(memory, stream);
+scratch_allocator allocator_on(const device_heap& heap) {
+  const auto allocate = [&heap](byte_count bytes, cudaStream_t stream) -> void* {
+    void* memory = nullptr;
+    const cudaError_t code = heap.allocate(&memory, bytes, stream);
+    if (code == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      return nullptr;
+    }
+    check_cuda(code, "context", "allocating scratch");
+    return memory;
+  };
+  return {allocate, [&heap](void* memory, byte_count /*bytes*/, cudaStream_t stream) {
+            heap.free(memory, stream);
+          }};
 }
 
 }  // namespace
 
-scratch_arena::scratch_arena() : allocator_{allocate_from_pool, free_to_pool} {}
+scratch_arena::scratch_arena(const device_heap& heap) : allocator_{allocator_on(heap)} {}
 
-std::byte* scratch_arena::take(const char* operation, byte_count bytes, cudaStream_t stream,
-                               cudaStream_t side) {
-  const bool capturing = is_capturing(stream, operation);
-  block* chosen = smallest_that_holds(bytes);
-  if (chosen == nullptr) {
-    const relaxed_capture relaxed;
-    // Work queued before the capture may still use the smaller blocks, and no free can follow it.
-    chosen = &grow(operation, bytes, capturing ? side : stream, capturing);
-    if (capturing) check_cuda(cudaStreamSynchronize(side), operation, "allocating scratch");
+std::byte* scratch_arena::take(const asker& by, byte_count bytes) {
+  const capture_state capture = capture_of(by.stream);
+  block* chosen = smallest_with_room(by.call, bytes);
+  if (chosen == nullptr) chosen = &grow(by, bytes, capture.is_active());
+  check_cuda(chosen->graphs.add(capture), by.operation, "tying scratch to the graph");
+  const byte_count start = chosen->used_by(by.call);
+  chosen->call = by.call;
+  chosen->used = start + bytes;
+  return static_cast<std::byte*>(chosen->memory) + start.value();
+}
+
+scratch_arena::block* scratch_arena::smallest_with_room(unsigned long long call, byte_count bytes) {
+  block* best = nullptr;
+  for (block& b : blocks_) {
+    if (b.used_by(call) + bytes <= b.bytes && (best == nullptr || b.bytes < best->bytes)) best = &b;
   }
-  chosen->in_graph |= capturing;
-  return static_cast<std::byte*>(chosen->memory);
+  return best;
 }
 
-scratch_arena::block* scratch_arena::smallest_that_holds(byte_count bytes) {
-  // Blocks are added in rising size.
-  const auto found = std::find_if(blocks_.begin(), blocks_.end(),
-                                  [&](const block& b) { return b.bytes >= bytes; });
-  return found == blocks_.end() ? nullptr : &*found;
-}
-
-scratch_arena::block& scratch_arena::grow(const char* operation, byte_count bytes,
-                                          cudaStream_t stream, bool keeps_all) {
+scratch_arena::block& scratch_arena::grow(const asker& by, byte_count bytes, bool is_capturing) {
   const auto exhausted = [&](const auto&... why) {
-    refuse<scratch_exhausted>(operation, "this path needs ", bytes, " of scratch, ", why...);
+    refuse<scratch_exhausted>(by.operation, "this route needs ", bytes, " of scratch, ", why...);
   };
+  // Work queued before a capture may still use the idle blocks, and no free can follow it.
   byte_count kept;
-  for (const block& b : blocks_) kept = kept + (b.in_graph || keeps_all ? b.bytes : byte_count{});
+  for (const block& b : blocks_) {
+    if (is_capturing || !b.is_idle(by.call)) kept = kept + b.bytes;
+  }
   if (limit_ && kept + bytes > *limit_) {
-    exhausted("and the context's limit is ", *limit_, ", of which graphs or the capture hold ",
+    exhausted("and the context's limit is ", *limit_, ", of which graphs and this call hold ",
               kept);
   }
+  if (shortage_.requests_to_skip > 0 && bytes >= shortage_.bytes) {
+    --shortage_.requests_to_skip;
+    exhausted("and the allocator was out of memory when it was last asked");
+  }
+
+  const relaxed_capture relaxed;
+  cudaStream_t stream = is_capturing ? by.side : by.stream;
+  if (!is_capturing) free_idle(by.call, stream);
   void* memory = nullptr;
-  if (!refused_ || bytes < *refused_) {
-    if (!keeps_all) free_unused(stream);
-    try {
-      memory = allocator_.allocate(bytes, stream);
-    } catch (const std::bad_alloc&) {
-      memory = nullptr;
-    }
+  try {
+    memory = allocator_.allocate(bytes, stream);
+  } catch (const std::bad_alloc&) {
+    memory = nullptr;
   }
   if (memory == nullptr) {
-    refused_ = std::min(bytes, refused_.value_or(bytes));
-    exhausted("and the allocator was out of memory; after release_scratch() it is asked again");
+    shortage_ = {bytes, requests_skipped_after_a_shortage};
+    exhausted("and the allocator is out of memory");
   }
   if (reinterpret_cast<std::uintptr_t>(memory) % allocation_alignment != 0) {
     allocator_.deallocate(memory, bytes, stream);
-    refuse(operation, "the scratch allocator returned ", memory, ", which is not aligned to ",
+    refuse(by.operation, "the scratch allocator returned ", memory, ", which is not aligned to ",
            allocation_alignment, " bytes");
   }
-  return blocks_.emplace_back(block{memory, bytes, false, allocator_.deallocate});
+  block& added = blocks_.emplace_back(block{memory, bytes, allocator_.deallocate});
+  if (is_capturing) check_cuda(cudaStreamSynchronize(stream), by.operation, "allocating scratch");
+  return added;
 }
 
-void scratch_arena::free_unused(cudaStream_t stream) {
-  const auto unused = std::stable_partition(blocks_.begin(), blocks_.end(),
-                                            [](const block& b) { return b.in_graph; });
-  std::for_each(unused, blocks_.end(), [&](block& b) { b.deallocate(b.memory, b.bytes, stream); });
-  blocks_.erase(unused, blocks_.end());
+void scratch_arena::free_idle(unsigned long long call, cudaStream_t stream) {
+  const auto idle = std::stable_partition(blocks_.begin(), blocks_.end(),
+                                          [&](const block& b) { return !b.is_idle(call); });
+  std::for_each(idle, blocks_.end(), [&](block& b) { b.deallocate(b.memory, b.bytes, stream); });
+  blocks_.erase(idle, blocks_.end());
 }
 
 void scratch_arena::release(cudaStream_t stream) {
-  if (is_capturing(stream, "context")) refuse("context", "scratch cannot be freed during capture");
+  if (!capture_of(stream).runs_at_once())
+    refuse("context", "scratch cannot be freed during capture");
+  await_destroyed_graphs([&] {
+    return std::any_of(blocks_.begin(), blocks_.end(),
+                       [](const block& b) { return b.graphs.is_held(); });
+  });
   const relaxed_capture relaxed;
-  free_unused(stream);
-  refused_.reset();
+  free_idle(no_call, stream);
+  shortage_ = {};
 }
 
 void scratch_arena::release_all(cudaStream_t stream) noexcept {
@@ -106,7 +119,7 @@ void scratch_arena::release_all(cudaStream_t stream) noexcept {
 void scratch_arena::set_limit(std::optional<byte_count> limit, cudaStream_t stream) {
   if (limit && held() > *limit) release(stream);
   limit_ = limit;
-  refused_.reset();
+  shortage_ = {};
 }
 
 void scratch_arena::set_allocator(scratch_allocator allocator, cudaStream_t stream) {

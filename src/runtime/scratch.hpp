@@ -7,16 +7,27 @@
 
 #include <warpfit/runtime/context.hpp>
 
+#include "runtime/capture.hpp"
+#include "runtime/device_heap.hpp"
+
 namespace warpfit::detail {
 
-/// One block that grows to the largest request. A block that a graph has captured is never freed
-/// before the arena is, since the graph may be replayed at any time.
+/// Blocks that calls share, one call after another. A request that fits none replaces all that are
+/// idle. A block that a graph has captured stays for as long as the graph does.
 class scratch_arena {
  public:
-  scratch_arena();
+  struct asker {
+    const char* operation;
+    unsigned long long call;  // the requests of one call never overlap
+    cudaStream_t stream;
+    cudaStream_t side;  // an idle stream to allocate on while `stream` is being captured
+  };
 
-  /// `side` is an idle stream to allocate on while `stream` is being captured.
-  std::byte* take(const char* operation, byte_count bytes, cudaStream_t stream, cudaStream_t side);
+  /// The heap must outlive the arena.
+  explicit scratch_arena(const device_heap& heap);
+
+  /// `bytes` is a multiple of the allocation alignment.
+  std::byte* take(const asker& by, byte_count bytes);
 
   void release(cudaStream_t stream);
   void release_all(cudaStream_t stream) noexcept;
@@ -28,18 +39,33 @@ class scratch_arena {
   struct block {
     void* memory = nullptr;
     byte_count bytes;
-    bool in_graph = false;
     decltype(scratch_allocator::deallocate) deallocate;
+    graph_pin graphs = {};
+    unsigned long long call = 0;  // the latest to use it
+    byte_count used = {};         // by that call
+
+    byte_count used_by(unsigned long long asking) const {
+      return call == asking ? used : byte_count{};
+    }
+    bool is_idle(unsigned long long asking) const {
+      return !graphs.is_held() && used_by(asking) == byte_count{};
+    }
   };
 
-  block* smallest_that_holds(byte_count bytes);
-  block& grow(const char* operation, byte_count bytes, cudaStream_t stream, bool keeps_all);
-  void free_unused(cudaStream_t stream);
+  /// A failed allocation is slow, so the next few requests of that size are not passed on.
+  struct shortage {
+    byte_count bytes;
+    int requests_to_skip = 0;
+  };
+
+  block* smallest_with_room(unsigned long long call, byte_count bytes);
+  block& grow(const asker& by, byte_count bytes, bool is_capturing);
+  void free_idle(unsigned long long call, cudaStream_t stream);
 
   scratch_allocator allocator_;
   std::vector<block> blocks_;
   std::optional<byte_count> limit_;
-  std::optional<byte_count> refused_;  // the smallest request that failed, so as not to ask again
+  shortage shortage_;
 };
 
 }  // namespace warpfit::detail

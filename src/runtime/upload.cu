@@ -2,8 +2,6 @@
 
 #include <warpfit/runtime/detail/gpu_call.hpp>
 
-#include "runtime/context_state.hpp"
-
 namespace warpfit::detail {
 namespace {
 
@@ -20,9 +18,7 @@ __global__ void unpack_parcel(const __grid_constant__ parcel values, std::byte* 
 }  // namespace
 
 const std::byte* gpu_call::upload(span<const std::byte> values) {
-  context_state& state = state_of(policy_);
-  const byte_count room{round_up(values.size(), parcel_bytes)};
-  std::byte* to = state.constants.take(operation_, room, state.queue(), state.side_stream.get());
+  const auto [to] = scratch(room_for<std::byte>{values.size()});
   for (std::int64_t done = 0; done < values.size(); done += parcel_bytes) {
     const std::int64_t bytes = lesser(values.size() - done, parcel_bytes);
     parcel next{};

@@ -22,6 +22,7 @@ namespace detail {
 struct release_allocation {
   std::shared_ptr<context_state> owner;  // null for the host policy
   memory kind = memory::host;
+  byte_count bytes = {};
 
   void operator()(void* pointer) const noexcept;
 };
@@ -37,7 +38,8 @@ allocation allocate(host_policy policy, byte_count bytes, memory kind = memory::
 
 /// Uninitialised, move-only memory: on the device for a context, on the host for wf::host. Device
 /// memory is allocated and freed in the order of the context's stream, which must outlive it.
-/// Freeing any other kind waits for that stream.
+/// Freeing any other kind waits for that stream. A buffer may be made and destroyed during a
+/// capture; then its memory stays for as long as the graph does.
 template <class T>
 class buffer {
   static_assert(std::is_trivially_destructible_v<T> && !std::is_const_v<T>,

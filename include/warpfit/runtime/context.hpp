@@ -24,8 +24,10 @@ struct scratch_allocator {
 /// One thread uses it at a time. As an argument it is the automatic policy.
 class context {
  public:
-  context() : context{nullptr} {}
-  explicit context(cudaStream_t stream);
+  /// On the default stream of the file that makes it, which is also what a null stream means.
+  WARPFIT_STREAM_ABI context() : context{nullptr} {}
+  WARPFIT_STREAM_ABI explicit context(cudaStream_t stream)
+      : state_{state_on(detail::stream_to_store(stream))} {}
 
   context(const context&) = delete;
   context& operator=(const context&) = delete;
@@ -38,11 +40,13 @@ class context {
   gpu_policy custom(const tiling& request = {}) const { return policy().custom(request); }
 
   const device_info& device() const { return policy().device(); }
-  cudaStream_t stream() const { return policy().stream(); }
+  WARPFIT_STREAM_ABI cudaStream_t stream() const { return policy().stream(); }
 
   /// Later calls run on `stream`, after the work that is queued on the old one, which must still
   /// exist.
-  void set_stream(cudaStream_t stream);
+  WARPFIT_STREAM_ABI void set_stream(cudaStream_t stream) {
+    move_to(detail::stream_to_store(stream));
+  }
 
   /// Waits for the stream, and throws what the kernels found.
   void synchronize() const { policy().synchronize(); }
@@ -59,7 +63,7 @@ class context {
   /// Caps scratch_bytes(); std::nullopt lifts the cap.
   void limit_scratch(std::optional<byte_count> limit);
 
-  /// Frees the scratch in stream order, except what a captured graph uses.
+  /// Frees the scratch in stream order, except what a graph that still exists uses.
   void release_scratch();
 
   /// Releases the scratch, and draws it from `allocator` from now on.
@@ -72,6 +76,8 @@ class context {
   void load_tuning(const std::string& file);
 
  private:
+  static std::shared_ptr<detail::context_state> state_on(cudaStream_t stream);
+  void move_to(cudaStream_t stream);
   detail::context_state& state() const;
   gpu_policy policy() const { return detail::policy_for(state()); }
 

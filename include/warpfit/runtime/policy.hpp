@@ -19,6 +19,20 @@ struct context_state;
 gpu_policy policy_for(context_state& state);
 context_state& state_of(const gpu_policy& policy);
 
+// A context stores null for the legacy stream. In a file built with per-thread default streams,
+// null means another, so there both have to be named.
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+WARPFIT_STREAM_ABI inline cudaStream_t stream_to_store(cudaStream_t given) {
+  return given == nullptr ? cudaStreamPerThread : given;
+}
+WARPFIT_STREAM_ABI inline cudaStream_t stream_to_show(cudaStream_t stored) {
+  return stored == nullptr ? cudaStreamLegacy : stored;
+}
+#else
+inline cudaStream_t stream_to_store(cudaStream_t given) { return given; }
+inline cudaStream_t stream_to_show(cudaStream_t stored) { return stored; }
+#endif
+
 }  // namespace detail
 
 struct host_policy {};
@@ -56,7 +70,7 @@ class gpu_policy {
     return gpu_policy{*state_, warpfit::path::custom, request};
   }
 
-  cudaStream_t stream() const;
+  WARPFIT_STREAM_ABI cudaStream_t stream() const { return detail::stream_to_show(stored_stream()); }
   const device_info& device() const;
 
   /// Waits for the stream, and throws what the kernels found.
@@ -72,6 +86,8 @@ class gpu_policy {
   explicit gpu_policy(detail::context_state& state, warpfit::path choice = warpfit::path::automatic,
                       const warpfit::tiling& request = {})
       : state_{&state}, path_{choice}, tiling_{request} {}
+
+  cudaStream_t stored_stream() const;
 
   detail::context_state* state_;
   warpfit::path path_;

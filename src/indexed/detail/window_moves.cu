@@ -127,10 +127,6 @@ room_for<std::byte> room_for_ranked(const window_shape& shape, std::int64_t row_
 
 }  // namespace
 
-room_for<std::byte> room_to_gather(const window_shape& shape, int element_bytes) {
-  return {gpu_call::scratch_bytes(room_for_bins(shape), room_for_ranked(shape, element_bytes))};
-}
-
 window_gate gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
   const bool is_planned = call.planned_bins != nullptr;
   const auto [memory, ranked] =

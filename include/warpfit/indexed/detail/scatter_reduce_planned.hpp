@@ -53,13 +53,11 @@ void run_custom(gpu_call& gpu, const planned_call<Bags>& call) {
     using value = typename decltype(bags.source.table)::value_type;
     const checked_indices& order = bags.source.indices;
     const std::int64_t size = order.values.size;
-    const auto windowed = [&](const window_shape& shape) {
-      const auto room = room_to_gather(shape, sizeof(value));
-      const auto [sorted, spare] = gpu.scratch(room_for<value>{size}, room);
-      gpu_call step = gpu.step({spare, room.count});
-      gather_elements(step, bags.source.table.data, order, sorted, sizeof(value));
-      run_custom(step, segments_call{call.name, element_source<value>{{sorted, size, 1, 1, 1}},
-                                     bags.offsets, bags.reducer, bags.sink});
+    const auto windowed = [&](const window_shape& /*shape*/) {
+      const auto [sorted] = gpu.scratch(room_for<value>{size});
+      gather_elements(gpu, bags.source.table.data, order, sorted, sizeof(value));
+      run_custom(gpu, segments_call{call.name, element_source<value>{{sorted, size, 1, 1, 1}},
+                                    bags.offsets, bags.reducer, bags.sink});
     };
     const window_request request{window_use::gather, sizeof(value), sizeof(value)};
     windowed_or_direct(gpu, shape_windows(gpu.device(), order, request), windowed, direct);

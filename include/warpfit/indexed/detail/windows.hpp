@@ -106,9 +106,6 @@ struct binned_columns {
 void bin_by_window(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins,
                    const binned_columns& columns = {});
 
-/// The scratch that gather_elements takes for windows of this shape.
-room_for<std::byte> room_to_gather(const window_shape& shape, int element_bytes);
-
 /// The custom path of gather, as one step of another operation.
 void gather_elements(gpu_call& gpu, const void* table, const checked_indices& indices, void* out,
                      int element_bytes);

@@ -1,7 +1,6 @@
 // What an operation's two GPU paths work with: the stream, scratch, sizing and launching.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <tuple>
@@ -16,7 +15,7 @@
 
 namespace warpfit::detail {
 
-/// Scratch requests up to this size come from the context itself, and cannot fail.
+/// A call's scratch up to this size comes from the context itself, and cannot fail.
 inline constexpr std::int64_t fixed_workspace_bytes = 1 << 20;
 
 /// Scratch was refused by the cap or by the allocator. Nothing has been written yet.
@@ -63,6 +62,11 @@ inline int items_to_fill(const device_info& device, std::int64_t size, int usual
 class gpu_call {
  public:
   gpu_call(gpu_policy policy, const char* operation);
+  gpu_call(const gpu_call&) = delete;
+  gpu_call& operator=(const gpu_call&) = delete;
+  gpu_call(gpu_call&&) = delete;
+  gpu_call& operator=(gpu_call&&) = delete;
+  ~gpu_call() = default;
 
   const char* operation() const { return operation_; }
   gpu_policy policy() const { return policy_; }
@@ -72,37 +76,25 @@ class gpu_call {
 
   void check(cudaError_t code, const char* step) const { check_cuda(code, operation_, step); }
 
-  /// One pointer for each request. A path asks once, before it launches anything, and the memory
-  /// holds garbage. Throws scratch_exhausted.
+  /// One pointer for each request, to memory that holds garbage and is the call's own until it
+  /// ends. Throws scratch_exhausted, so ask before anything is written to the caller's memory.
   template <class... Ts>
   std::tuple<Ts*...> scratch(room_for<Ts>... requests) {
-    const std::array sizes{scratch_bytes(requests)...};
-    std::byte* next = scratch_block(byte_count{scratch_bytes(requests...)});
-    const auto carve = [&, size = sizes.begin()]() mutable {
-      return std::exchange(next, next + *size++);
+    const auto padded = [](byte_count bytes) {
+      return round_up(bytes.value(), allocation_alignment);
     };
-    return carved<Ts...>(carve);
+    std::byte* next = scratch_block(byte_count{(padded(bytes_of<Ts>(requests.count)) + ...)});
+    // Braces evaluate from left to right.
+    return {
+        reinterpret_cast<Ts*>(std::exchange(next, next + padded(bytes_of<Ts>(requests.count))))...};
   }
 
-  /// What scratch() would take.
-  template <class... Ts>
-  static std::int64_t scratch_bytes(room_for<Ts>... requests) {
-    return (round_up(bytes_of<Ts>(requests.count).value(), allocation_alignment) + ...);
-  }
-
-  /// The call for one step of a path, which takes its scratch from `spare`.
-  gpu_call step(span<std::byte> spare) const {
-    gpu_call inner = *this;
-    inner.spare_ = spare;
-    return inner;
-  }
-
-  /// A device copy of host values, apart from the scratch; a call asks once. They travel as kernel
-  /// arguments, so a graph keeps its own copy.
+  /// A copy of host values in the scratch. They travel as kernel arguments, so a graph keeps its
+  /// own.
   const std::byte* upload(span<const std::byte> values);
 
-  /// In place of scratch(): words that are 0, and that the call must leave at 0. Up to a few
-  /// thousand cost nothing to clear.
+  /// Like scratch(): words that are 0, and that the call must leave at 0. The first few thousand
+  /// cost nothing to clear.
   std::uint64_t* zeroed_words(std::int64_t count);
 
   /// The policy's tiling, completed from the defaults; it becomes the one that the call reports.
@@ -122,12 +114,14 @@ class gpu_call {
   launch_config one_thread_each(std::int64_t count, int block_threads) const;
 
   template <class Kernel, class... Arguments>
-  void launch(Kernel kernel, const tiled_launch& tiled, const Arguments&... arguments) {
+  WARPFIT_LOCAL void launch(Kernel kernel, const tiled_launch& tiled,
+                            const Arguments&... arguments) {
     launch(kernel, tiled.config, tiled.schedule, arguments...);
   }
 
   template <class Kernel, class... Arguments>
-  void launch(Kernel kernel, const launch_config& config, const Arguments&... arguments) {
+  WARPFIT_LOCAL void launch(Kernel kernel, const launch_config& config,
+                            const Arguments&... arguments) {
     warpfit::launch(policy_, kernel, config, arguments...);
   }
 
@@ -138,17 +132,13 @@ class gpu_call {
   }
 
  private:
-  template <class... Ts, class Carve>
-  static std::tuple<Ts*...> carved(Carve carve) {
-    return {reinterpret_cast<Ts*>(carve())...};  // braces evaluate from left to right
-  }
-
   std::byte* scratch_block(byte_count bytes);
 
   gpu_policy policy_;
   const char* operation_;
   fault_reporter faults_;
-  span<std::byte> spare_;
+  std::int64_t workspace_used_ = 0;
+  std::int64_t zeroed_used_ = 0;
 };
 
 #ifdef __CUDACC__

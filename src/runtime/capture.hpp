@@ -1,0 +1,56 @@
+// Streams that are being captured, and memory that their graphs use.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <functional>
+#include <memory>
+
+namespace warpfit::detail {
+
+struct capture_state {
+  /// The legacy stream must not be used while a blocking one is captured.
+  bool is_usable = true;
+  unsigned long long id = 0;
+  cudaGraph_t graph = nullptr;  // null once an error has spoilt the capture
+
+  bool is_active() const { return id != 0; }
+  bool runs_at_once() const { return is_usable && !is_active(); }
+};
+
+/// A stream that is broken is not being captured; the next call on it says what is wrong.
+capture_state capture_of(cudaStream_t stream) noexcept;
+
+/// Knows whether any graph that uses some memory still exists, instantiated or not.
+class graph_pin {
+ public:
+  /// Nothing happens unless the capture is active.
+  cudaError_t add(const capture_state& capture);
+
+  bool is_held() const { return token_.use_count() > 1; }
+  bool is_held_by(const capture_state& capture) const { return is_held() && latest_ == capture.id; }
+
+ private:
+  std::shared_ptr<char> token_ = std::make_shared<char>();  // each graph has a copy
+  unsigned long long latest_ = 0;
+};
+
+/// CUDA lets go of a graph that has run on a thread of its own, some tens of microseconds after it
+/// is destroyed. This gives it time to, for as long as any_held().
+void await_destroyed_graphs(const std::function<bool()>& any_held);
+
+/// Allows, for a scope, the calls that a graph capture on any thread would otherwise forbid.
+class relaxed_capture {
+ public:
+  relaxed_capture() noexcept { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  relaxed_capture(const relaxed_capture&) = delete;
+  relaxed_capture& operator=(const relaxed_capture&) = delete;
+  relaxed_capture(relaxed_capture&&) = delete;
+  relaxed_capture& operator=(relaxed_capture&&) = delete;
+  ~relaxed_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+}  // namespace warpfit::detail
