@@ -16,34 +16,63 @@ struct typed_predicate {
   __device__ bool operator()(const T& value) const { return static_cast<bool>(keep(value)); }
 };
 
+/// Until CCCL 3.1, CUB counts the padding of its last tile as kept, in 32 bits, and writes 8 GiB
+/// before its output when that wraps. So it is never handed more than this.
+inline constexpr std::int64_t most_selected_at_once = 1 << 30;
+
 template <class T>
 struct store_if_it_fits {
   span<T> out;
+  const std::int64_t* earlier;  // what the parts before this one kept; null for the first
 
   __device__ void operator()(std::int64_t i, const T& value) const {
+    if (earlier != nullptr) i += *earlier;
     if (i < out.size()) out[i] = value;
   }
 };
 
-template <class T, class Keep, bool Ordered, class Output>
-void select_with_cub(gpu_call& gpu, const select_call<T, Keep, Ordered>& call, Output out) {
-  std::int64_t* count = nullptr;
-  const auto select = [&](void* storage, std::size_t& bytes) {
-    return cub::DeviceSelect::If(storage, bytes, call.in.data(), out, count, call.in.size(),
-                                 typed_predicate<T, Keep>{call.keep}, gpu.stream());
+/// Takes one part's count, and leaves the total so far for the caller and for the next part.
+struct add_count {
+  const std::int64_t* earlier;
+  std::int64_t* total;
+  integer_output count;
+
+  __device__ void operator()(std::int64_t /*only*/, std::int64_t kept) const {
+    *total = earlier != nullptr ? *earlier + kept : kept;
+    count.store(0, *total);
+  }
+};
+
+/// output_after(earlier) is the iterator that one part is written to.
+template <class T, class Keep, bool Ordered, class OutputAfter>
+void select_with_cub(gpu_call& gpu, const select_call<T, Keep, Ordered>& call,
+                     OutputAfter output_after) {
+  const std::int64_t parts = greater(divide_up(call.in.size(), most_selected_at_once), 1);
+  std::int64_t* totals = std::get<0>(gpu.scratch(room_for<std::int64_t>{parts}));
+  const auto select_part = [&](std::int64_t part) {
+    return [&, part](void* storage, std::size_t& bytes) {
+      const std::int64_t first = part * most_selected_at_once;
+      const std::int64_t* earlier = part == 0 ? nullptr : totals + part - 1;
+      return cub::DeviceSelect::If(storage, bytes, call.in.data() + first, output_after(earlier),
+                                   output_through(add_count{earlier, totals + part, call.count}),
+                                   lesser(call.in.size() - first, most_selected_at_once),
+                                   typed_predicate<T, Keep>{call.keep}, gpu.stream());
+    };
   };
-  const auto room = storage_for(gpu, select);
-  const auto [storage, own_count] = gpu.scratch(room, room_for<std::int64_t>{1});
-  count = call.count.width == 8 ? static_cast<std::int64_t*>(call.count.data) : own_count;
-  run_cub(gpu, select, storage, room);
-  if (count == own_count) store_count(gpu, count, call.count);
+  const auto room = storage_for(gpu, select_part(0));
+  const auto [storage] = gpu.scratch(room);
+  for (std::int64_t part = 0; part < parts; ++part) run_cub(gpu, select_part(part), storage, room);
 }
 
 // CUB has no unordered form, so the ordered one serves for both.
 template <class T, class Keep, bool Ordered>
 void run_library(gpu_call& gpu, const select_call<T, Keep, Ordered>& call) {
-  if (call.out.size() >= call.in.size()) return select_with_cub(gpu, call, call.out.data());
-  select_with_cub(gpu, call, output_through(store_if_it_fits<T>{call.out}));
+  if (call.in.size() <= lesser(call.out.size(), most_selected_at_once))
+    return select_with_cub(gpu, call,
+                           [&](const std::int64_t* /*none*/) { return call.out.data(); });
+  select_with_cub(gpu, call, [&](const std::int64_t* earlier) {
+    return output_through(store_if_it_fits<T>{call.out, earlier});
+  });
 }
 
 }  // namespace WARPFIT_ABI

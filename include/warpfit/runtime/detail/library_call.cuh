@@ -46,10 +46,28 @@ auto output_through(const Store& store) {
 }
 #pragma GCC diagnostic pop
 
-/// Calls f(i) for every i below `count`.
+template <class F>
+struct counted_from {
+  std::int64_t first;
+  F f;
+
+  __device__ void operator()(std::int64_t i) { f(first + i); }
+};
+
+/// Calls f(i) for every i below `count`. CUB cuts its number of blocks to 32 bits, so a count that
+/// could need more is split.
 template <class Count, class F>
 void for_each(gpu_call& gpu, Count count, const F& f) {
-  if (count > 0) gpu.check(cub::DeviceFor::Bulk(count, f, gpu.stream()), "cub::DeviceFor");
+  const auto bulk = [&](Count part, const auto& body) {
+    gpu.check(cub::DeviceFor::Bulk(part, body, gpu.stream()), "cub::DeviceFor");
+  };
+  if constexpr (sizeof(Count) == 8) {
+    constexpr std::int64_t most = std::int64_t{1} << 36;
+    for (Count first = 0; first < count; first += lesser(count - first, most))
+      bulk(lesser(count - first, most), counted_from<F>{first, f});
+  } else if (count > 0) {
+    bulk(count, f);
+  }
 }
 
 }  // namespace WARPFIT_ABI
