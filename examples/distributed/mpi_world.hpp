@@ -6,6 +6,7 @@
 #include <nccl.h>
 
 #include <cstdlib>
+#include <exception>
 #include <stdexcept>
 #include <string>
 
@@ -30,13 +31,24 @@ class mpi_world {
     ncclUniqueId id{};
     if (rank == 0) check(ncclGetUniqueId(&id));
     MPI_Bcast(&id, sizeof id, MPI_BYTE, 0, MPI_COMM_WORLD);
-    check(ncclCommInitRank(&communicator_, size, id, rank));
+    // A blocking communicator could wait for a dead rank inside NCCL, where no timeout reaches.
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    config.blocking = 0;
+    ncclResult_t result = ncclCommInitRankConfig(&communicator_, size, id, rank, &config);
+    while (result == ncclInProgress) check(ncclCommGetAsyncError(communicator_, &result));
+    check(result);
   }
   mpi_world(const mpi_world&) = delete;
   mpi_world& operator=(const mpi_world&) = delete;
   mpi_world(mpi_world&&) = delete;
   mpi_world& operator=(mpi_world&&) = delete;
+
+  /// After an error the other ranks may be gone, and destroying or finalizing would wait for them.
   ~mpi_world() {
+    if (std::uncaught_exceptions() > 0) {
+      ncclCommAbort(communicator_);
+      return;
+    }
     ncclCommDestroy(communicator_);
     MPI_Finalize();
   }

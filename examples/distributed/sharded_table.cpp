@@ -9,9 +9,13 @@ namespace {
 bool look_up_and_update() {
   constexpr int shard_rows = 1000;
   constexpr int width = 16;
-  const mpi_world world;
-  const wf::context gpu;
-  wf::distributed::team ranks{gpu, world.communicator()};
+
+  // Destroying a context waits for the device, and after a failure only aborting the communicator
+  // ends NCCL's kernel. So the context is declared first, and goes last.
+  std::optional<wf::context> context;
+  const mpi_world world;  // chooses this rank's device
+  const wf::context& gpu = context.emplace();
+  wf::distributed::team ranks{gpu, world.communicator(), std::chrono::seconds{60}};
 
   // Every value of a shard is its rank's number, and each rank asks for a row of the next one.
   wf::buffer<float> shard{gpu, shard_rows * width};

@@ -83,36 +83,57 @@ distributed::team::team(gpu_policy gpu, ncclComm_t communicator)
   reports_ = buffer<std::byte>{gpu, bytes_of<report>(size_).value()};
 }
 
+distributed::team::team(gpu_policy gpu, ncclComm_t communicator,
+                        std::chrono::duration<double> timeout)
+    : team{gpu, communicator} {
+  if (!(timeout.count() > 0))
+    detail::refuse("distributed::team", "the timeout is ", timeout.count(),
+                   " s; it must be above 0");
+  timeout_ = timeout;
+}
+
 namespace detail {
 
 collective::collective(distributed::team& team, const char* operation, const std::string& signature)
     : team_{team}, operation_{operation}, signature_{concat(operation, " (", signature, ')')} {
   state_of(gpu()).require_not_capturing(operation);
+  if (team.has_failed_)
+    refuse<error>(operation, "an earlier exchange of this team failed; abort its communicator");
 }
 
-/// A communicator that does not block may still be at work when a call returns.
-void collective::settle(ncclResult_t result) const {
-  while (result == ncclInProgress)
-    check_nccl(ncclCommGetAsyncError(team_.communicator_, &result), operation_);
-  check_nccl(result, operation_);
-}
-
-/// It polls, since a stream whose peer has failed never finishes.
-void collective::wait() const {
-  cudaError_t state = cudaSuccess;
-  while ((state = cudaStreamQuery(state_of(gpu()).queue())) == cudaErrorNotReady) {
-    settle(ncclInProgress);
-    std::this_thread::yield();
+/// It polls, since a communicator that does not block may still be at work when a call returns, and
+/// a stream whose peer has failed never finishes.
+void collective::finish_exchange(ncclResult_t started) const {
+  context_state& state = state_of(gpu());
+  const auto start = std::chrono::steady_clock::now();
+  try {
+    if (started != ncclInProgress) check_nccl(started, operation_);
+    for (;; std::this_thread::yield()) {
+      ncclResult_t result = ncclSuccess;
+      check_nccl(ncclCommGetAsyncError(team_.communicator_, &result), operation_);
+      if (result != ncclInProgress) {
+        check_nccl(result, operation_);
+        const cudaError_t work = cudaStreamQuery(state.queue());
+        if (work != cudaErrorNotReady) return check_cuda(work, operation_, "the stream's work");
+      }
+      if (team_.timeout_ && std::chrono::steady_clock::now() - start > *team_.timeout_) {
+        refuse<error>(operation_, "rank ", rank(),
+                      " has waited for the others past the timeout of ", team_.timeout_->count(),
+                      " s; one may have died. Abort the communicator");
+      }
+    }
+  } catch (const error&) {
+    team_.has_failed_ = true;
+    state.mark_stuck();
+    throw;
   }
-  check_cuda(state, operation_, "the stream's work");
 }
 
 void collective::all_gather(void* all, byte_count bytes) const {
   const device_guard guard{gpu().device().ordinal};
-  settle(ncclAllGather(static_cast<std::byte*>(all) + rank() * bytes.value(), all,
-                       static_cast<std::size_t>(bytes.value()), ncclUint8, team_.communicator_,
-                       state_of(gpu()).queue()));
-  wait();
+  finish_exchange(ncclAllGather(static_cast<std::byte*>(all) + rank() * bytes.value(), all,
+                                static_cast<std::size_t>(bytes.value()), ncclUint8,
+                                team_.communicator_, state_of(gpu()).queue()));
 }
 
 void collective::all_to_all(const void* from, const std::vector<std::int64_t>& from_starts,
@@ -134,8 +155,7 @@ void collective::all_to_all(const void* from, const std::vector<std::int64_t>& f
     transfer(ncclRecv, static_cast<std::byte*>(to), span_of(to_starts), peer);
   }
   const ncclResult_t closed = ncclGroupEnd();
-  settle(first_failure != ncclSuccess ? first_failure : closed);
-  wait();
+  finish_exchange(first_failure != ncclSuccess ? first_failure : closed);
 }
 
 std::vector<std::int64_t> collective::together(const std::function<void()>& step,
@@ -158,7 +178,7 @@ std::vector<std::int64_t> collective::together(const std::function<void()>& step
   copy(on_device + rank(), &own, 1);
   all_gather(on_device, bytes_of<report>(1));
   copy(reports.data(), on_device, reports.size());
-  wait();
+  finish_exchange(ncclSuccess);
 
   std::vector<std::int64_t> sizes;
   sizes.reserve(reports.size());

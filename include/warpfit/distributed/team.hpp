@@ -2,6 +2,9 @@
 
 #include <nccl.h>
 
+#include <chrono>
+#include <optional>
+
 #include <warpfit/runtime/buffer.hpp>
 
 namespace warpfit {
@@ -16,7 +19,12 @@ namespace distributed {
 /// call waits on the host, and an error on one rank is thrown on all.
 class team {
  public:
+  /// It waits for the other ranks without a limit.
   team(gpu_policy gpu, ncclComm_t communicator);
+
+  /// A call throws wf::error when one of its exchanges has waited that long, as when a rank has
+  /// died. Later calls throw at once; abort the communicator.
+  team(gpu_policy gpu, ncclComm_t communicator, std::chrono::duration<double> timeout);
 
   int rank() const { return rank_; }
   int size() const { return size_; }
@@ -28,6 +36,8 @@ class team {
   ncclComm_t communicator_;
   int rank_ = 0;
   int size_ = 0;
+  std::optional<std::chrono::duration<double>> timeout_;
+  bool has_failed_ = false;
   buffer<std::byte> reports_;  // held from the start, so that reporting an error cannot itself fail
 };
 

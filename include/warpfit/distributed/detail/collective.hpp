@@ -33,8 +33,7 @@ class collective {
                   const std::vector<std::int64_t>& to_starts, byte_count row_bytes) const;
 
  private:
-  void settle(ncclResult_t result) const;
-  void wait() const;
+  void finish_exchange(ncclResult_t started) const;
 
   distributed::team& team_;
   const char* operation_;
