@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
@@ -19,6 +20,29 @@ namespace {
 constexpr std::string_view magic = "warpfit-tuning";
 constexpr int format_version = 1;
 constexpr std::size_t longest_line = 65536;
+
+constexpr std::string_view operations[] = {"add",
+                                           "copy",
+                                           "dot",
+                                           "fill",
+                                           "for_each_index",
+                                           "gather",
+                                           "gather_lists",
+                                           "gather_reduce",
+                                           "group",
+                                           "index_plan",
+                                           "nstream",
+                                           "reduce",
+                                           "reduce_each_column",
+                                           "reduce_each_row",
+                                           "reduce_segments",
+                                           "scale",
+                                           "scatter",
+                                           "scatter_reduce",
+                                           "select",
+                                           "transform",
+                                           "transform_reduce",
+                                           "triad"};
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view blanks = " \t\r";
@@ -48,19 +72,18 @@ class tuning_reader {
 
   tuning_table read() {
     if (!next_line()) refuse("load_tuning", name_, " is empty");
-    const std::vector<std::string> header = words_of(line_);
-    if (header.size() != 2 || header[0] != magic) {
+    if (!read_header()) {
       damaged("a tuning file is UTF-8 text that starts with \"", magic, ' ', format_version, '"');
-    }
-    if (number(header[1]) != format_version) {
-      damaged("the format version is ", header[1], "; this warpfit reads ", format_version);
     }
     tuning_table table;
     while (next_line()) {
+      if (read_header()) continue;  // of a file that was appended to this one
       const std::vector<std::string> f = fields_of(line_);
       if (f.size() != 5 || f[0].empty() || f[1].empty() || f[2].empty()) {
         damaged("expected \"device | operation | types | size class | choice\"");
       }
+      if (std::find(std::begin(operations), std::end(operations), f[1]) == std::end(operations))
+        damaged("warpfit has no operation \"", f[1].c_str(), '"');
       table[{f[0], f[1], f[2], number(f[3])}] = choice(words_of(f[4]));
     }
     return table;
@@ -72,6 +95,15 @@ class tuning_reader {
     refuse("load_tuning", name_, ", line ", number_, ": ", why...);
   }
 
+  /// False if the line is not a header.
+  bool read_header() const {
+    const std::vector<std::string> words = words_of(line_);
+    if (words.size() != 2 || words[0] != magic) return false;
+    if (number(words[1]) != format_version)
+      damaged("the format version is ", words[1], "; this warpfit reads ", format_version);
+    return true;
+  }
+
   /// Moves to the next line that is neither blank nor a comment.
   bool next_line() {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
@@ -81,7 +113,7 @@ class tuning_reader {
       if (in_.fail()) damaged("the line is longer than ", longest_line, " bytes");
       std::string_view text{buffer_.data(),
                             static_cast<std::size_t>(in_.gcount()) - (in_.eof() ? 0 : 1)};
-      if (number_ == 1 && text.substr(0, byte_order_mark.size()) == byte_order_mark) {
+      if (text.substr(0, byte_order_mark.size()) == byte_order_mark) {
         text.remove_prefix(byte_order_mark.size());
       }
       line_ = trimmed(text);

@@ -37,7 +37,8 @@ TEST(tuning_file, reads_the_same_however_it_was_saved) {
   const std::string text = version_1;
   for (const std::string& variant :
        {text, replaced(text, "\n", "\r\n"), replaced(text, "\n", "  \n\n"), "\xEF\xBB\xBF" + text,
-        "\n# a comment\n" + text, text.substr(0, text.size() - 1), replaced(text, " | ", "\t|")}) {
+        "\n# a comment\n" + text, text.substr(0, text.size() - 1), replaced(text, " | ", "\t|"),
+        text + text, text + "\xEF\xBB\xBF" + text}) {
     EXPECT_EQ(round_trip(variant), text);
   }
 }
@@ -51,6 +52,7 @@ TEST(tuning_file, a_damaged_line_is_named) {
   EXPECT_THAT(damage("256", "-256"), throws_saying("line 2", "-256"));
   EXPECT_THAT(damage("256", "99999999999"), throws_saying("line 2"));
   EXPECT_THAT(damage("grid_stride", "grid_str"), throws_saying("line 2", "choice"));
+  EXPECT_THAT(damage("gather", "gahter"), throws_saying("line 2", "no operation \"gahter\""));
   EXPECT_THAT(damage("| 12 ", ""), throws_saying("line 3", "expected"));
   EXPECT_THAT(damage("tuning 1", "tuning 2"), throws_saying("line 1", "version is 2"));
   EXPECT_THAT(damage("warpfit", "other"), throws_saying("line 1", "starts with"));
