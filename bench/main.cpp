@@ -28,10 +28,16 @@ std::int64_t default_elements(const runner& run) {
   return elements;
 }
 
+real_input load_with_notes(const options& given) {
+  real_input input = load_real_input(given);
+  for (const std::string& note : input.notes) std::cerr << "warpfit_bench: " << note << '\n';
+  return input;
+}
+
 void add_real_cases(runner& run, const options& given) {
-  const real_input input = load_real_input(given);
+  const real_input input = load_with_notes(given);
   const auto rows = static_cast<double>(input.size() + input.table_rows) +
-                    static_cast<double>(input.offsets.size());
+                    static_cast<double>(input.offsets.size() + input.lists.size());
   require_memory(run, rows * (16 * static_cast<double>(input.width) + 48),
                  "these arrays, with their table and width,");
   for (const bench_case& added : real_cases(input)) run.add(added, input.size());
@@ -68,7 +74,7 @@ void add_map(runner& run, const options& given) {
   const std::int64_t cache = run.gpu() ? run.gpu()->device().l2_cache.value() : host_cache;
   std::vector<map_point> points = map_points(given.seed.value_or(0), cache);
   if (given.has_real_input()) {
-    const std::vector<map_point> own = own_map_points(load_real_input(given));
+    const std::vector<map_point> own = own_map_points(load_with_notes(given));
     points.insert(points.end(), own.begin(), own.end());
   }
   int too_large = 0;

@@ -4,6 +4,7 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/scatter.h>
+#include <thrust/transform.h>
 
 #include <warpfit/indexed/gather.hpp>
 #include <warpfit/indexed/gather_lists.hpp>
@@ -88,14 +89,28 @@ void prepare_planned_gather(workload& w, wf::span<int32_t> indices, int64_t tabl
       [=, plan = plan_for(w, indices, table_rows, gather)](auto policy) { gather(policy, *plan); });
 }
 
+struct entry_or_zero {
+  const float* table;
+
+  __host__ __device__ float operator()(int32_t index) const { return index < 0 ? 0 : table[index]; }
+};
+
 void prepare_lists(workload& w, wf::span<int32_t> all, int64_t table_rows, int64_t length) {
   const int64_t count = all.size() / length;
   const wf::span indices{all.data(), count * length};
-  const auto arrays = prepare_gather_arrays<float>(w, indices, table_rows, 1);
-  w.measure([=](auto policy) {
-    wf::gather_lists(policy, arrays.table, wf::matrix(indices, count, length),
-                     wf::matrix(arrays.out, count, length), 0);
+  const auto [table, out] = prepare_gather_arrays<float>(w, indices, table_rows, 1);
+  const entry_or_zero entry{table.data()};
+  const auto lists = wf::matrix(indices, count, length);
+  w.measure([=, from = table, to = wf::matrix(out, count, length)](auto policy) {
+    wf::gather_lists(policy, from, lists, to, 0);
   });
+  const float* found = out.data();
+  w.is_right = for_all(w, indices.size(), [=] __host__ __device__(int64_t i) {
+    return found[i] == entry(indices[i]);
+  });
+  w.peers["thrust"] = [=, &w, to = out.data()] {
+    thrust::transform(on_stream(w), indices.begin(), indices.end(), to, entry);
+  };
 }
 
 void prepare_zip(workload& w, wf::span<int32_t> indices, int64_t table_rows) {
@@ -179,7 +194,7 @@ bench_case lists_case(std::string name, const integers& indices, int64_t table_r
                       int64_t length) {
   return {std::move(name),
           [=](workload& w) { prepare_lists(w, indices(w), table_rows, length); },
-          {"plain", "thrust"}};
+          {"thrust"}};
 }
 
 bench_case scatter_case(std::string name, const integers& indices, int64_t table_rows,

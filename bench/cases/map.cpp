@@ -68,10 +68,12 @@ struct bag_layout {
 
 class point_list {
  public:
-  void add_moves_and_sums(const indexed_input& in) {
+  /// The scatters take the same indices, unless they are given `targets`.
+  void add_moves_and_sums(const indexed_input& in, const integers& targets = {}) {
+    const integers& to = targets ? targets : in.indices;
     add("gather", in, "", gather_case("", in.indices, in.table_rows, in.row));
-    add("scatter", in, "", scatter_case("", in.indices, in.table_rows, in.row));
-    add("scatter_reduce", in, "", scatter_add_case("", in.indices, in.table_rows, in.row));
+    add("scatter", in, "", scatter_case("", to, in.table_rows, in.row));
+    add("scatter_reduce", in, "", scatter_add_case("", to, in.table_rows, in.row));
   }
 
   void add_maximum(const indexed_input& in) {
@@ -287,6 +289,7 @@ std::vector<map_point> own_map_points(const real_input& input) {
   std::vector<row_type> rows{{}, {input.width}};
   rows.insert(rows.end(), std::begin(other_rows), std::end(other_rows));
   const integers indices = uploaded(input.indices);
+  const integers targets = uploaded(input.scatter_indices());
   const bool has_indices = !input.indices.empty();
   const bool has_offsets = !input.offsets.empty();
   const bag_layout bags{"own", uploaded(input.offsets),
@@ -294,7 +297,7 @@ std::vector<map_point> own_map_points(const real_input& input) {
   point_list list;
   for (const row_type row : rows) {
     const indexed_input in{"own", indices, input.size(), input.table_rows, row};
-    if (has_indices) list.add_moves_and_sums(in);
+    if (has_indices) list.add_moves_and_sums(in, targets);
     if (has_offsets) list.add_segments(bags, input.size(), row);
     for (const bool is_weighted : {false, true}) {
       if (has_indices && has_offsets) list.add_bags(in, bags, is_weighted);

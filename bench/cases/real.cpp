@@ -5,6 +5,7 @@ namespace bench {
 
 case_list real_cases(const real_input& input) {
   const integers indices = uploaded(input.indices);
+  const integers targets = uploaded(input.scatter_indices());
   const integers offsets = uploaded(input.offsets);
   const std::int64_t rows = input.table_rows;
   const std::int64_t width = input.width;
@@ -12,12 +13,12 @@ case_list real_cases(const real_input& input) {
   if (!input.indices.empty()) {
     cases = {gather_case("gather", indices, rows, {width}),
              planned_gather_case("gather_plan", indices, rows, width),
-             scatter_case("scatter", indices, rows, {width}),
-             scatter_add_case("scatter_add", indices, rows, {width}),
-             planned_scatter_add_case("scatter_add_plan", indices, rows, width)};
+             scatter_case("scatter", targets, rows, {width}),
+             scatter_add_case("scatter_add", targets, rows, {width}),
+             planned_scatter_add_case("scatter_add_plan", targets, rows, width)};
   }
   if (input.list_length != 0 && width == 1) {
-    cases.push_back(lists_case("gather_lists", indices, rows, input.list_length));
+    cases.push_back(lists_case("gather_lists", uploaded(input.lists), rows, input.list_length));
   }
   if (!input.offsets.empty())
     cases.push_back(segments_case("segments", offsets, input.size(), {width}));

@@ -31,7 +31,7 @@ class npy_reader {
     if (!in.seekg(0)) fail("cannot be read as a regular file");
   }
 
-  npy_array read() {
+  npy_array read(std::int64_t most_values) {
     read_header();
     const element type = parse_type();
     npy_array array{parse_shape(), {}};
@@ -40,6 +40,10 @@ class npy_reader {
     if (columns != 0 && rows > remaining_ / type.bytes / columns) {
       fail("is truncated: its header claims ", rows, columns == 1 ? "" : concat(" by ", columns),
            " values of ", type.bytes, " bytes, but only ", remaining_, " bytes follow");
+    }
+    if (rows * columns > most_values) {
+      fail("holds ", rows * columns,
+           " values, but the benchmark's limit and the host's memory allow ", most_values);
     }
     const bool by_column = parse_fortran_order();
     const std::string data = take(rows * columns * type.bytes, "data");
@@ -175,17 +179,17 @@ class npy_reader {
 
 }  // namespace
 
-npy_array read_npy(std::istream& in, const std::string& name) {
-  return npy_reader{in, name}.read();
+npy_array read_npy(std::istream& in, const std::string& name, std::int64_t most_values) {
+  return npy_reader{in, name}.read(most_values);
 }
 
-npy_array load_npy(const std::string& file) {
+npy_array load_npy(const std::string& file, std::int64_t most_values) {
   std::error_code ignored;
   if (std::filesystem::is_directory(file, ignored)) throw input_error{file + " is a directory"};
   std::ifstream in{file, std::ios::binary};
   if (!in)
     throw input_error{concat("cannot open ", file, ": ", std::generic_category().message(errno))};
-  return read_npy(in, file);
+  return read_npy(in, file, most_values);
 }
 
 }  // namespace bench

@@ -21,8 +21,9 @@ struct npy_array {
 };
 
 /// Reads any integer type and byte order, in format versions 1 to 3. `name` is for errors.
-npy_array read_npy(std::istream& in, const std::string& name);
+/// More than `most_values` are refused before any is read.
+npy_array read_npy(std::istream& in, const std::string& name, std::int64_t most_values = INT64_MAX);
 
-npy_array load_npy(const std::string& file);
+npy_array load_npy(const std::string& file, std::int64_t most_values);
 
 }  // namespace bench

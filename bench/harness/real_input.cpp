@@ -1,6 +1,9 @@
 #include "harness/real_input.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <new>
 
 #include <warpfit/core/error.hpp>
 
@@ -14,33 +17,77 @@ using warpfit::detail::concat;
 // The peers that the cases call take 32-bit indices and counts.
 constexpr std::int64_t most_entries = INT32_MAX;
 
+/// Reading a file takes up to 16 bytes for each value, and the cases keep several copies of 4.
+std::int64_t most_values() {
+  constexpr std::int64_t bytes_each = 32;
+  return std::min(most_entries, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE) / bytes_each);
+}
+
+/// As PyTorch Geometric stores a graph. Nobody times just two lists.
+bool is_edge_list(const npy_array& array) {
+  return array.shape.size() == 2 && array.shape[0] == 2 && array.shape[1] > 2 &&
+         *std::min_element(array.values.begin(), array.values.end()) >= 0;
+}
+
 void take_indices(real_input& input, const std::string& file, std::optional<std::int64_t> rows) {
-  const npy_array array = load_npy(file);
-  if (array.values.empty()) throw input_error{file + " holds no indices"};
-  if (array.values.size() > most_entries) {
-    throw input_error{
-        concat(file, " holds ", array.values.size(), " indices; the limit is ", most_entries)};
-  }
-  const std::int64_t largest = *std::max_element(array.values.begin(), array.values.end());
+  const npy_array array = load_npy(file, most_values());
+  const bool are_lists = array.shape.size() == 2;
+  const std::int64_t largest =
+      array.values.empty() ? 0 : *std::max_element(array.values.begin(), array.values.end());
   input.table_rows = rows.value_or(std::clamp<std::int64_t>(largest, 0, most_entries - 1) + 1);
-  input.list_length = array.shape.size() == 2 ? array.shape[1] : 0;
-  for (const std::int64_t index : array.values) {
-    if (index < 0 || index >= input.table_rows) {
-      throw input_error{concat(file, ": index ", index, " at position ", input.indices.size(),
+  for (std::size_t i = 0; i < array.values.size(); ++i) {
+    const std::int64_t index = array.values[i];
+    if ((index < 0 && !are_lists) || index >= input.table_rows) {
+      throw input_error{concat(file, ": index ", index, " at position ", i,
                                " is outside the table of ", input.table_rows, " rows",
                                input.table_rows == most_entries ? ", the benchmark's limit" : "")};
     }
-    input.indices.push_back(static_cast<std::int32_t>(index));
+    if (index >= 0) input.indices.push_back(static_cast<std::int32_t>(index));
+    if (are_lists)
+      input.lists.push_back(static_cast<std::int32_t>(std::max<std::int64_t>(index, -1)));
+  }
+  if (input.indices.empty()) throw input_error{file + " holds no indices"};
+
+  if (is_edge_list(array)) {
+    input.targets.assign(input.indices.begin() + array.shape[1], input.indices.end());
+    input.indices.resize(input.targets.size());
+    input.lists.clear();
+    input.notes.push_back(concat(file, " is 2 by ", array.shape[1], ", so it is taken as an edge ",
+                                 "list: gathers read its first row, and scatters its second"));
+  } else if (are_lists) {
+    input.list_length = array.shape[1];
+  }
+  if (input.lists.size() > input.indices.size()) {
+    input.notes.push_back(
+        concat(file, " has ", input.lists.size() - input.indices.size(),
+               " negative indices, which are taken as padding: only gather_lists sees them"));
   }
 }
 
+/// PyTorch's offsets lack the end of the last bag, and a running sum of lengths lacks the first 0.
+void complete_offsets(real_input& input, const std::string& file) {
+  const auto size = static_cast<std::int32_t>(input.size());
+  const bool starts = input.offsets.front() == 0;
+  if (starts == (input.offsets.back() == size)) return;
+  input.notes.push_back(concat(file, starts ? " ends at " : " starts at ",
+                               starts ? input.offsets.back() : input.offsets.front(),
+                               ", so a bag for the ", starts ? "last" : "first", " of the ", size,
+                               " indices is added"));
+  input.offsets.insert(starts ? input.offsets.end() : input.offsets.begin(), starts ? size : 0);
+}
+
 void take_offsets(real_input& input, const std::string& file) {
-  const npy_array array = load_npy(file);
+  if (!input.targets.empty() || input.lists.size() > input.indices.size()) {
+    throw input_error{concat(file, " cannot go with ",
+                             input.targets.empty() ? "padded lists" : "an edge list",
+                             "; offsets need the indices of all bags, one after another")};
+  }
+  const npy_array array = load_npy(file, most_values());
   if (array.shape.size() == 2 && array.shape[0] != 1 && array.shape[1] != 1) {
     throw input_error{concat(file, " is ", array.shape[0], " by ", array.shape[1],
                              "; offsets have one dimension")};
   }
-  if (array.values.size() < 2) throw input_error{file + " holds fewer than two offsets"};
+  if (array.values.empty()) throw input_error{file + " holds no offsets"};
   const std::int64_t limit = input.indices.empty() ? most_entries : input.size();
   for (const std::int64_t offset : array.values) {
     const std::int64_t least = input.offsets.empty() ? 0 : input.offsets.back();
@@ -51,6 +98,8 @@ void take_offsets(real_input& input, const std::string& file) {
     }
     input.offsets.push_back(static_cast<std::int32_t>(offset));
   }
+  if (!input.indices.empty()) complete_offsets(input, file);
+  if (input.offsets.size() < 2) throw input_error{file + " holds fewer than two offsets"};
 }
 
 }  // namespace
@@ -58,8 +107,16 @@ void take_offsets(real_input& input, const std::string& file) {
 real_input load_real_input(const options& given) {
   real_input input;
   input.width = given.width.value_or(1);
-  if (given.indices) take_indices(input, *given.indices, given.table_rows);
-  if (given.offsets) take_offsets(input, *given.offsets);
+  const auto take = [](const std::optional<std::string>& file, auto read) {
+    try {
+      if (file) read(*file);
+    } catch (const std::bad_alloc&) {
+      throw input_error{*file + " is too large for the host's free memory"};
+    }
+  };
+  take(given.indices,
+       [&](const std::string& file) { take_indices(input, file, given.table_rows); });
+  take(given.offsets, [&](const std::string& file) { take_offsets(input, file); });
   return input;
 }
 

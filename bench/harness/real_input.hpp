@@ -10,11 +10,18 @@
 namespace bench {
 
 struct real_input {
-  std::vector<std::int32_t> indices;
-  std::int64_t list_length = 0;  // the second extent of two-dimensional indices
+  std::vector<std::int32_t> indices;  // without the padding of lists; an edge list's sources
+  std::vector<std::int32_t> targets;  // an edge list's, for the scatters
+  std::vector<std::int32_t> lists;    // two-dimensional indices, with their padding
+  std::int64_t list_length = 0;
   std::int64_t table_rows = 0;
   std::vector<std::int32_t> offsets;
   std::int64_t width = 1;
+  std::vector<std::string> notes;  // on files that could have been meant in another way
+
+  const std::vector<std::int32_t>& scatter_indices() const {
+    return targets.empty() ? indices : targets;
+  }
 
   /// The entries that the cases go through.
   std::int64_t size() const {

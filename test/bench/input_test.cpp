@@ -1,8 +1,11 @@
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 #include <sstream>
 
 #include "harness/npy.hpp"
 #include "harness/options.hpp"
+#include "harness/real_input.hpp"
 #include "harness/scoreboard.hpp"
 #include "harness/tolerance.hpp"
 #include "support/policies.hpp"
@@ -69,6 +72,63 @@ TEST(npy, names_what_is_wrong) {
     EXPECT_THAT([&] { read(whole.substr(0, size)); },
                 throws_saying<bench::input_error>("truncated"));
   }
+}
+
+class own_arrays : public ::testing::Test {
+ protected:
+  void TearDown() override {
+    for (const auto& file : {given.indices, given.offsets})
+      std::filesystem::remove(file.value_or(""));
+  }
+
+  static std::string saved(const std::string& shape, const std::vector<char>& values) {
+    std::string file = ::testing::TempDir() + std::to_string(std::random_device{}()) + ".npy";
+    std::ofstream{file, std::ios::binary} << npy("'|i1'", shape, {values.begin(), values.end()});
+    return file;
+  }
+
+  bench::options given;
+};
+
+TEST_F(own_arrays, lists_may_be_padded) {
+  given.indices = saved("(3, 2)", {4, -1, 0, 2, -1, -1});
+  const bench::real_input input = bench::load_real_input(given);
+  EXPECT_THAT(input.lists, ElementsAre(4, -1, 0, 2, -1, -1));
+  EXPECT_THAT(input.indices, ElementsAre(4, 0, 2));
+  EXPECT_EQ(input.list_length, 2);
+  EXPECT_THAT(input.notes, ElementsAre(HasSubstr("padding")));
+}
+
+TEST_F(own_arrays, offsets_may_lack_their_last_entry) {
+  given.indices = saved("(5,)", {0, 1, 2, 3, 4});
+  given.offsets = saved("(2,)", {0, 3});
+  const bench::real_input input = bench::load_real_input(given);
+  EXPECT_THAT(input.offsets, ElementsAre(0, 3, 5));
+  EXPECT_THAT(input.notes, ElementsAre(HasSubstr("ends at 3")));
+}
+
+TEST_F(own_arrays, offsets_may_lack_their_first_entry) {
+  given.indices = saved("(5,)", {0, 1, 2, 3, 4});
+  given.offsets = saved("(2,)", {2, 5});
+  EXPECT_THAT(bench::load_real_input(given).offsets, ElementsAre(0, 2, 5));
+}
+
+TEST_F(own_arrays, two_rows_are_an_edge_list) {
+  given.indices = saved("(2, 3)", {0, 0, 1, 5, 6, 7});
+  const bench::real_input input = bench::load_real_input(given);
+  EXPECT_THAT(input.indices, ElementsAre(0, 0, 1));
+  EXPECT_THAT(input.scatter_indices(), ElementsAre(5, 6, 7));
+  EXPECT_EQ(input.table_rows, 8);
+  given.offsets = saved("(2,)", {0, 3});
+  EXPECT_THAT([&] { bench::load_real_input(given); },
+              throws_saying<bench::input_error>("edge list"));
+}
+
+TEST_F(own_arrays, that_are_too_large_are_refused_unread) {
+  given.indices = saved("(100000000000,)", {});
+  std::filesystem::resize_file(*given.indices, 100000001000);  // a hole, which takes no disk
+  EXPECT_THAT([&] { bench::load_real_input(given); },
+              throws_saying<bench::input_error>("100000000000 values", "memory"));
 }
 
 TEST(options, are_parsed_or_named) {
