@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS
   support/*.cpp core/*.cpp sizing/*.cpp runtime/*.cpp runtime/*.cu elementwise/*.cpp elementwise/*.cu
   reduce/*.cpp reduce/*.cu append/*.cu indexed/*.cpp indexed/*.cu bench/*.cpp bench/*.cu
-  distributed/routing_test.cpp)
+  distributed/ownership_test.cpp)
 warpfit_program(warpfit_tests ${sources})
 target_include_directories(warpfit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(warpfit_tests PRIVATE warpfit_bench_input GTest::gmock GTest::gtest_main)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warpfit/core/numeric.hpp>
-#include <warpfit/reduce/reducers.hpp>
+#include <warpfit/core/reducers.hpp>
 
 #include "harness/workload.hpp"
 

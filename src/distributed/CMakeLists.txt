@@ -1,6 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/cmake/nccl.cmake)
 
-add_library(warpfit_distributed STATIC collective.cpp route.cu)
+add_library(warpfit_distributed STATIC collective.cpp delivery.cu)
 add_library(warpfit::distributed ALIAS warpfit_distributed)
 warpfit_archive(warpfit_distributed)
 set_target_properties(warpfit_distributed PROPERTIES EXPORT_NAME distributed)

@@ -4,8 +4,8 @@
 #include <warpfit/runtime/detail/library_call.cuh>
 #include <warpfit/sizing/divider.hpp>
 
-#include "indexed/detail/move_column.hpp"
-#include "indexed/detail/move_words.cuh"
+#include "indexed/detail/move/column.hpp"
+#include "indexed/detail/move/words.cuh"
 
 namespace warpfit::detail {
 namespace {

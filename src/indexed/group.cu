@@ -4,7 +4,7 @@
 #include <warpfit/runtime/detail/dispatch.hpp>
 #include <warpfit/runtime/detail/library_call.cuh>
 
-#include "indexed/detail/sorting.hpp"
+#include "indexed/detail/sort/sorting.hpp"
 
 namespace warpfit::detail {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <warpfit/runtime/detail/arguments.hpp>
 
-#include "indexed/detail/plan_call.cuh"
+#include "indexed/detail/plan/call.cuh"
 
 namespace warpfit {
 namespace detail {

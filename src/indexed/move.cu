@@ -3,7 +3,7 @@
 
 #include <warpfit/runtime/detail/arguments.hpp>
 
-#include "indexed/detail/move_call.hpp"
+#include "indexed/detail/move/call.hpp"
 
 namespace warpfit::detail {
 namespace {

@@ -2,7 +2,7 @@
 // rank order. Indices are global. Shards and requests may be uneven or empty.
 #pragma once
 
-#include <warpfit/distributed/detail/route.hpp>
+#include <warpfit/distributed/detail/delivery.hpp>
 #include <warpfit/indexed/gather.hpp>
 #include <warpfit/indexed/scatter_reduce.hpp>
 
@@ -28,18 +28,18 @@ void gather(team& ranks, Shard&& shard, Indices&& indices, Out&& out, const Opti
                              detail::writes("out", to)});
   };
   const byte_count row_bytes = bytes_of<value>(table.columns);
-  detail::route route =
-      detail::find_route(call, check, entries, detail::mode_of(detail::bounds_option(options...)),
-                         table.rows, row_bytes);
+  detail::delivery sent = detail::deliver_indices(
+      call, check, entries, detail::mode_of(detail::bounds_option(options...)), table.rows,
+      row_bytes);
 
   call.together([&] {
-    warpfit::gather(call.gpu(), shard, route.incoming, route.foreign<value>(table.columns));
+    warpfit::gather(call.gpu(), shard, sent.incoming, sent.foreign<value>(table.columns));
   });
-  call.all_to_all(route.foreign_rows.data(), route.starts.foreign, route.own_rows.data(),
-                  route.starts.own, row_bytes);
+  call.all_to_all(sent.foreign_rows.data(), sent.starts.foreign, sent.own_rows.data(),
+                  sent.starts.own, row_bytes);
   // The slots of absent indices lie past the rows that came back, so the option applies to them.
   call.together([&] {
-    warpfit::gather(call.gpu(), route.own<value>(table.columns), route.slots, out, options...);
+    warpfit::gather(call.gpu(), sent.own<value>(table.columns), sent.slots, out, options...);
   });
 }
 
@@ -67,18 +67,18 @@ void scatter_reduce(team& ranks, In&& in, Indices&& indices, Shard&& shard, cons
                              detail::writes("shard", table)});
   };
   const byte_count row_bytes = bytes_of<value>(table.columns);
-  detail::route route =
-      detail::find_route(call, check, entries, detail::mode_of(detail::bounds_option(options...)),
-                         table.rows, row_bytes);
+  detail::delivery sent = detail::deliver_indices(
+      call, check, entries, detail::mode_of(detail::bounds_option(options...)), table.rows,
+      row_bytes);
 
   call.together([&] {
-    warpfit::gather(call.gpu(), in, span{route.order.data(), route.sent()},
-                    route.own<value>(table.columns));
+    warpfit::gather(call.gpu(), in, span{sent.order.data(), sent.count()},
+                    sent.own<value>(table.columns));
   });
-  call.all_to_all(route.own_rows.data(), route.starts.own, route.foreign_rows.data(),
-                  route.starts.foreign, row_bytes);
+  call.all_to_all(sent.own_rows.data(), sent.starts.own, sent.foreign_rows.data(),
+                  sent.starts.foreign, row_bytes);
   call.together([&] {
-    warpfit::scatter_reduce(call.gpu(), route.foreign<value>(table.columns), route.incoming, shard,
+    warpfit::scatter_reduce(call.gpu(), sent.foreign<value>(table.columns), sent.incoming, shard,
                             reducer);
   });
 }

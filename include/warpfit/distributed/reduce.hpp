@@ -1,8 +1,8 @@
 // Reductions of a range that is split over the ranks, in rank order. Every rank gets the same bits.
 #pragma once
 
+#include <warpfit/distributed/detail/ownership.hpp>
 #include <warpfit/distributed/detail/rank_states.hpp>
-#include <warpfit/distributed/detail/routing.hpp>
 
 namespace warpfit::distributed {
 inline namespace WARPFIT_ABI {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/indexed/detail/move_request.hpp>
+#include <warpfit/indexed/detail/move/request.hpp>
 
 namespace warpfit {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include <warpfit/indexed/detail/move_request.hpp>
+#include <warpfit/indexed/detail/move/request.hpp>
 
 namespace warpfit {
 namespace detail {

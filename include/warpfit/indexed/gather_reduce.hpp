@@ -1,7 +1,7 @@
 #pragma once
 
-#include <warpfit/indexed/detail/bag_source.hpp>
-#include <warpfit/reduce/detail/segments_paths.hpp>
+#include <warpfit/parts/segments/paths.hpp>
+#include <warpfit/parts/sources/bag_source.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
 
 namespace warpfit {

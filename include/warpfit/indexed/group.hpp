@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/indexed/detail/checked_indices.hpp>
+#include <warpfit/parts/sources/checked_indices.hpp>
 #include <warpfit/runtime/buffer.hpp>
 
 namespace warpfit {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <memory>
 
-#include <warpfit/indexed/detail/checked_indices.hpp>
-#include <warpfit/indexed/detail/plan_fill.hpp>
+#include <warpfit/indexed/detail/plan/fill.hpp>
+#include <warpfit/parts/sources/checked_indices.hpp>
 #include <warpfit/runtime/buffer.hpp>
 
 namespace warpfit {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <warpfit/indexed/detail/index_argument.hpp>
-#include <warpfit/indexed/detail/scatter_reduce_host.hpp>
-#include <warpfit/indexed/detail/scatter_reduce_planned.hpp>
+#include <warpfit/indexed/detail/plan/index_argument.hpp>
+#include <warpfit/indexed/detail/scatter_reduce/host.hpp>
+#include <warpfit/indexed/detail/scatter_reduce/planned.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
 #ifdef __CUDACC__
-#include <warpfit/indexed/detail/scatter_reduce_custom.cuh>
-#include <warpfit/indexed/detail/scatter_reduce_library.cuh>
+#include <warpfit/indexed/detail/scatter_reduce/custom.cuh>
+#include <warpfit/indexed/detail/scatter_reduce/library.cuh>
 #endif
 
 namespace warpfit {

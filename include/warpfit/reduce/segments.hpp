@@ -3,8 +3,8 @@
 // column.
 #pragma once
 
-#include <warpfit/reduce/detail/segment_sources.hpp>
-#include <warpfit/reduce/detail/segments_paths.hpp>
+#include <warpfit/parts/segments/paths.hpp>
+#include <warpfit/parts/sources/row_sources.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
 
 namespace warpfit {

@@ -2,9 +2,9 @@
 
 #include <cub/warp/warp_scan.cuh>
 
-#include <warpfit/append/detail/look_back.cuh>
 #include <warpfit/append/detail/select_call.hpp>
 #include <warpfit/core/pack.hpp>
+#include <warpfit/parts/tiles/look_back.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

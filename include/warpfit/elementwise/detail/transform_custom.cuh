@@ -1,7 +1,7 @@
 #pragma once
 
-#include <warpfit/elementwise/detail/pack_loader.cuh>
 #include <warpfit/elementwise/detail/transform_call.hpp>
+#include <warpfit/parts/sources/memory_source.hpp>
 #include <warpfit/sizing/pack_split.hpp>
 
 namespace warpfit::detail {

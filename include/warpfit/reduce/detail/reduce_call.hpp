@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/reduce/detail/range_source.hpp>
+#include <warpfit/parts/sources/mapped_source.hpp>
 #include <warpfit/runtime/detail/dispatch.hpp>
 
 namespace warpfit::detail {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <warpfit/reduce/detail/block_merge.cuh>
-#include <warpfit/reduce/detail/posted_states.cuh>
+#include <warpfit/parts/segments/custom.cuh>
+#include <warpfit/parts/tiles/block_merge.cuh>
+#include <warpfit/parts/tiles/hand_over.cuh>
 #include <warpfit/reduce/detail/reduce_call.hpp>
-#include <warpfit/reduce/detail/segments_custom.cuh>
 #include <warpfit/sizing/pack_split.hpp>
 
 namespace warpfit::detail {

@@ -5,7 +5,7 @@
 #include <thrust/iterator/transform_output_iterator.h>
 #include <cub/device/device_reduce.cuh>
 
-#include <warpfit/reduce/detail/cub_adaptors.hpp>
+#include <warpfit/parts/reducers/cub_adaptors.hpp>
 #include <warpfit/reduce/detail/reduce_call.hpp>
 #include <warpfit/runtime/detail/library_call.cuh>
 

@@ -1,0 +1,78 @@
+// Gather and scatter only move bytes, so their element types end here.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <utility>
+
+#include <warpfit/core/region.hpp>
+#include <warpfit/indexed/detail/plan/index_argument.hpp>
+
+namespace warpfit::detail {
+
+enum class direction { gather, scatter };
+
+struct column_request {
+  region from;
+  region to;
+  const void* fill;  // one element; null without wf::fill_with
+};
+
+struct move_request {
+  direction way;
+  span<const column_request> columns;
+  index_argument indices;
+  bounds_mode mode;
+};
+
+void move_erased(gpu_policy policy, const move_request& request);
+void move_erased(host_policy policy, const move_request& request);
+
+/// The option's values in the columns' types, if it has any.
+template <class... Ts, class Option>
+std::optional<cuda::std::tuple<Ts...>> fill_values([[maybe_unused]] const Option& option) {
+  if constexpr (is_fill<Option>) {
+    static_assert(cuda::std::tuple_size_v<decltype(option.values)> == sizeof...(Ts),
+                  "warpfit: wf::fill_with needs one value for each range of the table");
+    return cuda::std::apply(
+        [](const auto&... value) { return cuda::std::tuple<Ts...>(convert<Ts>(value)...); },
+        option.values);
+  } else {
+    return std::nullopt;
+  }
+}
+
+template <class Policy, class... Ts, class... Us, class Option, std::size_t... I>
+void request_columns(Policy policy, direction way,
+                     const cuda::std::tuple<strided<const Ts>...>& from,
+                     const index_argument& indices, const cuda::std::tuple<strided<Us>...>& to,
+                     const Option& option, std::index_sequence<I...> /*columns*/) {
+  using cuda::std::get;
+  constexpr bool types_agree = std::is_same_v<cuda::std::tuple<Ts...>, cuda::std::tuple<Us...>>;
+  static_assert(types_agree, "warpfit: both sides must have the same element types");
+  if constexpr (types_agree) {
+    auto fills = fill_values<Ts...>(option);
+    const bool gathers = way == direction::gather;
+    if (gathers && !fills && indices.plan != nullptr && !indices.plan->fills.empty()) {
+      const plan_fills& kept = indices.plan->fills;
+      check_size("gather", "the plan", static_cast<std::int64_t>(kept.size()), "the table",
+                 sizeof...(Ts), "fill values");
+      fills.emplace(plan_fill_as<Ts>(kept[I])...);
+    }
+    const std::array columns{column_request{reads(gathers ? "table" : "in", get<I>(from)),
+                                            writes("out", get<I>(to)),
+                                            fills ? &get<I>(*fills) : nullptr}...};
+    move_erased(policy, {way, span_of(columns), indices, mode_of(option)});
+  }
+}
+
+template <class Policy, class From, class To, class Option>
+void request_move(Policy policy, direction way, From& from, const index_argument& indices, To& to,
+                  const Option& option) {
+  const auto sources = columns_of(from, [](auto& column) { return input_rows(column); });
+  const auto targets = columns_of(to, [](auto& column) { return output_rows(column); });
+  request_columns(policy, way, sources, indices, targets, option,
+                  std::make_index_sequence<cuda::std::tuple_size_v<decltype(sources)>>{});
+}
+
+}  // namespace warpfit::detail

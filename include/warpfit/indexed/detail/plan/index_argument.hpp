@@ -1,0 +1,54 @@
+// The `indices` of gather, scatter and scatter_reduce: a range or a plan.
+#pragma once
+
+#include <warpfit/indexed/index_plan.hpp>
+#include <warpfit/parts/windows/windows.hpp>
+
+namespace warpfit::detail {
+
+/// A plan does not know its element type, and bins its indices for words up to this size.
+inline constexpr int planned_word = 4;
+
+/// What a plan holds. Every index in it is in range or `absent`.
+struct plan_view {
+  static constexpr int on_host = -1;
+
+  int device;
+  std::int64_t table_size;
+  bounds_mode mode;
+  plan_fills fills;
+  integer_array indices;
+  integer_array winners;  // the indices, absent where a later position has the same one
+
+  // The positions sorted stably by index, in groups of one index each; some groups are empty.
+  integer_array order;
+  integer_array offsets;
+  integer_array destinations;  // each group's index; absent if it is empty
+
+  binned_indices bins;  // without votes where windows cannot gain
+};
+
+struct index_argument {
+  integer_array values;
+  const plan_view* plan;
+};
+
+template <class... Options, class Indices>
+index_argument index_argument_of(Indices&& indices) {
+  if constexpr (std::is_same_v<std::decay_t<Indices>, index_plan>) {
+    static_assert(!(is_one_of<Options, skip_option, clamp_option> || ...),
+                  "warpfit: a plan takes wf::skip and wf::clamp when it is built");
+    const plan_view& plan = view_of(indices);
+    return {plan.indices, &plan};
+  } else {
+    return {integers_of(indices), nullptr};
+  }
+}
+
+/// Refuses a plan, if there is one, from another side or for a table of another size.
+void check_plan(gpu_policy policy, const char* operation, const plan_view* plan, const char* table,
+                std::int64_t table_size);
+void check_plan(host_policy policy, const char* operation, const plan_view* plan, const char* table,
+                std::int64_t table_size);
+
+}  // namespace warpfit::detail

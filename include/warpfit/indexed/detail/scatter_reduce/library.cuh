@@ -1,0 +1,76 @@
+#pragma once
+
+#include <warpfit/indexed/detail/scatter_reduce/call.hpp>
+#include <warpfit/indexed/detail/sort/sorted_positions.hpp>
+#include <warpfit/parts/reducers/atomic_merge.cuh>
+#include <warpfit/parts/reducers/held_row.cuh>
+#include <warpfit/runtime/detail/library_call.cuh>
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+/// A thread for each column of each chunk of sorted entries, with one atomic for each index in it.
+template <class T, class Tag, class Out>
+struct fold_sorted_chunk {
+  using reducer = typename scatter_reduce_call<T, Tag, Out>::reducer;
+
+  static constexpr int run = 4;
+
+  scatter_reduce_call<T, Tag, Out> call;
+  sorted_positions sorted;
+  bool has_values;  // in place of the positions
+  std::int64_t chunk;
+
+  __device__ T value_at(std::int64_t position, std::int64_t column) const {
+    if constexpr (sizeof(T) == sizeof(std::uint32_t)) {
+      if (has_values) return from_bits<T>(static_cast<std::uint32_t>(position));
+    }
+    return call.in(position, column);
+  }
+
+  __device__ void operator()(std::int64_t thread) const {
+    const std::int64_t column = thread % call.in.columns;
+    const std::int64_t begin = thread / call.in.columns * chunk;
+    const std::int64_t end = lesser(begin + chunk, call.in.rows);
+    held_row<reducer, Out, 1> held;
+    const auto release = [&](std::int64_t row, const pack<Out, 1>& total) {
+      if (row < call.out.rows) atomic_merge_pack(reducer{}, &call.out(row, column), total);
+    };
+    const auto add = [&](std::int64_t key, const T& value) {
+      held.add(key, {{call.as_output(value)}}, release);
+    };
+    std::int64_t i = begin;
+    for (; i + run <= end; i += run) {
+      std::int64_t keys[run];
+      std::int64_t positions[run];
+      T values[run];
+      sorted.keys.read_run(keys, i);
+      sorted.order.read_run(positions, i);
+#pragma unroll
+      for (int k = 0; k < run; ++k) values[k] = value_at(positions[k], column);
+#pragma unroll
+      for (int k = 0; k < run; ++k) add(keys[k], values[k]);
+    }
+    for (; i < end; ++i) add(sorted.keys[i], value_at(sorted.order[i], column));
+    held.flush(release);
+  }
+};
+
+// Sorting first makes hot keys no slower than others. Chunks grow with the input, so that no sum is
+// fed by enough atomics to stall; an atomic for each entry would.
+template <class T, class Tag, class Out>
+void run_library(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
+  if (call.work() == 0) return;
+  using fold = fold_sorted_chunk<T, Tag, Out>;
+  const bool sorts_values =
+      sizeof(T) == sizeof(std::uint32_t) && call.in.columns == 1 && call.in.row_stride == 1;
+  const sorted_positions sorted =
+      sort_with_cub(gpu, call.indices,
+                    sorts_values ? reinterpret_cast<const std::uint32_t*>(call.in.data) : nullptr);
+  const std::int64_t chunk = round_up(greater(8, call.in.rows >> 18), fold::run);
+  for_each(gpu, divide_up(call.in.rows, chunk) * call.in.columns,
+           fold{call, sorted, sorts_values, chunk});
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

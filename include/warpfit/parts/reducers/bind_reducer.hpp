@@ -1,0 +1,163 @@
+// From a tag, an input type and an output type to the reducer that does the work.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <type_traits>
+
+#include <warpfit/parts/reducers/builtin_reducers.hpp>
+#include <warpfit/parts/reducers/reducer_traits.hpp>
+
+namespace warpfit::detail {
+
+template <class R>
+inline constexpr bool is_tag =
+    is_one_of<R, sum, minimum, maximum, mean, argmin, argmax, minmax, moments, exact_sum>;
+
+template <class T>
+struct type_is {
+  using type = T;
+};
+
+/// The wider type; floating if either is, and at least float. Among equals, B.
+template <class A, class B>
+constexpr auto choose_wider() {
+  using a = arithmetic_t<A>;
+  using b = arithmetic_t<B>;
+  if constexpr (!is_number<A> || !is_number<B>) {
+    return type_is<B>{};
+  } else if constexpr (std::is_floating_point_v<a> == std::is_floating_point_v<b>) {
+    return type_is<std::conditional_t<(sizeof(a) > sizeof(b)), a, b>>{};
+  } else {
+    return type_is<std::conditional_t<(sizeof(a) > 4 || sizeof(b) > 4), double, float>>{};
+  }
+}
+
+template <class A, class B>
+using wider_t = typename decltype(choose_wider<A, B>())::type;
+
+/// A type that orders values as their own does, and has the output's extremes if it can.
+template <class Value, class Result>
+constexpr auto choose_ordering() {
+  static_assert(is_number<Value> && is_number<Result>,
+                "warpfit: this built-in reducer needs numbers; write a reducer for other types");
+  static_assert(std::is_integral_v<Value> || !std::is_integral_v<Result>,
+                "warpfit: a floating minimum or maximum needs a floating output");
+  if constexpr (!std::is_integral_v<Value>) {
+    return type_is<wider_t<Value, Result>>{};
+  } else if constexpr (!std::is_integral_v<Result>) {
+    return type_is<double>{};
+  } else {
+    using limits = std::numeric_limits<Value>;
+    constexpr bool holds = fits_in<Result>(+limits::min()) && fits_in<Result>(+limits::max());
+    return type_is<std::conditional_t<holds, Result, Value>>{};
+  }
+}
+
+template <class Value, class Result>
+using ordering_t = typename decltype(choose_ordering<Value, Result>())::type;
+
+template <class Value, class Result>
+using averaging_t = std::conditional_t<std::is_integral_v<Value>, double, wider_t<Value, Result>>;
+
+/// T, of an output of type Wrapper<T>.
+template <template <class> class Wrapper, class Out>
+struct wrapped_in {
+  static_assert(never<Out>,
+                "warpfit: argmin and argmax write wf::indexed_value<T>, minmax writes "
+                "wf::minmax_result<T>, and moments writes wf::moments_result<T>");
+};
+template <template <class> class Wrapper, class T>
+struct wrapped_in<Wrapper, Wrapper<T>> : type_is<T> {};
+
+/// Stands in for a reducer that lacks a member, so that only that one error is shown.
+template <class Out>
+struct broken_reducer {
+  WARPFIT_HOST_DEVICE int identity() const { return 0; }
+  template <class Value>
+  WARPFIT_HOST_DEVICE int take(int state, const Value& /*value*/, std::int64_t /*index*/) const {
+    return state;
+  }
+  WARPFIT_HOST_DEVICE int merge(int state, int /*other*/) const { return state; }
+  WARPFIT_HOST_DEVICE Out finish(int /*state*/) const { return {}; }
+};
+
+template <class Value, class Out, class R>
+auto bind_reducer([[maybe_unused]] const R& reducer) {
+  if constexpr (std::is_same_v<R, sum>) {
+    return sum_reducer<wider_t<Value, Out>>{};
+  } else if constexpr (is_one_of<R, minimum, maximum>) {
+    return extreme_reducer<ordering_t<Value, Out>, Out, std::is_same_v<R, maximum>>{};
+  } else if constexpr (is_one_of<R, argmin, argmax>) {
+    using result = typename wrapped_in<indexed_value, Out>::type;
+    return arg_reducer<ordering_t<Value, result>, result, std::is_same_v<R, argmax>>{};
+  } else if constexpr (std::is_same_v<R, minmax>) {
+    using result = typename wrapped_in<minmax_result, Out>::type;
+    return minmax_reducer<ordering_t<Value, result>, result>{};
+  } else if constexpr (std::is_same_v<R, mean>) {
+    static_assert(!std::is_integral_v<Out>, "warpfit: a mean needs a floating output");
+    return mean_reducer<averaging_t<Value, Out>>{};
+  } else if constexpr (std::is_same_v<R, moments>) {
+    using result = typename wrapped_in<moments_result, Out>::type;
+    static_assert(!std::is_integral_v<result>, "warpfit: moments need a floating output");
+    return moments_reducer<averaging_t<Value, result>, result>{};
+  } else if constexpr (std::is_same_v<R, exact_sum>) {
+    static_assert(never<R>, "warpfit: exact_sum takes whole ranges only, through wf::reduce");
+    return broken_reducer<Out>{};
+  } else if constexpr (check_reducer<R, Value>()) {
+    return reducer;
+  } else {
+    return broken_reducer<Out>{};
+  }
+}
+
+template <class R, class Value, class Out>
+using bound_t = decltype(bind_reducer<Value, Out>(std::declval<const R&>()));
+
+template <class R, class Value>
+constexpr auto choose_returned() {
+  using number = arithmetic_t<Value>;
+  using average = std::conditional_t<std::is_integral_v<Value>, double, number>;
+  if constexpr (std::is_same_v<R, sum> && std::is_integral_v<Value>) {
+    constexpr bool is_unsigned = std::is_unsigned_v<Value> && is_integer<Value>;
+    return type_is<std::conditional_t<is_unsigned, std::uint64_t, std::int64_t>>{};
+  } else if constexpr (is_one_of<R, sum, minimum, maximum, exact_sum>) {
+    return type_is<number>{};
+  } else if constexpr (is_one_of<R, argmin, argmax>) {
+    return type_is<indexed_value<number>>{};
+  } else if constexpr (std::is_same_v<R, minmax>) {
+    return type_is<minmax_result<number>>{};
+  } else if constexpr (std::is_same_v<R, mean>) {
+    return type_is<average>{};
+  } else if constexpr (std::is_same_v<R, moments>) {
+    return type_is<moments_result<average>>{};
+  } else if constexpr (check_reducer<R, Value>()) {
+    return type_is<finished_t<R>>{};
+  } else {
+    return type_is<int>{};
+  }
+}
+
+/// What a reduction of Value returns when it has no output to go by.
+template <class R, class Value>
+using returned_t = typename decltype(choose_returned<R, Value>())::type;
+
+template <class R>
+std::string reducer_name() {
+  if constexpr (is_builtin<R>) {
+    return R::name;
+  } else {
+    return type_name<R>();
+  }
+}
+
+/// The reductions that the archive holds, in every reducing operation.
+template <class T, class R, class Out>
+inline constexpr bool is_stock_reduction =
+    (is_one_of<T, float, double, std::int32_t, std::int64_t> && std::is_same_v<T, Out> &&
+     is_one_of<R, sum_reducer<T>, extreme_reducer<T, T, false>, extreme_reducer<T, T, true>>) ||
+    (std::is_same_v<T, std::int32_t> && std::is_same_v<Out, std::int64_t> &&
+     std::is_same_v<R, sum_reducer<std::int64_t>>);
+
+}  // namespace warpfit::detail

@@ -1,0 +1,224 @@
+// The built-in reducers, for an accumulator type Acc and the type Result that they hand back.
+#pragma once
+
+#include <cstdint>
+#include <cuda/std/limits>
+#include <type_traits>
+
+#include <warpfit/core/count.hpp>
+#include <warpfit/core/numeric.hpp>
+#include <warpfit/core/reducers.hpp>
+#include <warpfit/parts/reducers/reducer_traits.hpp>
+
+namespace warpfit::detail {
+
+/// The type in which arithmetic on T wraps instead of overflowing.
+template <class T, bool = is_integer<T>>
+struct wrapping {
+  using type = T;
+};
+template <class T>
+struct wrapping<T, true> {
+  using type = std::common_type_t<std::make_unsigned_t<T>, unsigned>;
+};
+
+WARPFIT_CALLS_EITHER_SIDE
+template <class T>
+WARPFIT_HOST_DEVICE T wrapping_sum(const T& a, const T& b) {
+  using word = typename wrapping<T>::type;
+  return static_cast<T>(static_cast<word>(a) + static_cast<word>(b));
+}
+
+WARPFIT_CALLS_EITHER_SIDE
+template <class T>
+WARPFIT_HOST_DEVICE T wrapping_product(const T& a, const T& b) {
+  using word = typename wrapping<T>::type;
+  return static_cast<T>(static_cast<word>(a) * static_cast<word>(b));
+}
+
+template <class T>
+WARPFIT_HOST_DEVICE bool is_nan([[maybe_unused]] T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return value != value;
+  } else {
+    return false;
+  }
+}
+
+/// convert, but an integer that does not fit becomes the nearest one that does.
+template <class To, class From>
+WARPFIT_HOST_DEVICE To saturate(From value) {
+  if constexpr (is_integer<To> && is_integer<From> && !std::is_same_v<To, From>) {
+    using limits = cuda::std::numeric_limits<To>;
+    if constexpr (std::is_signed_v<From>) {
+      if (value < 0)
+        return static_cast<To>(greater(value, static_cast<std::int64_t>(limits::min())));
+    }
+    if (static_cast<std::uint64_t>(value) > static_cast<std::uint64_t>(limits::max())) {
+      return limits::max();
+    }
+  }
+  return convert<To>(value);
+}
+
+template <class Acc>
+struct sum_reducer : builtin_reducer {
+  static constexpr const char* name = "sum";
+
+  WARPFIT_HOST_DEVICE Acc identity() const { return Acc{}; }
+  template <class Value>
+  WARPFIT_HOST_DEVICE Acc take(Acc state, const Value& value, std::int64_t /*index*/) const {
+    return merge(state, convert<Acc>(value));
+  }
+  WARPFIT_HOST_DEVICE Acc merge(Acc a, Acc b) const { return wrapping_sum(a, b); }
+  WARPFIT_HOST_DEVICE Acc finish(Acc state) const { return state; }
+};
+
+template <class Acc, class Result, bool Greatest>
+struct extreme_reducer : builtin_reducer {
+  static constexpr const char* name = Greatest ? "maximum" : "minimum";
+
+  /// Whether `a` is strictly more extreme. NaN is the most extreme of all.
+  WARPFIT_HOST_DEVICE static bool beats(Acc a, Acc b) {
+    return !(Greatest ? a <= b : a >= b) && !is_nan(b);
+  }
+
+  WARPFIT_HOST_DEVICE Acc identity() const {
+    using limits = cuda::std::numeric_limits<Acc>;
+    if constexpr (limits::has_infinity) {
+      return Greatest ? -limits::infinity() : limits::infinity();
+    } else {
+      return Greatest ? limits::lowest() : limits::max();
+    }
+  }
+  template <class Value>
+  WARPFIT_HOST_DEVICE Acc take(Acc state, const Value& value, std::int64_t /*index*/) const {
+    return merge(state, convert<Acc>(value));
+  }
+  WARPFIT_HOST_DEVICE Acc merge(Acc a, Acc b) const { return beats(b, a) ? b : a; }
+  WARPFIT_HOST_DEVICE Result finish(Acc state) const { return saturate<Result>(state); }
+};
+
+/// Reducers whose state is just a converted value.
+template <class Reducer>
+inline constexpr bool takes_by_merging = false;
+template <class Acc>
+inline constexpr bool takes_by_merging<sum_reducer<Acc>> = true;
+template <class Acc, class Result, bool Greatest>
+inline constexpr bool takes_by_merging<extreme_reducer<Acc, Result, Greatest>> = true;
+
+/// What an output that holds `held` becomes when such a reducer's state is combined into it.
+template <class Out, class Acc>
+WARPFIT_HOST_DEVICE Out combined(sum_reducer<Acc> reducer, const Out& held, const Acc& state) {
+  return convert<Out>(reducer.merge(convert<Acc>(held), state));
+}
+
+/// The state's type may be too narrow for `held`, so they are compared in the output's.
+template <class Out, class Acc, bool Greatest>
+WARPFIT_HOST_DEVICE Out combined(extreme_reducer<Acc, Out, Greatest> reducer, Out held, Acc state) {
+  using number = arithmetic_t<Out>;
+  return convert<Out>(extreme_reducer<number, number, Greatest>{}.merge(
+      convert<number>(held), convert<number>(reducer.finish(state))));
+}
+
+template <class Acc, class Result, bool Greatest>
+struct arg_reducer : builtin_reducer {
+  using state = indexed_value<Acc>;
+  using extreme = extreme_reducer<Acc, Result, Greatest>;
+  static constexpr bool uses_index = true;
+  static constexpr const char* name = Greatest ? "argmax" : "argmin";
+
+  WARPFIT_HOST_DEVICE state identity() const { return {-1, extreme{}.identity()}; }
+  template <class Value>
+  WARPFIT_HOST_DEVICE state take(state best, const Value& value, std::int64_t index) const {
+    const Acc next = convert<Acc>(value);
+    return best.index < 0 || extreme::beats(next, best.value) ? state{index, next} : best;
+  }
+  WARPFIT_HOST_DEVICE state merge(state a, state b) const {
+    // As unsigned, the index of nothing comes after every other.
+    const bool b_is_first =
+        static_cast<std::uint64_t>(b.index) < static_cast<std::uint64_t>(a.index);
+    return (b_is_first ? !extreme::beats(a.value, b.value) : extreme::beats(b.value, a.value)) ? b
+                                                                                               : a;
+  }
+  WARPFIT_HOST_DEVICE indexed_value<Result> finish(state best) const {
+    return {best.index, saturate<Result>(best.value)};
+  }
+};
+
+template <class Acc, class Result>
+struct minmax_reducer : builtin_reducer {
+  using state = minmax_result<Acc>;
+  using least = extreme_reducer<Acc, Result, false>;
+  using greatest = extreme_reducer<Acc, Result, true>;
+  static constexpr const char* name = "minmax";
+
+  WARPFIT_HOST_DEVICE state identity() const { return {least{}.identity(), greatest{}.identity()}; }
+  template <class Value>
+  WARPFIT_HOST_DEVICE state take(state range, const Value& value, std::int64_t /*index*/) const {
+    return merge(range, {convert<Acc>(value), convert<Acc>(value)});
+  }
+  WARPFIT_HOST_DEVICE state merge(state a, state b) const {
+    return {least{}.merge(a.min, b.min), greatest{}.merge(a.max, b.max)};
+  }
+  WARPFIT_HOST_DEVICE minmax_result<Result> finish(state range) const {
+    return {saturate<Result>(range.min), saturate<Result>(range.max)};
+  }
+};
+
+template <class Acc>
+struct mean_reducer : builtin_reducer {
+  struct state {
+    std::int64_t count;
+    Acc total;
+  };
+  static constexpr const char* name = "mean";
+
+  WARPFIT_HOST_DEVICE state identity() const { return {0, 0}; }
+  template <class Value>
+  WARPFIT_HOST_DEVICE state take(state s, const Value& value, std::int64_t /*index*/) const {
+    return {s.count + 1, s.total + convert<Acc>(value)};
+  }
+  WARPFIT_HOST_DEVICE state merge(state a, state b) const {
+    return {a.count + b.count, a.total + b.total};
+  }
+  WARPFIT_HOST_DEVICE Acc finish(state s) const {
+    return s.count == 0 ? cuda::std::numeric_limits<Acc>::quiet_NaN()
+                        : s.total / static_cast<Acc>(s.count);
+  }
+};
+
+/// Chan, Golub and LeVeque's update, which never subtracts two large sums.
+template <class Acc, class Result>
+struct moments_reducer : builtin_reducer {
+  struct state {
+    std::int64_t count;
+    Acc mean;
+    Acc squares;  // of the distances from the mean
+  };
+  static constexpr const char* name = "moments";
+
+  WARPFIT_HOST_DEVICE state identity() const { return {0, 0, 0}; }
+  template <class Value>
+  WARPFIT_HOST_DEVICE state take(state s, const Value& value, std::int64_t /*index*/) const {
+    const Acc x = convert<Acc>(value);
+    return merge(s, {1, x, x * 0});  // an infinity has no variance
+  }
+  WARPFIT_HOST_DEVICE state merge(state a, state b) const {
+    if (a.count == 0) return b;
+    if (b.count == 0) return a;
+    const std::int64_t count = a.count + b.count;
+    const Acc share = static_cast<Acc>(b.count) / static_cast<Acc>(count);
+    const Acc delta = b.mean - a.mean;
+    const bool is_finite = delta * 0 == 0;
+    return {count, is_finite ? a.mean + delta * share : a.mean * (1 - share) + b.mean * share,
+            a.squares + b.squares + delta * (delta * (share * static_cast<Acc>(a.count)))};
+  }
+  WARPFIT_HOST_DEVICE moments_result<Result> finish(state s) const {
+    const Acc nothing = cuda::std::numeric_limits<Acc>::quiet_NaN();
+    return {s.count, convert<Result>(s.count == 0 ? nothing : s.mean),
+            convert<Result>(s.count == 0 ? nothing : s.squares / static_cast<Acc>(s.count))};
+  }
+};
+
+}  // namespace warpfit::detail

@@ -1,0 +1,102 @@
+// Indices with their table's size, and what to do with one that is out of range.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <warpfit/core/index_options.hpp>
+#include <warpfit/runtime/detail/fault.hpp>
+
+namespace warpfit::detail {
+
+enum class bounds_mode { report, skip, clamp };
+
+/// What an index that is not to be used resolves to.
+inline constexpr std::int64_t absent = -1;
+
+struct checked_indices {
+  integer_array values;
+  std::int64_t limit = 0;
+  bounds_mode mode = bounds_mode::report;
+  fault_kind kind = fault_kind::index;
+
+  WARPFIT_HOST_DEVICE bool in_range(std::int64_t raw) const {
+    return static_cast<std::uint64_t>(raw) < static_cast<std::uint64_t>(limit);
+  }
+
+  /// What stands for an index that is out of range.
+  WARPFIT_HOST_DEVICE std::int64_t replacement(std::int64_t raw) const {
+    if (!clamps()) return absent;
+    return raw < 0 && values.is_signed ? 0 : limit - 1;
+  }
+
+  /// The row that the index at `position` selects, or `absent`.
+  WARPFIT_HOST_DEVICE std::int64_t resolve(std::int64_t raw, std::int64_t position,
+                                           const fault_reporter& faults) const {
+    if (in_range(raw)) return raw;
+    if (reports()) faults.report(kind, position, raw, !values.is_signed, 0, limit - 1);
+    return replacement(raw);
+  }
+
+  WARPFIT_HOST_DEVICE std::int64_t at(std::int64_t position, const fault_reporter& faults) const {
+    return resolve(values[position], position, faults);
+  }
+
+  /// Resolves raw values in place, with one branch for all of them.
+  template <int N, class Position>
+  WARPFIT_HOST_DEVICE void resolve_all(std::int64_t (&raw)[N], Position position,
+                                       const fault_reporter& faults) const {
+    bool all_in_range = true;
+    WARPFIT_UNROLL
+    for (int k = 0; k < N; ++k) all_in_range &= in_range(raw[k]);
+    if (all_in_range) return;
+    if (reports()) report_first(N, position, faults);
+    WARPFIT_UNROLL
+    for (int k = 0; k < N; ++k) raw[k] = in_range(raw[k]) ? raw[k] : replacement(raw[k]);
+  }
+
+  /// rows[k] = at(position(k)), with the loads in flight together. Positions must not fall.
+  template <int N, class Position>
+  WARPFIT_HOST_DEVICE void read(std::int64_t (&rows)[N], Position position,
+                                const fault_reporter& faults) const {
+    values.read(rows, position);
+    resolve_all(rows, position, faults);
+  }
+
+ private:
+  WARPFIT_HOST_DEVICE bool clamps() const { return mode == bounds_mode::clamp && limit > 0; }
+  WARPFIT_HOST_DEVICE bool reports() const { return mode != bounds_mode::skip && !clamps(); }
+
+  /// A rolled loop that reads the indices again, which keeps the rare path small.
+  template <class Position>
+  WARPFIT_HOST_DEVICE void report_first(int count, Position position,
+                                        const fault_reporter& faults) const {
+    int k = 0;
+    while (k < count && at(position(k), faults) != absent) ++k;
+  }
+};
+
+template <class... Options>
+auto bounds_option(const Options&... options) {
+  return option_or<bounds_kind>(report_option{}, options...);
+}
+
+template <class Option>
+constexpr bounds_mode mode_of(const Option& /*option*/) {
+  return std::is_same_v<Option, report_option>  ? bounds_mode::report
+         : std::is_same_v<Option, clamp_option> ? bounds_mode::clamp
+                                                : bounds_mode::skip;
+}
+
+template <class Option>
+inline constexpr bool is_fill = false;
+template <class... Ts>
+inline constexpr bool is_fill<fill_option<Ts...>> = true;
+
+template <class... Options>
+constexpr void refuse_fill() {
+  static_assert(!(is_fill<Options> || ...),
+                "warpfit: wf::fill_with goes with gather; this operation takes wf::skip");
+}
+
+}  // namespace warpfit::detail

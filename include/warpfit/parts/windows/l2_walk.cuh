@@ -1,0 +1,83 @@
+#pragma once
+
+#include <warpfit/parts/windows/windows.hpp>
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+inline constexpr int l2_walk_threads = 256;
+inline constexpr int l2_walk_batch = 4;
+
+/// The binned words at first, first + 32, ..., with their places in the window. Word k exists if
+/// k < count.
+struct l2_batch {
+  std::int64_t first;
+  int count;
+  std::int64_t window_start;
+  int places[l2_walk_batch];
+};
+
+// A warp takes one run, word by word across the ends of rows. Blocks draw their runs from a
+// counter, window by window, so the whole device stays on the same window or two, however its speed
+// varies. It calls visit(state, batch) between visit.start() and visit.finish(state) for each run.
+// From Hopper on, the table is prefetched a window ahead, since DRAM serves it faster in order.
+template <class Visit>
+__global__ void __launch_bounds__(l2_walk_threads, resident_at_most(6, l2_walk_threads))
+    walk_l2_windows_kernel(binned_indices bins, divider<int> by_words, unsigned* next,
+                           Visit visit) {
+  constexpr int warps = l2_walk_threads / warp_lanes;
+  __shared__ unsigned drawn[2];
+  if (!bins.gate().windowed()) return;
+  const window_shape& shape = bins.shape;
+  const int words = by_words.divisor();
+  const int window_words = shape.window_rows() * words;
+  const auto groups = static_cast<unsigned>(divide_up(shape.tiles, warps));
+  if (threadIdx.x == 0) drawn[0] = atomicAdd(next, 1);
+  for (int turn = 0;; turn ^= 1) {
+    __syncthreads();
+    const auto window = static_cast<int>(drawn[turn] / groups);
+    const unsigned tile = drawn[turn] % groups * warps + warp_in_block();
+    if (window >= shape.windows) return;
+    const unsigned following = threadIdx.x == 0 ? atomicAdd(next, 1) : 0;
+    if (threadIdx.x == warp_lanes) {
+      const unsigned share = (window_words + groups - 1) / groups;
+      const std::int64_t word =
+          std::int64_t{window + 1} * window_words + drawn[turn] % groups * share;
+      if (word + share <= shape.table_rows * words)
+        prefetch_to_l2(visit.table + word, static_cast<int>(share * sizeof(*visit.table)));
+    }
+    if (tile < shape.tiles) {
+      const std::uint16_t* start = bins.start_in(tile / warp_lanes, window, tile % warp_lanes);
+      const int end = start[warp_lanes] * words;
+      const std::int64_t base = std::int64_t{tile} * shape.tile_size;
+      const int* places = static_cast<const int*>(bins.places) + base;
+      auto state = visit.start();
+      for (int i = *start * words + lane_in_warp(); i < end; i += l2_walk_batch * warp_lanes) {
+        l2_batch batch{base * words + i,
+                       (end - i + warp_lanes - 1) / warp_lanes,
+                       std::int64_t{window} * window_words,
+                       {}};
+#pragma unroll
+        for (int k = 0; k < l2_walk_batch; ++k) {
+          const auto [slot, word] = by_words.divide(i + k * warp_lanes);
+          if (k < batch.count) batch.places[k] = __ldcs(places + slot) * words + word;
+        }
+        visit(state, batch);
+      }
+      visit.finish(state);
+    }
+    if (threadIdx.x == 0) drawn[turn ^ 1] = following;
+  }
+}
+
+/// `next` is a word that is 0, and rows have `words` words.
+template <class Visit>
+void walk_l2_windows(gpu_call& gpu, const binned_indices& bins, unsigned* next, int words,
+                     const Visit& visit) {
+  const auto kernel = walk_l2_windows_kernel<Visit>;
+  gpu.launch(kernel, one_wave(gpu, kernel, l2_walk_threads), bins, divider<int>{words}, next,
+             visit);
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

@@ -1,0 +1,70 @@
+// Whether to work window by window, and with what windows and tiles.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <warpfit/core/pack.hpp>
+#include <warpfit/parts/sources/checked_indices.hpp>
+#include <warpfit/runtime/device.hpp>
+#include <warpfit/sizing/divider.hpp>
+#include <warpfit/sizing/warp.hpp>
+
+namespace warpfit::detail {
+
+enum class window_use { gather, scatter, merge };
+
+/// In bytes. A direct gather wastes less of each DRAM access on a wider row, so there is less to
+/// gain.
+constexpr int widest_entry(window_use use) {
+  return use == window_use::gather ? 12 : widest_access;
+}
+
+/// What is to pass through the windows. A zip's columns go one after another, so its widest counts.
+struct window_request {
+  window_use use;
+  std::int64_t table_row_bytes;
+  std::int64_t entry_bytes;
+  bool has_rows = false;  // of several words
+};
+
+/// A tile is a stretch of entries, and a window a stretch of the table. A run is the entries of one
+/// tile in one window. A band is 32 tiles, one for each lane of a warp.
+struct window_shape {
+  static constexpr int most_items = 32;  // indices of each thread while binning
+
+  // The shared memory that the kernels take beside a tile or a window.
+  static constexpr int reserve_in_l2 = 3 << 10;       // the windows' counters
+  static constexpr int reserve_in_shared = 15 << 10;  // a run_walk
+
+  window_use use;
+  bool in_shared;  // else a window lies in L2
+  std::int64_t entries;
+  std::int64_t table_rows;
+  std::int64_t tiles;
+  int tile_size;
+  divider<int> by_window;  // from a row to its window and its place there
+  int windows;
+  int even_jobs;      // the jobs to aim for; each window gets its share
+  int granule_shift;  // from a row to the piece of the table that the samplers count
+
+  WARPFIT_HOST_DEVICE int window_rows() const { return by_window.divisor(); }
+  WARPFIT_HOST_DEVICE std::int64_t bands() const { return divide_up(tiles, warp_lanes); }
+  /// The windows' starts and the last one's end, which repeats until a warp's accesses are aligned.
+  WARPFIT_HOST_DEVICE int edges() const { return (windows + warp_lanes) & -warp_lanes; }
+  WARPFIT_HOST_DEVICE int size_of(std::int64_t tile) const {
+    return static_cast<int>(lesser(tile_size, entries - tile * tile_size));
+  }
+  std::int64_t padded_entries() const { return tiles * tile_size; }
+};
+
+/// Tables from this size on miss L2 too often to be used directly.
+inline bool is_beyond_l2(const device_info& device, std::int64_t table_bytes) {
+  return table_bytes >= device.l2_cache.value() + device.l2_cache.value() / 4;
+}
+
+/// Empty where the table is too small, or the indices too few, to gain.
+std::optional<window_shape> shape_windows(const device_info& device, const checked_indices& indices,
+                                          const window_request& request);
+
+}  // namespace warpfit::detail

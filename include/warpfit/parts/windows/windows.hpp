@@ -1,0 +1,140 @@
+// Random access to a large table, done window by window.
+//
+// DRAM serves scattered accesses at a quarter of L2's rate, and L2 at a tenth of shared memory's.
+// So each tile of indices is first ordered by the window of the table that they fall in, and then
+// the table is worked through a window at a time. That detour only loses on indices that are local
+// already, so a few blocks sample them first. The windowed kernels and the direct one are all
+// launched; each reads the samplers' votes, and leaves if it was not chosen.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <warpfit/parts/windows/shape.hpp>
+#include <warpfit/runtime/detail/gpu_call.hpp>
+
+namespace warpfit::detail {
+
+/// What the samplers found, each on its own stretch of the indices. Each writes a byte of its own,
+/// 0 or 1, so nothing has to be cleared before them.
+struct alignas(16) locality_votes {
+  static constexpr int samplers = 16;
+
+  std::uint32_t scattered[samplers / 4];
+  std::uint32_t with_hot_keys[2 * samplers / 4];
+
+  template <int N>
+  WARPFIT_HOST_DEVICE static int count(const std::uint32_t (&votes)[N]) {
+    std::uint32_t by_byte = 0;
+    for (const std::uint32_t four : votes) by_byte += four;
+    return static_cast<int>(by_byte * 0x01010101U >> 24);
+  }
+};
+
+/// Lets a kernel run only under one verdict. Without votes the verdict is "direct".
+struct window_gate {
+  const locality_votes* votes = nullptr;
+  bool avoids_hot_keys = false;
+
+  WARPFIT_HOST_DEVICE bool windowed() const {
+    return votes != nullptr &&
+           2 * locality_votes::count(votes->scattered) > locality_votes::samplers &&
+           !(avoids_hot_keys && locality_votes::count(votes->with_hot_keys) != 0);
+  }
+};
+
+/// One block's work on a window in shared memory. A window with many entries has several parts.
+struct window_job {
+  int window;
+  int part;
+  int parts;  // 0 after the last job
+};
+
+inline constexpr int most_columns = 8;
+
+/// The kernels of each column draw their work from these.
+struct work_counters {
+  unsigned walk[most_columns];
+  unsigned restore[most_columns];
+};
+
+/// Indices ordered by window within each tile. Absent ones are left out.
+struct binned_indices {
+  window_shape shape{};
+  locality_votes* votes = nullptr;
+  work_counters* counters = nullptr;  // binning leaves them at 0
+  void* places = nullptr;             // in their windows: 16 bits in shared memory, 32 in L2
+
+  std::uint16_t* starts_by_tile = nullptr;  // of the runs in their tiles: [tile][edge]
+  std::uint16_t* starts_by_band = nullptr;  // the same: [band][edge][tile in the band]
+  std::uint16_t* slots = nullptr;  // gather: each entry's place in its tile; if absent, tile_size
+
+  // For windows in shared memory. A band's entries are counted window by window, and tile by tile
+  // within each window.
+  std::uint32_t* window_ranks = nullptr;  // of each window's first entry: [band][edge]
+  std::uint32_t* run_ranks = nullptr;     // gather: of each run's first entry: [tile][edge]
+  unsigned long long* window_sizes = nullptr;
+  window_job* jobs = nullptr;
+
+  WARPFIT_HOST_DEVICE window_gate gate() const { return {votes, shape.use == window_use::merge}; }
+
+  /// This window's start in a tile. Its end lies warp_lanes further on.
+  WARPFIT_HOST_DEVICE std::uint16_t* start_in(std::int64_t band, int window, int tile) const {
+    return starts_by_band + (band * shape.edges() + window) * warp_lanes + tile;
+  }
+};
+
+room_for<std::byte> room_for_bins(const window_shape& shape);
+
+/// Lays the arrays out in memory of that size.
+binned_indices bins_in(std::byte* memory, const window_shape& shape);
+
+/// An array of dense rows that is put in the same order as the indices.
+struct binned_column {
+  const std::byte* from;
+  std::byte* to;
+  int word;  // its size in bytes
+  divider<int> by_words;
+};
+
+struct binned_columns {
+  binned_column at[most_columns];
+  int count;
+};
+
+/// Samples the indices, and bins them and the columns if the gate then says so.
+void bin_by_window(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins,
+                   const binned_columns& columns = {});
+
+/// The custom path of gather, as one step of another operation.
+void gather_elements(gpu_call& gpu, const void* table, const checked_indices& indices, void* out,
+                     int element_bytes);
+
+/// The blocks of a direct kernel behind a gate: few enough to leave quickly when it is closed.
+inline std::int64_t most_gated_blocks(const gpu_call& gpu, const window_gate& gate, int threads) {
+  constexpr int waves = 32;
+  return gate.votes == nullptr ? largest_count : waves * resident_threads(gpu.device()) / threads;
+}
+
+/// One resident wave of a windowed kernel's blocks, or one for each of `units` if that is fewer.
+inline launch_config one_wave(gpu_call& gpu, kernel_ref kernel, int threads,
+                              std::int64_t shared_bytes = 0, std::int64_t units = largest_count) {
+  const byte_count shared{shared_bytes};
+  return {grid_dims{lesser(units, gpu.resident_blocks(kernel, threads, shared))},
+          block_dims{threads}, shared};
+}
+
+/// Calls windowed(shape) if the shape allows it and its scratch can be had, else direct(). A
+/// caller's own tiling is for the direct kernel, and so rules windows out.
+template <class Windowed, class Direct>
+void windowed_or_direct(gpu_call& gpu, const std::optional<window_shape>& shape, Windowed windowed,
+                        Direct direct) {
+  if (!shape || gpu.policy().tiling() != tiling{}) return direct();
+  try {
+    windowed(*shape);
+  } catch (const scratch_exhausted&) {
+    direct();
+  }
+}
+
+}  // namespace warpfit::detail

@@ -1,0 +1,166 @@
+// A gather or scatter after its checks.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include <warpfit/indexed/detail/move/request.hpp>
+#include <warpfit/sizing/divider.hpp>
+
+#include "indexed/detail/move/column.hpp"
+
+namespace warpfit::detail {
+
+constexpr window_use use_of(direction way) {
+  return way == direction::gather ? window_use::gather : window_use::scatter;
+}
+
+struct move_columns {
+  move_column at[most_columns];
+  int count;
+
+  const move_column* begin() const { return at; }
+  const move_column* end() const { return at + count; }
+
+  std::int64_t row_bytes() const {
+    std::int64_t bytes = 0;
+    for (const move_column& column : *this) bytes += column.row_bytes();
+    return bytes;
+  }
+  std::int64_t widest_row() const {
+    std::int64_t bytes = 0;
+    for (const move_column& column : *this) bytes = greater(bytes, column.row_bytes());
+    return bytes;
+  }
+  bool are_dense() const {
+    return std::all_of(begin(), end(), std::mem_fn(&move_column::is_dense));
+  }
+  bool are_flat() const { return std::all_of(begin(), end(), std::mem_fn(&move_column::is_flat)); }
+};
+
+struct move_call {
+  const char* name;
+  direction way;
+  checked_indices indices;
+  move_columns columns;
+  const binned_indices* planned_bins;  // null unless a plan has some that suit the columns
+
+  std::int64_t entries() const { return indices.values.size; }
+
+  /// Rows are divided among threads word by word; elements and zips, entry by entry.
+  bool is_by_word() const { return columns.count == 1 && !columns.at[0].is_flat(); }
+
+  std::int64_t work() const { return entries(); }
+  std::string signature() const {
+    std::string text = planned_bins != nullptr ? "plan," : "";
+    for (const move_column& column : columns) text += concat(column.words, 'w', column.word, ',');
+    return concat(text, 'i', 8 * indices.values.width, ",t", bits_of(indices.limit));
+  }
+};
+
+/// The call with its fill values on the device.
+inline move_call with_patterns_uploaded(gpu_call& gpu, move_call call) {
+  fill_pattern* patterns[most_columns] = {};
+  for (int c = 0; c < call.columns.count; ++c) patterns[c] = &call.columns.at[c].fill;
+  upload_patterns(gpu, {patterns, call.columns.count});
+  return call;
+}
+
+/// Moves one word in two steps, so that a thread can have several in flight.
+template <direction Way, class Word>
+struct word_move {
+  WARPFIT_HOST_DEVICE static Word load(const move_column& column, std::int64_t entry,
+                                       std::int64_t row, std::int64_t word) {
+    if constexpr (Way == direction::scatter) {
+      return column.from.at<Word>(entry, word);
+    } else {
+      return row == absent ? column.fill.at<Word>(word) : column.from.at<Word>(row, word);
+    }
+  }
+
+  WARPFIT_HOST_DEVICE static void store(const move_column& column, std::int64_t entry,
+                                        std::int64_t row, std::int64_t word, Word value) {
+    if constexpr (Way == direction::gather) {
+      column.to.at<Word>(entry, word) = value;
+    } else {
+      if (row != absent) column.to.at<Word>(row, word) = value;
+    }
+  }
+};
+
+/// Calls f with the direction as a compile-time constant.
+template <class F>
+void with_direction(direction way, F f) {
+  if (way == direction::gather) return f(std::integral_constant<direction, direction::gather>{});
+  f(std::integral_constant<direction, direction::scatter>{});
+}
+
+/// The words of all rows as one flat sequence. It is an `Op` of move_words.cuh.
+template <direction Way, class Word, class Position>
+struct row_words {
+  using word_type = Word;
+  using position = Position;
+  using place = typename divider<Position>::result;  // the entry, and the word in its row
+
+  checked_indices indices;
+  move_column column;
+  divider<Position> by_words;
+  fault_reporter faults;
+
+  WARPFIT_HOST_DEVICE place locate(Position i) const { return by_words.divide(i); }
+
+  template <int N, class Item>
+  WARPFIT_HOST_DEVICE void resolve(Item item, std::int64_t (&rows)[N]) const {
+    indices.read(rows, [&](int k) { return locate(item(k)).quotient; }, faults);
+  }
+  WARPFIT_HOST_DEVICE Word load(place at, std::int64_t row) const {
+    return word_move<Way, Word>::load(column, at.quotient, row, at.remainder);
+  }
+  WARPFIT_HOST_DEVICE void store(place at, std::int64_t row, Word value) const {
+    word_move<Way, Word>::store(column, at.quotient, row, at.remainder, value);
+  }
+};
+
+/// Calls f(op, words) with the row_words of one of the call's columns.
+template <class F>
+void with_row_words(const move_call& call, const move_column& column, const fault_reporter& faults,
+                    F f) {
+  with_direction(call.way, [&](auto way) {
+    with_word(column.word, [&](auto word) {
+      with_position_for(call.entries() * column.words, [&](auto size) {
+        using position = decltype(size);
+        f(
+            row_words<decltype(way)::value, decltype(word), position>{
+                call.indices, column, divider<position>{column.words}, faults},
+            size);
+      });
+    });
+  });
+}
+
+void run_host(host_call& host, const move_call& call);
+void run_library(gpu_call& gpu, const move_call& call);
+void run_custom(gpu_call& gpu, const move_call& call);
+
+/// The direct kernel for elements and zips, behind a gate.
+void move_elements(gpu_call& gpu, const move_call& call, const window_gate& gate);
+
+/// with_word, for the sizes that may pass through windows.
+template <direction Way, class F>
+void with_windowed_word(int bytes, F f) {
+  with_word(bytes, [&](auto word) {
+    if constexpr (sizeof word <= widest_entry(use_of(Way))) f(word);
+  });
+}
+
+/// The windowed kernels. They return the gate for the direct one.
+window_gate gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
+window_gate scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
+
+/// Puts the values that were gathered by window in the order of the indices. With windows in L2
+/// they lie in the output already, and with windows in shared memory in `ranked`. `next` is a
+/// word that is 0.
+void restore_order(gpu_call& gpu, const binned_indices& bins, unsigned* next,
+                   const move_column& column, const std::byte* ranked);
+
+}  // namespace warpfit::detail

@@ -1,0 +1,169 @@
+// The windowed gather and scatter, after the indices are binned.
+#include <warpfit/parts/windows/l2_walk.cuh>
+#include <warpfit/parts/windows/shared_walk.cuh>
+
+#include "indexed/detail/move/call.hpp"
+#include "parts/windows/staging.cuh"
+
+namespace warpfit::detail {
+namespace {
+
+/// The binned column is used once, so it is marked to leave L2 first.
+template <direction Way, class Word>
+struct move_in_l2 {
+  Word* binned;
+  Word* table;
+
+  __device__ int start() const { return 0; }
+  __device__ void finish(int /*state*/) const {}
+
+  __device__ void operator()(int /*state*/, const l2_batch& batch) const {
+    Word* window = table + batch.window_start;
+    Word* own = binned + batch.first;
+    Word values[l2_walk_batch] = {};
+#pragma unroll
+    for (int k = 0; k < l2_walk_batch; ++k) {
+      if (k >= batch.count) continue;
+      values[k] =
+          Way == direction::gather ? __ldg(window + batch.places[k]) : __ldcs(own + k * warp_lanes);
+    }
+#pragma unroll
+    for (int k = 0; k < l2_walk_batch; ++k) {
+      if (k < batch.count && Way == direction::gather) __stcs(own + k * warp_lanes, values[k]);
+      if (k < batch.count && Way == direction::scatter) window[batch.places[k]] = values[k];
+    }
+  }
+};
+
+/// Values go out by rank, side by side. Written run by run, they would cover only parts of sectors,
+/// and L2 would fetch the rest.
+template <class Word>
+struct gather_in_shared {
+  Word* ranked;
+  const Word* table;
+
+  static std::int64_t bytes_for(int rows) { return bytes_of<Word>(rows).value(); }
+
+  __device__ void open(const open_window& window) const {
+    start_staging(static_cast<Word*>(window.memory), table + window.first_row, window.rows);
+  }
+
+  __device__ void operator()(const open_window& window, const shared_batch& batch) const {
+    Word* to = ranked + batch.base + batch.first;
+#pragma unroll
+    for (int k = 0; k < shared_batch::size; ++k) {
+      if (k < batch.count)
+        __stcs(to + k * warp_lanes, static_cast<const Word*>(window.memory)[batch.places[k]]);
+    }
+  }
+
+  __device__ void close(const open_window& /*window*/) const {}
+};
+
+/// A bit for each row marks those that were written. The others are left alone, since another part
+/// of the window, or another stream, may write them.
+template <class Word>
+struct scatter_in_shared {
+  const Word* binned;
+  Word* table;
+
+  WARPFIT_HOST_DEVICE static int mark_words(int rows) { return (rows + 127) / 128 * 4; }
+  static std::int64_t bytes_for(int rows) {
+    return (bytes_of<unsigned>(mark_words(rows)) + bytes_of<Word>(rows)).value();
+  }
+  __device__ static unsigned* marks(const open_window& window) {
+    return static_cast<unsigned*>(window.memory);
+  }
+  __device__ static Word* rows(const open_window& window) {
+    return reinterpret_cast<Word*>(marks(window) + mark_words(window.rows));
+  }
+
+  __device__ void open(const open_window& window) const {
+    for (int i = static_cast<int>(threadIdx.x); i < mark_words(window.rows); i += largest_block)
+      marks(window)[i] = 0;
+  }
+
+  __device__ void operator()(const open_window& window, const shared_batch& batch) const {
+    Word values[shared_batch::size] = {};
+    batch.load(values, binned);
+#pragma unroll
+    for (int k = 0; k < shared_batch::size; ++k) {
+      const unsigned place = batch.places[k];
+      const unsigned bit = 1U << place % 32;
+      if (k < batch.count && (atomicOr(marks(window) + place / 32, bit) & bit) == 0)
+        rows(window)[place] = values[k];
+    }
+  }
+
+  __device__ void close(const open_window& window) const {
+#pragma unroll 4
+    for (unsigned row = threadIdx.x; row < window.rows; row += largest_block) {
+      if ((marks(window)[row / 32] >> row % 32 & 1) != 0)
+        __stcs(table + window.first_row + row, rows(window)[row]);
+    }
+  }
+};
+
+/// Moves one column between the table and its `binned` form.
+template <direction Way>
+void walk_column(gpu_call& gpu, const binned_indices& bins, unsigned* next,
+                 const move_column& column, std::byte* binned_bytes) {
+  with_windowed_word<Way>(column.word, [&](auto type) {
+    using word = decltype(type);
+    using in_shared = std::conditional_t<Way == direction::gather, gather_in_shared<word>,
+                                         scatter_in_shared<word>>;
+    auto* binned = reinterpret_cast<word*>(binned_bytes);
+    auto* table =
+        reinterpret_cast<word*>((Way == direction::gather ? column.from : column.to).data);
+    if (bins.shape.in_shared) return walk_shared_windows(gpu, bins, next, in_shared{binned, table});
+    walk_l2_windows(gpu, bins, next, static_cast<int>(column.words),
+                    move_in_l2<Way, word>{binned, table});
+  });
+}
+
+room_for<std::byte> room_for_ranked(const window_shape& shape, std::int64_t row_bytes) {
+  return {shape.in_shared ? shape.padded_entries() * row_bytes : 0};
+}
+
+}  // namespace
+
+window_gate gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
+  const bool is_planned = call.planned_bins != nullptr;
+  const auto [memory, ranked] =
+      gpu.scratch(is_planned ? room_for<std::byte>{sizeof(work_counters)} : room_for_bins(shape),
+                  room_for_ranked(shape, call.columns.widest_row()));
+  binned_indices bins = is_planned ? *call.planned_bins : bins_in(memory, shape);
+  if (is_planned) {
+    // Other streams may be using the plan.
+    bins.counters = reinterpret_cast<work_counters*>(memory);
+    gpu.zero(bins.counters, bytes_of<work_counters>(1));
+  } else {
+    bin_by_window(gpu, call.indices, bins);
+  }
+  for (int c = 0; c < call.columns.count; ++c) {
+    const move_column& column = call.columns.at[c];
+    walk_column<direction::gather>(gpu, bins, bins.counters->walk + c, column,
+                                   shape.in_shared ? ranked : column.to.data);
+    restore_order(gpu, bins, bins.counters->restore + c, column, ranked);
+  }
+  return bins.gate();
+}
+
+window_gate scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
+  auto [memory, values] = gpu.scratch(
+      room_for_bins(shape), room_for<std::byte>{call.columns.row_bytes() * shape.padded_entries()});
+  const binned_indices bins = bins_in(memory, shape);
+  binned_columns ordered{{}, call.columns.count};
+  for (int c = 0; c < ordered.count; ++c) {
+    const move_column& column = call.columns.at[c];
+    ordered.at[c] = {column.from.data, values, column.word, divider<int>{column.words}};
+    values += column.row_bytes() * shape.padded_entries();
+  }
+  bin_by_window(gpu, call.indices, bins, ordered);
+  for (int c = 0; c < ordered.count; ++c)
+    walk_column<direction::scatter>(gpu, bins, bins.counters->walk + c, call.columns.at[c],
+                                    ordered.at[c].to);
+  return bins.gate();
+}
+
+}  // namespace warpfit::detail

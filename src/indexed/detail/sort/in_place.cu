@@ -1,0 +1,63 @@
+#include <warpfit/runtime/detail/library_call.cuh>
+
+#include "indexed/detail/sort/sorting.hpp"
+
+namespace warpfit::detail {
+namespace {
+
+struct write_position {
+  sort_key key_of;
+  integer_output order;
+
+  __device__ void operator()(std::int64_t i) const {
+    key_of(i);  // reports a bad key even if nothing is ever compared with it
+    order.store(i, i);
+  }
+};
+
+/// Orders entry i and its partner i ^ mask, by key and then by position.
+template <class Position>
+struct order_pair {
+  sort_key key_of;
+  span<Position> order;
+  std::int64_t mask;
+
+  __device__ void operator()(std::int64_t i) const {
+    const std::int64_t partner = i ^ mask;
+    if (partner < i || partner >= order.size()) return;
+    const Position a = order[i];
+    const Position b = order[partner];
+    std::int64_t rows[2];
+    key_of.indices.read(rows, [&](int k) { return k == 0 ? a : b; }, key_of.faults);
+    // As unsigned, an absent key comes after every other.
+    if (rows[0] == rows[1]
+            ? a < b
+            : static_cast<std::uint64_t>(rows[0]) < static_cast<std::uint64_t>(rows[1]))
+      return;
+    order[i] = b;
+    order[partner] = a;
+  }
+};
+
+// A bitonic network in which every comparison rises, so any size works without padding.
+template <class Position>
+void run_network(gpu_call& gpu, const sort_key& key_of, span<Position> order) {
+  for (std::int64_t half = 1; half < order.size(); half *= 2) {
+    for_each(gpu, order.size(), order_pair<Position>{key_of, order, 2 * half - 1});
+    for (std::int64_t distance = half / 2; distance > 0; distance /= 2) {
+      for_each(gpu, order.size(), order_pair<Position>{key_of, order, distance});
+    }
+  }
+}
+
+}  // namespace
+
+void sort_in_place(gpu_call& gpu, const checked_indices& indices, integer_output order) {
+  const sort_key key_of{indices, gpu.faults()};
+  for_each(gpu, order.size, write_position{key_of, order});
+  if (order.width == 8)
+    return run_network(gpu, key_of, span{static_cast<std::int64_t*>(order.data), order.size});
+  run_network(gpu, key_of, span{static_cast<std::int32_t*>(order.data), order.size});
+}
+
+}  // namespace warpfit::detail

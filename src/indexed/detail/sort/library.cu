@@ -1,0 +1,66 @@
+#include <cub/device/device_radix_sort.cuh>
+
+#include <warpfit/runtime/detail/library_call.cuh>
+
+#include "indexed/detail/sort/sorting.hpp"
+
+namespace warpfit::detail {
+namespace {
+
+template <class Word>
+struct write_pair {
+  sort_key key_of;
+  const std::uint32_t* words;
+  Word* keys;
+  Word* positions;
+
+  __device__ void operator()(std::int64_t i) const {
+    keys[i] = static_cast<Word>(key_of(i));
+    positions[i] = words != nullptr ? words[i] : static_cast<Word>(i);
+  }
+};
+
+struct copy_position {
+  integer_array from;
+  integer_output to;
+
+  __device__ void operator()(std::int64_t i) const { to.store(i, from[i]); }
+};
+
+template <class Word>
+sorted_positions sort_pairs(gpu_call& gpu, const checked_indices& indices,
+                            const std::uint32_t* words) {
+  const std::int64_t size = indices.values.size;
+  cub::DoubleBuffer<Word> keys;
+  cub::DoubleBuffer<Word> positions;
+  const auto sort = [&](void* storage, std::size_t& bytes) {
+    return cub::DeviceRadixSort::SortPairs(storage, bytes, keys, positions, static_cast<Word>(size),
+                                           0, std::max(bits_of(indices.limit), 1), gpu.stream());
+  };
+  const auto room = storage_for(gpu, sort);
+  const room_for<Word> column{size};
+  const auto [storage, keys_a, keys_b, positions_a, positions_b] =
+      gpu.scratch(room, column, column, column, column);
+  keys = {keys_a, keys_b};
+  positions = {positions_a, positions_b};
+  for_each(gpu, size, write_pair<Word>{{indices, gpu.faults()}, words, keys_a, positions_a});
+  run_cub(gpu, sort, storage, room);
+  return {{keys.Current(), size, sizeof(Word)}, {positions.Current(), size, sizeof(Word)}};
+}
+
+}  // namespace
+
+sorted_positions sort_with_cub(gpu_call& gpu, const checked_indices& indices,
+                               const std::uint32_t* words) {
+  if (indices.values.size == 0) return {};
+  return sorts_narrow(indices) ? sort_pairs<std::uint32_t>(gpu, indices, words)
+                               : sort_pairs<std::uint64_t>(gpu, indices, words);
+}
+
+sorted_keys sort_with_cub(gpu_call& gpu, const checked_indices& indices, integer_output order) {
+  const sorted_positions sorted = sort_with_cub(gpu, indices);
+  for_each(gpu, order.size, copy_position{sorted.order, order});
+  return {{indices, gpu.faults()}, {sorted.keys, order.values()}};
+}
+
+}  // namespace warpfit::detail

@@ -1,0 +1,66 @@
+// Sorting positions by their index, for group and index_plan.
+#pragma once
+
+#include <warpfit/indexed/detail/sort/sorted_positions.hpp>
+#include <warpfit/runtime/detail/host_call.hpp>
+
+namespace warpfit::detail {
+
+/// The index at a position, with the limit for an absent one.
+struct sort_key {
+  checked_indices indices;
+  fault_reporter faults;
+
+  WARPFIT_HOST_DEVICE std::int64_t operator()(std::int64_t position) const {
+    const std::int64_t row = indices.at(position, faults);
+    return row == absent ? indices.limit : row;
+  }
+};
+
+/// Whether keys and positions both fit 32 bits.
+inline bool sorts_narrow(const checked_indices& indices) {
+  return indices.limit <= INT32_MAX && indices.values.size <= INT32_MAX;
+}
+
+inline std::string sort_signature(const checked_indices& indices) {
+  return concat('i', 8 * indices.values.width, ",t", bits_of(indices.limit));
+}
+
+/// CUB's passes are faster, and from 2^22 keys times passes on that outweighs its set-up.
+inline bool is_large_sort(const checked_indices& indices) {
+  return indices.values.size * divide_up(bits_of(indices.limit), 8) > 1 << 22;
+}
+
+/// The keys in sorted order.
+struct sorted_keys {
+  sort_key key_of;
+  sorted_positions sorted;
+
+  WARPFIT_HOST_DEVICE std::int64_t operator[](std::int64_t i) const {
+    return sorted.keys.size != 0 ? sorted.keys[i] : key_of(sorted.order[i]);
+  }
+
+  /// The first entry whose key is at least `key`, known to be no later than `high`.
+  WARPFIT_HOST_DEVICE std::int64_t first_from(std::int64_t key, std::int64_t high) const {
+    std::int64_t low = 0;
+    while (low < high) {
+      const std::int64_t middle = low + (high - low) / 2;
+      if ((*this)[middle] < key) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+};
+
+// Each of these leaves the positions in `order`.
+sorted_keys sort_on_host(host_call& host, const checked_indices& indices, integer_output order);
+sorted_keys sort_with_cub(gpu_call& gpu, const checked_indices& indices, integer_output order);
+
+/// A radix sort; where its scratch cannot be had, a slower one that needs none.
+sorted_keys sort_by_hand(gpu_call& gpu, const checked_indices& indices, integer_output order);
+void sort_in_place(gpu_call& gpu, const checked_indices& indices, integer_output order);
+
+}  // namespace warpfit::detail

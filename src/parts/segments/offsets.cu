@@ -1,0 +1,26 @@
+// The kernels that see only offsets, and so are compiled once.
+#include <warpfit/parts/segments/carries.cuh>
+#include <warpfit/runtime/detail/library_call.cuh>
+
+namespace warpfit::detail {
+namespace {
+
+// A thread for each cut searches the offsets, so that the tiles can start loading at once.
+__global__ void find_cuts_kernel(merge_path path, std::int64_t tiles, segment_cut* cuts) {
+  for (const std::int64_t tile : grid_stride(tiles + 1)) {
+    cuts[tile] = path.cut_at(tile * path.tile_cost, 0, path.offsets.count);
+  }
+}
+
+}  // namespace
+
+void find_cuts(gpu_call& gpu, const merge_path& path, segment_cut* cuts) {
+  gpu.launch(find_cuts_kernel, gpu.one_thread_each(path.tiles() + 1, 128), path, path.tiles(),
+             cuts);
+}
+
+void check_offsets_with_cub(gpu_call& gpu, const segment_offsets& offsets) {
+  for_each(gpu, offsets.array.size, check_offset{offsets, gpu.faults()});
+}
+
+}  // namespace warpfit::detail
