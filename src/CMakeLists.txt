@@ -1,6 +1,18 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.cu)
 list(FILTER sources EXCLUDE REGEX "/src/distributed/[^/]*$")
 
+# The reductions take minutes to compile, so each family's are cut into parts.
+set(archive_parts 4)
+foreach(family reduce indexed)
+  list(FILTER sources EXCLUDE REGEX "/src/${family}/archive.cu$")
+  foreach(number RANGE 1 ${archive_parts})
+    file(CONFIGURE OUTPUT ${family}_${number}.cu CONTENT "#define WARPFIT_PART (${number} - 1)
+#define WARPFIT_PARTS ${archive_parts}
+#include \"${family}/archive.cu\"\n")
+    list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/${family}_${number}.cu)
+  endforeach()
+endforeach()
+
 add_library(warpfit STATIC ${sources})
 add_library(warpfit::warpfit ALIAS warpfit)
 warpfit_archive(warpfit)
@@ -13,8 +25,8 @@ target_compile_options(warpfit PUBLIC $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--ext
 target_link_libraries(warpfit PUBLIC CCCL::CCCL CUDA::cudart_static ${CMAKE_DL_LIBS})
 if(OpenMP_CXX_FOUND)
   target_link_libraries(warpfit PUBLIC OpenMP::OpenMP_CXX)
-  target_compile_options(warpfit PUBLIC
-    $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=${OpenMP_CXX_FLAGS}>)
+  # nvcc's host compiler need not be the C++ compiler. Both g++ and clang know this spelling.
+  target_compile_options(warpfit PUBLIC $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=-fopenmp>)
 endif()
 
 if(WARPFIT_DISTRIBUTED)

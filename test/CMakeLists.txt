@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS
-  support/*.cpp core/*.cpp sizing/*.cpp runtime/*.cpp runtime/*.cu elementwise/*.cpp elementwise/*.cu
+  support/*.cpp core/*.cpp sizing/*.cpp runtime/*.cpp runtime/*.cu parts/*.cpp
+  elementwise/*.cpp elementwise/*.cu
   reduce/*.cpp reduce/*.cu append/*.cu indexed/*.cpp indexed/*.cu bench/*.cpp bench/*.cu
   distributed/ownership_test.cpp)
 warpfit_program(warpfit_tests ${sources})
@@ -29,6 +30,8 @@ if(WARPFIT_DISTRIBUTED)
   target_link_libraries(warpfit_rank_tests PRIVATE GTest::gmock GTest::gtest)
   warpfit_mpi_tests(warpfit_rank_tests)
 endif()
+
+add_test(NAME floors COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/floors)
 
 add_subdirectory(docs)
 add_subdirectory(misuse)

@@ -1,4 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/nccl.cmake)
+if(NOT TARGET warpfit::nccl)
+  message(FATAL_ERROR "WARPFIT_DISTRIBUTED needs NCCL; name its prefix in CMAKE_PREFIX_PATH")
+endif()
 
 add_library(warpfit_distributed STATIC collective.cpp delivery.cu)
 add_library(warpfit::distributed ALIAS warpfit_distributed)

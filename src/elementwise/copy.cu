@@ -21,7 +21,12 @@ struct copy_call {
   std::string signature() const {
     return concat('w', word, farthest == residence::on_device ? "" : ",remote");
   }
-  bool prefers_library() const { return farthest != residence::on_device; }
+  ranking rank(const thresholds& /*card*/) const {
+    return ranking{}
+        .prefer(routes::tiles, farthest == residence::on_device)
+        .then(routes::cuda_memcpy)
+        .then(routes::tiles);
+  }
 };
 
 copy_call call_for(const region& in, const region& out, residence farthest) {
@@ -33,14 +38,14 @@ copy_call call_for(const region& in, const region& out, residence farthest) {
           farthest};
 }
 
-void run_host(host_call& /*host*/, const copy_call& call) {
+void copy_on_host(const copy_call& call) {
   if (call.in == call.out || call.bytes == 0) return;
-  for_each_run(call.bytes, 16 * host_grain, [&](std::int64_t begin, std::int64_t end) {
+  for_each_chunk(call.bytes, 16 * host_grain, [&](std::int64_t begin, std::int64_t end) {
     std::memcpy(call.out + begin, call.in + begin, static_cast<std::size_t>(end - begin));
   });
 }
 
-void run_library(gpu_call& gpu, const copy_call& call) {
+void copy_with_cuda(gpu_call& gpu, const copy_call& call) {
   if (call.in == call.out || call.bytes == 0) return;
   gpu.check(cudaMemcpyAsync(call.out, call.in, static_cast<std::size_t>(call.bytes),
                             cudaMemcpyDefault, gpu.stream()),
@@ -56,23 +61,35 @@ struct unchanged {
 
 template <class Word>
 void copy_words(gpu_call& gpu, const copy_call& call) {
-  run_custom(gpu, transform_call<unchanged, type_list<Word>, type_list<Word>>{
-                      call.name,
-                      call.work(),
-                      {reinterpret_cast<const Word*>(call.in)},
-                      {reinterpret_cast<Word*>(call.out)},
-                      {}});
+  transform_in_tiles(gpu, transform_call<unchanged, type_list<Word>, type_list<Word>>{
+                              call.name,
+                              call.work(),
+                              {span{reinterpret_cast<const Word*>(call.in), call.work()}},
+                              {reinterpret_cast<Word*>(call.out)},
+                              {}});
 }
 
-void run_custom(gpu_call& gpu, const copy_call& call) {
+void copy_in_tiles(gpu_call& gpu, const copy_call& call) {
   if (call.farthest == residence::unreachable) {
-    if (gpu.policy().tiling() == tiling{}) return run_library(gpu, call);
-    refuse<path_refused>(call.name, "no kernel can reach this memory, so it takes no tiling");
+    if (gpu.policy().tiling() != tiling{})
+      refuse<path_refused>(call.name, "no kernel can reach this memory, so it takes no tiling");
+    gpu.hand_to(routes::cuda_memcpy);
+    return copy_with_cuda(gpu, call);
   }
   with_word(call.word, [&](auto word) { copy_words<decltype(word)>(gpu, call); });
 }
 
 }  // namespace
+
+template <>
+struct runner<copy_call> {
+  static void on_host(host_call& /*host*/, const copy_call& call) { copy_on_host(call); }
+
+  static void on_gpu(gpu_call& gpu, const copy_call& call) {
+    if (gpu.takes(routes::cuda_memcpy)) return copy_with_cuda(gpu, call);
+    copy_in_tiles(gpu, call);
+  }
+};
 
 void copy_erased(gpu_policy policy, const region& in, const region& out) {
   const region both[] = {in, out};
@@ -80,12 +97,12 @@ void copy_erased(gpu_policy policy, const region& in, const region& out) {
   const residence farthest =
       out.empty() ? residence::on_device
                   : std::max(residence_of(policy, in.data), residence_of(policy, out.data));
-  run(policy, call_for(in, out, farthest));
+  dispatch(policy, call_for(in, out, farthest));
 }
 
 void copy_erased(host_policy policy, const region& in, const region& out) {
   check_arguments(policy, "copy", {in, out});
-  run(policy, call_for(in, out, residence::reachable));
+  dispatch(policy, call_for(in, out, residence::reachable));
 }
 
 }  // namespace warpfit::detail

@@ -18,6 +18,13 @@ struct fill_call {
 
   int word() const { return common_word(value.size(), out); }
   std::int64_t work() const { return size; }
+  ranking rank(const thresholds& /*card*/) const {
+    const bool is_one_word = word() == value.size();
+    return ranking{}
+        .then(routes::tiles)
+        .then(routes::cub_transform, is_one_word)
+        .then(routes::cub_for, !is_one_word);
+  }
   std::string signature() const { return concat('b', value.size()); }
 };
 
@@ -47,39 +54,48 @@ const std::byte* reachable_value(host_call& /*host*/, const fill_call& call) {
   return call.value.data();
 }
 
+template <class Call>
+void hand_on(host_call& host, const Call& call) {
+  runner<Call>::on_host(host, call);
+}
+
+template <class Call>
+void hand_on(gpu_call& gpu, const Call& call) {
+  runner<Call>::on_gpu(gpu, call);
+}
+
 /// An element of one word is a transform with no input; a wider one is repeated word by word.
-template <class Word, class Where, class Path>
-void fill_words(Where& where, const fill_call& call, Path path) {
+template <class Word, class Where>
+void fill_words(Where& where, const fill_call& call) {
   auto* out = reinterpret_cast<Word*>(call.out);
   const std::int64_t words = call.value.size() / std::int64_t{sizeof(Word)};
   if (words == 1) {
     constant<Word> value{};
     std::memcpy(&value.word, call.value.data(), sizeof(Word));
-    path(where, transform_call<constant<Word>, type_list<>, type_list<Word>>{
-                    call.name, call.size, {}, {out}, value});
+    hand_on(where, transform_call<constant<Word>, type_list<>, type_list<Word>>{
+                       call.name, call.size, {}, {out}, value});
   } else if (call.size != 0) {
     const auto* value = reinterpret_cast<const Word*>(reachable_value(where, call));
-    path(where, for_each_call<2, repeat_words<Word>>{
-                    call.name, {words, call.size}, words * call.size, {value, out, words}});
+    hand_on(where, for_each_call<2, repeat_words<Word>>{
+                       call.name, {words, call.size}, words * call.size, {value, out, words}});
   }
 }
 
-template <class Where, class Path>
-void fill_by(Where& where, const fill_call& call, Path path) {
-  with_word(call.word(), [&](auto word) { fill_words<decltype(word)>(where, call, path); });
+template <class Where>
+void fill_on(Where& where, const fill_call& call) {
+  with_word(call.word(), [&](auto word) { fill_words<decltype(word)>(where, call); });
 }
 
-void run_host(host_call& host, const fill_call& call) {
-  fill_by(host, call, [](host_call& where, const auto& words) { run_host(where, words); });
-}
+}  // namespace
 
-void run_library(gpu_call& gpu, const fill_call& call) {
-  fill_by(gpu, call, [](gpu_call& where, const auto& words) { run_library(where, words); });
-}
+template <>
+struct runner<fill_call> {
+  static void on_host(host_call& host, const fill_call& call) { fill_on(host, call); }
 
-void run_custom(gpu_call& gpu, const fill_call& call) {
-  fill_by(gpu, call, [](gpu_call& where, const auto& words) { run_custom(where, words); });
-}
+  static void on_gpu(gpu_call& gpu, const fill_call& call) { fill_on(gpu, call); }
+};
+
+namespace {
 
 template <class Policy>
 void checked_fill(Policy policy, const region& out, const void* value) {
@@ -87,8 +103,8 @@ void checked_fill(Policy policy, const region& out, const void* value) {
   // A copy that is aligned for any word, and cannot be one of the elements being written.
   const auto* bytes = static_cast<const std::byte*>(value);
   const std::vector<std::byte> own(bytes, bytes + out.element_bytes);
-  run(policy, fill_call{"fill", static_cast<std::byte*>(const_cast<void*>(out.data)), out.rows,
-                        span_of(own)});
+  dispatch(policy, fill_call{"fill", static_cast<std::byte*>(const_cast<void*>(out.data)), out.rows,
+                             span_of(own)});
 }
 
 }  // namespace

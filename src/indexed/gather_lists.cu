@@ -29,12 +29,15 @@ struct lists_call {
   fill_pattern fill;
 
   std::int64_t work() const { return words; }
+  ranking rank(const thresholds& /*card*/) const {
+    return ranking{}.then(routes::direct).then(routes::cub_for);
+  }
   std::string signature() const {
     return concat('b', element_bytes, ",k", slots, ",t", bits_of(lists.limit));
   }
 };
 
-/// The output's words as one flat sequence. It is an `Op` of move_words.cuh, so neither the length
+/// The output's words as one flat sequence. It is an `Op` of words.cuh, so neither the length
 /// of the lists nor their number has any bearing on the launch.
 template <class Word, class Position>
 struct list_words {
@@ -57,13 +60,16 @@ struct list_words {
     return {row, slot, word};
   }
 
-  template <int N, class Item>
-  WARPFIT_HOST_DEVICE void resolve(Item item, std::int64_t (&rows)[N]) const {
-    std::int64_t lists[N];
+  template <int N, class Where>
+  WARPFIT_HOST_DEVICE fragment<std::int64_t, N> rows_at(Where item) const {
+    fragment<std::int64_t, N> chosen{};
+    fragment<std::int64_t, N> found{};
+    std::int64_t (&lists)[N] = chosen.at;
+    std::int64_t (&rows)[N] = found.at;
     const auto output_row = [&](int k) { return locate(item(k)).row; };
     WARPFIT_UNROLL
     for (int k = 0; k < N; ++k) lists[k] = output_row(k);
-    if (call.has_order) call.order.read(lists, output_row, faults);
+    if (call.has_order) chosen = detail::load<N>(call.order, output_row, faults);
     if (call.order.limit != 0) {
       call.lists.values.read(rows, [&](int k) {
         return greater(lists[k], 0) * call.list_stride + locate(item(k)).slot * call.slot_stride;
@@ -72,7 +78,7 @@ struct list_words {
     bool all_in_range = true;
     WARPFIT_UNROLL
     for (int k = 0; k < N; ++k) all_in_range &= lists[k] != absent && call.lists.in_range(rows[k]);
-    if (all_in_range) return;
+    if (all_in_range) return found;
     WARPFIT_UNROLL
     for (int k = 0; k < N; ++k) {
       if (lists[k] == absent) {
@@ -83,6 +89,7 @@ struct list_words {
         rows[k] = call.lists.resolve(rows[k], lists[k] * call.slots + locate(item(k)).slot, faults);
       }
     }
+    return found;
   }
 
   WARPFIT_HOST_DEVICE Word load(place at, std::int64_t row) const {
@@ -112,20 +119,24 @@ lists_call with_patterns_uploaded(gpu_call& gpu, lists_call call) {
   return call;
 }
 
-void run_host(host_call& host, const lists_call& call) {
-  with_list_words(call, host.faults(),
-                  [&](auto op, auto size) { for_each(host, size, one_word<decltype(op)>{op}); });
-}
+}  // namespace
 
-void run_library(gpu_call& gpu, const lists_call& call) {
-  with_list_words(with_patterns_uploaded(gpu, call), gpu.faults(),
-                  [&](auto op, auto size) { for_each(gpu, size, one_word<decltype(op)>{op}); });
-}
+template <>
+struct runner<lists_call> {
+  static void on_host(host_call& host, const lists_call& call) {
+    with_list_words(call, host.faults(),
+                    [&](auto op, auto size) { for_each(host, size, one_word<decltype(op)>{op}); });
+  }
 
-void run_custom(gpu_call& gpu, const lists_call& call) {
-  with_list_words(with_patterns_uploaded(gpu, call), gpu.faults(),
-                  [&](const auto& op, auto size) { move_words(gpu, op, size); });
-}
+  static void on_gpu(gpu_call& gpu, const lists_call& call) {
+    with_list_words(with_patterns_uploaded(gpu, call), gpu.faults(), [&](auto op, auto size) {
+      if (gpu.takes(routes::cub_for)) return for_each(gpu, size, one_word<decltype(op)>{op});
+      move_words(gpu, op, size);
+    });
+  }
+};
+
+namespace {
 
 template <class Policy>
 void checked_lists(Policy policy, const lists_request& request) {
@@ -141,22 +152,23 @@ void checked_lists(Policy policy, const lists_request& request) {
   const int word = common_word(bytes, table.data, out.data);
   const integer_array indices{lists.data, lists.rows * lists.columns,
                               static_cast<int>(lists.element_bytes), lists_are_signed};
-  run(policy, lists_call{name,
-                         static_cast<const std::byte*>(table.data),
-                         {indices, table.rows, mode},
-                         lists.row_stride,
-                         lists.column_stride,
-                         {order.value_or(integer_array{}), lists.rows, mode, fault_kind::order},
-                         order.has_value(),
-                         static_cast<std::byte*>(const_cast<void*>(out.data)),
-                         out.row_stride * bytes,
-                         out.column_stride * bytes,
-                         bytes,
-                         word,
-                         out.rows * out.columns * (bytes / word),
-                         out.columns,
-                         fill_pattern::of(empty, bytes, word),
-                         fill_pattern::of(fill, bytes, word)});
+  dispatch(policy,
+           lists_call{name,
+                      static_cast<const std::byte*>(table.data),
+                      {indices, table.rows, mode},
+                      lists.row_stride,
+                      lists.column_stride,
+                      {order.value_or(integer_array{}), lists.rows, mode, fault_kind::order},
+                      order.has_value(),
+                      static_cast<std::byte*>(const_cast<void*>(out.data)),
+                      out.row_stride * bytes,
+                      out.column_stride * bytes,
+                      bytes,
+                      word,
+                      out.rows * out.columns * (bytes / word),
+                      out.columns,
+                      fill_pattern::of(empty, bytes, word),
+                      fill_pattern::of(fill, bytes, word)});
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ struct group_call {
 
   std::int64_t work() const { return order.size; }
   std::string signature() const { return sort_signature(keys); }
-  bool prefers_library() const { return is_large_sort(keys); }
+  ranking rank(const thresholds& card) const { return rank_sorts(card, keys); }
 };
 
 struct write_offset {
@@ -29,20 +29,22 @@ struct write_offset {
   }
 };
 
-void run_host(host_call& host, const group_call& call) {
-  for_each(host, call.offsets.size,
-           write_offset{sort_on_host(host, call.keys, call.order), call.offsets});
-}
+}  // namespace
 
-void run_library(gpu_call& gpu, const group_call& call) {
-  for_each(gpu, call.offsets.size,
-           write_offset{sort_with_cub(gpu, call.keys, call.order), call.offsets});
-}
+template <>
+struct runner<group_call> {
+  static void on_host(host_call& host, const group_call& call) {
+    for_each(host, call.offsets.size,
+             write_offset{sort_on_host(host, call.keys, call.order), call.offsets});
+  }
 
-void run_custom(gpu_call& gpu, const group_call& call) {
-  for_each(gpu, call.offsets.size,
-           write_offset{sort_by_hand(gpu, call.keys, call.order), call.offsets});
-}
+  static void on_gpu(gpu_call& gpu, const group_call& call) {
+    for_each(gpu, call.offsets.size,
+             write_offset{sort_on_gpu(gpu, call.keys, call.order), call.offsets});
+  }
+};
+
+namespace {
 
 template <class Policy>
 void checked_group(Policy policy, const group_call& call) {
@@ -53,7 +55,7 @@ void checked_group(Policy policy, const group_call& call) {
   check_arguments(policy, call.name,
                   {reads("keys", call.keys.values), writes("order", call.order.values()),
                    writes("offsets", call.offsets.values())});
-  run(policy, call);
+  dispatch(policy, call);
 }
 
 }  // namespace

@@ -53,36 +53,9 @@ struct plan_storage {
     check_plan(policy, name, &view, "the table", view.table_size);
     check_size(name, "indices", indices.size, "the plan", view.indices.size);
     check_arguments(policy, name, {reads("indices", indices)});
-    run(policy, plan_call{name, {indices, view.table_size, view.mode}, arrays, view.bins});
+    dispatch(policy, plan_call{name, {indices, view.table_size, view.mode}, arrays, view.bins});
   }
 };
-
-namespace {
-
-void check_plan_on(int device, const char* operation, const plan_view* plan, const char* table,
-                   std::int64_t table_size) {
-  if (plan == nullptr) return;
-  const auto side = [](int d) {
-    return d == plan_view::on_host ? "wf::host" : concat("device ", d);
-  };
-  if (plan->device != device) {
-    refuse(operation, "the plan was built for ", side(plan->device), ", but this call is for ",
-           side(device));
-  }
-  check_size(operation, table, table_size, "the plan", plan->table_size, "entries");
-}
-
-}  // namespace
-
-void check_plan(gpu_policy policy, const char* operation, const plan_view* plan, const char* table,
-                std::int64_t table_size) {
-  check_plan_on(policy.device().ordinal, operation, plan, table, table_size);
-}
-
-void check_plan(host_policy /*policy*/, const char* operation, const plan_view* plan,
-                const char* table, std::int64_t table_size) {
-  check_plan_on(plan_view::on_host, operation, plan, table, table_size);
-}
 
 }  // namespace detail
 
@@ -97,7 +70,11 @@ void index_plan::build(gpu_policy policy, const detail::checked_indices& indices
   s.lay_out(policy, policy.device().ordinal, indices, std::move(fills));
   const detail::window_request request{detail::window_use::gather, detail::planned_word,
                                        detail::planned_word};
-  if (const auto shape = detail::shape_windows(policy.device(), indices, request)) {
+  const auto& architectures = detail::compiled_architectures;
+  const auto card =
+      detail::thresholds_for(policy.device(), {architectures, std::size(architectures)});
+  if (const auto [is_possible, pays, shape] = detail::choose_windows(card, indices, request);
+      pays) {
     s.view.bins =
         detail::bins_in(s.allocate<std::byte>(policy, room_for_bins(*shape).count), *shape);
   }

@@ -6,6 +6,14 @@
 #include "indexed/detail/move/call.hpp"
 
 namespace warpfit::detail {
+
+template <>
+struct runner<move_call> {
+  static void on_host(host_call& host, const move_call& call) { move_on_host(host, call); }
+
+  static void on_gpu(gpu_call& gpu, const move_call& call) { move_on_gpu(gpu, call); }
+};
+
 namespace {
 
 template <class Policy>
@@ -60,7 +68,7 @@ void checked_move(Policy policy, const move_request& request) {
         move_column_of(name, column.from, column.to, column.fill);
     if (call.columns.count < most_columns && &column + 1 != request.columns.end()) continue;
     call.planned_bins = gathers ? bins_for(plan, call.columns) : nullptr;
-    run(policy, call);
+    dispatch(policy, call);
     call.columns.count = 0;
   }
 }

@@ -4,9 +4,21 @@
 
 namespace warpfit::detail {
 
+template <class T>
+struct runner<exact_sum_call<T>> {
+  static void on_host(host_call& /*host*/, const exact_sum_call<T>& call) {
+    sum_exactly_on_host(call);
+  }
+
+  static void on_gpu(gpu_call& gpu, const exact_sum_call<T>& call) {
+    if (gpu.takes(routes::cub_for)) return sum_exactly_with_cub(gpu, call);
+    sum_exactly_in_tiles(gpu, call);
+  }
+};
+
 template <class Policy, class T>
 void precompiled_exact_sum(Policy policy, span<const T> in, exact_output out) {
-  run(policy, exact_sum_call<T>{"reduce", in, out});
+  dispatch(policy, exact_sum_call<T>{"reduce", in, out});
 }
 
 template void precompiled_exact_sum(gpu_policy, span<const float>, exact_output);

@@ -49,7 +49,7 @@ void context::check() const {
   state().throw_any_fault();
 }
 
-call_report context::last_call() const { return state().last_call; }
+call_report context::last_call() const { return state().report(); }
 
 byte_count context::scratch_bytes() const { return state().scratch.held(); }
 

@@ -59,12 +59,12 @@ context_state::context_state(cudaStream_t first_stream)
   handover = make_event("context", cudaEventDisableTiming);
 
   void* memory = nullptr;
-  check(cudaMallocHost(&memory, sizeof(fault_mailbox)), "cudaMallocHost");
-  mailbox.reset(new (memory) fault_mailbox{});
+  check(cudaMallocHost(&memory, sizeof(pinned_block)), "cudaMallocHost");
+  mailbox.reset(new (memory) pinned_block{});
   check(cudaMalloc(&memory, sizeof(device_block)), "cudaMalloc");
   on_device.reset(static_cast<device_block*>(memory));
 
-  const fault_log empty{0, 0, 0, 0, mailbox.get()};
+  const fault_log empty{0, 0, 0, 0, &mailbox->faults};
   check(cudaMemcpyAsync(&on_device->faults, &empty, sizeof empty, cudaMemcpyDefault, side),
         "cudaMemcpyAsync");
   check(cudaMemsetAsync(on_device->zeroed, 0, sizeof on_device->zeroed, side), "cudaMemsetAsync");
@@ -118,12 +118,31 @@ void context_state::require_not_capturing(const char* operation) const {
   }
 }
 
+call_report context_state::report() const {
+  call_report latest = last_call;
+  if (open_choice.call == 0) return latest;
+  const unsigned long long verdict = __atomic_load_n(&mailbox->verdict, __ATOMIC_RELAXED);
+  if (verdict / 2 != open_choice.call) {
+    latest.reason = "the device will choose the route, from a sample of the indices";
+    return latest;
+  }
+  latest.reason = "the device chose the route, from a sample of the indices";
+  latest.route = verdict % 2 == 0 ? open_choice.first : open_choice.second;
+  if (verdict % 2 != 0) {
+    latest.tiling = {};
+    latest.launch = open_choice.second_launch;
+  }
+  return latest;
+}
+
 void context_state::throw_any_fault() {
-  const auto sequence = [&] { return __atomic_load_n(&mailbox->sequence, __ATOMIC_ACQUIRE); };
+  const auto sequence = [&] {
+    return __atomic_load_n(&mailbox->faults.sequence, __ATOMIC_ACQUIRE);
+  };
   fault_mailbox seen{};
   for (unsigned before = sequence();; before = sequence()) {
     if (before == 0) return;
-    std::memcpy(&seen, mailbox.get(), sizeof seen);
+    std::memcpy(&seen, &mailbox->faults, sizeof seen);
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     if (before % 2 == 0 && sequence() == before) break;
   }

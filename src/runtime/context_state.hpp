@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <set>
 #include <tuple>
 
 #include <warpfit/runtime/detail/gpu_call.hpp>
@@ -19,6 +20,26 @@ struct device_block {
   alignas(allocation_alignment) std::byte workspace[fixed_workspace_bytes];
   fault_log faults;
   std::uint64_t zeroed[zeroed_count];
+};
+
+/// What kernels tell the host without its waiting.
+struct pinned_block {
+  fault_mailbox faults;
+  unsigned long long verdict;  // see verdict_slot
+};
+
+/// A call whose route the device chooses.
+struct device_choice {
+  unsigned long long call = 0;  // 0 if the latest call is not one
+  const char* first = "";
+  const char* second = "";
+  launch_config second_launch = {};
+};
+
+/// What wf::tune learns of a call from running its default.
+struct tuning_survey {
+  tuning_table defaults;
+  std::vector<const route*> routes;
 };
 
 template <class Handle, auto Destroy>
@@ -57,6 +78,9 @@ struct context_state : std::enable_shared_from_this<context_state> {
   void require_not_capturing(const char* operation) const;
   void throw_any_fault();
 
+  /// last_call, with the device's choice if that has arrived.
+  call_report report() const;
+
   /// After the work that is queued on `after`.
   void free_buffer(void* pointer, memory kind, cudaStream_t after) const noexcept;
 
@@ -77,7 +101,7 @@ struct context_state : std::enable_shared_from_this<context_state> {
   owned_event handover;                               // orders a new stream after the old
 
   owned<device_block, cudaFree> on_device;
-  owned<fault_mailbox, cudaFreeHost> mailbox;
+  owned<pinned_block, cudaFreeHost> mailbox;
   unsigned char fault_epoch = 0;
   unsigned long long calls = 0;
 
@@ -89,8 +113,10 @@ struct context_state : std::enable_shared_from_this<context_state> {
 
   std::map<std::tuple<const void*, int, std::int64_t>, std::int64_t> resident_blocks;
   tuning_table tuning;
-  tuning_table* defaults_seen = nullptr;  // set while wf::tune runs, which ignores `tuning`
+  tuning_survey* survey = nullptr;  // set while wf::tune runs, which ignores `tuning`
   call_report last_call;
+  device_choice open_choice;
+  std::set<std::string, std::less<>> route_names;  // that policies point to
 
  private:
   owned_event stuck_;

@@ -2,6 +2,9 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#include <algorithm>
+#include <exception>
+
 #include "runtime/context_state.hpp"
 #include "runtime/guards.hpp"
 
@@ -42,56 +45,124 @@ class nsight_range {
                    code};
 }
 
-void run_path(gpu_policy policy, const erased_call& call, const char* reason) {
-  state_of(policy).last_call = {call.name, policy.path(), {}, {grid_dims{0}, block_dims{}}, reason};
-  gpu_call gpu{policy, call.name};
-  cudaGetLastError();  // CUB would report another caller's stale error as its own
-  try {
-    (policy.path() == path::library ? call.library : call.custom)(gpu, call.call);
-  } catch (const cuda_error& failure) {
-    if (failure.code() == cudaErrorNoKernelImageForDevice ||
-        failure.code() == cudaErrorInvalidDeviceFunction) {
-      throw_wrong_architecture(call, policy.device(), failure.code());
-    }
-    throw;
-  }
-}
+/// One call's way through its routes.
+class dispatcher {
+ public:
+  dispatcher(gpu_policy policy, const erased_call& call)
+      : state_{state_of(policy)},
+        call_{call},
+        card_{thresholds_for(state_.device, call.architectures)},
+        ranked_{call.rank(call.call, card_)} {}
 
-bool try_path(gpu_policy policy, const erased_call& call, const char* reason) {
-  return is_taken([&] { run_path(policy, call, reason); });
-}
-
-tuning_key key_of(const context_state& state, const erased_call& call) {
-  return {state.device.name, call.name, call.signature(call.call), bits_of(call.work)};
-}
-
-void run_automatic(gpu_policy policy, const erased_call& call) {
-  context_state& state = state_of(policy);
-  const gpu_policy first = call.prefers_library ? policy.library() : policy.custom();
-  const gpu_policy second = call.prefers_library ? policy.custom() : policy.library();
-  const char* reason = "the default for these types and sizes";
-  if (state.defaults_seen != nullptr) {
-    (*state.defaults_seen)[key_of(state, call)] = {first.path(), {}};
-  } else if (!state.tuning.empty()) {
-    if (const auto tuned = state.tuning.find(key_of(state, call)); tuned != state.tuning.end()) {
-      if (try_path(tuned->second.applied_to(policy), call,
-                   "tuned for these types and this size class"))
+  void run_automatic(gpu_policy policy) {
+    const char* reason = "the default for these types and sizes";
+    if (state_.survey != nullptr) {
+      note_defaults(*state_.survey);
+    } else if (const tuning_choice* tuned = find_tuned()) {
+      if (try_routes(tuned->applied_to(policy), "tuned for these types and this size class"))
         return;
+      first_refusal_ = nullptr;
       reason = "the default, since the tuned choice cannot run this call";
     }
+    run(policy, reason);
   }
-  if (try_path(first, call, reason)) return;
-  if (try_path(second, call, "the default path lacks scratch or cannot run this call")) return;
-  run_path(first, call, reason);  // to throw the default path's own error
-}
+
+  void run(gpu_policy policy, const char* reason) {
+    if (try_routes(policy, reason)) return;
+    if (first_refusal_) std::rethrow_exception(first_refusal_);
+    std::string names;
+    for (const auto& [way, can_run] : ranked_) {
+      if (can_run) names += concat(names.empty() ? "" : ", ", way->name);
+    }
+    const char* forced = forced_route(policy);
+    refuse<path_refused>(call_.name,
+                         forced == nullptr ? concat("no route of the ", policy.path(), " path fits")
+                         : ranked_.find(forced) == nullptr
+                             ? concat("there is no route \"", forced, '"')
+                             : concat("the route \"", forced, "\" does not fit these arguments"),
+                         "; this call can take ", names);
+  }
+
+ private:
+  static bool allows(gpu_policy policy, const route& way) {
+    if (const char* forced = forced_route(policy)) return way.is(forced);
+    return policy.path() == path::automatic ||
+           (policy.path() == way.path && (way.takes_tiling || policy.tiling() == tiling{}));
+  }
+
+  /// A route turns a call down before it writes anything, so the next can be tried.
+  bool try_routes(gpu_policy policy, const char* reason) {
+    const auto note_refusal = [&](const char* why) {
+      if (first_refusal_) return;
+      first_refusal_ = std::current_exception();
+      reason = why;
+    };
+    for (const auto& [way, can_run] : ranked_) {
+      if (!can_run || !allows(policy, *way)) continue;
+      try {
+        take(policy, *way, reason);
+        return true;
+      } catch (const path_refused&) {
+        note_refusal("the preferred route cannot run this call");
+      } catch (const scratch_exhausted&) {
+        note_refusal("the preferred route lacks scratch: memory is full, or the limit is too low");
+      }
+    }
+    return false;
+  }
+
+  void take(gpu_policy policy, const route& way, const char* reason) {
+    state_.last_call = {call_.name, way.path, {}, {grid_dims{0}, block_dims{}}, reason, way.name};
+    state_.open_choice = {};
+    gpu_call gpu{policy, call_.name, way, card_};
+    cudaGetLastError();  // CUB would report another caller's stale error as its own
+    try {
+      call_.on_gpu(gpu, call_.call);
+    } catch (const cuda_error& failure) {
+      if (failure.code() == cudaErrorNoKernelImageForDevice ||
+          failure.code() == cudaErrorInvalidDeviceFunction) {
+        throw_wrong_architecture(call_, state_.device, failure.code());
+      }
+      throw;
+    }
+  }
+
+  tuning_key key() const {
+    return {state_.device.name, call_.name, call_.signature(call_.call), bits_of(call_.work)};
+  }
+
+  const tuning_choice* find_tuned() const {
+    if (state_.tuning.empty()) return nullptr;
+    const auto found = state_.tuning.find(key());
+    return found == state_.tuning.end() ? nullptr : &found->second;
+  }
+
+  void note_defaults(tuning_survey& survey) const {
+    for (const auto& [way, can_run] : ranked_) {
+      if (!can_run) continue;
+      survey.defaults.try_emplace(key(), tuning_choice{way->path});
+      const auto is_same = [name = way->name](const route* seen) { return seen->is(name); };
+      if (std::none_of(survey.routes.begin(), survey.routes.end(), is_same))
+        survey.routes.push_back(way);
+    }
+  }
+
+  context_state& state_;
+  const erased_call& call_;
+  thresholds card_;
+  ranking ranked_;
+  std::exception_ptr first_refusal_;
+};
 
 }  // namespace
 
 void dispatch_erased(gpu_policy policy, const erased_call& call) {
   const nsight_range range{call.name};
   const device_guard guard{policy.device().ordinal};
-  if (policy.path() == path::automatic) return run_automatic(policy, call);
-  run_path(policy, call, "the caller's choice");
+  dispatcher way{policy, call};
+  if (policy.path() == path::automatic && forced_route(policy) == nullptr)
+    return way.run_automatic(policy);
+  way.run(policy, "the caller's choice");
 }
 
 }  // namespace warpfit::detail

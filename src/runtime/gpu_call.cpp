@@ -5,9 +5,12 @@
 
 namespace warpfit::detail {
 
-gpu_call::gpu_call(gpu_policy policy, const char* operation)
+gpu_call::gpu_call(gpu_policy policy, const char* operation, const route& way,
+                   const thresholds& card)
     : policy_{policy},
       operation_{operation},
+      way_{&way},
+      card_{card},
       faults_{&state_of(policy).on_device->faults, operation, ++state_of(policy).calls} {}
 
 cudaStream_t gpu_call::stream() const { return state_of(policy_).queue(); }
@@ -55,6 +58,22 @@ tiled_launch gpu_call::size_launch(const tiling& chosen, std::int64_t tiles,
   const launch_config config{grid, block_dims{chosen.block_threads}, shared};
   state_of(policy_).last_call.launch = config;
   return {config, {tiles, config.grid.x, chosen.loop}};
+}
+
+const launch_config& gpu_call::as_main(const launch_config& config) {
+  context_state& state = state_of(policy_);
+  return state.last_call.launch = state.open_choice.second_launch = config;
+}
+
+void gpu_call::hand_to(const route& way) {
+  way_ = &way;
+  state_of(policy_).last_call.route = way.name;
+}
+
+verdict_slot gpu_call::let_device_choose(const route& first, const route& second) {
+  context_state& state = state_of(policy_);
+  state.open_choice = {faults_.call, first.name, second.name};
+  return {&state.mailbox->verdict, faults_.call};
 }
 
 launch_config gpu_call::one_thread_each(std::int64_t count, int block_threads) const {

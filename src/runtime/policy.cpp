@@ -9,10 +9,20 @@ std::ostream& operator<<(std::ostream& out, const call_report& report) {
   if (report.path == path::automatic) return out << report.reason;
   out << report.operation << ": " << report.path << " path";
   if (report.path == path::custom && !report.launch.empty()) {
-    out << " (" << report.launch << ", " << report.tiling.items_per_thread << " items per thread, "
-        << report.tiling.loop << ')';
+    out << " (" << report.launch;
+    if (report.tiling.items_per_thread != 0)
+      out << ", " << report.tiling.items_per_thread << " items per thread, " << report.tiling.loop;
+    out << ')';
   }
-  return out << ": " << report.reason;
+  return out << ", route " << report.route << ": " << report.reason;
+}
+
+gpu_policy gpu_policy::route(std::string_view name) const {
+  auto& names = state_->route_names;
+  const auto known = names.find(name);
+  gpu_policy forced = automatic();
+  forced.route_ = (known != names.end() ? known : names.emplace(name).first)->c_str();
+  return forced;
 }
 
 cudaStream_t gpu_policy::stored_stream() const { return state_->stream; }

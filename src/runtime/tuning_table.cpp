@@ -14,11 +14,14 @@
 #include <system_error>
 #include <vector>
 
+#include <warpfit/runtime/detail/route.hpp>
+
 namespace warpfit::detail {
 namespace {
 
 constexpr std::string_view magic = "warpfit-tuning";
-constexpr int format_version = 1;
+constexpr int first_version = 1;
+constexpr int version_with_routes = 2;
 constexpr std::size_t longest_line = 65536;
 
 constexpr std::string_view operations[] = {"add",
@@ -73,7 +76,7 @@ class tuning_reader {
   tuning_table read() {
     if (!next_line()) refuse("load_tuning", name_, " is empty");
     if (!read_header()) {
-      damaged("a tuning file is UTF-8 text that starts with \"", magic, ' ', format_version, '"');
+      damaged("a tuning file is UTF-8 text that starts with \"", magic, ' ', first_version, '"');
     }
     tuning_table table;
     while (next_line()) {
@@ -99,8 +102,11 @@ class tuning_reader {
   bool read_header() const {
     const std::vector<std::string> words = words_of(line_);
     if (words.size() != 2 || words[0] != magic) return false;
-    if (number(words[1]) != format_version)
-      damaged("the format version is ", words[1], "; this warpfit reads ", format_version);
+    if (const int version = number(words[1]);
+        version < first_version || version > version_with_routes) {
+      damaged("the format version is ", words[1], "; this warpfit reads ", first_version, " to ",
+              version_with_routes);
+    }
     return true;
   }
 
@@ -133,15 +139,25 @@ class tuning_reader {
     return value;
   }
 
+  const std::string& known_route(const std::string& name) const {
+    const auto is_it = [&](const route* way) { return way->is(name); };
+    if (std::none_of(std::begin(routes::all), std::end(routes::all), is_it))
+      damaged("warpfit has no route \"", name.c_str(), '"');
+    return name;
+  }
+
   tuning_choice choice(const std::vector<std::string>& w) const {
     if (w.size() == 1 && w[0] == "library") return {path::library, {}};
+    if (w.size() == 2 && w[0] == "route") return {path::automatic, {}, known_route(w[1])};
     for (const loop kind : {loop::grid_stride, loop::block_stride}) {
       if (w.size() == 5 && w[0] == "custom" && w[4] == concat(kind)) {
         return {path::custom, {number(w[1]), number(w[2]), number(w[3]), kind}};
       }
     }
-    damaged("the choice must be \"library\" or \"custom BLOCK ITEMS GRID LOOP\", where LOOP is ",
-            loop::grid_stride, " or ", loop::block_stride);
+    damaged(
+        "the choice must be \"library\", \"route NAME\" or \"custom BLOCK ITEMS GRID LOOP\", where "
+        "LOOP is ",
+        loop::grid_stride, " or ", loop::block_stride);
   }
 
   std::istream& in_;
@@ -165,12 +181,15 @@ bool write_durably(const std::string& file, const std::string& text) {
 }  // namespace
 
 void write_tuning(std::ostream& out, const tuning_table& table) {
-  out << concat(magic, ' ', format_version, '\n');
+  // Without routes the file is one that every release reads.
+  const bool has_routes = std::any_of(
+      table.begin(), table.end(), [](const auto& entry) { return !entry.second.route.empty(); });
+  out << concat(magic, ' ', has_routes ? version_with_routes : first_version, '\n');
   for (const auto& [key, choice] : table) {
     const tiling& t = choice.tiling;
     out << concat(key.device, " | ", key.operation, " | ", key.signature, " | ", key.size_class,
-                  " | ", choice.path);
-    if (choice.path == path::custom) {
+                  " | ", choice.route.empty() ? concat(choice.path) : "route " + choice.route);
+    if (choice.route.empty() && choice.path == path::custom) {
       out << concat(' ', t.block_threads, ' ', t.items_per_thread, ' ', t.grid_blocks, ' ', t.loop);
     }
     out << '\n';

@@ -25,9 +25,11 @@ struct tuning_key {
 
 struct tuning_choice {
   warpfit::path path = warpfit::path::custom;
-  warpfit::tiling tiling;
+  warpfit::tiling tiling = {};
+  std::string route = {};  // if there is one, it stands for the other two
 
   gpu_policy applied_to(gpu_policy gpu) const {
+    if (!route.empty()) return gpu.route(route);
     if (path == warpfit::path::custom) return gpu.custom(tiling);
     return path == warpfit::path::library ? gpu.library() : gpu.automatic();
   }

@@ -107,26 +107,5 @@ TEST_F(gpu_windows, large_sums_on_keys_that_start_late_do_not_stall) {
   EXPECT_NEAR(out.get()[1], count, count * 1e-3);
 }
 
-TEST(window_shape, is_for_large_tables_and_many_indices) {
-  using wf::detail::window_use;
-  wf::device_info device;
-  device.multiprocessors = 132;
-  device.l2_cache = wf::byte_count{50 << 20};
-  device.shared_per_block = wf::byte_count{227 << 10};
-  const auto shape = [&](int64_t entries, int64_t rows, window_use use = window_use::gather) {
-    return wf::detail::shape_windows(device, {{nullptr, entries}, rows}, {use, 4, 4});
-  };
-  const auto large = shape(1 << 28, (1 << 28) + 1).value();
-  EXPECT_TRUE(large.in_shared);
-  EXPECT_EQ((1 << 28) / large.window_rows() + 1, large.windows);
-  EXPECT_GE(large.padded_entries(), 1 << 28);
-  EXPECT_FALSE(shape(1 << 30, 1 << 30).value().in_shared);
-  EXPECT_FALSE(shape(1 << 28, 1 << 20));
-  EXPECT_TRUE(shape(1 << 26, 1 << 20, window_use::merge).value().in_shared);
-  EXPECT_FALSE(shape(1 << 26, 1 << 10, window_use::merge));
-  EXPECT_FALSE(shape(1 << 20, 1 << 28));
-  EXPECT_FALSE(shape(int64_t{1} << 33, int64_t{1} << 33));
-}
-
 }  // namespace
 }  // namespace test

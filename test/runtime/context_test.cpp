@@ -1,6 +1,7 @@
 #include <numeric>
 #include <thread>
 
+#include "runtime/context_state.hpp"
 #include "support/pipeline.hpp"
 
 namespace test {
@@ -110,6 +111,18 @@ TEST_F(gpu_context, finds_the_lowest_of_millions_of_bad_indices) {
   expect_index_error([&] { gpu().synchronize(); }, 123457, 10);
 }
 
+TEST_F(gpu_context, a_stream_of_another_device_is_refused) {
+  const stream_context own;
+  const int device = own.gpu.device().ordinal;
+  EXPECT_THAT([&] { wf::detail::require_stream_of(device + 1, own.stream); },
+              throws_saying("the stream belongs to device " + std::to_string(device)));
+  if (wf::device_count() == 1) return;
+  ASSERT_CUDA(cudaSetDevice(device + 1));
+  EXPECT_THAT([&] { wf::context{own.stream}.synchronize(); }, throws_saying("belongs to device"));
+  EXPECT_THAT([&] { wf::context{}.set_stream(own.stream); }, throws_saying("belongs to device"));
+  ASSERT_CUDA(cudaSetDevice(device));
+}
+
 TEST_F(gpu_context, set_stream_keeps_the_order) {
   const stream_context other;
   const stream_context third;
@@ -154,7 +167,8 @@ TEST_F(gpu_context, says_which_path_a_call_took) {
   wf::fill(gpu().custom({128, 8, 3}), out, 1);
   EXPECT_EQ(gpu().last_call().tiling, (wf::tiling{128, 8, 3}));
   EXPECT_EQ(wf::detail::concat(gpu().last_call()),
-            "fill: custom path (grid 3, block 128, 8 items per thread, grid_stride): the caller's "
+            "fill: custom path (grid 3, block 128, 8 items per thread, grid_stride), route tiles: "
+            "the caller's "
             "choice");
   wf::fill(gpu().library(), out, 1);
   EXPECT_EQ(gpu().last_call().path, wf::path::library);

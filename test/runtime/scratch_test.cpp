@@ -1,3 +1,4 @@
+#include "runtime/context_state.hpp"
 #include "support/pipeline.hpp"
 
 namespace test {
@@ -19,7 +20,7 @@ TEST_F(gpu_scratch, under_a_cap_the_automatic_policy_is_still_right) {
               throws_saying<wf::cuda_error>("scratch", "limit is 0 bytes"));
 }
 
-TEST_F(gpu_scratch, comes_from_the_callers_allocator_and_is_not_asked_for_twice) {
+TEST_F(gpu_scratch, comes_from_the_callers_allocator_and_is_kept) {
   int asked = 0;
   int held = 0;
   bool is_full = false;
@@ -47,8 +48,8 @@ TEST_F(gpu_scratch, comes_from_the_callers_allocator_and_is_not_asked_for_twice)
       work.run(own);
       own.synchronize();
       work.check();
-      EXPECT_EQ(asked, 0);
-      EXPECT_EQ(held, full ? 0 : 1);
+      EXPECT_EQ(std::exchange(asked, 0) > 0, full);
+      EXPECT_EQ(held > 0, !full);
     }
   }
   EXPECT_EQ(held, 0);
@@ -75,6 +76,36 @@ TEST_F(gpu_scratch, a_refusal_writes_nothing_and_pins_nothing) {
   EXPECT_EQ(order.get(), before);
   own.gpu.release_scratch();
   EXPECT_EQ(own.gpu.scratch_bytes(), wf::byte_count{0});
+}
+
+TEST_F(gpu_scratch, stacks_within_a_call) {
+  using wf::detail::room_for;
+  for (int round = 0; round < 2; ++round) {
+    wf::detail::gpu_call call{gpu(), "test"};
+    std::vector<wf::span<uint64_t>> taken;
+    for (const int words : {100, 100000, 100000, 300000, 5}) {
+      taken.emplace_back(std::get<0>(call.scratch(room_for<uint64_t>{words})), words);
+    }
+    for (const int words : {5000, 5000, 100}) taken.emplace_back(call.zeroed_words(words), words);
+    EXPECT_THAT(download(taken[6]), ::testing::Each(0));
+    std::sort(taken.begin(), taken.end(), [](auto a, auto b) { return a.data() < b.data(); });
+    for (std::size_t i = 1; i < taken.size(); ++i) EXPECT_LE(taken[i - 1].end(), taken[i].begin());
+    EXPECT_EQ(gpu().scratch_bytes(), wf::byte_count{3200000});
+  }
+}
+
+// This device has memory pools, so the context is told that it has none.
+TEST_F(gpu_scratch, and_buffers_need_no_memory_pools) {
+  wf::detail::state_of(gpu()).heap.has_pools = false;
+  shrink_l2(gpu());
+  pipeline work{gpu(), 300000};
+  work.draw(1);
+  work.run(gpu());
+  gpu().synchronize();
+  work.check();
+  const wf::buffer<int> plain{gpu(), 1000};
+  cudaIpcMemHandle_t handle{};  // which memory from a pool does not have
+  EXPECT_EQ(cudaIpcGetMemHandle(&handle, const_cast<int*>(plain.data())), cudaSuccess);
 }
 
 }  // namespace

@@ -43,6 +43,13 @@ TEST(tuning_file, reads_the_same_however_it_was_saved) {
   }
 }
 
+TEST(tuning_file, has_version_2_only_if_it_names_a_route) {
+  const std::string with_route = replaced(version_1, "library", "route cub_reduce");
+  const std::string version_2 = replaced(with_route, "tuning 1", "tuning 2");
+  EXPECT_EQ(round_trip(version_2), version_2);
+  EXPECT_EQ(round_trip(version_2 + version_1), version_1);
+}
+
 TEST(tuning_file, a_damaged_line_is_named) {
   const std::string text = version_1;
   const auto damage = [&](const char* from, const char* to) {
@@ -53,8 +60,9 @@ TEST(tuning_file, a_damaged_line_is_named) {
   EXPECT_THAT(damage("256", "99999999999"), throws_saying("line 2"));
   EXPECT_THAT(damage("grid_stride", "grid_str"), throws_saying("line 2", "choice"));
   EXPECT_THAT(damage("gather", "gahter"), throws_saying("line 2", "no operation \"gahter\""));
+  EXPECT_THAT(damage("library", "route window"), throws_saying("line 3", "no route \"window\""));
   EXPECT_THAT(damage("| 12 ", ""), throws_saying("line 3", "expected"));
-  EXPECT_THAT(damage("tuning 1", "tuning 2"), throws_saying("line 1", "version is 2"));
+  EXPECT_THAT(damage("tuning 1", "tuning 3"), throws_saying("line 1", "version is 3"));
   EXPECT_THAT(damage("warpfit", "other"), throws_saying("line 1", "starts with"));
   EXPECT_THAT([] { round_trip("\n"); }, throws_saying("empty"));
   EXPECT_THAT([&] { round_trip(text + std::string(100000, 'x')); },

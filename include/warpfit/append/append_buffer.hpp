@@ -48,14 +48,14 @@ class append_buffer {
 
   bool overflowed() const { return attempted() > capacity(); }
 
-  /// The whole capacity of column I. It does not wait.
-  template <std::size_t I>
+  /// The whole capacity of column K. It does not wait.
+  template <std::size_t K>
   auto column() {
-    return detail::span_of(std::get<I>(columns_));
+    return detail::span_of(std::get<K>(columns_));
   }
-  template <std::size_t I>
+  template <std::size_t K>
   auto column() const {
-    return detail::span_of(std::get<I>(columns_));
+    return detail::span_of(std::get<K>(columns_));
   }
 
   /// Like a column; empty without wf::record_origins.

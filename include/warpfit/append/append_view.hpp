@@ -45,9 +45,9 @@ class append_view {
   }
   WARPFIT_HOST_DEVICE std::int64_t capacity() const { return capacity_; }
 
-  template <std::size_t I>
+  template <std::size_t K>
   WARPFIT_HOST_DEVICE auto column() const {
-    return span{cuda::std::get<I>(columns_), capacity_};
+    return span{cuda::std::get<K>(columns_), capacity_};
   }
 
  private:
@@ -58,11 +58,11 @@ class append_view {
               unsigned long long* attempted, std::int64_t capacity)
       : columns_{columns}, origins_{origins}, attempted_{attempted}, capacity_{capacity} {}
 
-  template <std::size_t... I>
-  WARPFIT_HOST_DEVICE bool write(std::int64_t slot, std::index_sequence<I...> /*columns*/,
+  template <std::size_t... K>
+  WARPFIT_HOST_DEVICE bool write(std::int64_t slot, std::index_sequence<K...> /*columns*/,
                                  const Ts&... values) const {
     if (slot >= capacity_) return false;
-    ((cuda::std::get<I>(columns_)[slot] = values), ...);
+    ((cuda::std::get<K>(columns_)[slot] = values), ...);
     if (origins_ != nullptr) {
 #ifdef __CUDA_ARCH__
       origins_[slot] = {detail::block_in_grid(), detail::thread_in_block()};

@@ -19,6 +19,23 @@ struct unordered_option {
   using kind = ordering_kind;
 };
 
+inline namespace WARPFIT_ABI {
+
+template <class T, class Keep, bool Ordered>
+struct runner<select_call<T, Keep, Ordered>> {
+  static void on_host(host_call& /*host*/, const select_call<T, Keep, Ordered>& call) {
+    detail::select_on_host(call);
+  }
+
+#ifdef __CUDACC__
+  static void on_gpu(gpu_call& gpu, const select_call<T, Keep, Ordered>& call) {
+    if (gpu.takes(routes::cub_select)) return detail::select_with_cub(gpu, call);
+    detail::select_in_tiles(gpu, call);
+  }
+#endif
+};
+
+}  // namespace WARPFIT_ABI
 }  // namespace detail
 
 inline constexpr detail::unordered_option unordered{};
@@ -35,15 +52,15 @@ void select(const Policy& policy, In&& in, Out&& out, Count&& count, Keep keep,
                 "warpfit: select needs one element type on both sides");
   detail::accepted_options<detail::ordering_kind>::check<Options...>();
 
-  const auto from = detail::input_span(in);
+  const detail::memory_source<value> from{detail::input_span(in)};
   const auto to = detail::output_span(out);
   const auto matched = detail::integer_output_of("select", "count", count, from.size());
   detail::check_size("select", "count", matched.size, "the result", 1);
-  detail::check_arguments(detail::policy_of(policy), "select",
-                          {detail::reads("in", from), detail::writes("out", to),
-                           detail::writes("count", matched.values())});
-  detail::run(detail::policy_of(policy), detail::select_call<value, Keep, sizeof...(Options) == 0>{
-                                             "select", from, to, matched, keep});
+  detail::check_arguments(detail::policy_of(policy), "select", from.regions("in"),
+                          detail::writes("out", to), detail::writes("count", matched.values()));
+  detail::dispatch(
+      detail::policy_of(policy),
+      detail::select_call<value, Keep, sizeof...(Options) == 0>{"select", from, to, matched, keep});
 }
 
 /// Waits, and returns the count.

@@ -24,9 +24,9 @@ __device__ inline void prefetch_to_l2([[maybe_unused]] const void* first,
 template <int N, class T>
 __device__ pack<T, N> load_once(const T* pointer) {
   if constexpr (sizeof(T) * N == widest_access && N > 1) {
-    return from_bits<pack<T, N>>(__ldcs(reinterpret_cast<const uint4*>(pointer)));
+    return detail::from_bits<pack<T, N>>(__ldcs(reinterpret_cast<const uint4*>(pointer)));
   } else {
-    return load_aligned<N>(pointer);
+    return detail::load_aligned<N>(pointer);
   }
 }
 

@@ -42,6 +42,9 @@
 // runtime, which knows only its own kernels, so none may be bound to another's copy.
 #define WARPFIT_LOCAL __attribute__((visibility("hidden")))
 
+// Does the same for a template outside WARPFIT_ABI that is handed a kernel's address.
+#define WARPFIT_IN_CALLER __attribute__((always_inline))
+
 // An exception's type is the same in all of them.
 #define WARPFIT_SHARED __attribute__((visibility("default")))
 

@@ -57,15 +57,28 @@ struct integer_array {
   }
 
 #ifdef __CUDACC__
-  /// The four values from `first` on, which are read once.
-  __device__ void read_run(std::int64_t (&values)[4], std::int64_t first) const {
-    if (is_int32() && misalignment<4>(as<std::int32_t>() + first) == 0) {
-      const auto run = load_once<4>(as<std::int32_t>() + first);
+  /// The usual case, which has a faster way: aligned int32_t from `first` on.
+  __device__ bool is_usual(std::int64_t first) const {
+    return is_int32() && misalignment<4>(as<std::int32_t>() + first) == 0;
+  }
+
+  /// That way: `count` packs, `step` apart, which are read once. Those past `count` become 0.
+  template <int N>
+  __device__ void read_usual(pack<std::int32_t, 4> (&packs)[N], std::int64_t first, int step,
+                             int count = N) const {
+    const std::int32_t* from = as<std::int32_t>() + first;
 #pragma unroll
-      for (int k = 0; k < 4; ++k) values[k] = run.at[k];
-    } else {
-      read(values, [first](int k) { return first + k; });
-    }
+    for (int p = 0; p < N; ++p)
+      packs[p] = p < count ? load_once<4>(from + p * step) : pack<std::int32_t, 4>{};
+  }
+
+  /// The four values from `first` on, which are read once.
+  __device__ void read_four(std::int64_t (&values)[4], std::int64_t first) const {
+    if (!is_usual(first)) return read(values, [first](int k) { return first + k; });
+    pack<std::int32_t, 4> usual[1];
+    read_usual(usual, first, 0);
+#pragma unroll
+    for (int k = 0; k < 4; ++k) values[k] = usual[0].at[k];
   }
 
   __device__ void prefetch(std::int64_t first, int count) const {
@@ -82,8 +95,8 @@ integer_array erase_integers(const T* data, std::int64_t size) {
 
 template <class Range>
 integer_array integers_of(Range&& range) {
-  const auto values = input_span(range);
-  return erase_integers(values.data(), values.size());
+  const auto values = detail::input_span(range);
+  return detail::erase_integers(values.data(), values.size());
 }
 
 /// Where an operation writes integers of 32 or 64 bits.
@@ -115,7 +128,7 @@ integer_output integer_output_of(const char* operation, const char* argument, Ra
            " bits and is written as a signed integer, up to ", most, ", but there are ", largest,
            " entries");
   }
-  const auto values = output_span(range);
+  const auto values = detail::output_span(range);
   return {values.data(), values.size(), sizeof(value)};
 }
 

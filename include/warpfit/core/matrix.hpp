@@ -46,7 +46,7 @@ auto matrix(Data&& data, Rows rows, Columns columns, Stride row_stride) {
 
 template <class Data, class Rows, class Columns, detail::if_integers<Rows, Columns> = 0>
 auto matrix(Data&& data, Rows rows, Columns columns) {
-  return matrix(data, rows, columns, columns);
+  return warpfit::matrix(data, rows, columns, columns);
 }
 
 namespace detail {
@@ -89,21 +89,21 @@ auto rows_of(Rows&& rows) {
                                                 count(rows.extent(1)), count(rows.stride(0)),
                                                 count(rows.stride(1))};
   } else {
-    const auto elements = span_of(rows);
+    const auto elements = detail::span_of(rows);
     return strided<element_of<Rows>>{elements.data(), elements.size(), 1, 1, 1};
   }
 }
 
 template <class Rows>
 auto input_rows(Rows&& rows) {
-  const auto m = rows_of(rows);
+  const auto m = detail::rows_of(rows);
   return strided<const typename decltype(m)::value_type>{m.data, m.rows, m.columns, m.row_stride,
                                                          m.column_stride};
 }
 
 template <class Rows>
 auto output_rows(Rows&& rows) {
-  const auto m = rows_of(rows);
+  const auto m = detail::rows_of(rows);
   using value = typename decltype(m)::value_type;
   require_writable<std::remove_pointer_t<decltype(m.data)>>();
   return strided<value>{const_cast<value*>(m.data), m.rows, m.columns, m.row_stride,

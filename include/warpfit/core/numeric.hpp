@@ -1,5 +1,8 @@
-// Facts about element types. Half and bfloat16 are only declared, so their headers stay optional.
+// Facts about element types.
 #pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 
 #include <string>
 #include <type_traits>
@@ -7,13 +10,25 @@
 
 #include <warpfit/core/config.hpp>
 
-struct __half;         // NOLINT(bugprone-reserved-identifier): CUDA's name
-struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier): CUDA's name
-
 namespace warpfit::detail {
+
+template <class... Ts>
+struct type_list {};
 
 template <class T, class... Options>
 inline constexpr bool is_one_of = (std::is_same_v<T, Options> || ...);
+
+template <class T, class List>
+inline constexpr bool is_listed = false;
+template <class T, class... Options>
+inline constexpr bool is_listed<T, type_list<Options...>> = is_one_of<T, Options...>;
+
+template <class Void, template <class...> class Expression, class... Ts>
+inline constexpr bool is_valid_with = false;
+template <template <class...> class Expression, class... Ts>
+inline constexpr bool is_valid_with<std::void_t<Expression<Ts...>>, Expression, Ts...> = true;
+template <template <class...> class Expression, class... Ts>
+inline constexpr bool is_valid = is_valid_with<void, Expression, Ts...>;
 
 template <class T>
 inline constexpr bool is_narrow_float = is_one_of<T, __half, __nv_bfloat16>;
@@ -25,14 +40,21 @@ inline constexpr bool is_number = std::is_arithmetic_v<T> || is_narrow_float<T>;
 template <class T>
 using arithmetic_t = std::conditional_t<is_narrow_float<T>, float, T>;
 
-/// static_cast, by way of float where half or bfloat16 is on one side.
+/// static_cast, by way of float where half or bfloat16 is on one side. Programs such as PyTorch
+/// turn those types' own conversions off.
 WARPFIT_CALLS_EITHER_SIDE
 template <class To, class From>
 WARPFIT_HOST_DEVICE To convert(const From& value) {
   if constexpr (std::is_same_v<To, From>) {
     return value;
-  } else if constexpr (is_narrow_float<To> || is_narrow_float<From>) {
-    return static_cast<To>(static_cast<float>(value));
+  } else if constexpr (std::is_same_v<From, __half>) {
+    return detail::convert<To>(__half2float(value));
+  } else if constexpr (std::is_same_v<From, __nv_bfloat16>) {
+    return detail::convert<To>(__bfloat162float(value));
+  } else if constexpr (std::is_same_v<To, __half>) {
+    return __float2half(static_cast<float>(value));
+  } else if constexpr (std::is_same_v<To, __nv_bfloat16>) {
+    return __float2bfloat16(static_cast<float>(value));
   } else {
     return static_cast<To>(value);
   }

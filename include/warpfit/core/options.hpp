@@ -37,7 +37,7 @@ auto option_or(Fallback fallback, const First& first, const Rest&... rest) {
   if constexpr (is_of_kind<First, Kind>) {
     return first;
   } else {
-    return option_or<Kind>(fallback, rest...);
+    return detail::option_or<Kind>(fallback, rest...);
   }
 }
 

@@ -30,9 +30,24 @@ template <class T, int N>
 inline constexpr std::size_t pack_alignment =
     N == 1 ? alignof(T) : (sizeof(T) * N < widest_access ? sizeof(T) * N : widest_access);
 
+/// Room for N elements whose constructor is missing, or may not run on the device.
+template <class T, int N>
+struct unconstructed {
+  alignas(T) unsigned char bytes[N * sizeof(T)];
+
+  WARPFIT_HOST_DEVICE T& operator[](int k) { return reinterpret_cast<T*>(bytes)[k]; }
+  WARPFIT_HOST_DEVICE const T& operator[](int k) const {
+    return reinterpret_cast<const T*>(bytes)[k];
+  }
+};
+
+template <class T, int N>
+using array_of =
+    std::conditional_t<std::is_trivially_default_constructible_v<T>, T[N], unconstructed<T, N>>;
+
 template <class T, int N>
 struct alignas(pack_alignment<T, N>) pack {
-  T at[N];
+  array_of<T, N> at;
 };
 
 /// The bytes by which a pointer lies past the start of a pack of N.
@@ -44,14 +59,14 @@ WARPFIT_HOST_DEVICE int misalignment(const T* pointer) {
 /// The elements from `pointer` to the next pack boundary.
 template <int N, class T>
 WARPFIT_HOST_DEVICE int items_to_alignment(const T* pointer) {
-  return (N - misalignment<N>(pointer) / static_cast<int>(sizeof(T))) % N;
+  return (N - detail::misalignment<N>(pointer) / static_cast<int>(sizeof(T))) % N;
 }
 
 template <class To, class From>
 WARPFIT_HOST_DEVICE To from_bits(const From& bits) {
   static_assert(sizeof(To) == sizeof(From));
   To value;
-  memcpy(static_cast<void*>(&value), &bits, sizeof value);
+  ::memcpy(static_cast<void*>(&value), &bits, sizeof value);
   return value;
 }
 
@@ -66,14 +81,14 @@ WARPFIT_HOST_DEVICE pack<T, N> load_aligned(const T* pointer) {
     return *reinterpret_cast<const pack<T, N>*>(pointer);
   } else {
     const pack_bits<T, N> bits = *reinterpret_cast<const pack_bits<T, N>*>(pointer);
-    return from_bits<pack<T, N>>(bits);
+    return detail::from_bits<pack<T, N>>(bits);
   }
 }
 
 /// One access where the pointer allows it, else one for each element.
 template <int N, class T>
 WARPFIT_HOST_DEVICE pack<T, N> load_pack(const T* pointer) {
-  if (misalignment<N>(pointer) == 0) return load_aligned<N>(pointer);
+  if (detail::misalignment<N>(pointer) == 0) return detail::load_aligned<N>(pointer);
   pack<T, N> values;
   WARPFIT_UNROLL
   for (int i = 0; i < N; ++i) values.at[i] = pointer[i];
@@ -85,13 +100,13 @@ WARPFIT_HOST_DEVICE void store_aligned(T* pointer, const pack<T, N>& values) {
   if constexpr (std::is_same_v<pack_bits<T, N>, pack<T, N>>) {
     *reinterpret_cast<pack<T, N>*>(pointer) = values;
   } else {
-    *reinterpret_cast<pack_bits<T, N>*>(pointer) = from_bits<pack_bits<T, N>>(values);
+    *reinterpret_cast<pack_bits<T, N>*>(pointer) = detail::from_bits<pack_bits<T, N>>(values);
   }
 }
 
 template <class T, int N>
 WARPFIT_HOST_DEVICE void store_pack(T* pointer, const pack<T, N>& values) {
-  if (misalignment<N>(pointer) == 0) return store_aligned(pointer, values);
+  if (detail::misalignment<N>(pointer) == 0) return detail::store_aligned(pointer, values);
   WARPFIT_UNROLL
   for (int i = 0; i < N; ++i) pointer[i] = values.at[i];
 }

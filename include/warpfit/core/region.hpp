@@ -1,6 +1,8 @@
 // The memory that an argument occupies, and whether two arguments share any of it.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include <warpfit/core/integer_array.hpp>
@@ -39,7 +41,7 @@ region region_of(const char* name, access use, const strided<T>& m) {
 
 template <class T>
 region region_of(const char* name, access use, span<T> range) {
-  return region_of(name, use, rows_of(range));
+  return detail::region_of(name, use, detail::rows_of(range));
 }
 
 inline region region_of(const char* name, access use, const integer_array& values) {
@@ -48,17 +50,25 @@ inline region region_of(const char* name, access use, const integer_array& value
 
 template <class View>
 region reads(const char* name, const View& view) {
-  return region_of(name, access::read, view);
+  return detail::region_of(name, access::read, view);
 }
 
 template <class View>
 region writes(const char* name, const View& view) {
-  return region_of(name, access::write, view);
+  return detail::region_of(name, access::write, view);
 }
 
 template <class View>
 region writes_in_place(const char* name, const View& view) {
-  return region_of(name, access::write_in_place, view);
+  return detail::region_of(name, access::write_in_place, view);
+}
+
+template <std::size_t... N>
+auto joined(const std::array<region, N>&... parts) {
+  std::array<region, (0 + ... + N)> all;
+  [[maybe_unused]] auto next = all.begin();
+  ((next = std::copy(parts.begin(), parts.end(), next)), ...);
+  return all;
 }
 
 /// Refuses negative sizes, null or misaligned pointers, and outputs that overlap anything.

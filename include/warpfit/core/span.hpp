@@ -53,7 +53,8 @@ auto raw_pointer(const Wrapped& pointer) -> decltype(pointer.get()) {
 }
 
 template <class Range>
-using element_of = std::remove_pointer_t<decltype(raw_pointer(std::declval<Range&>().data()))>;
+using element_of =
+    std::remove_pointer_t<decltype(detail::raw_pointer(std::declval<Range&>().data()))>;
 
 template <class Range>
 using value_of = std::remove_cv_t<element_of<Range>>;
@@ -71,12 +72,12 @@ auto span_of(Range&& range) {
   // trivial.
   static_assert(std::is_trivially_destructible_v<element_of<Range>>,
                 "warpfit: a range's elements must be trivially copyable");
-  return span<element_of<Range>>{raw_pointer(range.data()), range.size()};
+  return span<element_of<Range>>{detail::raw_pointer(range.data()), range.size()};
 }
 
 template <class Range>
 auto input_span(Range&& range) {
-  const auto elements = span_of(range);
+  const auto elements = detail::span_of(range);
   return span<const typename decltype(elements)::value_type>{elements.data(), elements.size()};
 }
 
@@ -87,7 +88,7 @@ constexpr void require_writable() {
 
 template <class Range>
 auto output_span(Range&& range) {
-  const auto elements = span_of(range);
+  const auto elements = detail::span_of(range);
   using view = decltype(elements);
   require_writable<typename view::element_type>();
   // The cast only keeps a const output from causing further errors after the one above.
@@ -124,12 +125,12 @@ auto pointers_of(Columns& columns) {
 
 template <class Ranges>
 auto input_columns(Ranges&& ranges) {
-  return columns_of(ranges, [](auto& range) { return input_span(range); });
+  return detail::columns_of(ranges, [](auto& range) { return detail::input_span(range); });
 }
 
 template <class Ranges>
 auto output_columns(Ranges&& ranges) {
-  return columns_of(ranges, [](auto& range) { return output_span(range); });
+  return detail::columns_of(ranges, [](auto& range) { return detail::output_span(range); });
 }
 
 }  // namespace detail

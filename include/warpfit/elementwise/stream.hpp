@@ -14,11 +14,12 @@ template <template <class, class> class Functor, class Policy, class S, class X,
           class... More>
 void scaled_transform(Policy policy, const char* name, const S& s, span<X> x, span<Y> y,
                       span<T> out, More... more) {
-  const auto factor = scalar_of<T>(name, s);
-  checked_transform(policy, name,
-                    {factor.memory(), reads("x", x), reads("y", y), writes_in_place("out", out)},
-                    cuda::std::make_tuple(x, y, more...), cuda::std::make_tuple(out),
-                    Functor<T, typename decltype(factor)::value_type>{factor});
+  const auto factor = detail::scalar_of<T>(name, s);
+  detail::checked_transform(policy, name,
+                            {factor.memory(), detail::reads("x", x), detail::reads("y", y),
+                             detail::writes_in_place("out", out)},
+                            cuda::std::make_tuple(x, y, more...), cuda::std::make_tuple(out),
+                            Functor<T, typename decltype(factor)::value_type>{factor});
 }
 
 }  // namespace WARPFIT_ABI

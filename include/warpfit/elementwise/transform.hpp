@@ -12,6 +12,20 @@ namespace warpfit {
 namespace detail {
 inline namespace WARPFIT_ABI {
 
+template <class F, class In, class Out>
+struct runner<transform_call<F, In, Out>> {
+  static void on_host(host_call& /*host*/, const transform_call<F, In, Out>& call) {
+    detail::transform_on_host(call);
+  }
+
+#ifdef __CUDACC__
+  static void on_gpu(gpu_call& gpu, const transform_call<F, In, Out>& call) {
+    if (gpu.takes(routes::cub_transform)) return detail::transform_with_cub(gpu, call);
+    detail::transform_in_tiles(gpu, call);
+  }
+#endif
+};
+
 /// The regions are those of the call's arguments, under the names that its caller knows them by.
 template <class Policy, class... Ins, class... Outs, class F>
 void checked_transform(Policy policy, const char* name, std::initializer_list<region> regions,
@@ -22,19 +36,19 @@ void checked_transform(Policy policy, const char* name, std::initializer_list<re
     if (r.is_scalar) continue;
     check_size(name, r.name, r.rows, "out", size);
   }
-  check_arguments(policy, name, regions);
-  run(policy, transform_call<F, type_list<Ins...>, type_list<Outs...>>{name, size, pointers_of(in),
-                                                                       pointers_of(out), f});
+  detail::check_arguments(policy, name, regions);
+  detail::dispatch(policy, transform_call<F, type_list<Ins...>, type_list<Outs...>>{
+                               name, size, in, detail::pointers_of(out), f});
 }
 
-template <class Policy, class In, class Out, class F, std::size_t... I, std::size_t... O>
+template <class Policy, class In, class Out, class F, std::size_t... K, std::size_t... O>
 void transform_columns(Policy policy, const In& in, const Out& out, F f,
-                       std::index_sequence<I...> /*inputs*/,
+                       std::index_sequence<K...> /*inputs*/,
                        std::index_sequence<O...> /*outputs*/) {
-  using cuda::std::get;
-  checked_transform(policy, "transform",
-                    {reads("in", get<I>(in))..., writes_in_place("out", get<O>(out))...}, in, out,
-                    f);
+  detail::checked_transform(policy, "transform",
+                            {detail::reads("in", cuda::std::get<K>(in))...,
+                             detail::writes_in_place("out", cuda::std::get<O>(out))...},
+                            in, out, f);
 }
 
 }  // namespace WARPFIT_ABI

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <warpfit/parts/segments/paths.hpp>
-#include <warpfit/parts/sources/bag_source.hpp>
+#include <warpfit/indexed/detail/bags/call.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
 
 namespace warpfit {
@@ -38,13 +37,13 @@ void gather_reduce(const Policy& policy, Table&& table, Indices&& indices, Offse
   if (is_weighted) {
     detail::check_size(name, "weights", factors.values.size(), "indices", entries.values.size);
   }
-  detail::check_arguments(detail::policy_of(policy), name,
-                          {detail::reads("table", from), detail::reads("indices", entries.values),
-                           detail::reads("offsets", bags.array),
-                           detail::reads("weights", factors.values), detail::writes("out", to)});
-  detail::run(detail::policy_of(policy), detail::bags_call<detail::is_mdspan<std::decay_t<Table>>>(
-                                             name, from, entries, factors.values.data(), bags,
-                                             reducer, detail::segment_sink<result>{to}));
+  if (is_weighted && factors.values.data() == nullptr && !factors.values.empty())
+    detail::refuse(name, "weights is a null pointer but is not empty");
+  const auto call = detail::bags_call<detail::is_mdspan<std::decay_t<Table>>>(
+      name, from, entries, factors.values.data(), bags, reducer, detail::segment_sink<result>{to});
+  detail::check_arguments(detail::policy_of(policy), name, call.source.regions("table"),
+                          detail::reads("offsets", bags.array), detail::writes("out", to));
+  detail::dispatch(detail::policy_of(policy), call);
 }
 
 }  // namespace WARPFIT_ABI

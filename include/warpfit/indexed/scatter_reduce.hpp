@@ -10,6 +10,26 @@
 #endif
 
 namespace warpfit {
+namespace detail {
+inline namespace WARPFIT_ABI {
+
+template <class T, class Tag, class Out>
+struct runner<scatter_reduce_call<T, Tag, Out>> {
+  static void on_host(host_call& host, const scatter_reduce_call<T, Tag, Out>& call) {
+    detail::scatter_reduce_on_host(host, call);
+  }
+
+#ifdef __CUDACC__
+  static void on_gpu(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
+    if (gpu.takes(routes::cub_sort)) return detail::scatter_reduce_by_sorting(gpu, call);
+    detail::scatter_reduce_by_atomics(gpu, call);
+  }
+#endif
+};
+
+}  // namespace WARPFIT_ABI
+}  // namespace detail
+
 inline namespace WARPFIT_ABI {
 
 /// Combines in[i] into what out[indices[i]] already holds, with wf::sum, wf::minimum or
@@ -44,13 +64,13 @@ void scatter_reduce(const Policy& policy, In&& in, Indices&& indices, Out&& out,
                            detail::writes("out", to)});
 
   if constexpr (std::is_same_v<std::decay_t<Indices>, index_plan>) {
-    detail::run(where, detail::planned_call_for<detail::is_mdspan<std::decay_t<In>>>(
-                           name, from, *entries.plan, to, reducer));
+    detail::dispatch(where, detail::planned_call_for<detail::is_mdspan<std::decay_t<In>>>(
+                                name, from, *entries.plan, to, reducer));
   } else {
     const detail::checked_indices checked{entries.values, to.rows,
                                           detail::mode_of(detail::bounds_option(options...))};
-    detail::run(where,
-                detail::scatter_reduce_call<value, Reducer, result>{name, from, checked, to});
+    detail::dispatch(where,
+                     detail::scatter_reduce_call<value, Reducer, result>{name, from, checked, to});
   }
 }
 

@@ -16,6 +16,24 @@ namespace warpfit {
 namespace detail {
 inline namespace WARPFIT_ABI {
 
+template <class Source, class Reducer, class Out>
+struct runner<reduce_call<Source, Reducer, Out>> {
+  static void on_host(host_call& /*host*/, const reduce_call<Source, Reducer, Out>& call) {
+    detail::reduce_on_host(call);
+  }
+
+#ifdef __CUDACC__
+  static void on_gpu(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& call) {
+    if (gpu.takes(routes::cub_reduce)) return detail::reduce_with_cub(gpu, call);
+    if constexpr (commutes<Reducer>) {
+      detail::reduce_in_tiles(gpu, call);
+    } else {
+      detail::reduce_in_order(gpu, call);
+    }
+  }
+#endif
+};
+
 /// `Value` is what f returns.
 template <class Value, class Policy, class... Ins, class F, class Out, class Reducer>
 void checked_reduce(Policy policy, const char* name, cuda::std::tuple<span<const Ins>...> in, F f,
@@ -25,16 +43,17 @@ void checked_reduce(Policy policy, const char* name, cuda::std::tuple<span<const
   cuda::std::apply(
       [&](auto... column) {
         (check_size(name, "an input", column.size(), "the first input", size), ...);
-        check_arguments(policy, name, {reads("in", column)..., writes("out", out)});
       },
       in);
+  const auto source = detail::map_arrays(in, size, f);
+  detail::check_arguments(policy, name, source.regions("in"), detail::writes("out", out));
   if constexpr (std::is_same_v<Reducer, exact_sum>) {
     static_assert(std::is_same_v<F, as_is>, "warpfit: exact_sum goes with wf::reduce only");
-    run_exact_sum(policy, cuda::std::get<0>(in), out.data());
+    detail::sum_exactly(policy, cuda::std::get<0>(in), out.data());
   } else {
-    run(policy,
-        reduce_call<range_source<F, Ins...>, bound_t<Reducer, Value, Out>, Out>{
-            name, {pointers_of(in), size, f}, bind_reducer<Value, Out>(reducer), out.data()});
+    detail::dispatch(policy,
+                     reduce_call<mapped_arrays<F, Ins...>, bound_t<Reducer, Value, Out>, Out>{
+                         name, source, detail::bind_reducer<Value, Out>(reducer), out.data()});
   }
 }
 

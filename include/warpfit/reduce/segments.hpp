@@ -3,8 +3,7 @@
 // column.
 #pragma once
 
-#include <warpfit/parts/segments/paths.hpp>
-#include <warpfit/parts/sources/row_sources.hpp>
+#include <warpfit/parts/segments/runner.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
 
 namespace warpfit {
@@ -16,17 +15,18 @@ template <class Policy, class T, class Out, class Reducer>
 void reduce_lines(Policy policy, const char* name, const strided<const T>& lines, span<Out> out,
                   const Reducer& reducer) {
   check_size(name, "out", out.size(), "the matrix", lines.rows);
-  check_arguments(policy, name, {reads("the matrix", lines), writes("out", out)});
-  const auto bound = bind_reducer<T, Out>(reducer);
-  const strided<Out> column = rows_of(out);
-  if (has_contiguous_rows(lines)) {
-    run(policy, segments_call{name, element_source<T>{lines},
-                              segment_offsets::uniform(lines.rows, lines.columns), bound,
-                              segment_sink<Out>{column}});
+  detail::check_arguments(policy, name,
+                          {detail::reads("the matrix", lines), detail::writes("out", out)});
+  const auto bound = detail::bind_reducer<T, Out>(reducer);
+  const strided<Out> column = detail::rows_of(out);
+  if (detail::has_contiguous_rows(lines)) {
+    detail::dispatch(policy, segments_call{name, element_source<T>{lines},
+                                           segment_offsets::uniform(lines.rows, lines.columns),
+                                           bound, segment_sink<Out>{column}});
   } else {
-    run(policy, segments_call{name, row_source<T>{lines.transposed()},
-                              segment_offsets::uniform(1, lines.columns), bound,
-                              segment_sink<Out>{column.transposed()}});
+    detail::dispatch(policy, segments_call{name, row_source<T>{lines.transposed()},
+                                           segment_offsets::uniform(1, lines.columns), bound,
+                                           segment_sink<Out>{column.transposed()}});
   }
 }
 
@@ -51,13 +51,13 @@ void reduce_segments(const Policy& policy, In&& in, Offsets&& offsets, Out&& out
   const auto bounds = detail::segment_offsets::given(detail::integers_of(offsets), from.rows);
   detail::check_size(name, "out", to.rows, "offsets", bounds.count, "segments");
   detail::check_size(name, "out", to.columns, "in", from.columns, "columns");
-  detail::check_arguments(detail::policy_of(policy), name,
-                          {detail::reads("in", from), detail::reads("offsets", bounds.array),
-                           detail::writes("out", to)});
-  detail::run(detail::policy_of(policy),
-              detail::segments_call{name, source{from}, bounds,
-                                    detail::bind_reducer<value, result>(reducer),
-                                    detail::segment_sink<result>{to}});
+  const source values{from};
+  detail::check_arguments(detail::policy_of(policy), name, values.regions("in"),
+                          detail::reads("offsets", bounds.array), detail::writes("out", to));
+  detail::dispatch(
+      detail::policy_of(policy),
+      detail::segments_call{name, values, bounds, detail::bind_reducer<value, result>(reducer),
+                            detail::segment_sink<result>{to}});
 }
 
 /// out[i] = the reduction of row i, for a rank-2 mdspan of any layout.

@@ -38,6 +38,7 @@ class context {
   operator gpu_policy() const { return policy(); }
   gpu_policy library() const { return policy().library(); }
   gpu_policy custom(const tiling& request = {}) const { return policy().custom(request); }
+  gpu_policy route(std::string_view name) const { return policy().route(name); }
 
   const device_info& device() const { return policy().device(); }
   WARPFIT_STREAM_ABI cudaStream_t stream() const { return policy().stream(); }
@@ -54,7 +55,7 @@ class context {
   /// Throws what the kernels have found so far, without waiting.
   void check() const;
 
-  /// Which path and launch the latest operation took, and why.
+  /// Which route and launch the latest operation took, and why.
   call_report last_call() const;
 
   /// The scratch held now, beyond the context's fixed workspace of 1 MiB.

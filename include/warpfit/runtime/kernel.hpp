@@ -16,7 +16,7 @@ struct kernel_ref {
   enum class kind { symbol, kernel, function };
 
   template <class... Parameters>
-  WARPFIT_LOCAL kernel_ref(void (*symbol)(Parameters...))
+  WARPFIT_IN_CALLER kernel_ref(void (*symbol)(Parameters...))
       : handle{reinterpret_cast<void*>(symbol)}, find{&cudaGetFuncBySymbol} {}
   kernel_ref(cudaKernel_t kernel) : handle{kernel}, is{kind::kernel} {}
   kernel_ref(cudaFunction_t function) : handle{function}, is{kind::function} {}

@@ -23,7 +23,7 @@ void launch_values(gpu_policy gpu, kernel_ref kernel, const launch_config& confi
       const_cast<void*>(static_cast<const void*>(&values))...};
   // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer argument's own size is meant
   const std::array<std::size_t, sizeof...(Values)> sizes{sizeof(Values)...};
-  launch_erased(gpu, kernel, config, pointers.data(), span_of(sizes));
+  launch_erased(gpu, kernel, config, pointers.data(), detail::span_of(sizes));
 }
 
 std::string kernel_name(gpu_policy gpu, kernel_ref kernel);
@@ -45,11 +45,12 @@ Parameter as_parameter(gpu_policy gpu, kernel_ref kernel, std::size_t index, Arg
   return static_cast<Parameter>(std::forward<Argument>(argument));
 }
 
-template <class... Parameters, std::size_t... I, class... Arguments>
+template <class... Parameters, std::size_t... K, class... Arguments>
 void launch_converted(gpu_policy gpu, kernel_ref kernel, const launch_config& config,
-                      std::index_sequence<I...> /*positions*/, Arguments&&... arguments) {
-  launch_values(gpu, kernel, config,
-                as_parameter<Parameters>(gpu, kernel, I, std::forward<Arguments>(arguments))...);
+                      std::index_sequence<K...> /*positions*/, Arguments&&... arguments) {
+  detail::launch_values(
+      gpu, kernel, config,
+      detail::as_parameter<Parameters>(gpu, kernel, K, std::forward<Arguments>(arguments))...);
 }
 
 }  // namespace detail
@@ -58,8 +59,8 @@ void launch_converted(gpu_policy gpu, kernel_ref kernel, const launch_config& co
 /// large shared memory, and refuses a configuration that the kernel cannot run or an integer that
 /// its parameter cannot hold.
 template <class... Parameters, class... Arguments>
-WARPFIT_LOCAL void launch(gpu_policy gpu, void (*kernel)(Parameters...),
-                          const launch_config& config, Arguments&&... arguments) {
+WARPFIT_IN_CALLER inline void launch(gpu_policy gpu, void (*kernel)(Parameters...),
+                                     const launch_config& config, Arguments&&... arguments) {
   static_assert(sizeof...(Parameters) == sizeof...(Arguments),
                 "warpfit: the kernel takes another number of arguments");
   if constexpr (sizeof...(Parameters) == sizeof...(Arguments)) {

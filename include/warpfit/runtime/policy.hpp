@@ -4,6 +4,7 @@
 #include <driver_types.h>
 
 #include <ostream>
+#include <string_view>
 
 #include <warpfit/runtime/device.hpp>
 #include <warpfit/sizing/dims.hpp>
@@ -18,6 +19,9 @@ struct context_state;
 
 gpu_policy policy_for(context_state& state);
 context_state& state_of(const gpu_policy& policy);
+
+/// Null unless the policy forces one.
+const char* forced_route(const gpu_policy& policy);
 
 // A context stores null for the legacy stream. In a file built with per-thread default streams,
 // null means another, so there both have to be named.
@@ -53,6 +57,9 @@ struct call_report {
   warpfit::tiling tiling;  ///< of the main kernel on the custom path
   launch_config launch;    ///< likewise
   const char* reason = "no call has been made";
+
+  /// A name that `route` takes. While the device has yet to choose, it is "sampled".
+  const char* route = "";
 };
 
 inline std::ostream& operator<<(std::ostream& out, path chosen) {
@@ -70,6 +77,9 @@ class gpu_policy {
     return gpu_policy{*state_, warpfit::path::custom, request};
   }
 
+  /// Forces the route of that name. An operation that cannot take it throws argument_error.
+  gpu_policy route(std::string_view name) const;
+
   WARPFIT_STREAM_ABI cudaStream_t stream() const { return detail::stream_to_show(stored_stream()); }
   const device_info& device() const;
 
@@ -81,6 +91,7 @@ class gpu_policy {
 
  private:
   friend gpu_policy detail::policy_for(detail::context_state& state);
+  friend const char* detail::forced_route(const gpu_policy& policy);
   friend detail::context_state& detail::state_of(const gpu_policy& policy);
 
   explicit gpu_policy(detail::context_state& state, warpfit::path choice = warpfit::path::automatic,
@@ -92,11 +103,13 @@ class gpu_policy {
   detail::context_state* state_;
   warpfit::path path_;
   warpfit::tiling tiling_;
+  const char* route_ = nullptr;  // the context keeps the text
 };
 
 namespace detail {
 
 inline gpu_policy policy_for(context_state& state) { return gpu_policy{state}; }
+inline const char* forced_route(const gpu_policy& policy) { return policy.route_; }
 inline context_state& state_of(const gpu_policy& policy) { return *policy.state_; }
 
 inline host_policy policy_of(host_policy policy) { return policy; }

@@ -1,4 +1,4 @@
-// Finding the fastest path and launch for the caller's own data.
+// Finding the fastest route and launch for the caller's own data.
 #pragma once
 
 #include <chrono>
@@ -14,6 +14,7 @@ struct tune_candidate {
   warpfit::path path = warpfit::path::automatic;  ///< automatic stands for the untuned default
   warpfit::tiling tiling;
   double microseconds = 0;  ///< the median of its runs
+  const char* route = "";   ///< that the call took, or its last operation
 };
 
 struct tune_result {
@@ -23,8 +24,8 @@ struct tune_result {
 
 std::ostream& operator<<(std::ostream& out, const tune_result& result);
 
-/// Times `call` on the library path and with candidate tilings, and remembers the winner for later
-/// automatic calls of the same operation, types and size class. `call` runs many times, so an
+/// Times `call` on each of its routes and with candidate tilings, and remembers the winner for
+/// later automatic calls of the same operation, types and size class. `call` runs many times, so an
 /// operation that accumulates does so many times. The default always runs, whatever the budget.
 tune_result tune(gpu_policy gpu, const std::function<void(gpu_policy)>& call,
                  std::chrono::duration<double> budget = std::chrono::seconds{1});

@@ -11,7 +11,7 @@ namespace warpfit::detail {
 
 class tile_schedule {
  public:
-  tile_schedule(std::int64_t tiles, std::int64_t blocks, loop kind)
+  WARPFIT_HOST_DEVICE tile_schedule(std::int64_t tiles, std::int64_t blocks, loop kind)
       : tiles_{at_least_zero(tiles)}, blocks_{static_cast<unsigned>(blocks)} {
     if (kind == loop::block_stride && blocks > 0) {
       spacing_ = length_ = at_least_zero(divide_up(tiles, blocks));
@@ -21,6 +21,12 @@ class tile_schedule {
 
   WARPFIT_HOST_DEVICE std::int64_t tiles() const { return static_cast<std::int64_t>(tiles_); }
   WARPFIT_HOST_DEVICE std::int64_t blocks() const { return blocks_; }
+
+  /// The same blocks and loop over at most `tiles`, for a size that only the device knows.
+  WARPFIT_HOST_DEVICE tile_schedule cut_to(std::int64_t tiles) const {
+    return {lesser(tiles, this->tiles()), blocks_,
+            step_ == blocks_ ? loop::grid_stride : loop::block_stride};
+  }
 
   WARPFIT_HOST_DEVICE index_range of_block(unsigned block) const {
     const std::uint64_t first = block * spacing_;

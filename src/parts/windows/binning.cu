@@ -1,7 +1,6 @@
 #include <warpfit/parts/windows/run_walk.cuh>
 
 #include "parts/windows/directory.cuh"
-#include "parts/windows/sampling.cuh"
 #include "parts/windows/staging.cuh"
 
 namespace warpfit::detail {
@@ -18,36 +17,19 @@ using own_rows = row_group[most_groups];
 
 __device__ int own_start() { return static_cast<int>(threadIdx.x) * group_items; }
 
-/// Whole tiles of int32_t that are all in range.
-__device__ bool read_usual_rows(const checked_indices& indices, std::int64_t base, int groups,
-                                own_rows& rows) {
-  if (!indices.values.is_int32() || base + groups * group_size > indices.values.size) return false;
-  const int* own = indices.values.as<int>() + base + own_start();
-  if (misalignment<group_items>(own) != 0) return false;
-  unsigned largest = 0;
-#pragma unroll
-  for (int g = 0; g < most_groups; ++g)
-    rows[g] = g < groups ? load_once<group_items>(own + g * group_size) : row_group{};
-#pragma unroll
-  for (const row_group& group : rows) {
-#pragma unroll
-    for (const int row : group.at) largest = max(largest, static_cast<unsigned>(row));
-  }
-  return largest < indices.limit;
-}
-
-/// Any other tile. Its rows are parked in shared memory, so that the loop can stay rolled.
+/// A tile that is short, or not of the usual indices. Its rows are parked in shared memory, so that
+/// the loop can stay rolled.
 __device__ void read_any_rows(const checked_indices& indices, std::int64_t base, int size,
                               int groups, own_rows& rows, int* parked,
                               const fault_reporter& faults) {
 #pragma unroll 1
   for (int first = own_start(); first < groups * group_size; first += group_size) {
-    std::int64_t wide[group_items];
-    indices.read(wide, [&](int k) { return base + min(first + k, size - 1); }, faults);
+    const auto wide =
+        load<group_items>(indices, spaced_at<std::int64_t>{base, first, 1, size}, faults);
     row_group group;
 #pragma unroll
     for (int k = 0; k < group_items; ++k)
-      group.at[k] = static_cast<int>(first + k < size ? wide[k] : absent);
+      group.at[k] = static_cast<int>(first + k < size ? wide.at[k] : absent);
     store_aligned(parked + first, group);
   }
 #pragma unroll
@@ -113,7 +95,7 @@ __global__ void __launch_bounds__(largest_block)
     bin_kernel(checked_indices indices, const __grid_constant__ binned_indices bins,
                const __grid_constant__ binned_columns columns, fault_reporter faults) {
   extern __shared__ uint4 tile_memory[];
-  if (!bins.gate().windowed()) return;
+  if (!bins.are_chosen()) return;
   const window_shape& shape = bins.shape;
   auto* staged_slots = reinterpret_cast<std::uint16_t*>(tile_memory);
   auto* staged = reinterpret_cast<Place*>(staged_slots + (HasColumns ? shape.tile_size : 0));
@@ -124,7 +106,8 @@ __global__ void __launch_bounds__(largest_block)
     const int size = shape.size_of(tile);
     const int groups = shape.tile_size / group_size;
     own_rows rows;
-    if (!read_usual_rows(indices, base, groups, rows))
+    if (size < shape.tile_size || !indices.values.is_usual(base) ||
+        !indices.read_usual(rows, base + own_start(), group_size, groups))
       read_any_rows(indices, base, size, groups, rows, reinterpret_cast<int*>(tile_memory), faults);
     __syncthreads();
     for (int w = static_cast<int>(threadIdx.x); w < shape.windows; w += largest_block)
@@ -192,12 +175,10 @@ template <class Place>
 void launch_binning(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins,
                     const binned_columns& columns) {
   const window_shape& shape = bins.shape;
-  std::int64_t bytes =
-      bytes_of<Place>(shape.tile_size).value() + bytes_of<int>(shape.windows).value();
+  std::int64_t widest_row = 0;
   for (int c = 0; c < columns.count; ++c)
-    bytes = greater(bytes, shape.tile_size * columns.at[c].word * columns.at[c].by_words.divisor());
-  if (columns.count != 0) bytes += bytes_of<std::uint16_t>(shape.tile_size).value();
-  bytes = greater(bytes, bytes_of<int>(shape.tile_size).value());
+    widest_row = greater(widest_row, columns.at[c].word * columns.at[c].by_words.divisor());
+  const std::int64_t bytes = shape.bytes_to_bin(widest_row);
   const auto kernel = columns.count == 0 ? bin_kernel<Place, false> : bin_kernel<Place, true>;
   gpu.launch(kernel, one_wave(gpu, kernel, largest_block, bytes, shape.tiles), indices, bins,
              columns, gpu.faults());
@@ -207,7 +188,13 @@ void launch_binning(gpu_call& gpu, const checked_indices& indices, const binned_
 
 void bin_by_window(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins,
                    const binned_columns& columns) {
-  sample_locality(gpu, indices, bins);
+  if (bins.is_sampled()) {
+    sample_locality(gpu, indices, bins);  // which clears the counters too
+  } else {
+    gpu.zero(bins.counters, bytes_of<work_counters>(1));
+    gpu.zero(bins.window_sizes,
+             bytes_of<unsigned long long>(bins.shape.in_shared ? bins.shape.windows : 0));
+  }
   (bins.shape.in_shared ? launch_binning<std::uint16_t> : launch_binning<int>)(gpu, indices, bins,
                                                                                columns);
   make_directory(gpu, bins);

@@ -12,7 +12,7 @@ inline constexpr int directory_threads = 256;
 // neighbours. The sum of those starts is the window's first rank in the band.
 __global__ void __launch_bounds__(directory_threads, resident_at_most(3, directory_threads))
     transpose_starts_kernel(const __grid_constant__ binned_indices bins) {
-  if (!bins.gate().windowed()) return;
+  if (!bins.are_chosen()) return;
   const window_shape& shape = bins.shape;
   for (const std::int64_t cell : grid_stride(shape.bands() * shape.edges())) {
     const std::int64_t band = cell / shape.edges();
@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(directory_threads, resident_at_most(3, directo
 __global__ void __launch_bounds__(largest_block)
     list_jobs_kernel(const __grid_constant__ binned_indices bins) {
   __shared__ largest_block_scan::TempStorage storage;
-  if (!bins.gate().windowed()) return;
+  if (!bins.are_chosen()) return;
   const window_shape& shape = bins.shape;
   const auto parts_of = [&](int window) {
     const auto size = static_cast<std::int64_t>(bins.window_sizes[window]);

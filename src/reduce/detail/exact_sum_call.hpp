@@ -12,6 +12,9 @@ struct exact_sum_call {
   exact_output out;
 
   std::int64_t work() const { return in.size(); }
+  ranking rank(const thresholds& /*card*/) const {
+    return ranking{}.then(routes::tiles).then(routes::cub_for);
+  }
   std::string signature() const { return type_name<T>() + ",exact_sum"; }
 };
 

@@ -7,19 +7,15 @@
 
 namespace warpfit::detail {
 
-/// Zero before and after the kernel.
-struct grid_sum {
-  exact_accumulator total;
-  unsigned arrived;
-};
-
 // The range is read as for any reduction, and each thread adds into an expansion in registers.
 // What is left over goes to the block's fixed-point accumulator, and that to the grid's. Integer
-// addition commutes, so the order of the atomics cannot show; the last block rounds once.
+// addition commutes, so the order of the atomics cannot show; the last block rounds once, and
+// leaves the grid's accumulator at zero, as it found it.
 template <int N, class T>
 __global__ void __launch_bounds__(largest_block)
     exact_sum_kernel(tile_schedule schedule, pack_split split, int packs_per_thread,
-                     range_source<as_is, T> source, grid_sum* grid, exact_output out) {
+                     mapped_arrays<as_is, T> source, exact_accumulator* grid_total,
+                     posted_states<bool> finished, exact_output out) {
   __shared__ exact_accumulator total;
   const auto each_limb = [](auto f) {
     for (unsigned limb = threadIdx.x; limb < exact_accumulator::size; limb += blockDim.x) f(limb);
@@ -28,14 +24,15 @@ __global__ void __launch_bounds__(largest_block)
   __syncthreads();
 
   expansion own;
-  visit_own_runs<N>(schedule, split, packs_per_thread, source,
-                    [&](const auto& runs, std::int64_t /*position*/, int /*distance*/) {
+  load_own_tiles<N, reduce_batch<decltype(source), N, aligned_at>, aligned_at>(
+      schedule, split, packs_per_thread, source,
+      [&](const auto& loaded, std::int64_t /*position*/, int /*distance*/) {
 #pragma unroll
-                      for (const auto& run : runs) {
+        for (const auto& values : loaded) {
 #pragma unroll
-                        for (const T value : run.at) own.add(value, &total);
-                      }
-                    });
+          for (const T value : values.at) own.add(value, &total);
+        }
+      });
   const unsigned lane = threadIdx.x % warp_lanes;
 #pragma unroll 1
   for (unsigned distance = warp_lanes / 2; distance > 0; distance /= 2) {
@@ -50,31 +47,37 @@ __global__ void __launch_bounds__(largest_block)
   __syncthreads();
 
   each_limb([&](unsigned limb) {
-    if (total.limbs[limb] != 0) add_to_limb(grid->total.limbs[limb], total.limbs[limb]);
+    if (total.limbs[limb] != 0) add_to_limb(grid_total->limbs[limb], total.limbs[limb]);
   });
   __threadfence();
   __syncthreads();
-  const bool is_last =
-      threadIdx.x == 0 && atomicInc(&grid->arrived, gridDim.x - 1) == gridDim.x - 1;
-  if (__syncthreads_or(is_last ? 1 : 0) == 0) return;
+  const unsigned last = gridDim.x - 1;
+  if (blockIdx.x != last) {
+    if (threadIdx.x == 0) finished.post(blockIdx.x, true);
+    return;
+  }
+  for (unsigned block = threadIdx.x; block < last; block += blockDim.x) finished.collect(block);
+  __syncthreads();
   __threadfence();
   each_limb([&](unsigned limb) {
     total.limbs[limb] = static_cast<std::int64_t>(
-        atomicExch(reinterpret_cast<unsigned long long*>(&grid->total.limbs[limb]), 0));
+        atomicExch(reinterpret_cast<unsigned long long*>(&grid_total->limbs[limb]), 0));
   });
   __syncthreads();
   if (threadIdx.x == 0) out.store(total);
 }
 
 template <class T>
-void run_custom(gpu_call& gpu, const exact_sum_call<T>& call) {
-  const range_source<as_is, T> source{{call.in.data()}, call.in.size(), {}};
-  with_packs(gpu, source, [&](auto n, const tiling& chosen, const pack_split& split) {
-    const auto kernel = exact_sum_kernel<decltype(n)::value, T>;
-    auto* grid =
-        reinterpret_cast<grid_sum*>(gpu.zeroed_words(sizeof(grid_sum) / sizeof(std::uint64_t)));
-    gpu.launch(kernel, size_one_wave(gpu, kernel, chosen, split), split,
-               chosen.items_per_thread / n, source, grid, call.out);
+void sum_exactly_in_tiles(gpu_call& gpu, const exact_sum_call<T>& call) {
+  const auto source = map_arrays(cuda::std::make_tuple(call.in), call.in.size(), as_is{});
+  with_reduce_tiles(gpu, source, [&](auto access, const tiling& chosen, const pack_split& split) {
+    constexpr int n = decltype(access)::items;
+    const auto kernel = exact_sum_kernel<n, T>;
+    const tiled_launch tiled = size_one_wave(gpu, kernel, chosen, split);
+    auto* total = reinterpret_cast<exact_accumulator*>(gpu.zeroed_words(exact_accumulator::size));
+    const posted_states<bool> finished{{gpu.zeroed_words(tiled.schedule.blocks())}};
+    gpu.launch(kernel, tiled, split, chosen.items_per_thread / n, source, total, finished,
+               call.out);
   });
 }
 

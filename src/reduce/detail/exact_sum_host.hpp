@@ -7,10 +7,10 @@
 namespace warpfit::detail {
 
 template <class T>
-void run_host(host_call& /*host*/, const exact_sum_call<T>& call) {
+void sum_exactly_on_host(const exact_sum_call<T>& call) {
   exact_accumulator total{};
   std::mutex total_mutex;
-  for_each_run(call.in.size(), host_grain, [&](std::int64_t begin, std::int64_t end) {
+  for_each_chunk(call.in.size(), host_grain, [&](std::int64_t begin, std::int64_t end) {
     exact_accumulator own{};
     for (std::int64_t i = begin; i < end; ++i) {
       exact_accumulator::split(call.in[i],

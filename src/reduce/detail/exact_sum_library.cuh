@@ -42,7 +42,7 @@ struct store_total {
 };
 
 template <class T>
-void run_library(gpu_call& gpu, const exact_sum_call<T>& call) {
+void sum_exactly_with_cub(gpu_call& gpu, const exact_sum_call<T>& call) {
   const std::int64_t threads =
       lesser(divide_up(call.in.size(), 16), 2 * resident_threads(gpu.device()));
   const auto [totals] = gpu.scratch(room_for<exact_accumulator>{exact_replicas});

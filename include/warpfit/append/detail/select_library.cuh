@@ -8,12 +8,18 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
+/// CUB constructs its elements, so it sees a type that has no trivial constructor as a pack of one.
+template <class T>
+using as_cub_sees = std::conditional_t<std::is_trivially_default_constructible_v<T>, T, pack<T, 1>>;
+
 /// The predicate with a result type that the host can see, which a __device__ lambda lacks.
 template <class T, class Keep>
 struct typed_predicate {
   mutable Keep keep;
 
-  __device__ bool operator()(const T& value) const { return static_cast<bool>(keep(value)); }
+  __device__ bool operator()(const as_cub_sees<T>& value) const {
+    return static_cast<bool>(keep(reinterpret_cast<const T&>(value)));
+  }
 };
 
 /// Until CCCL 3.1, CUB counts the padding of its last tile as kept, in 32 bits, and writes 8 GiB
@@ -45,7 +51,7 @@ struct add_count {
 
 /// output_after(earlier) is the iterator that one part is written to.
 template <class T, class Keep, bool Ordered, class OutputAfter>
-void select_with_cub(gpu_call& gpu, const select_call<T, Keep, Ordered>& call,
+void select_in_parts(gpu_call& gpu, const select_call<T, Keep, Ordered>& call,
                      OutputAfter output_after) {
   const std::int64_t parts = greater(divide_up(call.in.size(), most_selected_at_once), 1);
   std::int64_t* totals = std::get<0>(gpu.scratch(room_for<std::int64_t>{parts}));
@@ -53,25 +59,28 @@ void select_with_cub(gpu_call& gpu, const select_call<T, Keep, Ordered>& call,
     return [&, part](void* storage, std::size_t& bytes) {
       const std::int64_t first = part * most_selected_at_once;
       const std::int64_t* earlier = part == 0 ? nullptr : totals + part - 1;
-      return cub::DeviceSelect::If(storage, bytes, call.in.data() + first, output_after(earlier),
-                                   output_through(add_count{earlier, totals + part, call.count}),
-                                   lesser(call.in.size() - first, most_selected_at_once),
-                                   typed_predicate<T, Keep>{call.keep}, gpu.stream());
+      return cub::DeviceSelect::If(
+          storage, bytes, reinterpret_cast<const as_cub_sees<T>*>(call.in.data()) + first,
+          output_after(earlier), output_through(add_count{earlier, totals + part, call.count}),
+          lesser(call.in.size() - first, most_selected_at_once),
+          typed_predicate<T, Keep>{call.keep}, gpu.stream());
     };
   };
-  const auto room = storage_for(gpu, select_part(0));
+  const auto room = detail::storage_for(gpu, select_part(0));
   const auto [storage] = gpu.scratch(room);
-  for (std::int64_t part = 0; part < parts; ++part) run_cub(gpu, select_part(part), storage, room);
+  for (std::int64_t part = 0; part < parts; ++part)
+    detail::run_cub(gpu, select_part(part), storage, room);
 }
 
 // CUB has no unordered form, so the ordered one serves for both.
 template <class T, class Keep, bool Ordered>
-void run_library(gpu_call& gpu, const select_call<T, Keep, Ordered>& call) {
+void select_with_cub(gpu_call& gpu, const select_call<T, Keep, Ordered>& call) {
+  const span out{reinterpret_cast<as_cub_sees<T>*>(call.out.data()), call.out.size()};
   if (call.in.size() <= lesser(call.out.size(), most_selected_at_once))
-    return select_with_cub(gpu, call,
-                           [&](const std::int64_t* /*none*/) { return call.out.data(); });
-  select_with_cub(gpu, call, [&](const std::int64_t* earlier) {
-    return output_through(store_if_it_fits<T>{call.out, earlier});
+    return detail::select_in_parts(gpu, call,
+                                   [&](const std::int64_t* /*none*/) { return out.data(); });
+  detail::select_in_parts(gpu, call, [&](const std::int64_t* earlier) {
+    return detail::output_through(store_if_it_fits<as_cub_sees<T>>{out, earlier});
   });
 }
 

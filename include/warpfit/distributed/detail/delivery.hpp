@@ -20,11 +20,11 @@ struct delivery {
 
   template <class T>
   matrix_view<T> own(std::int64_t columns) {
-    return matrix(reinterpret_cast<T*>(own_rows.data()), count(), columns);
+    return warpfit::matrix(reinterpret_cast<T*>(own_rows.data()), count(), columns);
   }
   template <class T>
   matrix_view<T> foreign(std::int64_t columns) {
-    return matrix(reinterpret_cast<T*>(foreign_rows.data()), incoming.size(), columns);
+    return warpfit::matrix(reinterpret_cast<T*>(foreign_rows.data()), incoming.size(), columns);
   }
 };
 

@@ -53,7 +53,7 @@ struct merge_ranks {
   WARPFIT_HOST_DEVICE void operator()(std::int64_t /*only*/) const {
     state_t<R> total = reducer.identity();
     for (const state_t<R>& state : states) total = reducer.merge(total, state);
-    *out = finish_as<Result>(reducer, total);
+    *out = detail::finish_as<Result>(reducer, total);
   }
 };
 
@@ -71,14 +71,16 @@ Result merge_over_ranks(const collective& call, const R& reducer, ReduceShard re
   call.all_gather(states.data(), bytes_of<state_t<R>>(1));
   if constexpr (IsBuiltIn) {
     std::vector<state_t<R>> on_host(static_cast<std::size_t>(states.size()));
-    read_back(call.gpu(), call.operation(), states.data(), on_host.data(), states.size_bytes());
+    detail::read_back(call.gpu(), call.operation(), states.data(), on_host.data(),
+                      states.size_bytes());
     Result result{};
-    merge_ranks<R, Result>{reducer, input_span(on_host), &result}(0);
+    merge_ranks<R, Result>{reducer, detail::input_span(on_host), &result}(0);
     return result;
   } else {
-    return wait_for_value<Result>(call.gpu(), call.operation(), [&](span<Result> out) {
-      for_each_index(call.gpu().automatic(), domain{1},
-                     merge_ranks<R, Result>{reducer, input_span(states), out.data()});
+    return detail::wait_for_value<Result>(call.gpu(), call.operation(), [&](span<Result> out) {
+      warpfit::for_each_index(
+          call.gpu().automatic(), domain{1},
+          merge_ranks<R, Result>{reducer, detail::input_span(states), out.data()});
     });
   }
 }

@@ -17,10 +17,10 @@ struct scalar {
   const T* pointer;
 
   WARPFIT_HOST_DEVICE arithmetic_t<T> get() const {
-    return convert<arithmetic_t<T>>(pointer != nullptr ? *pointer : value);
+    return detail::convert<arithmetic_t<T>>(pointer != nullptr ? *pointer : value);
   }
   region memory() const {
-    region r = reads("s", span<const T>{pointer, pointer != nullptr ? 1 : 0});
+    region r = detail::reads("s", span<const T>{pointer, pointer != nullptr ? 1 : 0});
     r.is_scalar = true;
     return r;
   }
@@ -30,21 +30,21 @@ struct scalar {
 template <class Out, class S>
 auto scalar_of([[maybe_unused]] const char* operation, const S& s) {
   if constexpr (is_range<const S>) {
-    const auto range = input_span(s);
+    const auto range = detail::input_span(s);
     check_size(operation, "s", range.size(), "a scalar", 1);
     if (range.data() == nullptr) refuse(operation, "s is a null pointer but is not empty");
     return scalar<typename decltype(range)::value_type>{{}, range.data()};
   } else {
     constexpr bool keeps_own = std::is_integral_v<Out> || !is_number<Out>;
     using type = std::conditional_t<keeps_own, arithmetic_t<S>, arithmetic_t<Out>>;
-    return scalar<type>{convert<type>(s), nullptr};
+    return scalar<type>{detail::convert<type>(s), nullptr};
   }
 }
 
 /// An input in the type that arithmetic is done in: the wider of its own and the output's.
 template <class Out, class T>
 WARPFIT_HOST_DEVICE auto operand(T value) {
-  return convert<std::common_type_t<arithmetic_t<Out>, arithmetic_t<T>>>(value);
+  return detail::convert<std::common_type_t<arithmetic_t<Out>, arithmetic_t<T>>>(value);
 }
 
 template <class Out, class S>
@@ -53,7 +53,7 @@ struct scale_functor {
 
   template <class X>
   WARPFIT_HOST_DEVICE Out operator()(X x) const {
-    return convert<Out>(s.get() * operand<Out>(x));
+    return detail::convert<Out>(s.get() * detail::operand<Out>(x));
   }
 };
 
@@ -61,7 +61,7 @@ template <class Out>
 struct add_functor {
   template <class X, class Y>
   WARPFIT_HOST_DEVICE Out operator()(X x, Y y) const {
-    return convert<Out>(operand<Out>(x) + operand<Out>(y));
+    return detail::convert<Out>(detail::operand<Out>(x) + detail::operand<Out>(y));
   }
 };
 
@@ -71,7 +71,7 @@ struct triad_functor {
 
   template <class X, class Y>
   WARPFIT_HOST_DEVICE Out operator()(X x, Y y) const {
-    return convert<Out>(operand<Out>(x) + s.get() * operand<Out>(y));
+    return detail::convert<Out>(detail::operand<Out>(x) + s.get() * detail::operand<Out>(y));
   }
 };
 
@@ -81,7 +81,8 @@ struct nstream_functor {
 
   template <class X, class Y>
   WARPFIT_HOST_DEVICE Out operator()(X x, Y y, Out out) const {
-    return convert<Out>(operand<Out>(out) + (operand<Out>(x) + s.get() * operand<Out>(y)));
+    return detail::convert<Out>(detail::operand<Out>(out) +
+                                (detail::operand<Out>(x) + s.get() * detail::operand<Out>(y)));
   }
 };
 
@@ -94,9 +95,12 @@ using triad_call = transform_call<triad_functor<T, T>, type_list<T, T>, type_lis
 template <class T>
 using nstream_call = transform_call<nstream_functor<T, T>, type_list<T, T, T>, type_list<T>>;
 
+template <class T>
+using stream_calls = type_list<scale_call<T>, add_call<T>, triad_call<T>, nstream_call<T>>;
+
 template <class F, class Inputs, class T>
 inline constexpr bool is_precompiled<transform_call<F, Inputs, type_list<T>>> =
-    is_one_of<T, float, double> && is_one_of<transform_call<F, Inputs, type_list<T>>, scale_call<T>,
-                                             add_call<T>, triad_call<T>, nstream_call<T>>;
+    is_listed<T, stock_streams> &&
+    is_listed<transform_call<F, Inputs, type_list<T>>, stream_calls<T>>;
 
 }  // namespace warpfit::detail

@@ -6,28 +6,26 @@
 #include <utility>
 
 #include <warpfit/core/numeric.hpp>
+#include <warpfit/parts/sources/mapped_source.hpp>
 #include <warpfit/runtime/detail/dispatch.hpp>
 
 namespace warpfit::detail {
-
-template <class... Ts>
-struct type_list {};
 
 template <class F, class Inputs, class Outputs>
 struct transform_call;
 
 template <class F, class... Ins, class... Outs>
 struct transform_call<F, type_list<Ins...>, type_list<Outs...>> {
-  using inputs = std::index_sequence_for<Ins...>;
-  using outputs = std::index_sequence_for<Outs...>;
-
   const char* name;
   std::int64_t size;
-  cuda::std::tuple<const Ins*...> in;
+  cuda::std::tuple<span<const Ins>...> in;
   cuda::std::tuple<Outs*...> out;
   F f;
 
   std::int64_t work() const { return size; }
+  ranking rank(const thresholds& /*card*/) const {
+    return ranking{}.then(routes::tiles).then(routes::cub_transform);
+  }
   std::string signature() const {
     // A built-in operation's name says what its functor is.
     return std::string{name} == "transform" ? type_names<Ins..., Outs..., F>()
@@ -40,11 +38,31 @@ WARPFIT_CALLS_EITHER_SIDE
 template <class T, std::size_t O, std::size_t Count, class Result>
 WARPFIT_HOST_DEVICE T output_of(const Result& result) {
   if constexpr (Count == 1) {
-    return convert<T>(result);
+    return detail::convert<T>(result);
   } else {
     using cuda::std::get;
-    return convert<T>(get<O>(result));
+    return detail::convert<T>(get<O>(result));
   }
 }
+
+#ifdef __CUDACC__
+/// The functor with a result type that the host can see, which a __device__ lambda lacks.
+template <class F, class Out, class... Outs>
+struct typed_functor {
+  using result = std::conditional_t<sizeof...(Outs) == 0, Out, cuda::std::tuple<Out, Outs...>>;
+  mutable F f;
+
+  template <class... Ins>
+  __device__ result operator()(const Ins&... values) const {
+    return typed<Out, Outs...>(f(values...), std::index_sequence_for<Out, Outs...>{});
+  }
+
+ private:
+  template <class... Ts, class Returned, std::size_t... O>
+  __device__ static result typed(const Returned& returned, std::index_sequence<O...> /*outputs*/) {
+    return result(detail::output_of<Ts, O, sizeof...(O)>(returned)...);
+  }
+};
+#endif
 
 }  // namespace warpfit::detail

@@ -24,12 +24,13 @@ __device__ T atomic_extreme(T* target, T value) {
     using bits = atomic_bits<T>;
     using signed_bits = atomic_integer<T>;
     constexpr bits sign = bits{1} << (8 * sizeof(T) - 1);
-    auto next = from_bits<bits>(value);
+    auto next = detail::from_bits<bits>(value);
     if (is_nan(value)) next = Greatest ? next & ~sign : next | sign;
     if ((next & sign) != 0)
-      return from_bits<T>(atomic_extreme<!Greatest>(reinterpret_cast<bits*>(target), next));
-    return from_bits<T>(atomic_extreme<Greatest>(reinterpret_cast<signed_bits*>(target),
-                                                 static_cast<signed_bits>(next)));
+      return detail::from_bits<T>(
+          detail::atomic_extreme<!Greatest>(reinterpret_cast<bits*>(target), next));
+    return detail::from_bits<T>(detail::atomic_extreme<Greatest>(
+        reinterpret_cast<signed_bits*>(target), static_cast<signed_bits>(next)));
   } else {
     auto* native = reinterpret_cast<atomic_integer<T>*>(target);
     const auto next = static_cast<atomic_integer<T>>(value);
@@ -40,7 +41,7 @@ __device__ T atomic_extreme(T* target, T value) {
 /// For a target that started as the identity.
 template <class T, bool Greatest>
 __device__ void shared_merge(extreme_reducer<T, T, Greatest> /*extreme*/, T* target, T value) {
-  atomic_extreme<Greatest>(target, value);
+  detail::atomic_extreme<Greatest>(target, value);
 }
 
 template <class T>
@@ -52,8 +53,8 @@ __device__ void shared_merge(sum_reducer<T> /*sum*/, T* target, T value) {
 /// The caller's output may hold a NaN of the wrong sign, so one that is met is put back.
 template <class T, bool Greatest>
 __device__ void global_merge(extreme_reducer<T, T, Greatest> /*extreme*/, T* target, T value) {
-  const T held = atomic_extreme<Greatest>(target, value);
-  if (is_nan(held)) atomic_extreme<Greatest>(target, held);
+  const T held = detail::atomic_extreme<Greatest>(target, value);
+  if (is_nan(held)) detail::atomic_extreme<Greatest>(target, held);
 }
 
 /// atomicAdd without its reply. The compiler drops the reply by itself only in kernels that have no
@@ -72,11 +73,11 @@ __device__ void global_merge(sum_reducer<T> /*sum*/, T* target, T value) {
   }
 }
 
-/// A pack in global memory. Hopper adds four floats with one instruction.
+/// A pack in global memory.
 template <class R, class T, int N>
 __device__ void atomic_merge_pack(R reducer, T* target, const pack<T, N>& values) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  if constexpr (std::is_same_v<R, sum_reducer<float>> && N == 4) {
+#ifdef __CUDA_ARCH__
+  if constexpr (has_wide_atomic<R>(__CUDA_ARCH__) && N == 4) {
     asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};"
                  :
                  : "l"(__cvta_generic_to_global(target)), "f"(values.at[0]), "f"(values.at[1]),
@@ -85,7 +86,7 @@ __device__ void atomic_merge_pack(R reducer, T* target, const pack<T, N>& values
 #endif
   {
 #pragma unroll
-    for (int k = 0; k < N; ++k) global_merge(reducer, target + k, values.at[k]);
+    for (int k = 0; k < N; ++k) detail::global_merge(reducer, target + k, values.at[k]);
   }
 }
 

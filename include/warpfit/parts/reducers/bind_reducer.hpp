@@ -8,6 +8,7 @@
 
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
 #include <warpfit/parts/reducers/reducer_traits.hpp>
+#include <warpfit/runtime/detail/archive.hpp>
 
 namespace warpfit::detail {
 
@@ -113,7 +114,7 @@ auto bind_reducer([[maybe_unused]] const R& reducer) {
 }
 
 template <class R, class Value, class Out>
-using bound_t = decltype(bind_reducer<Value, Out>(std::declval<const R&>()));
+using bound_t = decltype(detail::bind_reducer<Value, Out>(std::declval<const R&>()));
 
 template <class R, class Value>
 constexpr auto choose_returned() {
@@ -152,12 +153,11 @@ std::string reducer_name() {
   }
 }
 
-/// The reductions that the archive holds, in every reducing operation.
-template <class T, class R, class Out>
-inline constexpr bool is_stock_reduction =
-    (is_one_of<T, float, double, std::int32_t, std::int64_t> && std::is_same_v<T, Out> &&
-     is_one_of<R, sum_reducer<T>, extreme_reducer<T, T, false>, extreme_reducer<T, T, true>>) ||
-    (std::is_same_v<T, std::int32_t> && std::is_same_v<Out, std::int64_t> &&
-     std::is_same_v<R, sum_reducer<std::int64_t>>);
+/// Whether the archive holds the reduction of T into Out by a reducer that has been bound.
+template <class T, class R, class Out, class List = stock_reductions>
+inline constexpr bool is_stock_reduction = false;
+template <class T, class R, class Out, class... Ts, class... Tags, class... Outs>
+inline constexpr bool is_stock_reduction<T, R, Out, type_list<reduction<Ts, Tags, Outs>...>> =
+    is_one_of<type_list<T, R, Out>, type_list<Ts, bound_t<Tags, Ts, Outs>, Outs>...>;
 
 }  // namespace warpfit::detail

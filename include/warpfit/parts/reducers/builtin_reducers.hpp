@@ -58,7 +58,7 @@ WARPFIT_HOST_DEVICE To saturate(From value) {
       return limits::max();
     }
   }
-  return convert<To>(value);
+  return detail::convert<To>(value);
 }
 
 template <class Acc>
@@ -68,9 +68,9 @@ struct sum_reducer : builtin_reducer {
   WARPFIT_HOST_DEVICE Acc identity() const { return Acc{}; }
   template <class Value>
   WARPFIT_HOST_DEVICE Acc take(Acc state, const Value& value, std::int64_t /*index*/) const {
-    return merge(state, convert<Acc>(value));
+    return merge(state, detail::convert<Acc>(value));
   }
-  WARPFIT_HOST_DEVICE Acc merge(Acc a, Acc b) const { return wrapping_sum(a, b); }
+  WARPFIT_HOST_DEVICE Acc merge(Acc a, Acc b) const { return detail::wrapping_sum(a, b); }
   WARPFIT_HOST_DEVICE Acc finish(Acc state) const { return state; }
 };
 
@@ -93,10 +93,10 @@ struct extreme_reducer : builtin_reducer {
   }
   template <class Value>
   WARPFIT_HOST_DEVICE Acc take(Acc state, const Value& value, std::int64_t /*index*/) const {
-    return merge(state, convert<Acc>(value));
+    return merge(state, detail::convert<Acc>(value));
   }
   WARPFIT_HOST_DEVICE Acc merge(Acc a, Acc b) const { return beats(b, a) ? b : a; }
-  WARPFIT_HOST_DEVICE Result finish(Acc state) const { return saturate<Result>(state); }
+  WARPFIT_HOST_DEVICE Result finish(Acc state) const { return detail::saturate<Result>(state); }
 };
 
 /// Reducers whose state is just a converted value.
@@ -107,18 +107,24 @@ inline constexpr bool takes_by_merging<sum_reducer<Acc>> = true;
 template <class Acc, class Result, bool Greatest>
 inline constexpr bool takes_by_merging<extreme_reducer<Acc, Result, Greatest>> = true;
 
+/// From Hopper on, one atomic adds four floats.
+template <class Reducer>
+WARPFIT_HOST_DEVICE constexpr bool has_wide_atomic(int architecture) {
+  return std::is_same_v<Reducer, sum_reducer<float>> && architecture >= 900;
+}
+
 /// What an output that holds `held` becomes when such a reducer's state is combined into it.
 template <class Out, class Acc>
 WARPFIT_HOST_DEVICE Out combined(sum_reducer<Acc> reducer, const Out& held, const Acc& state) {
-  return convert<Out>(reducer.merge(convert<Acc>(held), state));
+  return detail::convert<Out>(reducer.merge(detail::convert<Acc>(held), state));
 }
 
 /// The state's type may be too narrow for `held`, so they are compared in the output's.
 template <class Out, class Acc, bool Greatest>
 WARPFIT_HOST_DEVICE Out combined(extreme_reducer<Acc, Out, Greatest> reducer, Out held, Acc state) {
   using number = arithmetic_t<Out>;
-  return convert<Out>(extreme_reducer<number, number, Greatest>{}.merge(
-      convert<number>(held), convert<number>(reducer.finish(state))));
+  return detail::convert<Out>(extreme_reducer<number, number, Greatest>{}.merge(
+      detail::convert<number>(held), detail::convert<number>(reducer.finish(state))));
 }
 
 template <class Acc, class Result, bool Greatest>
@@ -131,7 +137,7 @@ struct arg_reducer : builtin_reducer {
   WARPFIT_HOST_DEVICE state identity() const { return {-1, extreme{}.identity()}; }
   template <class Value>
   WARPFIT_HOST_DEVICE state take(state best, const Value& value, std::int64_t index) const {
-    const Acc next = convert<Acc>(value);
+    const Acc next = detail::convert<Acc>(value);
     return best.index < 0 || extreme::beats(next, best.value) ? state{index, next} : best;
   }
   WARPFIT_HOST_DEVICE state merge(state a, state b) const {
@@ -142,7 +148,7 @@ struct arg_reducer : builtin_reducer {
                                                                                                : a;
   }
   WARPFIT_HOST_DEVICE indexed_value<Result> finish(state best) const {
-    return {best.index, saturate<Result>(best.value)};
+    return {best.index, detail::saturate<Result>(best.value)};
   }
 };
 
@@ -156,13 +162,13 @@ struct minmax_reducer : builtin_reducer {
   WARPFIT_HOST_DEVICE state identity() const { return {least{}.identity(), greatest{}.identity()}; }
   template <class Value>
   WARPFIT_HOST_DEVICE state take(state range, const Value& value, std::int64_t /*index*/) const {
-    return merge(range, {convert<Acc>(value), convert<Acc>(value)});
+    return merge(range, {detail::convert<Acc>(value), detail::convert<Acc>(value)});
   }
   WARPFIT_HOST_DEVICE state merge(state a, state b) const {
     return {least{}.merge(a.min, b.min), greatest{}.merge(a.max, b.max)};
   }
   WARPFIT_HOST_DEVICE minmax_result<Result> finish(state range) const {
-    return {saturate<Result>(range.min), saturate<Result>(range.max)};
+    return {detail::saturate<Result>(range.min), detail::saturate<Result>(range.max)};
   }
 };
 
@@ -177,7 +183,7 @@ struct mean_reducer : builtin_reducer {
   WARPFIT_HOST_DEVICE state identity() const { return {0, 0}; }
   template <class Value>
   WARPFIT_HOST_DEVICE state take(state s, const Value& value, std::int64_t /*index*/) const {
-    return {s.count + 1, s.total + convert<Acc>(value)};
+    return {s.count + 1, s.total + detail::convert<Acc>(value)};
   }
   WARPFIT_HOST_DEVICE state merge(state a, state b) const {
     return {a.count + b.count, a.total + b.total};
@@ -201,7 +207,7 @@ struct moments_reducer : builtin_reducer {
   WARPFIT_HOST_DEVICE state identity() const { return {0, 0, 0}; }
   template <class Value>
   WARPFIT_HOST_DEVICE state take(state s, const Value& value, std::int64_t /*index*/) const {
-    const Acc x = convert<Acc>(value);
+    const Acc x = detail::convert<Acc>(value);
     return merge(s, {1, x, x * 0});  // an infinity has no variance
   }
   WARPFIT_HOST_DEVICE state merge(state a, state b) const {
@@ -216,8 +222,9 @@ struct moments_reducer : builtin_reducer {
   }
   WARPFIT_HOST_DEVICE moments_result<Result> finish(state s) const {
     const Acc nothing = cuda::std::numeric_limits<Acc>::quiet_NaN();
-    return {s.count, convert<Result>(s.count == 0 ? nothing : s.mean),
-            convert<Result>(s.count == 0 ? nothing : s.squares / static_cast<Acc>(s.count))};
+    return {
+        s.count, detail::convert<Result>(s.count == 0 ? nothing : s.mean),
+        detail::convert<Result>(s.count == 0 ? nothing : s.squares / static_cast<Acc>(s.count))};
   }
 };
 

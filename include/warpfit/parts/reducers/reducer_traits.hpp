@@ -11,13 +11,6 @@
 
 namespace warpfit::detail {
 
-template <class Void, template <class...> class Expression, class... Ts>
-inline constexpr bool is_valid_with = false;
-template <template <class...> class Expression, class... Ts>
-inline constexpr bool is_valid_with<std::void_t<Expression<Ts...>>, Expression, Ts...> = true;
-template <template <class...> class Expression, class... Ts>
-inline constexpr bool is_valid = is_valid_with<void, Expression, Ts...>;
-
 template <class R>
 using identity_t = std::decay_t<decltype(std::declval<const R&>().identity())>;
 
@@ -92,7 +85,7 @@ void require_commuting([[maybe_unused]] const char* operation) {
 WARPFIT_CALLS_EITHER_SIDE
 template <class Out, class R>
 WARPFIT_HOST_DEVICE Out finish_as(const R& reducer, const state_t<R>& state) {
-  return convert<Out>(reducer.finish(state));
+  return detail::convert<Out>(reducer.finish(state));
 }
 
 /// step(state, i) for i from 0 to count - 1, in order. It adds in blocks, and in blocks of blocks,

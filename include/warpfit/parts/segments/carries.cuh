@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warpfit/parts/segments/call.hpp>
-#include <warpfit/parts/tiles/block_merge.cuh>
+#include <warpfit/parts/tiles/block_scan.cuh>
 #include <warpfit/sizing/divider.hpp>
 
 namespace warpfit::detail {
@@ -73,11 +73,11 @@ __global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
        ++i) {
     earlier = reducer.merge(earlier, earlier_tails[i]);
   }
-  earlier = block_merge<threads>(reducer, earlier);
+  earlier = detail::block_merge<threads>(reducer, earlier);
 
   const bool closes = has_end || is_last;
   if (threadIdx.x == 0 && !closes) open = reducer.merge(earlier, open);
-  const state prefix = open_prefix<threads>(reducer, open, closes, has_end);
+  const state prefix = detail::open_prefix<threads>(reducer, open, closes, has_end);
   if (has_end && tile != 0) {
     sink.store(reducer, segment, column, reducer.merge(threadIdx.x == 0 ? earlier : prefix, head));
   }

@@ -10,6 +10,13 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
+/// A source may say how many blocks its registers leave room for.
+template <class Source, class = void>
+inline constexpr int resident_blocks_for = 4;
+template <class Source>
+inline constexpr int resident_blocks_for<Source, std::void_t<decltype(Source::resident_blocks)>> =
+    Source::resident_blocks;
+
 template <class Source, class Reducer>
 struct element_tile_shape {
   using state = state_t<Reducer>;
@@ -17,14 +24,15 @@ struct element_tile_shape {
   /// A power of two: up to 64 bytes of input and 128 bytes of states.
   static constexpr int items =
       1 << (bits_of(within(lesser(64 / Source::item_bytes, 128 / sizeof(state)), 1, 16)) - 1);
-  static constexpr int threads = threads_that_hold<state>(items, 256);
+  static constexpr int threads = detail::threads_that_hold<state>(items, 256);
   static constexpr int size = threads * items;
-  static constexpr int cost = size - items;  // one run is kept spare for aligning the tile
+  static constexpr int cost = size - items;  // one fragment is kept spare for aligning the tile
   static constexpr int end_shift = 2;        // an end is a quarter of an element's work
-  static constexpr int resident = sizeof(state) * items <= 64 ? Source::resident_blocks : 3;
+  static constexpr int resident = sizeof(state) * items <= 64 ? resident_blocks_for<Source> : 3;
 };
 
-/// One tile's share of the segment ends. Positions count from `base`, where its first run starts.
+/// One tile's share of the segment ends. Positions count from `base`, where its first fragment
+/// starts.
 template <int Threads>
 struct tile_ends {
   static constexpr int batch = 4;
@@ -111,19 +119,21 @@ __device__ void prefetch_tile(const Call& call, segment_cut from, segment_cut to
                               static_cast<int>(lesser(to.segment - from.segment, Size)));
 }
 
-/// Folds a thread's run. It leaves a state in closed[k] for every end, and returns the one after.
+/// Folds a thread's fragment. It leaves a state in closed[k] for every end, and returns the one
+/// after.
 template <class R, class Value, int N>
-__device__ state_t<R> fold_run(const R& reducer, const element_run<Value, N>& run, unsigned ends,
-                               std::int64_t first_index, cub::Uninitialized<state_t<R>>* closed) {
+__device__ state_t<R> fold_fragment(const R& reducer, const fragment<Value, N>& values,
+                                    unsigned ends, std::int64_t first_index,
+                                    cub::Uninitialized<state_t<R>>* closed) {
   state_t<R> open = reducer.identity();
-  if (__all_sync(all_lanes, ends == 0 && run.present == (1U << N) - 1)) {
+  if (__all_sync(all_lanes, ends == 0 && values.present == (1U << N) - 1)) {
 #pragma unroll
-    for (int k = 0; k < N; ++k) open = reducer.take(open, run.at[k], first_index + k);
+    for (int k = 0; k < N; ++k) open = reducer.take(open, values.at[k], first_index + k);
     return open;
   }
 #pragma unroll
   for (int k = 0; k < N; ++k) {
-    if (has_bit(run.present, k)) open = reducer.take(open, run.at[k], first_index + k);
+    if (has_bit(values.present, k)) open = reducer.take(open, values.at[k], first_index + k);
     if (has_bit(ends, k)) {
       closed[k].Alias() = open;
       open = reducer.identity();
@@ -134,13 +144,15 @@ __device__ state_t<R> fold_run(const R& reducer, const element_run<Value, N>& ru
 }
 
 // A block takes an equal stretch of the merge path, so its time does not depend on the lengths.
-// It marks the segment ends in shared memory. Each thread folds one run of consecutive elements and
-// leaves a state at every end, a scan adds what earlier threads hold, and the results go out in
-// order, coalesced. Nothing is reordered. Meanwhile the tile `lead` further on is on its way to L2.
+// It marks the segment ends in shared memory. Each thread folds one fragment of consecutive
+// elements and leaves a state at every end, a scan adds what earlier threads hold, and the results
+// go out in order, coalesced. Nothing is reordered. Meanwhile the tile `lead` further on is on its
+// way to L2.
 template <class Source, class Reducer, class Out>
-__global__ void __launch_bounds__(element_tile_shape<Source, Reducer>::threads,
-                                  resident_at_most(element_tile_shape<Source, Reducer>::resident,
-                                                   element_tile_shape<Source, Reducer>::threads))
+__global__ void __launch_bounds__(
+    element_tile_shape<Source, Reducer>::threads,
+    detail::resident_at_most(element_tile_shape<Source, Reducer>::resident,
+                             element_tile_shape<Source, Reducer>::threads))
     segment_elements_kernel(tile_schedule schedule, segments_call<Source, Reducer, Out> call,
                             tile_carries<state_t<Reducer>> carries, int lead,
                             fault_reporter faults) {
@@ -189,21 +201,25 @@ __global__ void __launch_bounds__(element_tile_shape<Source, Reducer>::threads,
       }
     }
     if (!all_valid || tile + thread == 0) ends.report_bad_offsets(call.offsets, faults);
-    const auto run = call.source.template run<items>(
-        base + first, bits_between<items>(ends.begin - first, ends.end - first), faults);
+    const auto values = detail::load<items>(
+        call.source,
+        masked_at{base + first, bits_between<items>(ends.begin - first, ends.end - first)}, faults);
     if (thread == threads - 1 && tile + lead < carries.tiles) {
-      prefetch_tile<shape::size>(call, carries.cuts[tile + lead], carries.cuts[tile + lead + 1]);
+      detail::prefetch_tile<shape::size>(call, carries.cuts[tile + lead],
+                                         carries.cuts[tile + lead + 1]);
     }
     __syncthreads();
 
     const unsigned own_ends = cuda::std::exchange(end_bits[thread], 0);
     std::int64_t start = 0;
     if constexpr (uses_index<Reducer>) {
-      start = open_segment_start<threads, items>(own_ends, call.offsets[from.segment] - base);
+      start =
+          detail::open_segment_start<threads, items>(own_ends, call.offsets[from.segment] - base);
     }
-    const state open = fold_run(reducer, run, own_ends, first - start, closed_at(first));
-    const state prefix =
-        open_prefix<threads>(reducer, open, own_ends != 0, own_ends != 0 || thread == threads - 1);
+    const state open =
+        detail::fold_fragment(reducer, values, own_ends, first - start, closed_at(first));
+    const state prefix = detail::open_prefix<threads>(reducer, open, own_ends != 0,
+                                                      own_ends != 0 || thread == threads - 1);
     if (own_ends != 0) {
       state& earliest = closed_at(first)[__ffs(static_cast<int>(own_ends)) - 1].Alias();
       earliest = reducer.merge(prefix, earliest);
@@ -237,7 +253,7 @@ void reduce_element_segments(gpu_call& gpu, const segments_call<Source, Reducer,
   const tiling chosen = gpu.choose_tiling(
       {{shape::threads, shape::items}, exactly(shape::threads), exactly(shape::items)});
   const int wave = shape::resident * gpu.device().multiprocessors;
-  with_carries(
+  detail::with_carries(
       gpu, call, {call.offsets, shape::end_shift, shape::cost}, wave, [&](const auto& carries) {
         gpu.launch(segment_elements_kernel<Source, Reducer, Out>,
                    gpu.size_launch(chosen, carries.tiles), call, carries, wave, gpu.faults());

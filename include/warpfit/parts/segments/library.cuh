@@ -39,8 +39,8 @@ struct fold_column {
     const std::int64_t part = parts == 1 ? 0 : line;
     const std::int64_t begin = call.offsets[segment];
     const std::int64_t rows = greater(call.offsets[segment + 1] - begin - part, 0);
-    const auto state =
-        fold(call.reducer, divide_up(rows, parts), [&](const state_t<Reducer>& s, std::int64_t i) {
+    const auto state = detail::fold(
+        call.reducer, divide_up(rows, parts), [&](const state_t<Reducer>& s, std::int64_t i) {
           const std::int64_t index = part + i * parts;
           return call.source.take(call.reducer, s, begin + index, column, index, faults);
         });
@@ -76,11 +76,11 @@ void fold_columns(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call
         within(call.offsets.limit / fan_in, 1, divide_up(resident_threads(gpu.device()), columns));
   }
   const auto [partials] = gpu.scratch(room_for<state_t<Reducer>>{parts == 1 ? 0 : parts * columns});
-  for_each(gpu, call.offsets.count * parts * columns,
-           fold_column<Source, Reducer, Out>{call, gpu.faults(), parts, partials});
+  detail::for_each(gpu, call.offsets.count * parts * columns,
+                   fold_column<Source, Reducer, Out>{call, gpu.faults(), parts, partials});
   while (parts > 1) {
     const std::int64_t count = std::exchange(parts, divide_up(parts, fan_in)) * columns;
-    for_each(
+    detail::for_each(
         gpu, parts * columns,
         merge_partials<Reducer, Out>{call.reducer, call.sink, partials, count, parts * columns});
   }
@@ -91,7 +91,7 @@ void reduce_with_block_each(gpu_call& gpu, const segments_call<Source, Reducer, 
   const auto in = thrust::make_transform_iterator(
       thrust::counting_iterator<std::int64_t>{0},
       state_in_segment<Source, Reducer>{call.source, call.reducer, call.offsets, gpu.faults()});
-  reduce_pieces(gpu, call, in, 0);
+  detail::reduce_pieces(gpu, call, in, 0);
 }
 
 /// CUB uses vector loads only on a plain pointer.
@@ -99,24 +99,19 @@ template <class T, class Reducer, class Out,
           std::enable_if_t<std::is_arithmetic_v<T> && takes_by_merging<Reducer>, int> = 0>
 void reduce_with_block_each(gpu_call& gpu,
                             const segments_call<element_source<T>, Reducer, Out>& call) {
-  reduce_pieces(gpu, call, call.source.data(), call.source.padding());
+  detail::reduce_pieces(gpu, call, call.source.data(), call.source.padding());
 }
 
 template <class Source, class Reducer, class Out>
-void run_library(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
-  require_commuting<Reducer>(call.name);
+void reduce_segments_with_cub(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
+  detail::require_commuting<Reducer>(call.name);
   if constexpr (commutes<Reducer>) {
-    const segment_offsets& offsets = call.offsets;
-    if (offsets.count != 0 && call.sink.out.columns != 0) {
-      constexpr std::int64_t too_short_for_a_block = 64;
-      if (Source::has_columns ||
-          (offsets.is_uniform() && offsets.length <= too_short_for_a_block)) {
-        fold_columns(gpu, call);
-      } else if constexpr (!Source::has_columns) {
-        reduce_with_block_each(gpu, call);
-      }
+    if (!call.is_empty() && gpu.takes(routes::cub_for)) detail::fold_columns(gpu, call);
+    if constexpr (!has_columns<Source>) {
+      if (!call.is_empty() && gpu.takes(routes::cub_segmented))
+        detail::reduce_with_block_each(gpu, call);
     }
-    check_offsets_with_cub(gpu, offsets);
+    check_offsets_with_cub(gpu, call.offsets);
   }
 }
 

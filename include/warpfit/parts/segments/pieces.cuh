@@ -100,7 +100,8 @@ struct merge_pieces {
     const auto next = [&](const state_t<Reducer>& state, std::int64_t k) {
       return stored.reducer.merge(state, stored.states[piece - 1 + k]);
     };
-    stored.sink.store(stored.reducer, segment, 0, fold(stored.reducer, last - piece + 2, next));
+    stored.sink.store(stored.reducer, segment, 0,
+                      detail::fold(stored.reducer, last - piece + 2, next));
   }
 };
 
@@ -125,7 +126,7 @@ void reduce_pieces(gpu_call& gpu, const Call& call, In in, std::int64_t padding)
       const thrust::counting_iterator<std::int64_t> zero{0};
       return cub::DeviceSegmentedReduce::Reduce(
           storage, bytes, in,
-          output_through(store{call.reducer, call.sink, pieces, states, of_tails}),
+          detail::output_through(store{call.reducer, call.sink, pieces, states, of_tails}),
           of_tails ? count : offsets.count,
           thrust::make_transform_iterator(zero, piece_edge<0>{pieces, of_tails}),
           thrust::make_transform_iterator(zero, piece_edge<1>{pieces, of_tails}),
@@ -133,14 +134,14 @@ void reduce_pieces(gpu_call& gpu, const Call& call, In in, std::int64_t padding)
           gpu.stream());
     };
   };
-  const auto room = storage_for(gpu, reduce(false));
+  const auto room = detail::storage_for(gpu, reduce(false));
   std::byte* storage = nullptr;
   std::tie(storage, pieces.tail_edges, states) =
       gpu.scratch(room, room_for<std::int64_t>{2 * count}, room_for<state>{count});
   for_each(gpu, count, find_tail{pieces});
-  if (has_tails) run_cub(gpu, reduce(true), storage, room);
-  run_cub(gpu, reduce(false), storage, room);
-  for_each(
+  if (has_tails) detail::run_cub(gpu, reduce(true), storage, room);
+  detail::run_cub(gpu, reduce(false), storage, room);
+  detail::for_each(
       gpu, count,
       merge_pieces<reducer, decltype(call.sink)>{{call.reducer, call.sink, pieces, states, false}});
 }

@@ -15,7 +15,7 @@ struct team_layout : team_shape {
 };
 
 template <class State, int N>
-inline constexpr int row_threads = threads_that_hold<State>(2 * N, 256);
+inline constexpr int row_threads = detail::threads_that_hold<State>(2 * N, 256);
 
 /// One team's walk over its rows, for one thread's N columns.
 template <int N, class Source, class Reducer, class Out>
@@ -199,13 +199,13 @@ void reduce_row_packs(gpu_call& gpu, const segments_call<Source, Reducer, Out>& 
 
   const std::int64_t resident = gpu.resident_blocks(kernel, threads);
   merge_path path{call.offsets, 0};
-  const std::int64_t items = default_team_cost<state>(
+  const std::int64_t items = detail::default_team_cost<state>(
       path.cost(), columns, call.source.bytes(), across.teams, divide_up(waves * resident, strips));
   const tiling chosen = gpu.choose_tiling(
       {{threads, static_cast<int>(lesser(items, most_items))}, exactly(threads), {1, most_items}});
   path.tile_cost = std::int64_t{chosen.items_per_thread} * across.teams;
   const team_layout layout{across, chosen.items_per_thread};
-  with_carries(gpu, call, path, resident, [&](const auto& carries) {
+  detail::with_carries(gpu, call, path, resident, [&](const auto& carries) {
     gpu.launch(kernel, gpu.size_launch(chosen, carries.tiles * strips, 2 * waves * resident),
                layout, path, call, carries, gpu.faults());
   });
@@ -217,8 +217,8 @@ void reduce_row_segments(gpu_call& gpu, const segments_call<Source, Reducer, Out
                 "warpfit: on rows and matrices, a reducer's state may have at most 512 bytes");
   // A thread's states stay within 64 bytes.
   constexpr int n = 1 << (bits_of(within(64 / sizeof(state_t<Reducer>), 1, Source::pack_size)) - 1);
-  if (call.source.template can_pack<n>()) return reduce_row_packs<n>(gpu, call);
-  reduce_row_packs<1>(gpu, call);
+  if (call.source.template can_pack<n>()) return detail::reduce_row_packs<n>(gpu, call);
+  detail::reduce_row_packs<1>(gpu, call);
 }
 
 }  // namespace WARPFIT_ABI

@@ -8,7 +8,7 @@
 namespace warpfit::detail {
 
 template <class T, class Weighting, bool Rows>
-struct bag_source {
+struct bag_source : finished_at_start {
   using value = typename Weighting::value;
   static constexpr bool has_columns = Rows;
   static constexpr int item_bytes = sizeof(value);
@@ -22,13 +22,18 @@ struct bag_source {
   Weighting weighting;
 
   std::string signature() const { return concat(type_name<T>(), ",t", bits_of(table.rows)); }
+  std::int64_t size() const { return indices.size(); }
+  auto regions(const char* name) const {
+    return joined(row_source<T>{table}.regions(name), indices.regions("indices"),
+                  weighting.regions(size()));
+  }
   std::int64_t bytes() const {
     return row_source<T>{table}.bytes() + indices.values.size * indices.values.width;
   }
 
   template <int N>
   bool can_pack() const {
-    return rows_are_packs<N>(table);
+    return detail::rows_are_packs<N>(table);
   }
 
   WARPFIT_CALLS_EITHER_SIDE
@@ -51,9 +56,10 @@ struct bag_source {
   __device__ void prefetch(std::int64_t /*first*/, int /*count*/) const {}
 
   template <int N>
-  __device__ element_run<value, N> run(std::int64_t first, unsigned wanted,
-                                       const fault_reporter& faults) const {
-    element_run<value, N> values{};
+  __device__ fragment<value, N> start(masked_at where, const fault_reporter& faults) const {
+    const std::int64_t first = where.first;
+    const unsigned wanted = where.wanted;
+    fragment<value, N> values{};
     values.present = wanted;
     if constexpr (N >= 2 * 4 && std::is_arithmetic_v<value>) {
       if (__any_sync(all_lanes, wanted != 0) && load_by_warp(values.at, first)) return values;
@@ -64,15 +70,15 @@ struct bag_source {
     const int high = 31 - __clz(static_cast<int>(wanted));
     const auto position = [&](int k) { return first + min(max(k, low), high); };
     constexpr int group = N < 4 ? N : 4;
-    T entries[N] = {};
+    array_of<T, N> entries = {};
 #pragma unroll
     for (int g = 0; g < N; g += group) {
-      std::int64_t rows[group];
-      indices.read(rows, [&](int k) { return position(g + k); }, faults);
+      const auto rows =
+          detail::load<group>(indices, [&](int k) { return position(g + k); }, faults);
 #pragma unroll
       for (int k = 0; k < group; ++k) {
-        if (rows[k] != absent) entries[g + k] = table.data[rows[k]];
-        if (rows[k] == absent) values.present &= ~(1U << (g + k));
+        if (rows.at[k] != absent) entries[g + k] = table.data[rows.at[k]];
+        if (rows.at[k] == absent) values.present &= ~(1U << (g + k));
       }
     }
 #pragma unroll
@@ -83,31 +89,25 @@ struct bag_source {
 
   /// The usual case: a whole warp's indices are aligned int32_t, and in range. The table's loads
   /// leave L2 no requests to spare, so the warp reads indices and weights coalesced, in groups of
-  /// four, and shuffles the values into runs afterwards.
+  /// four, and shuffles the values into fragments afterwards.
   template <int N>
-  __device__ bool load_by_warp(value (&run)[N], std::int64_t first) const {
+  __device__ bool load_by_warp(value (&values)[N], std::int64_t first) const {
     constexpr int groups = N / 4;
     const int lane = lane_in_warp();
     const std::int64_t warp_first = first - lane * N;
-    const std::uint32_t* from = indices.values.as<std::uint32_t>() + warp_first;
-    if (!indices.values.is_int32() || warp_first < 0 ||
-        warp_first + warp_lanes * N > indices.values.size)
+    if (!indices.values.is_usual(warp_first) || warp_first < 0 ||
+        warp_first + warp_lanes * N > indices.size())
       return false;
     const auto place = [&](int g) { return 4 * (g * warp_lanes + lane); };
-    pack<std::uint32_t, 4> rows[groups];
-    std::uint32_t largest = 0;
-#pragma unroll
-    for (int g = 0; g < groups; ++g) {
-      rows[g] = load_once<4>(from + place(g));
-#pragma unroll
-      for (const std::uint32_t row : rows[g].at) largest = max(largest, row);
-    }
-    if (!__all_sync(all_lanes, largest <= INT32_MAX && largest < indices.limit)) return false;
+    pack<std::int32_t, 4> rows[groups];
+    if (!__all_sync(all_lanes, indices.read_usual(rows, warp_first + place(0), 4 * warp_lanes)))
+      return false;
 
     T entries[groups][4];
     typename Weighting::factor factors[groups][4];
 #pragma unroll
-    for (int k = 0; k < N; ++k) entries[k / 4][k % 4] = table.data[rows[k / 4].at[k % 4]];
+    for (int k = 0; k < N; ++k)
+      entries[k / 4][k % 4] = table.data[static_cast<unsigned>(rows[k / 4].at[k % 4])];
 #pragma unroll
     for (int g = 0; g < groups; ++g) weighting.read_four(factors[g], warp_first + place(g));
 #pragma unroll
@@ -117,7 +117,7 @@ struct bag_source {
       for (int g = 0; g < groups; ++g) {
         const auto passed =
             static_cast<value>(__shfl_sync(all_lanes, own, (lane * groups + g) % warp_lanes));
-        if (lane * groups / warp_lanes == k / 4) run[4 * g + k % 4] = passed;
+        if (lane * groups / warp_lanes == k / 4) values[4 * g + k % 4] = passed;
       }
     }
     return true;
@@ -128,15 +128,14 @@ struct bag_source {
                             std::int64_t index, int step, int count, std::int64_t column,
                             const fault_reporter& faults) const {
     const auto position = [&](int b) { return first + min(b, count - 1) * step; };
-    std::int64_t rows[batch<N>];
-    indices.read(rows, position, faults);
+    const auto rows = detail::load<batch<N>>(indices, position, faults);
     const T* top = &table(0, column);
     pack<T, N> loaded[batch<N>] = {};
     unsigned present = 0;
 #pragma unroll
     for (int b = 0; b < batch<N>; ++b) {
-      if (b >= count || rows[b] == absent) continue;
-      loaded[b] = load_aligned<N>(top + rows[b] * table.row_stride);
+      if (b >= count || rows.at[b] == absent) continue;
+      loaded[b] = detail::load_aligned<N>(top + rows.at[b] * table.row_stride);
       present |= 1U << b;
     }
     typename Weighting::factor factors[batch<N>];
@@ -154,36 +153,5 @@ struct bag_source {
   }
 #endif
 };
-
-/// The segments_call for bags. `weights` may be null, and is used only by a sum of numbers.
-template <bool Rows, class T, class W, class Reducer, class Out>
-auto bags_call(const char* name, const strided<const T>& table, const checked_indices& indices,
-               [[maybe_unused]] const W* weights, const segment_offsets& offsets,
-               const Reducer& reducer, const segment_sink<Out>& sink) {
-  if constexpr (std::is_same_v<Reducer, sum> && is_number<T>) {
-    using acc = wider_t<wider_t<W, T>, Out>;
-    return segments_call{name, bag_source<T, weighted<W, acc>, Rows>{table, indices, {weights}},
-                         offsets, sum_reducer<acc>{}, sink};
-  } else {
-    return segments_call{name, bag_source<T, unweighted<T>, Rows>{table, indices, {}}, offsets,
-                         bind_reducer<T, Out>(reducer), sink};
-  }
-}
-
-/// The type of bags_call where weights, if any, are of the table's arithmetic type.
-template <class T, class Reducer, class Out, bool Rows>
-using bags_call_t = decltype(bags_call<Rows>("", strided<const T>{}, {},
-                                             static_cast<const arithmetic_t<T>*>(nullptr), {},
-                                             std::declval<Reducer>(), segment_sink<Out>{}));
-
-template <class T, class Reducer, class Out, bool Rows>
-inline constexpr bool
-    is_precompiled<segments_call<bag_source<T, unweighted<T>, Rows>, Reducer, Out>> =
-        is_stock_reduction<T, Reducer, Out>;
-
-template <class T, class Out, bool Rows>
-inline constexpr bool
-    is_precompiled<segments_call<bag_source<T, weighted<T, Out>, Rows>, sum_reducer<Out>, Out>> =
-        is_stock_reduction<T, sum_reducer<Out>, Out>;
 
 }  // namespace warpfit::detail

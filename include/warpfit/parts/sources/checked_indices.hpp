@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <warpfit/core/index_options.hpp>
-#include <warpfit/runtime/detail/fault.hpp>
+#include <warpfit/parts/sources/source.hpp>
 
 namespace warpfit::detail {
 
@@ -14,11 +14,17 @@ enum class bounds_mode { report, skip, clamp };
 /// What an index that is not to be used resolves to.
 inline constexpr std::int64_t absent = -1;
 
+/// A source of rows: start() reads the indices, and finish() checks them.
 struct checked_indices {
+  static constexpr int item_bytes = sizeof(std::int32_t);  // as a rule
+
   integer_array values;
   std::int64_t limit = 0;
   bounds_mode mode = bounds_mode::report;
   fault_kind kind = fault_kind::index;
+
+  WARPFIT_HOST_DEVICE std::int64_t size() const { return values.size; }
+  std::array<region, 1> regions(const char* name) const { return {reads(name, values)}; }
 
   WARPFIT_HOST_DEVICE bool in_range(std::int64_t raw) const {
     return static_cast<std::uint64_t>(raw) < static_cast<std::uint64_t>(limit);
@@ -55,13 +61,40 @@ struct checked_indices {
     for (int k = 0; k < N; ++k) raw[k] = in_range(raw[k]) ? raw[k] : replacement(raw[k]);
   }
 
-  /// rows[k] = at(position(k)), with the loads in flight together. Positions must not fall.
-  template <int N, class Position>
-  WARPFIT_HOST_DEVICE void read(std::int64_t (&rows)[N], Position position,
-                                const fault_reporter& faults) const {
-    values.read(rows, position);
-    resolve_all(rows, position, faults);
+  /// Every position is read, wanted or not, and they must not fall.
+  WARPFIT_CALLS_EITHER_SIDE
+  template <int N, class Where>
+  WARPFIT_HOST_DEVICE fragment<std::int64_t, N> start(Where where,
+                                                      const fault_reporter& /*faults*/) const {
+    fragment<std::int64_t, N> raw{{}, (1U << N) - 1};
+    values.read(raw.at, where);
+    return raw;
   }
+
+  /// An index that is not to be used becomes `absent`.
+  WARPFIT_CALLS_EITHER_SIDE
+  template <int N, class Where>
+  WARPFIT_HOST_DEVICE fragment<std::int64_t, N> finish(fragment<std::int64_t, N> raw, Where where,
+                                                       const fault_reporter& faults) const {
+    resolve_all(raw.at, where, faults);
+    return raw;
+  }
+
+#ifdef __CUDACC__
+  /// integer_array::read_usual, and whether all that it read are in range.
+  template <int N>
+  __device__ bool read_usual(pack<std::int32_t, 4> (&rows)[N], std::int64_t first, int step,
+                             int count = N) const {
+    values.read_usual(rows, first, step, count);
+    unsigned largest = 0;
+#pragma unroll
+    for (const auto& four : rows) {
+#pragma unroll
+      for (const std::int32_t row : four.at) largest = max(largest, static_cast<unsigned>(row));
+    }
+    return largest <= INT32_MAX && largest < limit;
+  }
+#endif
 
  private:
   WARPFIT_HOST_DEVICE bool clamps() const { return mode == bounds_mode::clamp && limit > 0; }
@@ -78,7 +111,7 @@ struct checked_indices {
 
 template <class... Options>
 auto bounds_option(const Options&... options) {
-  return option_or<bounds_kind>(report_option{}, options...);
+  return detail::option_or<bounds_kind>(report_option{}, options...);
 }
 
 template <class Option>

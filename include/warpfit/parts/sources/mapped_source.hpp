@@ -1,160 +1,109 @@
-// The input of a whole-range reduction: f of one or more ranges.
+// f of any number of sources of one size.
 #pragma once
 
-#include <cstdint>
 #include <cuda/std/tuple>
-#include <string>
 #include <type_traits>
 #include <utility>
 
-#include <warpfit/core/pack.hpp>
-#include <warpfit/core/span.hpp>
-#include <warpfit/parts/reducers/bind_reducer.hpp>
-#include <warpfit/parts/sources/source.hpp>
-#include <warpfit/runtime/detail/fault.hpp>
+#include <warpfit/parts/sources/memory_source.hpp>
 
 namespace warpfit::detail {
 
-struct as_is {
-  template <class T>
-  WARPFIT_HOST_DEVICE T operator()(const T& value) const {
-    return value;
-  }
-};
+template <class F, class... Sources>
+struct mapped_source {
+  static constexpr int item_bytes = (0 + ... + Sources::item_bytes);
+  static constexpr int pack_size =
+      static_cast<int>(std::min({widest_access, Sources::pack_size...}));
+  using each_input = std::index_sequence_for<Sources...>;
 
-template <class Acc>
-struct product {
-  template <class X, class Y>
-  WARPFIT_HOST_DEVICE Acc operator()(const X& x, const Y& y) const {
-    return wrapping_product(convert<Acc>(x), convert<Acc>(y));
-  }
-};
-
-/// A __device__ lambda without a stated return type, whose result only device code can see.
-template <class F>
-inline constexpr bool hides_result =
-#if defined(__NVCC__) && defined(__CUDACC_EXTENDED_LAMBDA__)
-    __nv_is_extended_device_lambda_closure_type(F) &&
-    !__nv_is_extended_device_lambda_with_preserved_return_type(F);
-#else
-    false;
-#endif
-
-/// What f returns for the columns. If it hides that, a number wide enough for the first column
-/// and the output is assumed; void stands for unknown.
-template <class F, class Out, class First, class... Rest>
-constexpr auto choose_mapped(type_is<cuda::std::tuple<span<const First>, span<const Rest>...>>) {
-  if constexpr (!hides_result<F>) {
-    return type_is<std::decay_t<std::invoke_result_t<F&, const First&, const Rest&...>>>{};
-  } else if constexpr (is_number<Out>) {
-    return type_is<wider_t<First, Out>>{};
-  } else {
-    return type_is<First>{};
-  }
-}
-
-template <class F, class Columns, class Out>
-using mapped_t = typename decltype(choose_mapped<F, Out>(type_is<Columns>{}))::type;
-
-#ifdef __CUDACC__
-/// Holds a lambda to the result type that was assumed for it.
-template <class F, class Value>
-struct assumed_result {
-  F f;
-
-  template <class... Ins>
-  __device__ Value operator()(const Ins&... values) {
-    static_assert(std::is_same_v<wider_t<decltype(f(values...)), Value>, arithmetic_t<Value>>,
-                  "warpfit: state this __device__ lambda's return type, which the host cannot see");
-    return convert<Value>(f(values...));
-  }
-};
-#endif
-
-template <class Value, class Reducer, class F>
-auto yielding(F f) {
-#ifdef __CUDACC__
-  if constexpr (hides_result<F> && is_tag<Reducer>) {
-    return assumed_result<F, Value>{f};
-  } else
-#endif
-  {
-    return f;
-  }
-}
-
-template <class F, class... Ins>
-struct range_source {
-  static constexpr bool has_columns = false;
-  static constexpr int item_bytes = (0 + ... + static_cast<int>(sizeof(Ins)));
-  static constexpr int resident_blocks = 4;
-  static constexpr int pack_size = pack_items<Ins...>;
-  using each_input = std::index_sequence_for<Ins...>;
-
-  cuda::std::tuple<const Ins*...> in;
-  std::int64_t size;
+  cuda::std::tuple<Sources...> inputs;
+  std::int64_t count;
   mutable F f;
 
-  static std::string signature() {
-    constexpr bool is_plain = std::is_same_v<F, as_is>;
-    return is_plain ? type_names<Ins...>() : type_names<Ins..., F>();
+  WARPFIT_HOST_DEVICE std::int64_t size() const { return count; }
+
+  auto regions(const char* name) const {
+    return cuda::std::apply([&](const auto&... in) { return detail::joined(in.regions(name)...); },
+                            inputs);
   }
 
-  /// The elements before the first pack, or -1 if the ranges are misaligned against each other.
-  int common_head() const {
-    const int head = items_to_alignment<pack_size>(cuda::std::get<0>(in));
-    const auto agree = [&](auto*... column) {
-      return ((items_to_alignment<pack_size>(column) == head) && ...);
-    };
-    return cuda::std::apply(agree, in) ? head : -1;
+  /// On the host.
+  auto operator[](std::int64_t i) const {
+    return cuda::std::apply([&](const auto&... in) { return f(in[i]...); }, inputs);
   }
 
-  template <class R, std::size_t... I>
-  state_t<R> take_on_host(const R& reducer, const state_t<R>& state, std::int64_t position,
-                          std::index_sequence<I...> /*inputs*/) const {
-    return reducer.take(state, f(cuda::std::get<I>(in)[position]...), position);
+  template <int N>
+  WARPFIT_HOST_DEVICE int phase() const {
+    return cuda::std::get<0>(inputs).template phase<N>();
+  }
+
+  template <int N>
+  bool is_aligned([[maybe_unused]] std::int64_t position) const {
+    return cuda::std::apply(
+        [&](const auto&... in) { return (in.template is_aligned<N>(position) && ...); }, inputs);
   }
 
 #ifdef __CUDACC__
-  /// The N values from `position` on, which must start a pack in every range.
-  template <int N>
-  __device__ auto fetch(std::int64_t position) const {
-    return fetch<N>(position, each_input{});
+  __device__ void prefetch(std::int64_t first, int length) const {
+    prefetch(first, length, each_input{});
   }
 
-  // As a source of the segment kernel, which keeps the order.
-  template <int N>
-  __device__ int phase() const {
-    return 0;
+  template <int N, class Where>
+  __device__ auto start(Where where, const fault_reporter& faults) const {
+    return start<N>(where, faults, each_input{});
   }
 
-  __device__ void prefetch(std::int64_t /*first*/, int /*count*/) const {}
-
-  template <int N>
-  __device__ auto run(std::int64_t first, unsigned wanted, const fault_reporter& /*faults*/) const {
-    element_run<std::decay_t<decltype(fetch<1>(0).at[0])>, N> values{};
-    values.present = wanted;
-#pragma unroll
-    for (int k = 0; k < N; ++k) {
-      if (has_bit(wanted, k)) values.at[k] = fetch<1>(first + k).at[0];
-    }
-    return values;
+  template <int N, class Started, class Where>
+  __device__ auto finish(const Started& started, Where where, const fault_reporter& faults) const {
+    return finish<N>(started, where, faults, each_input{});
   }
 
  private:
-  template <int N, std::size_t... I>
-  __device__ auto fetch(std::int64_t position, std::index_sequence<I...> /*inputs*/) const {
-    return apply<N>(load_aligned<N>(cuda::std::get<I>(in) + position)...);
+  template <std::size_t... K>
+  __device__ void prefetch(std::int64_t first, int length,
+                           std::index_sequence<K...> /*all*/) const {
+    (cuda::std::get<K>(inputs).prefetch(first, length), ...);
   }
 
-  template <int N>
-  __device__ auto apply(const pack<Ins, N>&... loaded) const {
-    element_run<std::decay_t<decltype(f(loaded.at[0]...))>, N> values{};
+  template <int N, class Where, std::size_t... K>
+  __device__ auto start([[maybe_unused]] Where where, [[maybe_unused]] const fault_reporter& faults,
+                        std::index_sequence<K...> /*all*/) const {
+    return cuda::std::make_tuple(cuda::std::get<K>(inputs).template start<N>(where, faults)...);
+  }
+
+  template <int N, class Started, class Where, std::size_t... K>
+  __device__ auto finish([[maybe_unused]] const Started& started, [[maybe_unused]] Where where,
+                         [[maybe_unused]] const fault_reporter& faults,
+                         std::index_sequence<K...> /*all*/) const {
+    return apply<N>(
+        cuda::std::get<K>(inputs).template finish<N>(cuda::std::get<K>(started), where, faults)...);
+  }
+
+  /// f sees only values that are there.
+  template <int N, class... Fragments>
+  __device__ auto apply(const Fragments&... loaded) const {
+    fragment<std::decay_t<decltype(f(loaded.at[0]...))>, N> values{};
+    values.present = (((1U << N) - 1) & ... & loaded.present);
 #pragma unroll
-    for (int k = 0; k < N; ++k) values.at[k] = f(loaded.at[k]...);
+    for (int k = 0; k < N; ++k) {
+      if (has_bit(values.present, k)) values.at[k] = f(loaded.at[k]...);
+    }
     return values;
   }
 #endif
 };
+
+/// f of arrays.
+template <class F, class... Ts>
+using mapped_arrays = mapped_source<F, memory_source<Ts>...>;
+
+template <class F, class... Ts>
+mapped_arrays<F, Ts...> map_arrays(const cuda::std::tuple<span<const Ts>...>& arrays,
+                                   std::int64_t size, const F& f) {
+  const auto sources = [](span<const Ts>... in) {
+    return cuda::std::make_tuple(memory_source<Ts>{in}...);
+  };
+  return {cuda::std::apply(sources, arrays), size, f};
+}
 
 }  // namespace warpfit::detail

@@ -1,37 +1,89 @@
-// Loading a pack in two steps, so that all of a thread's loads start before any is waited for.
+// An array in memory.
 #pragma once
 
-#include <warpfit/core/pack.hpp>
+#include <warpfit/parts/sources/source.hpp>
 
 namespace warpfit::detail {
 
-template <class T, int N, bool Aligned, bool Full = sizeof(T) * N == widest_access>
-struct pack_loader {
-  pack<T, N> values;
+template <class T>
+struct memory_source : finished_at_start {
+  static constexpr int item_bytes = sizeof(T);
+  static constexpr int pack_size = pack_items<T>;
 
-  __device__ void start(const T* from) {
-    values = Aligned ? load_aligned<N>(from) : load_pack<N>(from);
-  }
-  __device__ pack<T, N> finish(const T* /*from*/) const { return values; }
-};
+  span<const T> values;
 
-/// A misaligned pack is cut from the two aligned ones around it; the second is mostly a hit in L1.
-/// It reads up to 15 bytes on either side, which must be inside the range.
-template <class T, int N>
-struct pack_loader<T, N, false, true> {
-  uint4 low;
-  uint4 high;
+  WARPFIT_HOST_DEVICE explicit memory_source(span<const T> array) : values{array} {}
 
-  __device__ void start(const T* from) {
-    const int shift = misalignment<N>(from);
-    const auto* aligned =
-        reinterpret_cast<const uint4*>(reinterpret_cast<const char*>(from) - shift);
-    low = aligned[0];
-    high = shift != 0 ? aligned[1] : uint4{};
+  WARPFIT_HOST_DEVICE std::int64_t size() const { return values.size(); }
+  WARPFIT_HOST_DEVICE const T* data() const { return values.data(); }
+  WARPFIT_HOST_DEVICE const T& operator[](std::int64_t i) const { return values[i]; }
+  std::array<region, 1> regions(const char* name) const { return {detail::reads(name, values)}; }
+
+  template <int N>
+  WARPFIT_HOST_DEVICE int phase() const {
+    return static_cast<int>(reinterpret_cast<std::uintptr_t>(data()) / sizeof(T) % N);
   }
 
-  __device__ pack<T, N> finish(const T* from) const {
-    const int shift = misalignment<N>(from);
+  template <int N>
+  WARPFIT_HOST_DEVICE bool is_aligned(std::int64_t position) const {
+    return detail::misalignment<access_items<N>>(data() + position) == 0;
+  }
+
+#ifdef __CUDACC__
+  __device__ void prefetch(std::int64_t first, int count) const {
+    detail::prefetch_to_l2(data() + first, count * item_bytes);
+  }
+
+  template <int N, class Where>
+  __device__ fragment<T, N> start(Where where, const fault_reporter& /*faults*/) const {
+    fragment<T, N> loaded{};
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if (!where.has(k)) continue;
+      loaded.at[k] = values[where(k)];
+      loaded.present |= 1U << k;
+    }
+    return loaded;
+  }
+
+  template <int N>
+  __device__ fragment<T, N> start(aligned_at where, const fault_reporter& /*faults*/) const {
+    constexpr int n = access_items<N>;
+    fragment<T, N> loaded;
+#pragma unroll
+    for (int k = 0; k < N; k += n) unpack(detail::load_aligned<n>(data() + where(k)), loaded, k);
+    return loaded;
+  }
+
+  /// The two aligned packs around a misaligned one. The second is mostly a hit in L1.
+  struct straddling {
+    uint4 low;
+    uint4 high;
+  };
+
+  /// This is the answer to misalignment: a kernel lays its tiles so that its output, or else its
+  /// first input, is aligned, and every other array's packs are cut from aligned ones.
+  template <int N>
+  __device__ auto start(shifted_at where, const fault_reporter& /*faults*/) const {
+    const T* from = data() + where.first;
+    if constexpr (N > 1 && sizeof(T) * N == widest_access) {
+      const int shift = detail::misalignment<N>(from);
+      const auto* low = reinterpret_cast<const uint4*>(reinterpret_cast<const char*>(from) - shift);
+      return straddling{low[0], shift != 0 ? low[1] : uint4{}};
+    } else {  // a narrow array beside a wide one
+      fragment<T, N> loaded;
+      unpack(detail::load_pack<N>(from), loaded, 0);
+      return loaded;
+    }
+  }
+
+  using finished_at_start::finish;
+
+  template <int N>
+  __device__ fragment<T, N> finish(const straddling& around, shifted_at where,
+                                   const fault_reporter& /*faults*/) const {
+    const int shift = detail::misalignment<N>(data() + where.first);
+    const auto& [low, high] = around;
     unsigned w[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
 #pragma unroll
     for (int i = 0; i < 6; ++i) w[i] = (shift & 8) != 0 ? w[i + 2] : w[i];
@@ -43,7 +95,22 @@ struct pack_loader<T, N, false, true> {
 #pragma unroll
       for (int i = 0; i < 4; ++i) w[i] = __funnelshift_r(w[i], w[i + 1], 8 * (shift & 3));
     }
-    return from_bits<pack<T, N>>(uint4{w[0], w[1], w[2], w[3]});
+    fragment<T, N> loaded;
+    unpack(detail::from_bits<pack<T, N>>(uint4{w[0], w[1], w[2], w[3]}), loaded, 0);
+    return loaded;
+  }
+#endif
+
+ private:
+  /// How many of N consecutive values one access brings.
+  template <int N>
+  static constexpr int access_items = pack_size < N ? pack_size : N;
+
+  template <int M, int N>
+  WARPFIT_HOST_DEVICE static void unpack(const pack<T, M>& from, fragment<T, N>& to, int first) {
+    WARPFIT_UNROLL
+    for (int k = 0; k < M; ++k) to.at[first + k] = from.at[k];
+    to.present = (1U << N) - 1;
   }
 };
 

@@ -1,28 +1,31 @@
 // Elements and rows in memory, as the input of a segments_call.
 #pragma once
 
-#include <warpfit/core/pack.hpp>
-#include <warpfit/parts/segments/call.hpp>
-#include <warpfit/parts/sources/source.hpp>
+#include <warpfit/parts/reducers/reducer_traits.hpp>
+#include <warpfit/parts/sources/memory_source.hpp>
 #include <warpfit/sizing/divider.hpp>
 
 namespace warpfit::detail {
 
 /// The elements of contiguous rows, one row after another, without the padding between them.
 template <class T>
-class element_source {
+class element_source : public finished_at_start {
  public:
-  static constexpr bool has_columns = false;
   static constexpr int item_bytes = sizeof(T);
   static constexpr int resident_blocks = 6;
 
   explicit element_source(const strided<const T>& rows)
-      : data_{rows.data},
-        size_{rows.rows * rows.columns},
+      : dense_{{rows.data, rows.rows * rows.columns}},
         padding_{rows.rows > 1 ? rows.row_stride - rows.columns : 0},
         by_width_{rows.columns} {}
 
   static std::string signature() { return type_name<T>(); }
+  std::int64_t size() const { return dense_.size(); }
+  std::array<region, 1> regions(const char* name) const {
+    const std::int64_t width = by_width_.divisor();
+    return {
+        detail::reads(name, strided<const T>{data(), size() / width, width, width + padding_, 1})};
+  }
 
   WARPFIT_CALLS_EITHER_SIDE
   template <class R>
@@ -33,44 +36,39 @@ class element_source {
   }
 
 #ifdef __CUDACC__
-  /// Runs of N are aligned in memory if they start where position + phase is a multiple of N.
   template <int N>
   __device__ int phase() const {
-    return static_cast<int>(reinterpret_cast<std::uintptr_t>(data_) / sizeof(T) % N);
+    return dense_.template phase<N>();
   }
 
   __device__ void prefetch(std::int64_t first, int count) const {
-    if (padding_ == 0) prefetch_to_l2(data_ + first, count * item_bytes);
+    if (padding_ == 0) dense_.prefetch(first, count);
   }
 
+  /// In packs where the values lie aligned within one row, and else one by one.
   template <int N>
-  __device__ element_run<T, N> run(std::int64_t first, unsigned wanted,
-                                   const fault_reporter& /*faults*/) const {
-    constexpr int n = pack_items<T> < N ? pack_items<T> : N;
-    element_run<T, N> values{};
+  __device__ fragment<T, N> start(masked_at where, const fault_reporter& faults) const {
+    const auto [first, wanted] = where;
+    fragment<T, N> values{};
     values.present = wanted;
     if (wanted == 0) return values;
-    if (first >= 0 && first + N <= size_) {
-      const T* from = data_ + first;
-      bool is_packed = true;
+    if (first >= 0 && first + N <= dense_.size()) {
+      std::int64_t stored = first;
+      bool is_in_one_row = true;
       if (padding_ != 0) {
         const auto [row, column] = by_width_.divide(first);
-        from += row * padding_;
-        is_packed = column + N <= by_width_.divisor();
+        stored += row * padding_;
+        is_in_one_row = column + N <= by_width_.divisor();
       }
-      if (is_packed && misalignment<n>(from) == 0) {
-#pragma unroll
-        for (int k = 0; k < N; k += n) {
-          const pack<T, n> loaded = load_aligned<n>(from + k);
-#pragma unroll
-          for (int i = 0; i < n; ++i) values.at[k + i] = loaded.at[i];
-        }
+      if (is_in_one_row && dense_.template is_aligned<N>(stored)) {
+        values = detail::load<N>(dense_, aligned_at{stored}, faults);
+        values.present = wanted;
         return values;
       }
     }
     const int low = __ffs(static_cast<int>(wanted)) - 1;
     const auto [row, column] = by_width_.divide(first + low);
-    const T* from = data_ + first + row * padding_;
+    const T* from = data() + first + row * padding_;
     const auto width = static_cast<int>(lesser(by_width_.divisor(), N));
     auto row_end = low + static_cast<int>(lesser(by_width_.divisor() - column, N));
 #pragma unroll
@@ -85,16 +83,15 @@ class element_source {
   }
 #endif
 
-  const T* data() const { return data_; }
+  WARPFIT_HOST_DEVICE const T* data() const { return dense_.data(); }
   std::int64_t padding() const { return padding_; }
 
  private:
   WARPFIT_HOST_DEVICE const T* address(std::int64_t position) const {
-    return data_ + position + (padding_ == 0 ? 0 : by_width_.divide(position).quotient * padding_);
+    return data() + position + (padding_ == 0 ? 0 : by_width_.divide(position).quotient * padding_);
   }
 
-  const T* data_;
-  std::int64_t size_;
+  memory_source<T> dense_;  // as if there were no padding
   std::int64_t padding_;
   divider<std::int64_t> by_width_;
 };
@@ -102,12 +99,13 @@ class element_source {
 template <int N, class T>
 bool rows_are_packs(const strided<T>& rows) {
   return rows.column_stride == 1 && rows.columns % N == 0 && rows.row_stride % N == 0 &&
-         misalignment<N>(rows.data) == 0;
+         detail::misalignment<N>(rows.data) == 0;
 }
 
 template <class T>
 struct row_source {
   static constexpr bool has_columns = true;
+  static constexpr int item_bytes = sizeof(T);
   static constexpr int pack_size = pack_items<T>;
 
   /// The rows that a thread keeps in flight.
@@ -117,11 +115,13 @@ struct row_source {
   strided<const T> rows;
 
   static std::string signature() { return type_name<T>() + ",rows"; }
+  std::int64_t size() const { return rows.rows; }
+  std::array<region, 1> regions(const char* name) const { return {detail::reads(name, rows)}; }
   std::int64_t bytes() const { return rows.rows * rows.columns * std::int64_t{sizeof(T)}; }
 
   template <int N>
   bool can_pack() const {
-    return rows_are_packs<N>(rows);
+    return detail::rows_are_packs<N>(rows);
   }
 
   WARPFIT_CALLS_EITHER_SIDE
@@ -143,7 +143,7 @@ struct row_source {
     const std::int64_t distance = step * rows.row_stride;
 #pragma unroll
     for (int b = 0; b < batch<N>; ++b, from += distance) {
-      if (b < count) loaded[b] = load_aligned<N>(from);
+      if (b < count) loaded[b] = detail::load_aligned<N>(from);
     }
 #pragma unroll
     for (int b = 0; b < batch<N>; ++b) {
@@ -155,13 +155,5 @@ struct row_source {
   }
 #endif
 };
-
-template <class T, class Reducer, class Out>
-inline constexpr bool is_precompiled<segments_call<element_source<T>, Reducer, Out>> =
-    is_stock_reduction<T, Reducer, Out>;
-
-template <class T, class Reducer, class Out>
-inline constexpr bool is_precompiled<segments_call<row_source<T>, Reducer, Out>> =
-    is_stock_reduction<T, Reducer, Out>;
 
 }  // namespace warpfit::detail

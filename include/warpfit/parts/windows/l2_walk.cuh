@@ -1,5 +1,6 @@
 #pragma once
 
+#include <warpfit/parts/tiles/work_queue.cuh>
 #include <warpfit/parts/windows/windows.hpp>
 
 namespace warpfit::detail {
@@ -26,25 +27,22 @@ __global__ void __launch_bounds__(l2_walk_threads, resident_at_most(6, l2_walk_t
     walk_l2_windows_kernel(binned_indices bins, divider<int> by_words, unsigned* next,
                            Visit visit) {
   constexpr int warps = l2_walk_threads / warp_lanes;
-  __shared__ unsigned drawn[2];
-  if (!bins.gate().windowed()) return;
+  if (!bins.announce_choice()) return;
   const window_shape& shape = bins.shape;
   const int words = by_words.divisor();
   const int window_words = shape.window_rows() * words;
   const auto groups = static_cast<unsigned>(divide_up(shape.tiles, warps));
-  if (threadIdx.x == 0) drawn[0] = atomicAdd(next, 1);
-  for (int turn = 0;; turn ^= 1) {
-    __syncthreads();
-    const auto window = static_cast<int>(drawn[turn] / groups);
-    const unsigned tile = drawn[turn] % groups * warps + warp_in_block();
+  work_queue queue{next};
+  for (unsigned drawn = queue.draw();;) {
+    const auto window = static_cast<int>(drawn / groups);
+    const unsigned tile = drawn % groups * warps + warp_in_block();
     if (window >= shape.windows) return;
-    const unsigned following = threadIdx.x == 0 ? atomicAdd(next, 1) : 0;
+    const unsigned following = queue.ask();
     if (threadIdx.x == warp_lanes) {
       const unsigned share = (window_words + groups - 1) / groups;
-      const std::int64_t word =
-          std::int64_t{window + 1} * window_words + drawn[turn] % groups * share;
+      const std::int64_t word = std::int64_t{window + 1} * window_words + drawn % groups * share;
       if (word + share <= shape.table_rows * words)
-        prefetch_to_l2(visit.table + word, static_cast<int>(share * sizeof(*visit.table)));
+        detail::prefetch_to_l2(visit.table + word, static_cast<int>(share * sizeof(*visit.table)));
     }
     if (tile < shape.tiles) {
       const std::uint16_t* start = bins.start_in(tile / warp_lanes, window, tile % warp_lanes);
@@ -66,7 +64,7 @@ __global__ void __launch_bounds__(l2_walk_threads, resident_at_most(6, l2_walk_t
       }
       visit.finish(state);
     }
-    if (threadIdx.x == 0) drawn[turn ^ 1] = following;
+    drawn = queue.receive(following);
   }
 }
 
@@ -75,8 +73,8 @@ template <class Visit>
 void walk_l2_windows(gpu_call& gpu, const binned_indices& bins, unsigned* next, int words,
                      const Visit& visit) {
   const auto kernel = walk_l2_windows_kernel<Visit>;
-  gpu.launch(kernel, one_wave(gpu, kernel, l2_walk_threads), bins, divider<int>{words}, next,
-             visit);
+  gpu.launch(kernel, gpu.as_main(detail::one_wave(gpu, kernel, l2_walk_threads)), bins,
+             divider<int>{words}, next, visit);
 }
 
 }  // namespace WARPFIT_ABI

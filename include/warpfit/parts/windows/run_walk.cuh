@@ -4,6 +4,7 @@
 #include <cub/block/block_scan.cuh>
 #include <cub/warp/warp_scan.cuh>
 
+#include <warpfit/core/cub_names.cuh>
 #include <warpfit/sizing/warp.hpp>
 
 namespace warpfit::detail {

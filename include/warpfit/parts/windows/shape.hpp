@@ -6,7 +6,7 @@
 
 #include <warpfit/core/pack.hpp>
 #include <warpfit/parts/sources/checked_indices.hpp>
-#include <warpfit/runtime/device.hpp>
+#include <warpfit/runtime/detail/thresholds.hpp>
 #include <warpfit/sizing/divider.hpp>
 #include <warpfit/sizing/warp.hpp>
 
@@ -56,15 +56,38 @@ struct window_shape {
     return static_cast<int>(lesser(tile_size, entries - tile * tile_size));
   }
   std::int64_t padded_entries() const { return tiles * tile_size; }
+
+  // The dynamic shared memory of each kernel, for rows of that many bytes.
+
+  /// A tile's places and the windows' counters, or the rows that go with it and their slots.
+  std::int64_t bytes_to_bin(std::int64_t row_bytes) const {
+    const std::int64_t places = tile_size * (in_shared ? 2 : 4) + 4 * windows;
+    const std::int64_t slots = row_bytes == 0 ? 0 : 2 * tile_size;
+    return greater(greater(places, tile_size * row_bytes) + slots, 4 * tile_size);
+  }
+
+  /// A scatter also keeps a bit for each row.
+  WARPFIT_HOST_DEVICE static int mark_words(int rows) { return (rows + 127) / 128 * 4; }
+  std::int64_t bytes_to_walk(std::int64_t row_bytes) const {
+    return window_rows() * row_bytes +
+           (use == window_use::scatter ? 4 * mark_words(window_rows()) : 0);
+  }
+
+  /// A tile's rows, the fill value, and with windows in L2 the slots.
+  std::int64_t bytes_to_restore(std::int64_t row_bytes) const {
+    return tile_size * (row_bytes + (in_shared ? 0 : 2)) + widest_access;
+  }
 };
 
-/// Tables from this size on miss L2 too often to be used directly.
-inline bool is_beyond_l2(const device_info& device, std::int64_t table_bytes) {
-  return table_bytes >= device.l2_cache.value() + device.l2_cache.value() / 4;
-}
+/// Whether a call can go window by window, and whether that is likely to pay if its indices are
+/// scattered.
+struct window_choice {
+  bool is_possible = false;
+  bool pays = false;
+  std::optional<window_shape> shape = {};  // none if there is nothing to order
+};
 
-/// Empty where the table is too small, or the indices too few, to gain.
-std::optional<window_shape> shape_windows(const device_info& device, const checked_indices& indices,
-                                          const window_request& request);
+window_choice choose_windows(const thresholds& card, const checked_indices& indices,
+                             const window_request& request);
 
 }  // namespace warpfit::detail

@@ -2,6 +2,7 @@
 
 #include <cuda_pipeline.h>
 
+#include <warpfit/parts/tiles/work_queue.cuh>
 #include <warpfit/parts/windows/run_walk.cuh>
 #include <warpfit/parts/windows/windows.hpp>
 
@@ -42,13 +43,10 @@ __global__ void __launch_bounds__(largest_block)
                                const __grid_constant__ Visit visit) {
   extern __shared__ uint4 window_memory[];
   __shared__ run_walk runs;
-  __shared__ window_job drawn;
-  if (!bins.gate().windowed()) return;
+  if (!bins.announce_choice()) return;
   const window_shape& shape = bins.shape;
-  for (;;) {
-    if (threadIdx.x == 0) drawn = bins.jobs[atomicAdd(next, 1)];
-    __syncthreads();
-    const window_job job = drawn;
+  for (work_queue queue{next};;) {
+    const window_job job = queue.draw(bins.jobs);
     if (job.parts == 0) return;
     const std::int64_t first_row = std::int64_t{job.window} * shape.window_rows();
     const open_window window{
@@ -85,8 +83,9 @@ void walk_shared_windows(gpu_call& gpu, const binned_indices& bins, unsigned* ne
                          const Visit& visit) {
   const auto kernel = walk_shared_windows_kernel<Visit>;
   gpu.launch(kernel,
-             one_wave(gpu, kernel, largest_block, Visit::bytes_for(bins.shape.window_rows()),
-                      bins.shape.even_jobs),
+             gpu.as_main(detail::one_wave(gpu, kernel, largest_block,
+                                          bins.shape.bytes_to_walk(sizeof *visit.table),
+                                          bins.shape.even_jobs)),
              bins, next, visit);
 }
 

@@ -3,8 +3,9 @@
 // DRAM serves scattered accesses at a quarter of L2's rate, and L2 at a tenth of shared memory's.
 // So each tile of indices is first ordered by the window of the table that they fall in, and then
 // the table is worked through a window at a time. That detour only loses on indices that are local
-// already, so a few blocks sample them first. The windowed kernels and the direct one are all
-// launched; each reads the samplers' votes, and leaves if it was not chosen.
+// already, so on the route `sampled` a few blocks sample them first. The windowed kernels and the
+// direct one are all launched; each reads the samplers' votes, and leaves if it was not chosen. The
+// route `windows` has no samplers and no direct kernel.
 #pragma once
 
 #include <cstdint>
@@ -76,7 +77,22 @@ struct binned_indices {
   unsigned long long* window_sizes = nullptr;
   window_job* jobs = nullptr;
 
+  verdict_slot verdict = {};  // has a mailbox if the samplers choose
+
+  WARPFIT_HOST_DEVICE bool is_sampled() const { return verdict.mailbox != nullptr; }
   WARPFIT_HOST_DEVICE window_gate gate() const { return {votes, shape.use == window_use::merge}; }
+
+  /// Whether the windowed kernels are to run.
+  WARPFIT_HOST_DEVICE bool are_chosen() const { return !is_sampled() || gate().windowed(); }
+
+#ifdef __CUDACC__
+  /// The same, from the kernel that tells the host.
+  __device__ bool announce_choice() const {
+    const bool chosen = are_chosen();
+    verdict.post(chosen);
+    return chosen;
+  }
+#endif
 
   /// This window's start in a tile. Its end lies warp_lanes further on.
   WARPFIT_HOST_DEVICE std::uint16_t* start_in(std::int64_t band, int window, int tile) const {
@@ -102,13 +118,23 @@ struct binned_columns {
   int count;
 };
 
-/// Samples the indices, and bins them and the columns if the gate then says so.
+inline bool takes_windows(const gpu_call& gpu) {
+  return gpu.takes(routes::windows) || gpu.takes(routes::sampled);
+}
+
+/// The bins as this call's route uses them.
+inline binned_indices for_route(gpu_call& gpu, binned_indices bins) {
+  if (gpu.takes(routes::sampled))
+    bins.verdict = gpu.let_device_choose(routes::direct, routes::windows);
+  return bins;
+}
+
+/// Fills the votes.
+void sample_locality(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins);
+
+/// Bins the indices and the columns, after sampling them if the samplers choose.
 void bin_by_window(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins,
                    const binned_columns& columns = {});
-
-/// The custom path of gather, as one step of another operation.
-void gather_elements(gpu_call& gpu, const void* table, const checked_indices& indices, void* out,
-                     int element_bytes);
 
 /// The blocks of a direct kernel behind a gate: few enough to leave quickly when it is closed.
 inline std::int64_t most_gated_blocks(const gpu_call& gpu, const window_gate& gate, int threads) {
@@ -122,19 +148,6 @@ inline launch_config one_wave(gpu_call& gpu, kernel_ref kernel, int threads,
   const byte_count shared{shared_bytes};
   return {grid_dims{lesser(units, gpu.resident_blocks(kernel, threads, shared))},
           block_dims{threads}, shared};
-}
-
-/// Calls windowed(shape) if the shape allows it and its scratch can be had, else direct(). A
-/// caller's own tiling is for the direct kernel, and so rules windows out.
-template <class Windowed, class Direct>
-void windowed_or_direct(gpu_call& gpu, const std::optional<window_shape>& shape, Windowed windowed,
-                        Direct direct) {
-  if (!shape || gpu.policy().tiling() != tiling{}) return direct();
-  try {
-    windowed(*shape);
-  } catch (const scratch_exhausted&) {
-    direct();
-  }
 }
 
 }  // namespace warpfit::detail

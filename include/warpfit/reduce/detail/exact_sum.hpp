@@ -29,10 +29,10 @@ template <class Policy, class T>
 void precompiled_exact_sum(Policy policy, span<const T> in, exact_output out);
 
 template <class Policy, class T, class Out>
-void run_exact_sum(Policy policy, span<const T> in, Out* out) {
+void sum_exactly(Policy policy, span<const T> in, Out* out) {
   static_assert(is_one_of<T, float, double> && is_one_of<Out, float, double, exact_accumulator>,
                 "warpfit: exact_sum takes and gives float or double");
-  precompiled_exact_sum(policy, in, exact_output{out});
+  detail::precompiled_exact_sum(policy, in, exact_output{out});
 }
 
 }  // namespace warpfit::detail

@@ -1,9 +1,15 @@
 #pragma once
 
 #include <warpfit/parts/sources/mapped_source.hpp>
+#include <warpfit/reduce/detail/functors.hpp>
 #include <warpfit/runtime/detail/dispatch.hpp>
 
 namespace warpfit::detail {
+
+template <class F, class... Ins>
+std::string signature_of(const mapped_arrays<F, Ins...>& /*source*/) {
+  return std::is_same_v<F, as_is> ? type_names<Ins...>() : type_names<Ins..., F>();
+}
 
 template <class Source, class Reducer, class Out>
 struct reduce_call {
@@ -12,17 +18,24 @@ struct reduce_call {
   Reducer reducer;
   Out* out;
 
-  std::int64_t work() const { return source.size; }
+  std::int64_t work() const { return source.size(); }
+  ranking rank(const thresholds& /*card*/) const {
+    return ranking{}
+        .then(routes::tiles, commutes<Reducer>)
+        .then(routes::merge_path, !commutes<Reducer>)
+        .then(routes::cub_reduce);
+  }
   std::string signature() const {
-    return concat(Source::signature(), ',', reducer_name<Reducer>(), ',', type_name<Out>());
+    return concat(detail::signature_of(source), ',', reducer_name<Reducer>(), ',',
+                  type_name<Out>());
   }
 };
 
 template <class T, class Reducer, class Out>
-using plain_reduce_call = reduce_call<range_source<as_is, T>, Reducer, Out>;
+using plain_reduce_call = reduce_call<mapped_arrays<as_is, T>, Reducer, Out>;
 
 template <class T, class Out>
-using dot_call = reduce_call<range_source<product<Out>, T, T>, sum_reducer<Out>, Out>;
+using dot_call = reduce_call<mapped_arrays<product<Out>, T, T>, sum_reducer<Out>, Out>;
 
 template <class T, class Reducer, class Out>
 inline constexpr bool is_precompiled<plain_reduce_call<T, Reducer, Out>> =

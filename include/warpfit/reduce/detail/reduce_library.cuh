@@ -18,7 +18,8 @@ struct state_at_position {
   Reducer reducer;
 
   __device__ state_t<Reducer> operator()(std::int64_t position) const {
-    return reducer.take(reducer.identity(), source.template fetch<1>(position).at[0], position);
+    return reducer.take(reducer.identity(), detail::load<1>(source, aligned_at{position}).at[0],
+                        position);
   }
 };
 
@@ -27,7 +28,7 @@ struct finisher {
   Reducer reducer;
 
   __device__ Out operator()(const state_t<Reducer>& state) const {
-    return finish_as<Out>(reducer, state);
+    return detail::finish_as<Out>(reducer, state);
   }
 };
 
@@ -42,18 +43,18 @@ auto library_input(const reduce_call<Source, Reducer, Out>& call) {
 template <class T, class Reducer, class Out,
           std::enable_if_t<std::is_arithmetic_v<T> && takes_by_merging<Reducer>, int> = 0>
 const T* library_input(const plain_reduce_call<T, Reducer, Out>& call) {
-  return cuda::std::get<0>(call.source.in);
+  return cuda::std::get<0>(call.source.inputs).data();
 }
 
 template <class Source, class Reducer, class Out>
-void run_library(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& call) {
-  require_commuting<Reducer>(call.name);
+void reduce_with_cub(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& call) {
+  detail::require_commuting<Reducer>(call.name);
   if constexpr (commutes<Reducer>) {
     const auto out =
         thrust::make_transform_output_iterator(call.out, finisher<Reducer, Out>{call.reducer});
-    run_cub(gpu, [&](void* storage, std::size_t& bytes) {
-      return cub::DeviceReduce::Reduce(storage, bytes, library_input(call), out, call.source.size,
-                                       merge_operator<Reducer>{call.reducer},
+    detail::run_cub(gpu, [&](void* storage, std::size_t& bytes) {
+      return cub::DeviceReduce::Reduce(storage, bytes, detail::library_input(call), out,
+                                       call.source.size(), merge_operator<Reducer>{call.reducer},
                                        lazy_identity<Reducer>{call.reducer}, gpu.stream());
     });
   }

@@ -14,7 +14,15 @@ void check_arguments(host_policy policy, const char* operation, span<const regio
 
 template <class Policy>
 void check_arguments(Policy policy, const char* operation, std::initializer_list<region> regions) {
-  check_arguments(policy, operation, span<const region>{regions.begin(), regions.size()});
+  detail::check_arguments(policy, operation, span<const region>{regions.begin(), regions.size()});
+}
+
+/// A source's regions, and the call's other arguments.
+template <class Policy, std::size_t N, class... More>
+void check_arguments(Policy policy, const char* operation, const std::array<region, N>& of_source,
+                     const More&... more) {
+  const auto all = detail::joined(of_source, std::array<region, sizeof...(More)>{more...});
+  detail::check_arguments(policy, operation, span<const region>{all.data(), all.size()});
 }
 
 enum class residence {

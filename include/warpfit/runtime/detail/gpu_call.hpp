@@ -1,4 +1,4 @@
-// What an operation's two GPU paths work with: the stream, scratch, sizing and launching.
+// What an operation's routes work with: the stream, scratch, sizing and launching.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,8 @@
 #include <warpfit/runtime/buffer.hpp>
 #include <warpfit/runtime/detail/cuda_check.hpp>
 #include <warpfit/runtime/detail/fault.hpp>
+#include <warpfit/runtime/detail/route.hpp>
+#include <warpfit/runtime/detail/thresholds.hpp>
 #include <warpfit/runtime/launch.hpp>
 #include <warpfit/sizing/tile_schedule.hpp>
 #include <warpfit/sizing/tiling_rules.hpp>
@@ -24,19 +26,6 @@ class scratch_exhausted : public cuda_error {
   explicit scratch_exhausted(const std::string& message)
       : cuda_error{message, cudaErrorMemoryAllocation} {}
 };
-
-/// Calls `attempt`. False if a path turned the call down, which it does before it writes anything.
-template <class Attempt>
-bool is_taken(Attempt attempt) {
-  try {
-    attempt();
-    return true;
-  } catch (const path_refused&) {
-    return false;
-  } catch (const scratch_exhausted&) {
-    return false;
-  }
-}
 
 /// A request for `count` elements of scratch.
 template <class T>
@@ -61,7 +50,9 @@ inline int items_to_fill(const device_info& device, std::int64_t size, int usual
 
 class gpu_call {
  public:
-  gpu_call(gpu_policy policy, const char* operation);
+  /// Work that has no choice of route needs neither of the last two.
+  gpu_call(gpu_policy policy, const char* operation, const route& way = routes::tiles,
+           const thresholds& card = {});
   gpu_call(const gpu_call&) = delete;
   gpu_call& operator=(const gpu_call&) = delete;
   gpu_call(gpu_call&&) = delete;
@@ -71,6 +62,8 @@ class gpu_call {
   const char* operation() const { return operation_; }
   gpu_policy policy() const { return policy_; }
   const device_info& device() const { return policy_.device(); }
+  const thresholds& card() const { return card_; }
+  bool takes(const route& way) const { return way_->is(way.name); }
   cudaStream_t stream() const;
   fault_reporter faults() const { return faults_; }
 
@@ -110,18 +103,28 @@ class gpu_call {
   tiled_launch size_launch(const tiling& chosen, std::int64_t tiles,
                            std::int64_t most_blocks = largest_count, byte_count shared = {});
 
+  /// Makes a launch without a tiling the one that the call reports.
+  const launch_config& as_main(const launch_config& config);
+
+  /// Says that another route does the work.
+  void hand_to(const route& way);
+
+  /// Says that a kernel will choose. If it posts the second route, the call reports that route's
+  /// as_main launch.
+  verdict_slot let_device_choose(const route& first, const route& second);
+
   /// A thread for each of `count` items, for the small kernels around a main one.
   launch_config one_thread_each(std::int64_t count, int block_threads) const;
 
   template <class Kernel, class... Arguments>
-  WARPFIT_LOCAL void launch(Kernel kernel, const tiled_launch& tiled,
-                            const Arguments&... arguments) {
+  WARPFIT_IN_CALLER void launch(Kernel kernel, const tiled_launch& tiled,
+                                const Arguments&... arguments) {
     launch(kernel, tiled.config, tiled.schedule, arguments...);
   }
 
   template <class Kernel, class... Arguments>
-  WARPFIT_LOCAL void launch(Kernel kernel, const launch_config& config,
-                            const Arguments&... arguments) {
+  WARPFIT_IN_CALLER void launch(Kernel kernel, const launch_config& config,
+                                const Arguments&... arguments) {
     warpfit::launch(policy_, kernel, config, arguments...);
   }
 
@@ -136,6 +139,8 @@ class gpu_call {
 
   gpu_policy policy_;
   const char* operation_;
+  const route* way_;
+  thresholds card_;
   fault_reporter faults_;
   std::int64_t workspace_used_ = 0;
   std::int64_t zeroed_used_ = 0;

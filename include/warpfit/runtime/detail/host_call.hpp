@@ -38,22 +38,24 @@ inline namespace WARPFIT_ABI {
 /// Elements that are worth handing to another thread.
 inline constexpr std::int64_t host_grain = 16384;
 
-/// Calls f(begin, end) for runs of `grain` indices that cover [0, count), in parallel.
+/// Calls f(begin, end) for chunks of `grain` indices that cover [0, count), in parallel.
 template <class F>
-void for_each_run(std::int64_t count, std::int64_t grain, F f) {
+void for_each_chunk(std::int64_t count, std::int64_t grain, F f) {
   if (count <= grain) return f(std::int64_t{0}, count);
-  const auto task = [&](std::int64_t run) { f(run * grain, lesser((run + 1) * grain, count)); };
+  const auto task = [&](std::int64_t chunk) {
+    f(chunk * grain, lesser((chunk + 1) * grain, count));
+  };
 #ifdef _OPENMP
   run_in_parallel(divide_up(count, grain), std::ref(task));
 #else
-  for (std::int64_t run = 0; run * grain < count; ++run) task(run);
+  for (std::int64_t chunk = 0; chunk * grain < count; ++chunk) task(chunk);
 #endif
 }
 
 /// Calls f(i) for every i below `count`, in parallel.
 template <class F>
 void for_each(host_call& /*call*/, std::int64_t count, F f) {
-  for_each_run(count, host_grain, [&](std::int64_t begin, std::int64_t end) {
+  detail::for_each_chunk(count, host_grain, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) f(i);
   });
 }

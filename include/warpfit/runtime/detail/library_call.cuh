@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <warpfit/core/cub_names.cuh>
 #include <warpfit/runtime/detail/gpu_call.hpp>
 
 namespace warpfit::detail {
@@ -31,9 +32,9 @@ void run_cub(gpu_call& gpu, const Algorithm& algorithm, std::byte* storage,
 /// Both phases of a CUB algorithm that needs no other scratch.
 template <class Algorithm>
 void run_cub(gpu_call& gpu, const Algorithm& algorithm) {
-  const auto room = storage_for(gpu, algorithm);
+  const auto room = detail::storage_for(gpu, algorithm);
   const auto [storage] = gpu.scratch(room);
-  run_cub(gpu, algorithm, storage, room);
+  detail::run_cub(gpu, algorithm, storage, room);
 }
 
 // CCCL 3.2 deprecates this iterator for one that 3.0 lacks.
@@ -46,28 +47,16 @@ auto output_through(const Store& store) {
 }
 #pragma GCC diagnostic pop
 
-template <class F>
-struct counted_from {
-  std::int64_t first;
-  F f;
+/// CUB cuts its number of blocks to 32 bits, which wraps at 2^40 items. No array is near that long.
+inline constexpr std::int64_t most_for_each = std::int64_t{1} << 39;
 
-  __device__ void operator()(std::int64_t i) { f(first + i); }
-};
-
-/// Calls f(i) for every i below `count`. CUB cuts its number of blocks to 32 bits, so a count that
-/// could need more is split.
+/// Calls f(i) for every i below `count`.
 template <class Count, class F>
 void for_each(gpu_call& gpu, Count count, const F& f) {
-  const auto bulk = [&](Count part, const auto& body) {
-    gpu.check(cub::DeviceFor::Bulk(part, body, gpu.stream()), "cub::DeviceFor");
-  };
-  if constexpr (sizeof(Count) == 8) {
-    constexpr std::int64_t most = std::int64_t{1} << 36;
-    for (Count first = 0; first < count; first += lesser(count - first, most))
-      bulk(lesser(count - first, most), counted_from<F>{first, f});
-  } else if (count > 0) {
-    bulk(count, f);
-  }
+  if (std::int64_t{count} > most_for_each)
+    refuse<path_refused>(gpu.operation(), "CUB takes ", most_for_each, " items at once, not ",
+                         count);
+  if (count > 0) gpu.check(cub::DeviceFor::Bulk(count, f, gpu.stream()), "cub::DeviceFor");
 }
 
 }  // namespace WARPFIT_ABI

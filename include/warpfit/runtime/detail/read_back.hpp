@@ -1,6 +1,7 @@
 // Returning values to the host.
 #pragma once
 
+#include <warpfit/core/pack.hpp>
 #include <warpfit/core/span.hpp>
 #include <warpfit/runtime/policy.hpp>
 
@@ -24,9 +25,9 @@ T wait_for_value(gpu_policy policy, const char* operation, Produce produce) {
 
 template <class T, class Produce>
 T wait_for_value(host_policy /*policy*/, const char* /*operation*/, Produce produce) {
-  T value{};
-  produce(span<T>{&value, 1});
-  return value;
+  array_of<T, 1> value{};
+  produce(span<T>{&value[0], 1});
+  return value[0];
 }
 
 }  // namespace warpfit::detail

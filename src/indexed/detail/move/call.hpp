@@ -50,6 +50,9 @@ struct move_call {
   /// Rows are divided among threads word by word; elements and zips, entry by entry.
   bool is_by_word() const { return columns.count == 1 && !columns.at[0].is_flat(); }
 
+  window_choice windows(const thresholds& card) const;
+  ranking rank(const thresholds& card) const;
+
   std::int64_t work() const { return entries(); }
   std::string signature() const {
     std::string text = planned_bins != nullptr ? "plan," : "";
@@ -57,14 +60,6 @@ struct move_call {
     return concat(text, 'i', 8 * indices.values.width, ",t", bits_of(indices.limit));
   }
 };
-
-/// The call with its fill values on the device.
-inline move_call with_patterns_uploaded(gpu_call& gpu, move_call call) {
-  fill_pattern* patterns[most_columns] = {};
-  for (int c = 0; c < call.columns.count; ++c) patterns[c] = &call.columns.at[c].fill;
-  upload_patterns(gpu, {patterns, call.columns.count});
-  return call;
-}
 
 /// Moves one word in two steps, so that a thread can have several in flight.
 template <direction Way, class Word>
@@ -95,7 +90,7 @@ void with_direction(direction way, F f) {
   f(std::integral_constant<direction, direction::scatter>{});
 }
 
-/// The words of all rows as one flat sequence. It is an `Op` of move_words.cuh.
+/// The words of all rows as one flat sequence. It is an `Op` of words.cuh.
 template <direction Way, class Word, class Position>
 struct row_words {
   using word_type = Word;
@@ -109,9 +104,9 @@ struct row_words {
 
   WARPFIT_HOST_DEVICE place locate(Position i) const { return by_words.divide(i); }
 
-  template <int N, class Item>
-  WARPFIT_HOST_DEVICE void resolve(Item item, std::int64_t (&rows)[N]) const {
-    indices.read(rows, [&](int k) { return locate(item(k)).quotient; }, faults);
+  template <int N, class Where>
+  WARPFIT_HOST_DEVICE fragment<std::int64_t, N> rows_at(Where where) const {
+    return detail::load<N>(indices, [&](int k) { return locate(where(k)).quotient; }, faults);
   }
   WARPFIT_HOST_DEVICE Word load(place at, std::int64_t row) const {
     return word_move<Way, Word>::load(column, at.quotient, row, at.remainder);
@@ -138,11 +133,12 @@ void with_row_words(const move_call& call, const move_column& column, const faul
   });
 }
 
-void run_host(host_call& host, const move_call& call);
-void run_library(gpu_call& gpu, const move_call& call);
-void run_custom(gpu_call& gpu, const move_call& call);
+void move_on_host(host_call& host, const move_call& call);
+void move_on_gpu(gpu_call& gpu, const move_call& call);
+void move_with_cub(gpu_call& gpu, const move_call& call);
 
-/// The direct kernel for elements and zips, behind a gate.
+/// The direct kernels, behind a gate: for rows, and for elements and zips.
+void move_rows(gpu_call& gpu, const move_call& call, const window_gate& gate);
 void move_elements(gpu_call& gpu, const move_call& call, const window_gate& gate);
 
 /// with_word, for the sizes that may pass through windows.
@@ -153,9 +149,9 @@ void with_windowed_word(int bytes, F f) {
   });
 }
 
-/// The windowed kernels. They return the gate for the direct one.
-window_gate gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
-window_gate scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
+/// The windowed kernels.
+binned_indices gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
+binned_indices scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
 
 /// Puts the values that were gathered by window in the order of the indices. With windows in L2
 /// they lie in the output already, and with windows in shared memory in `ranked`. `next` is a

@@ -54,7 +54,7 @@ __device__ move_column as_flat(move_column column) {
 
 // A thread's entries lie a block's width apart, so the indices and the dense side are coalesced at
 // any alignment, and so are sorted indices on the other side. The indices are read once for all
-// columns, and all of a thread's loads start before its first store.
+// columns, and a thread starts several loads before its first store.
 template <direction Way, class Word>
 __global__ void __launch_bounds__(largest_block, 1)
     move_elements_kernel(tile_schedule schedule, int items, checked_indices indices,
@@ -70,12 +70,12 @@ __global__ void __launch_bounds__(largest_block, 1)
     for (int own = static_cast<int>(threadIdx.x); own < size; own += batch * threads) {
       const bool is_whole = own + (batch - 1) * threads < size;
       const int count = is_whole ? batch : (size - own + threads - 1) / threads;
-      std::int64_t rows[batch];
-      indices.read(rows, [&](int k) { return base + min(own + k * threads, size - 1); }, faults);
+      const auto rows =
+          load<batch>(indices, spaced_at<std::int64_t>{base, own, threads, size}, faults);
       if constexpr (std::is_same_v<Word, any_word>) {
-        move_zip<Way>(columns, base + own, threads, count, rows);
+        move_zip<Way>(columns, base + own, threads, count, rows.at);
       } else {
-        move_batch<Way, Word>(as_flat<Word>(columns.at[0]), 0, base + own, threads, count, rows);
+        move_batch<Way, Word>(as_flat<Word>(columns.at[0]), 0, base + own, threads, count, rows.at);
       }
     }
   }

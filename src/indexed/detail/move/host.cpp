@@ -15,11 +15,11 @@ void move_entry(const move_column& column, std::int64_t entry, std::int64_t row)
 
 }  // namespace
 
-void run_host(host_call& host, const move_call& call) {
+void move_on_host(host_call& host, const move_call& call) {
   const fault_reporter faults = host.faults();
   const std::int64_t grain = divide_up(host_grain, greater(call.columns.at[0].words, 1));
   with_direction(call.way, [&](auto way) {
-    for_each_run(call.entries(), grain, [&](std::int64_t begin, std::int64_t end) {
+    for_each_chunk(call.entries(), grain, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t entry = begin; entry < end; ++entry) {
         const std::int64_t row = call.indices.at(entry, faults);
         for (int c = 0; c < call.columns.count; ++c)

@@ -6,9 +6,7 @@
 namespace warpfit::detail {
 
 // thrust::gather and thrust::scatter check no index, so this is their loop with the check in it.
-void run_library(gpu_call& gpu, const move_call& given) {
-  if (given.entries() == 0) return;
-  const move_call call = with_patterns_uploaded(gpu, given);
+void move_with_cub(gpu_call& gpu, const move_call& call) {
   for (int c = 0; c < call.columns.count; ++c) {
     with_row_words(call, call.columns.at[c], gpu.faults(), [&](const auto& op, auto words) {
       for_each(gpu, words, one_word<std::decay_t<decltype(op)>>{op});

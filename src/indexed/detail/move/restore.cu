@@ -1,3 +1,4 @@
+#include <warpfit/parts/tiles/work_queue.cuh>
 #include <warpfit/parts/windows/run_walk.cuh>
 
 #include "indexed/detail/move/call.hpp"
@@ -100,23 +101,21 @@ __global__ void __launch_bounds__(largest_block, 1)
                    const __grid_constant__ fill_pattern fill, unsigned* next, const Word* ranked,
                    Word* out) {
   extern __shared__ uint4 tile_memory[];
-  __shared__ unsigned drawn;
-  if (!bins.gate().windowed()) return;
+  if (!bins.are_chosen()) return;
   const window_shape& shape = bins.shape;
   const int words = by_words.divisor();
   Word* staged = reinterpret_cast<Word*>(tile_memory);
   if (threadIdx.x < words)
     staged[shape.tile_size * words + threadIdx.x] = fill.at<Word>(threadIdx.x);
 
-  for (std::int64_t tile = blockIdx.x; tile < shape.tiles; tile = drawn) {
+  work_queue queue{next};
+  for (std::int64_t tile = blockIdx.x; tile < shape.tiles; tile = gridDim.x + queue.draw()) {
     Word* to = out + tile * shape.tile_size * words;
     if constexpr (InShared) {
       restore_from_ranks(bins, tile, ranked, staged, to);
     } else {
       restore_in_place(bins, tile, by_words, staged, to);
     }
-    if (threadIdx.x == 0) drawn = gridDim.x + atomicAdd(next, 1);
-    __syncthreads();
   }
 }
 
@@ -125,8 +124,7 @@ __global__ void __launch_bounds__(largest_block, 1)
 void restore_order(gpu_call& gpu, const binned_indices& bins, unsigned* next,
                    const move_column& column, const std::byte* ranked) {
   const window_shape& shape = bins.shape;
-  const std::int64_t slot_bytes = shape.in_shared ? 0 : sizeof(std::uint16_t);
-  const std::int64_t bytes = shape.tile_size * (column.row_bytes() + slot_bytes) + widest_access;
+  const std::int64_t bytes = shape.bytes_to_restore(column.row_bytes());
   with_windowed_word<direction::gather>(column.word, [&](auto type) {
     using word = decltype(type);
     const auto kernel = shape.in_shared ? restore_kernel<word, true> : restore_kernel<word, false>;

@@ -42,8 +42,6 @@ struct gather_in_shared {
   Word* ranked;
   const Word* table;
 
-  static std::int64_t bytes_for(int rows) { return bytes_of<Word>(rows).value(); }
-
   __device__ void open(const open_window& window) const {
     start_staging(static_cast<Word*>(window.memory), table + window.first_row, window.rows);
   }
@@ -67,19 +65,16 @@ struct scatter_in_shared {
   const Word* binned;
   Word* table;
 
-  WARPFIT_HOST_DEVICE static int mark_words(int rows) { return (rows + 127) / 128 * 4; }
-  static std::int64_t bytes_for(int rows) {
-    return (bytes_of<unsigned>(mark_words(rows)) + bytes_of<Word>(rows)).value();
-  }
   __device__ static unsigned* marks(const open_window& window) {
     return static_cast<unsigned*>(window.memory);
   }
   __device__ static Word* rows(const open_window& window) {
-    return reinterpret_cast<Word*>(marks(window) + mark_words(window.rows));
+    return reinterpret_cast<Word*>(marks(window) + window_shape::mark_words(window.rows));
   }
 
   __device__ void open(const open_window& window) const {
-    for (int i = static_cast<int>(threadIdx.x); i < mark_words(window.rows); i += largest_block)
+    for (int i = static_cast<int>(threadIdx.x); i < window_shape::mark_words(window.rows);
+         i += largest_block)
       marks(window)[i] = 0;
   }
 
@@ -127,12 +122,12 @@ room_for<std::byte> room_for_ranked(const window_shape& shape, std::int64_t row_
 
 }  // namespace
 
-window_gate gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
+binned_indices gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
   const bool is_planned = call.planned_bins != nullptr;
   const auto [memory, ranked] =
       gpu.scratch(is_planned ? room_for<std::byte>{sizeof(work_counters)} : room_for_bins(shape),
                   room_for_ranked(shape, call.columns.widest_row()));
-  binned_indices bins = is_planned ? *call.planned_bins : bins_in(memory, shape);
+  binned_indices bins = for_route(gpu, is_planned ? *call.planned_bins : bins_in(memory, shape));
   if (is_planned) {
     // Other streams may be using the plan.
     bins.counters = reinterpret_cast<work_counters*>(memory);
@@ -146,13 +141,13 @@ window_gate gather_by_window(gpu_call& gpu, const move_call& call, const window_
                                    shape.in_shared ? ranked : column.to.data);
     restore_order(gpu, bins, bins.counters->restore + c, column, ranked);
   }
-  return bins.gate();
+  return bins;
 }
 
-window_gate scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
+binned_indices scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
   auto [memory, values] = gpu.scratch(
       room_for_bins(shape), room_for<std::byte>{call.columns.row_bytes() * shape.padded_entries()});
-  const binned_indices bins = bins_in(memory, shape);
+  const binned_indices bins = for_route(gpu, bins_in(memory, shape));
   binned_columns ordered{{}, call.columns.count};
   for (int c = 0; c < ordered.count; ++c) {
     const move_column& column = call.columns.at[c];
@@ -163,7 +158,7 @@ window_gate scatter_by_window(gpu_call& gpu, const move_call& call, const window
   for (int c = 0; c < ordered.count; ++c)
     walk_column<direction::scatter>(gpu, bins, bins.counters->walk + c, call.columns.at[c],
                                     ordered.at[c].to);
-  return bins.gate();
+  return bins;
 }
 
 }  // namespace warpfit::detail

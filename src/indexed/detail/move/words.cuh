@@ -1,6 +1,6 @@
 // Moving a flat sequence of words, each chosen by an index.
 //
-// An Op has word_type, position, locate(i), resolve(item, rows), load(place, row) and store(place,
+// An Op has word_type, position, locate(i), rows_at<N>(where), load(place, row) and store(place,
 // row, word).
 #pragma once
 
@@ -14,10 +14,9 @@ struct one_word {
   Op op;
 
   WARPFIT_HOST_DEVICE void operator()(typename Op::position i) const {
-    std::int64_t row[1] = {};
-    op.resolve([i](int /*only*/) { return i; }, row);
+    const std::int64_t row = op.template rows_at<1>([i](int /*only*/) { return i; }).at[0];
     const auto place = op.locate(i);
-    op.store(place, row[0], op.load(place, row[0]));
+    op.store(place, row, op.load(place, row));
   }
 };
 
@@ -39,15 +38,14 @@ __global__ void __launch_bounds__(largest_block, 1)
     const int count = static_cast<int>(lesser(threads * items, size - first));
 #pragma unroll 1
     for (int own = static_cast<int>(threadIdx.x); own < count; own += batch * threads) {
-      const auto item = [&](int k) { return first + min(own + k * threads, count - 1); };
-      std::int64_t rows[batch] = {};
+      const spaced_at<typename Op::position> item{first, own, threads, count};
+      const auto rows = op.template rows_at<batch>(item);
       typename Op::word_type words[batch];
-      op.resolve(item, rows);
 #pragma unroll
-      for (int k = 0; k < batch; ++k) words[k] = op.load(op.locate(item(k)), rows[k]);
+      for (int k = 0; k < batch; ++k) words[k] = op.load(op.locate(item(k)), rows.at[k]);
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
-        if (own + k * threads < count) op.store(op.locate(item(k)), rows[k], words[k]);
+        if (item.has(k)) op.store(op.locate(item(k)), rows.at[k], words[k]);
       }
     }
   }

@@ -25,7 +25,7 @@ struct plan_call {
 
   std::int64_t work() const { return given.values.size; }
   std::string signature() const { return sort_signature(given); }
-  bool prefers_library() const { return is_large_sort(given); }
+  ranking rank(const thresholds& card) const { return rank_sorts(card, given); }
 };
 
 struct keep_index {
@@ -84,21 +84,21 @@ void fill_plan(Where& where, const plan_call& call, const sorted_keys& keys) {
   for_each(where, call.work(), keep_index{call.given, call.arrays, where.faults()});
   for_each(where, call.arrays.offsets.size, start_group{groups});
   for_each(where, call.arrays.destinations.size, finish_group{groups});
-  if constexpr (std::is_same_v<Where, gpu_call>) {
-    if (call.bins.votes != nullptr) bin_by_window(where, call.given, call.bins);
+}
+
+template <>
+struct runner<plan_call> {
+  static void on_host(host_call& host, const plan_call& call) {
+    fill_plan(host, call, sort_on_host(host, call.given, call.arrays.order));
   }
-}
 
-inline void run_host(host_call& host, const plan_call& call) {
-  fill_plan(host, call, sort_on_host(host, call.given, call.arrays.order));
-}
-
-inline void run_library(gpu_call& gpu, const plan_call& call) {
-  fill_plan(gpu, call, sort_with_cub(gpu, call.given, call.arrays.order));
-}
-
-inline void run_custom(gpu_call& gpu, const plan_call& call) {
-  fill_plan(gpu, call, sort_by_hand(gpu, call.given, call.arrays.order));
-}
+  static void on_gpu(gpu_call& gpu, const plan_call& call) {
+    fill_plan(gpu, call, sort_on_gpu(gpu, call.given, call.arrays.order));
+    if (call.bins.votes == nullptr) return;
+    // They are binned whatever the votes, so that a gather can be forced to use windows.
+    sample_locality(gpu, call.given, call.bins);
+    bin_by_window(gpu, call.given, call.bins);
+  }
+};
 
 }  // namespace warpfit::detail

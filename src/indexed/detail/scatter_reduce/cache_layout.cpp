@@ -1,12 +1,11 @@
-#include <warpfit/indexed/detail/scatter_reduce/call.hpp>
-#include <warpfit/indexed/detail/scatter_reduce/row_cache.cuh>
+#include <warpfit/indexed/detail/scatter_reduce/cache_layout.hpp>
 
 namespace warpfit::detail {
 
-cache_layout lay_out_cache(const device_info& device, std::int64_t rows, std::int64_t cells_per_row,
+cache_layout lay_out_cache(const thresholds& card, std::int64_t rows, std::int64_t cells_per_row,
                            std::int64_t cell_bytes, std::int64_t entries) {
   constexpr std::int64_t owner_bytes = sizeof(unsigned);
-  const std::int64_t bytes = lesser(most_cache_bytes, device.shared_per_block.value());
+  const std::int64_t bytes = card.cache_bytes;
   const std::int64_t cells = rows * cells_per_row;
   if (cells == 0 || cells >= INT32_MAX) return {};
   const auto layout = [&](std::int64_t copied, std::int64_t copies, std::int64_t single) {

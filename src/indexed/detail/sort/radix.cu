@@ -3,6 +3,8 @@
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_scan.cuh>
 
+#include <warpfit/core/cub_names.cuh>
+
 #include "indexed/detail/sort/sorting.hpp"
 
 namespace warpfit::detail {
@@ -10,8 +12,9 @@ namespace {
 
 constexpr int digit_bits = 8;
 constexpr int digits = 1 << digit_bits;
-constexpr int threads = digits;
-constexpr int items = 8;
+constexpr int threads = sort_threads;
+static_assert(threads == digits);
+constexpr int items = sort_items;
 constexpr int tile_size = threads * items;
 constexpr int most_chunks = 4 * threads;
 
@@ -153,17 +156,13 @@ integer_array radix_sort(gpu_call& gpu, const checked_indices& indices, integer_
 
 }  // namespace
 
-sorted_keys sort_by_hand(gpu_call& gpu, const checked_indices& indices, integer_output order) {
-  const tiling chosen = gpu.choose_tiling({{threads, items}, exactly(threads), exactly(items)});
+sorted_keys sort_by_radix(gpu_call& gpu, const checked_indices& indices, integer_output order) {
+  const tiling chosen = gpu.choose_tiling(sort_tilings);
   sorted_keys sorted{{indices, gpu.faults()}, {{}, order.values()}};
   if (order.size == 0) return sorted;
-  try {
-    sorted.sorted.keys = sorts_narrow(indices)
-                             ? radix_sort<std::uint32_t>(gpu, indices, order, chosen)
-                             : radix_sort<std::uint64_t>(gpu, indices, order, chosen);
-  } catch (const scratch_exhausted&) {
-    sort_in_place(gpu, indices, order);
-  }
+  sorted.sorted.keys = sorts_narrow(indices)
+                           ? radix_sort<std::uint32_t>(gpu, indices, order, chosen)
+                           : radix_sort<std::uint64_t>(gpu, indices, order, chosen);
   return sorted;
 }
 

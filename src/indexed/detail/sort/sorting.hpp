@@ -26,10 +26,21 @@ inline std::string sort_signature(const checked_indices& indices) {
   return concat('i', 8 * indices.values.width, ",t", bits_of(indices.limit));
 }
 
-/// CUB's passes are faster, and from 2^22 keys times passes on that outweighs its set-up.
-inline bool is_large_sort(const checked_indices& indices) {
-  return indices.values.size * divide_up(bits_of(indices.limit), 8) > 1 << 22;
+/// The sort in place is far slower than the others, and needs no scratch.
+inline ranking rank_sorts(const thresholds& card, const checked_indices& indices) {
+  const std::int64_t passes = divide_up(bits_of(indices.limit), 8);
+  return ranking{}
+      .prefer(routes::cub_sort, indices.size() * passes > card.cub_sort_keys)
+      .then(routes::radix_sort)
+      .then(routes::cub_sort)
+      .then(routes::sort_in_place);
 }
+
+/// The hand-written sorts take one tile shape, on any grid.
+inline constexpr int sort_threads = 256;
+inline constexpr int sort_items = 8;
+inline constexpr tiling_rules sort_tilings{
+    {sort_threads, sort_items}, exactly(sort_threads), exactly(sort_items)};
 
 /// The keys in sorted order.
 struct sorted_keys {
@@ -58,9 +69,13 @@ struct sorted_keys {
 // Each of these leaves the positions in `order`.
 sorted_keys sort_on_host(host_call& host, const checked_indices& indices, integer_output order);
 sorted_keys sort_with_cub(gpu_call& gpu, const checked_indices& indices, integer_output order);
+sorted_keys sort_by_radix(gpu_call& gpu, const checked_indices& indices, integer_output order);
+sorted_keys sort_in_place(gpu_call& gpu, const checked_indices& indices, integer_output order);
 
-/// A radix sort; where its scratch cannot be had, a slower one that needs none.
-sorted_keys sort_by_hand(gpu_call& gpu, const checked_indices& indices, integer_output order);
-void sort_in_place(gpu_call& gpu, const checked_indices& indices, integer_output order);
+inline sorted_keys sort_on_gpu(gpu_call& gpu, const checked_indices& indices,
+                               integer_output order) {
+  if (gpu.takes(routes::cub_sort)) return sort_with_cub(gpu, indices, order);
+  return (gpu.takes(routes::radix_sort) ? sort_by_radix : sort_in_place)(gpu, indices, order);
+}
 
 }  // namespace warpfit::detail

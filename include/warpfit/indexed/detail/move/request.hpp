@@ -28,6 +28,10 @@ struct move_request {
 void move_erased(gpu_policy policy, const move_request& request);
 void move_erased(host_policy policy, const move_request& request);
 
+/// A gather on the call's own route, as one step of another operation.
+void gather_elements(gpu_call& gpu, const void* table, const checked_indices& indices, void* out,
+                     int element_bytes);
+
 /// The option's values in the columns' types, if it has any.
 template <class... Ts, class Option>
 std::optional<cuda::std::tuple<Ts...>> fill_values([[maybe_unused]] const Option& option) {
@@ -35,44 +39,46 @@ std::optional<cuda::std::tuple<Ts...>> fill_values([[maybe_unused]] const Option
     static_assert(cuda::std::tuple_size_v<decltype(option.values)> == sizeof...(Ts),
                   "warpfit: wf::fill_with needs one value for each range of the table");
     return cuda::std::apply(
-        [](const auto&... value) { return cuda::std::tuple<Ts...>(convert<Ts>(value)...); },
+        [](const auto&... value) { return cuda::std::tuple<Ts...>(detail::convert<Ts>(value)...); },
         option.values);
   } else {
     return std::nullopt;
   }
 }
 
-template <class Policy, class... Ts, class... Us, class Option, std::size_t... I>
+template <class Policy, class... Ts, class... Us, class Option, std::size_t... K>
 void request_columns(Policy policy, direction way,
                      const cuda::std::tuple<strided<const Ts>...>& from,
                      const index_argument& indices, const cuda::std::tuple<strided<Us>...>& to,
-                     const Option& option, std::index_sequence<I...> /*columns*/) {
-  using cuda::std::get;
+                     const Option& option, std::index_sequence<K...> /*columns*/) {
   constexpr bool types_agree = std::is_same_v<cuda::std::tuple<Ts...>, cuda::std::tuple<Us...>>;
   static_assert(types_agree, "warpfit: both sides must have the same element types");
   if constexpr (types_agree) {
-    auto fills = fill_values<Ts...>(option);
+    auto fills = detail::fill_values<Ts...>(option);
     const bool gathers = way == direction::gather;
     if (gathers && !fills && indices.plan != nullptr && !indices.plan->fills.empty()) {
       const plan_fills& kept = indices.plan->fills;
       check_size("gather", "the plan", static_cast<std::int64_t>(kept.size()), "the table",
                  sizeof...(Ts), "fill values");
-      fills.emplace(plan_fill_as<Ts>(kept[I])...);
+      fills.emplace(detail::plan_fill_as<Ts>(kept[K])...);
     }
-    const std::array columns{column_request{reads(gathers ? "table" : "in", get<I>(from)),
-                                            writes("out", get<I>(to)),
-                                            fills ? &get<I>(*fills) : nullptr}...};
-    move_erased(policy, {way, span_of(columns), indices, mode_of(option)});
+    const std::array columns{
+        column_request{detail::reads(gathers ? "table" : "in", cuda::std::get<K>(from)),
+                       detail::writes("out", cuda::std::get<K>(to)),
+                       fills ? &cuda::std::get<K>(*fills) : nullptr}...};
+    move_erased(policy, {way, detail::span_of(columns), indices, detail::mode_of(option)});
   }
 }
 
 template <class Policy, class From, class To, class Option>
 void request_move(Policy policy, direction way, From& from, const index_argument& indices, To& to,
                   const Option& option) {
-  const auto sources = columns_of(from, [](auto& column) { return input_rows(column); });
-  const auto targets = columns_of(to, [](auto& column) { return output_rows(column); });
-  request_columns(policy, way, sources, indices, targets, option,
-                  std::make_index_sequence<cuda::std::tuple_size_v<decltype(sources)>>{});
+  const auto sources =
+      detail::columns_of(from, [](auto& column) { return detail::input_rows(column); });
+  const auto targets =
+      detail::columns_of(to, [](auto& column) { return detail::output_rows(column); });
+  detail::request_columns(policy, way, sources, indices, targets, option,
+                          std::make_index_sequence<cuda::std::tuple_size_v<decltype(sources)>>{});
 }
 
 }  // namespace warpfit::detail

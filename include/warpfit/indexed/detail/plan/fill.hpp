@@ -15,7 +15,7 @@ using plan_fills = std::vector<std::any>;
 template <class T>
 std::any plan_fill_of(const T& value) {
   if constexpr (is_number<T>) {
-    return convert<long double>(value);
+    return detail::convert<long double>(value);
   } else {
     return value;
   }
@@ -24,8 +24,9 @@ std::any plan_fill_of(const T& value) {
 template <class Option>
 plan_fills plan_fills_of([[maybe_unused]] const Option& option) {
   if constexpr (is_fill<Option>) {
-    return cuda::std::apply([](const auto&... value) { return plan_fills{plan_fill_of(value)...}; },
-                            option.values);
+    return cuda::std::apply(
+        [](const auto&... value) { return plan_fills{detail::plan_fill_of(value)...}; },
+        option.values);
   } else {
     return {};
   }
@@ -36,7 +37,7 @@ T plan_fill_as(const std::any& kept) {
   using stored = std::conditional_t<is_number<T>, long double, T>;
   const auto* value = std::any_cast<stored>(&kept);
   if (value == nullptr) refuse("gather", "the plan's fill value is not of the table's type");
-  return convert<T>(*value);
+  return detail::convert<T>(*value);
 }
 
 }  // namespace warpfit::detail

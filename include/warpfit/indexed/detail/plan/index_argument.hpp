@@ -41,7 +41,7 @@ index_argument index_argument_of(Indices&& indices) {
     const plan_view& plan = view_of(indices);
     return {plan.indices, &plan};
   } else {
-    return {integers_of(indices), nullptr};
+    return {detail::integers_of(indices), nullptr};
   }
 }
 

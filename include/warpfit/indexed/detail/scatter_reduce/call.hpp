@@ -3,12 +3,11 @@
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
 #include <warpfit/parts/sources/checked_indices.hpp>
+#include <warpfit/parts/sources/row_sources.hpp>
+#include <warpfit/parts/windows/shape.hpp>
 #include <warpfit/runtime/detail/dispatch.hpp>
 
 namespace warpfit::detail {
-
-/// Of a block's row_cache. The rest of the multiprocessor's memory is left to L1.
-inline constexpr std::int64_t most_cache_bytes = 192 << 10;
 
 /// Without a plan. Values become the output's type first, and are combined in it.
 template <class T, class Tag, class Out>
@@ -16,31 +15,54 @@ struct scatter_reduce_call {
   using reducer = std::conditional_t<std::is_same_v<Tag, sum>, sum_reducer<Out>,
                                      extreme_reducer<Out, Out, std::is_same_v<Tag, maximum>>>;
 
-  /// From Hopper on, one atomic adds four of them.
-  static constexpr bool adds_floats = std::is_same_v<reducer, sum_reducer<float>>;
-
   const char* name;
   strided<const T> in;
   checked_indices indices;
   strided<Out> out;
 
   WARPFIT_HOST_DEVICE static Out as_output(const T& value) {
-    return std::is_same_v<Tag, sum> ? convert<Out>(value) : saturate<Out>(value);
+    return std::is_same_v<Tag, sum> ? detail::convert<Out>(value) : detail::saturate<Out>(value);
   }
 
   std::int64_t work() const { return in.rows * in.columns; }
-  bool fits_cache() const {
-    return out.rows * out.columns * std::int64_t{sizeof(Out)} <= most_cache_bytes;
+  bool fits_cache(const thresholds& card) const {
+    return out.rows * out.columns * std::int64_t{sizeof(Out)} <= card.cache_bytes;
+  }
+
+  /// Whether the direct kernel takes whole packs. One that went to global memory value by value
+  /// would touch each sector several times.
+  bool takes_packs(const thresholds& card) const {
+    constexpr int n = pack_items<T, Out>;
+    return detail::rows_are_packs<n>(in) && detail::rows_are_packs<n>(out) &&
+           (detail::has_wide_atomic<reducer>(card.architecture) || fits_cache(card));
+  }
+
+  window_choice windows(const thresholds& card) const {
+    const bool are_elements = in.columns == 1 && in.row_stride == 1 && out.row_stride == 1;
+    if (!are_elements) return {work() == 0};
+    return choose_windows(card, indices, {window_use::merge, sizeof(Out), sizeof(T)});
   }
 
   /// Many wide rows repay the library's sort: into a large output, as it visits DRAM in order, and
   /// sooner where each value that misses the cache would need an atomic of its own.
-  bool prefers_library() const {
+  bool repays_sorting(const thresholds& card) const {
     const std::int64_t row_bytes = in.columns * std::int64_t{sizeof(Out)};
-    if (row_bytes >= 512 && lesser(in.rows, out.rows) * row_bytes >= 1 << 29) return true;
+    if (row_bytes >= 512 && lesser(in.rows, out.rows) * row_bytes >= card.sorted_row_bytes)
+      return true;
     constexpr bool awaits_replies = std::is_floating_point_v<Out> && !std::is_same_v<Tag, sum>;
-    return !adds_floats && !fits_cache() && in.columns >= (awaits_replies ? 16 : 32) &&
-           work() >= 1 << 25;
+    return !detail::has_wide_atomic<reducer>(card.architecture) && !fits_cache(card) &&
+           in.columns >= (awaits_replies ? 16 : 32) && work() >= card.sorted_row_values;
+  }
+
+  ranking rank(const thresholds& card) const {
+    const window_choice windowed = windows(card);
+    return ranking{}
+        .prefer(routes::cub_sort, repays_sorting(card))
+        .prefer(routes::sampled, windowed.pays)
+        .then(routes::direct)
+        .then(routes::cub_sort)
+        .then(routes::windows, windowed.is_possible)
+        .then(routes::sampled, windowed.is_possible);
   }
 
   std::string signature() const {

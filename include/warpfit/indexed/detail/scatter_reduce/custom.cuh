@@ -22,7 +22,7 @@ struct scatter_layout : team_shape {
 
 /// Four consecutive entries of one thread's columns.
 template <int N, class T, class Tag, class Out>
-struct entry_run {
+struct four_entries {
   static constexpr int size = 4;
   std::int64_t rows[size];
   pack<T, N> values[size];
@@ -33,14 +33,15 @@ struct entry_run {
     const auto position = [&](int k) { return lesser(first + k, end - 1); };
     const bool is_whole = first + size <= end;
     if (N == 1 && is_whole && call.in.row_stride == 1) {
-      const pack<T, size> loaded = load_pack<size>(&call.in(first, column));
+      const pack<T, size> loaded = detail::load_pack<size>(&call.in(first, column));
 #pragma unroll
       for (int k = 0; k < size; ++k) values[k].at[0] = loaded.at[k];
     } else {
 #pragma unroll
-      for (int k = 0; k < size; ++k) values[k] = load_aligned<N>(&call.in(position(k), column));
+      for (int k = 0; k < size; ++k)
+        values[k] = detail::load_aligned<N>(&call.in(position(k), column));
     }
-    if (is_whole) return call.indices.values.read_run(rows, first);
+    if (is_whole) return call.indices.values.read_four(rows, first);
     call.indices.values.read(rows, position);
   }
 
@@ -66,9 +67,10 @@ __device__ void prefetch_entries(const scatter_reduce_call<T, Tag, Out>& call, s
                                  int count) {
   if (first + count > call.in.rows) return;
   call.indices.values.prefetch(first, count);
-  if (has_contiguous_rows(call.in) && call.in.row_stride == call.in.columns &&
+  if (detail::has_contiguous_rows(call.in) && call.in.row_stride == call.in.columns &&
       call.in.columns <= largest_block) {
-    prefetch_to_l2(&call.in(first, 0), count * static_cast<int>(call.in.columns * sizeof(T)));
+    detail::prefetch_to_l2(&call.in(first, 0),
+                           count * static_cast<int>(call.in.columns * sizeof(T)));
   }
 }
 
@@ -81,10 +83,10 @@ __device__ __forceinline__ std::int64_t add_stretch(const scatter_reduce_call<T,
                                                     std::int64_t begin, std::int64_t end,
                                                     std::int64_t column,
                                                     const fault_reporter& faults) {
-  using run = entry_run<N, T, Tag, Out>;
+  using four = four_entries<N, T, Tag, Out>;
   constexpr int between_checks = 64;
   const int team = static_cast<int>(threadIdx.x) / layout.lanes;
-  const int step = layout.teams * run::size;
+  const int step = layout.teams * four::size;
   const bool has_entries = team < layout.teams && column < call.in.columns;
   const auto release = [&](std::int64_t row, const pack<Out, N>& values) {
     cache.add(row, column, values, is_hashed);
@@ -92,13 +94,13 @@ __device__ __forceinline__ std::int64_t add_stretch(const scatter_reduce_call<T,
   held_row<R, Out, N> held;
   end = lesser(end, begin + layout.teams * longest_stretch);
   do {
-    std::int64_t first = begin + team * run::size;
+    std::int64_t first = begin + team * four::size;
     begin = N == 1 && is_hashed ? lesser(end, begin + layout.teams * between_checks) : end;
 #pragma unroll 1
     for (; has_entries && first < begin; first += step) {
-      run entries;
+      four entries;
       entries.start(call, first, begin, column);
-      if (N == 1 && threadIdx.x == 0) prefetch_entries(call, first + 2 * step, step);
+      if (N == 1 && threadIdx.x == 0) detail::prefetch_entries(call, first + 2 * step, step);
       entries.finish(call, first, begin, faults, [&](std::int64_t row, const pack<Out, N>& values) {
         held.add(row, values, release);
       });
@@ -132,7 +134,7 @@ __global__ void __launch_bounds__(largest_block)
       cache.clear(static_cast<unsigned>(begin));
       __syncthreads();
       const auto add = [&](bool is_hashed) {
-        return add_stretch(call, layout, cache, is_hashed, begin, end, column, faults);
+        return detail::add_stretch(call, layout, cache, is_hashed, begin, end, column, faults);
       };
       // Single values are bound by instructions, so each layout has a loop of its own.
       const bool is_hashed = layout.cache.is_hashed();
@@ -147,8 +149,8 @@ __global__ void __launch_bounds__(largest_block)
 template <int N, class T, class Tag, class Out>
 void scatter_reduce_packs(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
                           const window_gate& gate) {
-  constexpr int run = entry_run<N, T, Tag, Out>::size;
-  const tiling_rules rules{{largest_block, run}, whole_warps, {run, any_items.most}};
+  constexpr int four = four_entries<N, T, Tag, Out>::size;
+  const tiling_rules rules{{largest_block, four}, whole_warps, {four, any_items.most}};
   const int threads = complete_tiling(call.name, gpu.policy().tiling(), rules).block_threads;
   const std::int64_t cells = call.in.columns / N;
   const team_shape across = shape_teams(cells, threads);
@@ -157,13 +159,13 @@ void scatter_reduce_packs(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>&
   // Whole waves of equal tiles, with one block on each multiprocessor.
   const std::int64_t wave = divide_up(gpu.device().multiprocessors, strips) * across.teams;
   const std::int64_t waves = divide_up(call.in.rows, wave * longest_stretch);
-  const auto items = static_cast<int>(round_up(divide_up(call.in.rows, wave * waves), run));
+  const auto items = static_cast<int>(round_up(divide_up(call.in.rows, wave * waves), four));
   const tiling chosen =
       gpu.choose_tiling({{threads, items}, rules.block_threads, rules.items_per_thread});
 
   const std::int64_t tile_entries = std::int64_t{across.teams} * chosen.items_per_thread;
   const scatter_layout layout{across, chosen.items_per_thread,
-                              lay_out_cache(gpu.device(), call.out.rows, cells, N * sizeof(Out),
+                              lay_out_cache(gpu.card(), call.out.rows, cells, N * sizeof(Out),
                                             tile_entries * across.lanes)};
   gpu.launch(scatter_reduce_kernel<N, T, Tag, Out>,
              gpu.size_launch(chosen, divide_up(call.in.rows, tile_entries) * strips, largest_count,
@@ -171,26 +173,19 @@ void scatter_reduce_packs(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>&
              layout, call, gate, gpu.faults());
 }
 
+/// The routes direct, windows and sampled.
 template <class T, class Tag, class Out>
-void run_custom(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
+void scatter_reduce_by_atomics(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
+  if (const auto shape = takes_windows(gpu) ? call.windows(gpu.card()).shape : std::nullopt) {
+    const binned_indices bins = detail::scatter_reduce_by_window(gpu, call, *shape);
+    if (bins.is_sampled()) detail::scatter_reduce_packs<1>(gpu, call, bins.gate());
+    return;
+  }
+  if (gpu.takes(routes::sampled)) gpu.hand_to(routes::direct);
   if (call.work() == 0) return;
-  // A pack that goes to global memory value by value would touch each sector several times.
-  constexpr int n = pack_items<T, Out>;
-  const bool has_pack_atomic = call.adds_floats && gpu.device().compute_capability >= 90;
-  if (rows_are_packs<n>(call.in) && rows_are_packs<n>(call.out) &&
-      (has_pack_atomic || call.fits_cache()))
-    return scatter_reduce_packs<n>(gpu, call, {});
-  const bool are_elements =
-      call.in.columns == 1 && call.in.row_stride == 1 && call.out.row_stride == 1;
-  windowed_or_direct(
-      gpu,
-      are_elements
-          ? shape_windows(gpu.device(), call.indices, {window_use::merge, sizeof(Out), sizeof(T)})
-          : std::nullopt,
-      [&](const window_shape& shape) {
-        scatter_reduce_packs<1>(gpu, call, scatter_reduce_by_window(gpu, call, shape));
-      },
-      [&] { scatter_reduce_packs<1>(gpu, call, {}); });
+  if (call.takes_packs(gpu.card()))
+    return detail::scatter_reduce_packs<pack_items<T, Out>>(gpu, call, {});
+  detail::scatter_reduce_packs<1>(gpu, call, {});
 }
 
 }  // namespace WARPFIT_ABI

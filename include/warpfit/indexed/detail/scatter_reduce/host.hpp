@@ -11,7 +11,7 @@ inline namespace WARPFIT_ABI {
 
 // Each chunk is sorted by index and added up by itself first, so that a long sum does not stall.
 template <class T, class Tag, class Out>
-void run_host(host_call& host, const scatter_reduce_call<T, Tag, Out>& call) {
+void scatter_reduce_on_host(host_call& host, const scatter_reduce_call<T, Tag, Out>& call) {
   if (call.work() == 0) return;
   constexpr std::int64_t chunk = 1024;
   const typename scatter_reduce_call<T, Tag, Out>::reducer reducer;
@@ -23,18 +23,18 @@ void run_host(host_call& host, const scatter_reduce_call<T, Tag, Out>& call) {
       if (row != absent) entries.emplace_back(row, i);
     }
     std::sort(entries.begin(), entries.end());
-    for (auto run = entries.begin(); run != entries.end();) {
-      const std::int64_t row = run->first;
+    for (auto same = entries.begin(); same != entries.end();) {
+      const std::int64_t row = same->first;
       const auto end =
-          std::find_if(run, entries.end(), [&](auto entry) { return entry.first != row; });
+          std::find_if(same, entries.end(), [&](auto entry) { return entry.first != row; });
       for (std::int64_t column = 0; column < call.in.columns; ++column) {
         Out total = reducer.identity();
-        for (auto entry = run; entry != end; ++entry) {
+        for (auto entry = same; entry != end; ++entry) {
           total = reducer.merge(total, call.as_output(call.in(entry->second, column)));
         }
         call.out(row, column) = reducer.merge(call.out(row, column), total);
       }
-      run = end;
+      same = end;
     }
   }
 }

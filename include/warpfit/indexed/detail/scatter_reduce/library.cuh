@@ -14,7 +14,7 @@ template <class T, class Tag, class Out>
 struct fold_sorted_chunk {
   using reducer = typename scatter_reduce_call<T, Tag, Out>::reducer;
 
-  static constexpr int run = 4;
+  static constexpr int batch = 4;
 
   scatter_reduce_call<T, Tag, Out> call;
   sorted_positions sorted;
@@ -23,7 +23,7 @@ struct fold_sorted_chunk {
 
   __device__ T value_at(std::int64_t position, std::int64_t column) const {
     if constexpr (sizeof(T) == sizeof(std::uint32_t)) {
-      if (has_values) return from_bits<T>(static_cast<std::uint32_t>(position));
+      if (has_values) return detail::from_bits<T>(static_cast<std::uint32_t>(position));
     }
     return call.in(position, column);
   }
@@ -34,22 +34,22 @@ struct fold_sorted_chunk {
     const std::int64_t end = lesser(begin + chunk, call.in.rows);
     held_row<reducer, Out, 1> held;
     const auto release = [&](std::int64_t row, const pack<Out, 1>& total) {
-      if (row < call.out.rows) atomic_merge_pack(reducer{}, &call.out(row, column), total);
+      if (row < call.out.rows) detail::atomic_merge_pack(reducer{}, &call.out(row, column), total);
     };
     const auto add = [&](std::int64_t key, const T& value) {
       held.add(key, {{call.as_output(value)}}, release);
     };
     std::int64_t i = begin;
-    for (; i + run <= end; i += run) {
-      std::int64_t keys[run];
-      std::int64_t positions[run];
-      T values[run];
-      sorted.keys.read_run(keys, i);
-      sorted.order.read_run(positions, i);
+    for (; i + batch <= end; i += batch) {
+      std::int64_t keys[batch];
+      std::int64_t positions[batch];
+      T values[batch];
+      sorted.keys.read_four(keys, i);
+      sorted.order.read_four(positions, i);
 #pragma unroll
-      for (int k = 0; k < run; ++k) values[k] = value_at(positions[k], column);
+      for (int k = 0; k < batch; ++k) values[k] = value_at(positions[k], column);
 #pragma unroll
-      for (int k = 0; k < run; ++k) add(keys[k], values[k]);
+      for (int k = 0; k < batch; ++k) add(keys[k], values[k]);
     }
     for (; i < end; ++i) add(sorted.keys[i], value_at(sorted.order[i], column));
     held.flush(release);
@@ -59,7 +59,7 @@ struct fold_sorted_chunk {
 // Sorting first makes hot keys no slower than others. Chunks grow with the input, so that no sum is
 // fed by enough atomics to stall; an atomic for each entry would.
 template <class T, class Tag, class Out>
-void run_library(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
+void scatter_reduce_by_sorting(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
   if (call.work() == 0) return;
   using fold = fold_sorted_chunk<T, Tag, Out>;
   const bool sorts_values =
@@ -67,9 +67,9 @@ void run_library(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
   const sorted_positions sorted =
       sort_with_cub(gpu, call.indices,
                     sorts_values ? reinterpret_cast<const std::uint32_t*>(call.in.data) : nullptr);
-  const std::int64_t chunk = round_up(greater(8, call.in.rows >> 18), fold::run);
-  for_each(gpu, divide_up(call.in.rows, chunk) * call.in.columns,
-           fold{call, sorted, sorts_values, chunk});
+  const std::int64_t chunk = round_up(greater(8, call.in.rows >> 18), fold::batch);
+  detail::for_each(gpu, divide_up(call.in.rows, chunk) * call.in.columns,
+                   fold{call, sorted, sorts_values, chunk});
 }
 
 }  // namespace WARPFIT_ABI

@@ -1,9 +1,8 @@
 // With a plan, scatter_reduce is gather_reduce over the plan's groups, and so repeats to the bit.
 #pragma once
 
-#include <warpfit/indexed/detail/plan/index_argument.hpp>
-#include <warpfit/parts/segments/paths.hpp>
-#include <warpfit/parts/sources/bag_source.hpp>
+#include <warpfit/indexed/detail/bags/call.hpp>
+#include <warpfit/indexed/detail/move/request.hpp>
 
 namespace warpfit::detail {
 
@@ -12,6 +11,27 @@ struct planned_call {
   const char* name;
   Bags bags;
 
+  using value = typename decltype(bags.source.table)::value_type;
+  static constexpr bool has_rows = has_columns<decltype(bags.source)>;
+
+  /// An input far beyond L2 is first gathered into the plan's order, window by window.
+  window_choice windows(const thresholds& card) const {
+    if (has_rows) return {};
+    return choose_windows(card, bags.source.indices,
+                          {window_use::gather, sizeof(value), sizeof(value)});
+  }
+
+  ranking rank(const thresholds& card) const {
+    const window_choice windowed = windows(card);
+    return ranking{}
+        .prefer(routes::sampled, windowed.pays)
+        .then(routes::direct)
+        .then(routes::cub_segmented, !has_rows)
+        .then(routes::cub_for)
+        .then(routes::windows, windowed.is_possible)
+        .then(routes::sampled, windowed.is_possible);
+  }
+
   std::int64_t work() const { return bags.work(); }
   std::string signature() const { return "plan," + bags.signature(); }
 };
@@ -19,10 +39,10 @@ struct planned_call {
 template <bool Rows, class T, class Out, class Reducer>
 auto planned_call_for(const char* name, const strided<const T>& in, const plan_view& plan,
                       const strided<Out>& out, const Reducer& reducer) {
-  const auto bags =
-      bags_call<Rows>(name, in, {plan.order, in.rows}, static_cast<const arithmetic_t<T>*>(nullptr),
-                      segment_offsets::given(plan.offsets, in.rows), reducer,
-                      segment_sink<Out>{out, plan.destinations});
+  const auto bags = detail::bags_call<Rows>(name, in, {plan.order, in.rows},
+                                            static_cast<const arithmetic_t<T>*>(nullptr),
+                                            segment_offsets::given(plan.offsets, in.rows), reducer,
+                                            segment_sink<Out>{out, plan.destinations});
   return planned_call<std::decay_t<decltype(bags)>>{name, bags};
 }
 
@@ -32,38 +52,31 @@ inline constexpr bool is_precompiled<planned_call<Bags>> = is_precompiled<Bags>;
 inline namespace WARPFIT_ABI {
 
 template <class Bags>
-void run_host(host_call& host, const planned_call<Bags>& call) {
-  run_host(host, call.bags);
-}
+struct runner<planned_call<Bags>> {
+  static void on_host(host_call& host, const planned_call<Bags>& call) {
+    runner<Bags>::on_host(host, call.bags);
+  }
 
 #ifdef __CUDACC__
-template <class Bags>
-void run_library(gpu_call& gpu, const planned_call<Bags>& call) {
-  run_library(gpu, call.bags);
-}
-
-/// An input far beyond L2 is first gathered into the plan's order, window by window.
-template <class Bags>
-void run_custom(gpu_call& gpu, const planned_call<Bags>& call) {
-  const Bags& bags = call.bags;
-  const auto direct = [&] { run_custom(gpu, bags); };
-  if constexpr (decltype(bags.source)::has_columns) {
-    direct();
-  } else {
-    using value = typename decltype(bags.source.table)::value_type;
-    const checked_indices& order = bags.source.indices;
-    const std::int64_t size = order.values.size;
-    const auto windowed = [&](const window_shape& /*shape*/) {
-      const auto [sorted] = gpu.scratch(room_for<value>{size});
-      gather_elements(gpu, bags.source.table.data, order, sorted, sizeof(value));
-      run_custom(gpu, segments_call{call.name, element_source<value>{{sorted, size, 1, 1, 1}},
-                                    bags.offsets, bags.reducer, bags.sink});
-    };
-    const window_request request{window_use::gather, sizeof(value), sizeof(value)};
-    windowed_or_direct(gpu, shape_windows(gpu.device(), order, request), windowed, direct);
+  static void on_gpu(gpu_call& gpu, const planned_call<Bags>& call) {
+    const Bags& bags = call.bags;
+    if constexpr (!planned_call<Bags>::has_rows) {
+      if (takes_windows(gpu) && !bags.is_empty()) {
+        using value = typename planned_call<Bags>::value;
+        const std::int64_t size = bags.source.size();
+        const auto [sorted] = gpu.scratch(room_for<value>{size});
+        detail::gather_elements(gpu, bags.source.table.data, bags.source.indices, sorted,
+                                sizeof(value));
+        return detail::reduce_element_segments(
+            gpu, segments_call{call.name, element_source<value>{{sorted, size, 1, 1, 1}},
+                               bags.offsets, bags.reducer, bags.sink});
+      }
+    }
+    if (gpu.takes(routes::sampled)) gpu.hand_to(routes::direct);
+    runner<Bags>::on_gpu(gpu, bags);
   }
-}
 #endif
+};
 
 }  // namespace WARPFIT_ABI
 }  // namespace warpfit::detail

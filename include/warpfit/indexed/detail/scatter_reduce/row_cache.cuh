@@ -2,33 +2,11 @@
 #pragma once
 
 #include <warpfit/core/matrix.hpp>
+#include <warpfit/indexed/detail/scatter_reduce/cache_layout.hpp>
 #include <warpfit/parts/reducers/atomic_merge.cuh>
 #include <warpfit/parts/reducers/held_row.cuh>
-#include <warpfit/runtime/device.hpp>
-#include <warpfit/sizing/warp.hpp>
 
 namespace warpfit::detail {
-
-/// A cell is one pack of one output row. Copied slots have a copy for each lane, as far as there is
-/// room, so that lanes never contend. If all cells fit, they have fixed slots of that kind.
-/// Otherwise a cell tries a copied slot and then a single one, and goes to global memory if both
-/// are taken. A slot stays with the first cell that reaches it twice running, which favours hot
-/// ones.
-struct cache_layout {
-  unsigned copied_slots = 0;
-  unsigned single_slots = 0;
-  int copy_shift = 0;
-  unsigned cells_per_row = 0;
-  int shared_bytes = 0;
-
-  WARPFIT_HOST_DEVICE bool is_hashed() const { return single_slots != 0; }
-  WARPFIT_HOST_DEVICE unsigned copies() const { return copied_slots << copy_shift; }
-  WARPFIT_HOST_DEVICE unsigned values() const { return copies() + single_slots; }
-};
-
-/// `entries` is the number of cells that one block adds to.
-cache_layout lay_out_cache(const device_info& device, std::int64_t rows, std::int64_t cells_per_row,
-                           std::int64_t cell_bytes, std::int64_t entries);
 
 template <class R, class T, int N>
 class row_cache {
@@ -77,7 +55,7 @@ class row_cache {
     }
     if (!cached) return to_output(column)(row, values);
 #pragma unroll
-    for (int k = 0; k < N; ++k) shared_merge(R{}, &values_[at].at[k], values.at[k]);
+    for (int k = 0; k < N; ++k) detail::shared_merge(R{}, &values_[at].at[k], values.at[k]);
   }
 
   /// Sends what add() has held back of the thread's column.
@@ -112,7 +90,7 @@ class row_cache {
       const unsigned slot =
           is_copied ? i >> layout_.copy_shift : i - layout_.copies() + layout_.copied_slots;
       const unsigned id = layout_.is_hashed() ? owners_[slot] : slot;
-      atomic_merge_pack(
+      detail::atomic_merge_pack(
           R{}, &out_(id / layout_.cells_per_row, std::int64_t{id % layout_.cells_per_row} * N),
           total);
     }
@@ -125,7 +103,7 @@ class row_cache {
 
   __device__ auto to_output(std::int64_t column) const {
     return [&out = out_, column](std::int64_t row, const cell& values) {
-      atomic_merge_pack(R{}, &out(row, column), values);
+      detail::atomic_merge_pack(R{}, &out(row, column), values);
     };
   }
 

@@ -20,7 +20,7 @@ struct merge_in_l2 {
 
   __device__ auto release() const {
     return [to = table](std::int64_t row, const pack<Out, 1>& total) {
-      atomic_merge_pack(typename call::reducer{}, to + row, total);
+      detail::atomic_merge_pack(typename call::reducer{}, to + row, total);
     };
   }
 
@@ -49,8 +49,6 @@ struct merge_in_shared {
   const T* values;
   Out* table;
 
-  static std::int64_t bytes_for(int rows) { return rows * std::int64_t{sizeof(Out)}; }
-
   __device__ void open(const open_window& window) const {
     for (int row = static_cast<int>(threadIdx.x); row < window.rows; row += largest_block)
       static_cast<Out*>(window.memory)[row] = reducer{}.identity();
@@ -58,7 +56,7 @@ struct merge_in_shared {
 
   __device__ void operator()(const open_window& window, const shared_batch& batch) const {
     const auto release = [&](std::int64_t place, const pack<Out, 1>& total) {
-      shared_merge(reducer{}, static_cast<Out*>(window.memory) + place, total.at[0]);
+      detail::shared_merge(reducer{}, static_cast<Out*>(window.memory) + place, total.at[0]);
     };
     T loaded[shared_batch::size] = {};
     batch.load(loaded, values);
@@ -75,18 +73,17 @@ struct merge_in_shared {
     for (int row = static_cast<int>(threadIdx.x); row < window.rows; row += largest_block) {
       const pack<Out, 1> total{{static_cast<const Out*>(window.memory)[row]}};
       if (!(total.at[0] == reducer{}.identity()))
-        atomic_merge_pack(reducer{}, table + window.first_row + row, total);
+        detail::atomic_merge_pack(reducer{}, table + window.first_row + row, total);
     }
   }
 };
 
-/// Returns the gate for the direct kernel.
 template <class T, class Tag, class Out>
-window_gate scatter_reduce_by_window(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
-                                     const window_shape& shape) {
+binned_indices scatter_reduce_by_window(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
+                                        const window_shape& shape) {
   const auto [memory, values] =
       gpu.scratch(room_for_bins(shape), room_for<T>{shape.padded_entries()});
-  const binned_indices bins = bins_in(memory, shape);
+  const binned_indices bins = for_route(gpu, bins_in(memory, shape));
   const binned_column column{reinterpret_cast<const std::byte*>(call.in.data),
                              reinterpret_cast<std::byte*>(values),
                              sizeof(T),
@@ -94,11 +91,12 @@ window_gate scatter_reduce_by_window(gpu_call& gpu, const scatter_reduce_call<T,
   bin_by_window(gpu, call.indices, bins, {{column}, 1});
   unsigned* next = bins.counters->walk;
   if (shape.in_shared) {
-    walk_shared_windows(gpu, bins, next, merge_in_shared<T, Tag, Out>{values, call.out.data});
+    detail::walk_shared_windows(gpu, bins, next,
+                                merge_in_shared<T, Tag, Out>{values, call.out.data});
   } else {
-    walk_l2_windows(gpu, bins, next, 1, merge_in_l2<T, Tag, Out>{values, call.out.data});
+    detail::walk_l2_windows(gpu, bins, next, 1, merge_in_l2<T, Tag, Out>{values, call.out.data});
   }
-  return bins.gate();
+  return bins;
 }
 
 }  // namespace WARPFIT_ABI

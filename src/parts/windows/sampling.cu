@@ -1,12 +1,11 @@
-#pragma once
-
 #include <warpfit/parts/windows/windows.hpp>
 
 namespace warpfit::detail {
+namespace {
 
-inline constexpr int sampler_threads = 1024;
+constexpr int sampler_threads = 1024;
 
-// Each block draws 4,096 indices, in runs of four, from its own stretch of about a million, and
+// Each block draws 4,096 indices, in groups of four, from its own stretch of about a million, and
 // counts the distinct granules that they hit. A granule is about 1/6,000 of the cache that the
 // direct kernel relies on, so many repeats mean that the stretch's working set fits there, be it
 // sorted, clustered or hot. A second row of blocks draws from all of the indices, for hot keys
@@ -14,7 +13,7 @@ inline constexpr int sampler_threads = 1024;
 __global__ void __launch_bounds__(sampler_threads)
     sample_locality_kernel(checked_indices indices, const __grid_constant__ binned_indices bins) {
   constexpr int counter_bits = 13;
-  constexpr int run = 4;
+  constexpr int group = 4;
   constexpr int scattered_from = 2500;  // counters in use; 3,000 granules, after hash collisions
   constexpr int hot_from = 16;          // samples in one counter; chance alone gives up to 10
   __shared__ int counters[1 << counter_bits];
@@ -29,11 +28,11 @@ __global__ void __launch_bounds__(sampler_threads)
   const std::int64_t share = indices.values.size / locality_votes::samplers;
   const bool is_local = blockIdx.y == 0;
   const std::int64_t spacing =
-      greater((is_local ? lesser(share, 1 << 20) : share) / sampler_threads, run);
+      greater((is_local ? lesser(share, 1 << 20) : share) / sampler_threads, group);
   const auto jitter =
-      static_cast<std::int64_t>(scramble(threadIdx.x + 1) >> 40) % (spacing - run + 1);
+      static_cast<std::int64_t>(scramble(threadIdx.x + 1) >> 40) % (spacing - group + 1);
   const std::int64_t first = blockIdx.x * share + threadIdx.x * spacing + jitter;
-  std::int64_t rows[run];
+  std::int64_t rows[group];
   indices.values.read(rows, [&](int k) { return (first + k) % indices.values.size; });
 
   int distinct = 0;
@@ -60,8 +59,9 @@ __global__ void __launch_bounds__(sampler_threads)
   reinterpret_cast<std::uint8_t*>(bins.votes->with_hot_keys)[sampler] = hot;
 }
 
-inline void sample_locality(gpu_call& gpu, const checked_indices& indices,
-                            const binned_indices& bins) {
+}  // namespace
+
+void sample_locality(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins) {
   const grid_dims grid{locality_votes::samplers, 2};
   gpu.launch(sample_locality_kernel, launch_config{grid, block_dims{sampler_threads}}, indices,
              bins);

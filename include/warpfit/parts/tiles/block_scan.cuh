@@ -4,7 +4,9 @@
 
 #include <cub/util_ptx.cuh>
 #include <cub/util_type.cuh>
+#include <cub/warp/warp_scan.cuh>
 
+#include <warpfit/core/cub_names.cuh>
 #include <warpfit/parts/reducers/reducer_traits.hpp>
 
 namespace warpfit::detail {
@@ -33,12 +35,34 @@ __device__ state_t<R> warp_merge(const R& reducer, state_t<R> state) {
 template <int MostThreads, class R>
 __device__ state_t<R> block_merge(const R& reducer, state_t<R> state) {
   __shared__ cub::Uninitialized<state_t<R>> of_warp[MostThreads / warp_lanes];
-  state = warp_merge(reducer, state);
+  state = detail::warp_merge(reducer, state);
   if (threadIdx.x % warp_lanes == 0) of_warp[threadIdx.x / warp_lanes].Alias() = state;
   __syncthreads();
   if (threadIdx.x >= warp_lanes) return state;
   const bool has_warp = threadIdx.x < blockDim.x / warp_lanes;
-  return warp_merge(reducer, has_warp ? of_warp[threadIdx.x].Alias() : reducer.identity());
+  return detail::warp_merge(reducer, has_warp ? of_warp[threadIdx.x].Alias() : reducer.identity());
+}
+
+struct block_count {
+  int before;  // in the threads before this one
+  int total;
+};
+
+/// The block is whole warps, and synchronizes before it calls this again.
+__device__ inline block_count count_in_block(int own) {
+  using scan = cub::WarpScan<int>;
+  __shared__ scan::TempStorage storage[largest_block / warp_lanes];
+  __shared__ int of_warp[largest_block / warp_lanes];
+  const int lane = lane_in_warp();
+  const int warp = warp_in_block();
+  block_count count{};
+  scan{storage[warp]}.ExclusiveSum(own, count.before, count.total);
+  if (lane == 0) of_warp[warp] = count.total;
+  __syncthreads();
+  int warp_start = lane < static_cast<int>(blockDim.x) / warp_lanes ? of_warp[lane] : 0;
+  scan{storage[warp]}.ExclusiveSum(warp_start, warp_start, count.total);
+  count.before += __shfl_sync(all_lanes, warp_start, warp);
+  return count;
 }
 
 /// What earlier threads hold of the segment that is open when this thread starts. `open` is the

@@ -1,0 +1,57 @@
+// Every figure that a choice of route depends on, for one device and the code that runs on it.
+//
+// Each was set on an H100 by the benchmark case that its comment names. Sizes in bytes follow the
+// device's caches. Sizes at which one route's speed repays its launches follow the number of
+// multiprocessors.
+#pragma once
+
+#include <cstdint>
+
+#include <warpfit/core/span.hpp>
+#include <warpfit/runtime/device.hpp>
+
+namespace warpfit::detail {
+
+struct thresholds {
+  /// What the device runs, as __CUDA_ARCH__ gives it. It may be older than the device.
+  int architecture;
+  int multiprocessors;
+  std::int64_t shared_bytes;  ///< the most for one block
+
+  /// A table from this size on misses L2 too often to be used directly (gather_random).
+  std::int64_t beyond_l2_bytes;
+  /// From this size on hardly any of it stays there, and wider rows gain too (gather_rows_3).
+  std::int64_t far_beyond_l2_bytes;
+  /// A zip's tables stay in L2 together up to this size (gather_zip_of_3).
+  std::int64_t together_in_l2_bytes;
+  /// A window in L2. It shares that with the next one and with the streams beside them, and L2's
+  /// two halves may each hold a copy (scatter_rows_3).
+  std::int64_t l2_window_bytes;
+  /// The piece of a large table that the samplers count (gather_zipf).
+  std::int64_t granule_bytes;
+
+  /// A window in shared memory. What is left to L1 holds the loads in flight (gather_random).
+  std::int64_t shared_window_bytes;
+  /// A block's cache in scatter_reduce, which leaves the rest to L1 (scatter_add_zipf).
+  std::int64_t cache_bytes;
+  /// So many values repay windows even for an output that fits L2 (scatter_add_uniform).
+  std::int64_t windowed_merge_entries;
+
+  /// Sorting repays itself for so many values in wide rows (scatter_max_rows_16),
+  std::int64_t sorted_row_values;
+  /// and for any rows where so many bytes of the output are touched (scatter_add_rows_128).
+  std::int64_t sorted_row_bytes;
+  /// CUB's sort repays its set-up above so many keys times passes (group_200).
+  std::int64_t cub_sort_keys;
+  /// Likewise CUB's ordered select, above so many elements (select_50_ordered).
+  std::int64_t cub_select_elements;
+  /// Up to so many values, the library's one launch beats the kernel's two (row_sums_4).
+  std::int64_t small_matrix_values;
+  /// The kernel's longer tiles pay from so many indices on (stencil_cube).
+  std::int64_t long_tile_indices;
+};
+
+/// `architectures` are those that the call was compiled for, such as 800 and 900.
+thresholds thresholds_for(const device_info& device, span<const int> architectures);
+
+}  // namespace warpfit::detail

@@ -1,0 +1,24 @@
+// The archive's gather_reduce and scatter_reduce. CMake compiles this file once for each part of
+// the list.
+#include <warpfit/indexed/gather_reduce.hpp>
+#include <warpfit/indexed/scatter_reduce.hpp>
+
+#include "runtime/precompile.cuh"
+
+namespace warpfit::detail {
+
+template <class Reduction>
+struct indexed_calls;
+
+template <class T, class Tag, class Out>
+struct indexed_calls<reduction<T, Tag, Out>> {
+  using of_elements = bags_call_t<T, Tag, Out, false>;
+  using of_rows = bags_call_t<T, Tag, Out, true>;
+  using type = type_list<of_elements, of_rows, planned_call<of_elements>, planned_call<of_rows>,
+                         scatter_reduce_call<T, Tag, Out>>;
+};
+
+template const void*
+keep_in_archive<indexed_calls, stock_reductions, WARPFIT_PART, WARPFIT_PARTS>();
+
+}  // namespace warpfit::detail

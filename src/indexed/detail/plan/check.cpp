@@ -1,0 +1,31 @@
+#include <warpfit/indexed/detail/plan/index_argument.hpp>
+
+namespace warpfit::detail {
+namespace {
+
+void check_plan_on(int device, const char* operation, const plan_view* plan, const char* table,
+                   std::int64_t table_size) {
+  if (plan == nullptr) return;
+  const auto side = [](int d) {
+    return d == plan_view::on_host ? "wf::host" : concat("device ", d);
+  };
+  if (plan->device != device) {
+    refuse(operation, "the plan was built for ", side(plan->device), ", but this call is for ",
+           side(device));
+  }
+  check_size(operation, table, table_size, "the plan", plan->table_size, "entries");
+}
+
+}  // namespace
+
+void check_plan(gpu_policy policy, const char* operation, const plan_view* plan, const char* table,
+                std::int64_t table_size) {
+  check_plan_on(policy.device().ordinal, operation, plan, table, table_size);
+}
+
+void check_plan(host_policy /*policy*/, const char* operation, const plan_view* plan,
+                const char* table, std::int64_t table_size) {
+  check_plan_on(plan_view::on_host, operation, plan, table, table_size);
+}
+
+}  // namespace warpfit::detail

@@ -1,7 +1,0 @@
-#include "indexed/precompile.cuh"
-
-namespace warpfit::detail {
-
-WARPFIT_PRECOMPILE_ALL_INDEXED(double);
-
-}  // namespace warpfit::detail

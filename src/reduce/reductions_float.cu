@@ -1,7 +1,0 @@
-#include "reduce/precompile.cuh"
-
-namespace warpfit::detail {
-
-WARPFIT_PRECOMPILE_REDUCTIONS(float);
-
-}  // namespace warpfit::detail

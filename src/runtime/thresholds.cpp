@@ -1,0 +1,39 @@
+#include <warpfit/runtime/detail/thresholds.hpp>
+
+namespace warpfit::detail {
+
+thresholds thresholds_for(const device_info& device, span<const int> architectures) {
+  constexpr int measured_multiprocessors = 132;
+  const auto scaled = [&](std::int64_t measured) {
+    return measured * device.multiprocessors / measured_multiprocessors;
+  };
+  const std::int64_t l2 = device.l2_cache.value();
+
+  thresholds t{};
+  for (const int compiled : architectures) {
+    if (compiled <= 10 * device.compute_capability && compiled > t.architecture)
+      t.architecture = compiled;
+  }
+  t.multiprocessors = device.multiprocessors;
+  t.shared_bytes = device.shared_per_block.value();
+
+  t.beyond_l2_bytes = l2 + l2 / 4;
+  t.far_beyond_l2_bytes = 4 * t.beyond_l2_bytes;
+  t.together_in_l2_bytes = l2 / 2;
+  t.l2_window_bytes = l2 / 8;
+  t.granule_bytes = l2 / 6000;
+
+  t.shared_window_bytes = lesser(t.shared_bytes, 180 << 10);
+  t.cache_bytes = lesser(t.shared_bytes, 192 << 10);
+  t.windowed_merge_entries = std::int64_t{128 << 10} * device.multiprocessors;
+
+  t.sorted_row_values = scaled(1 << 25);
+  t.sorted_row_bytes = scaled(1 << 29);
+  t.cub_sort_keys = scaled(1 << 22);
+  t.cub_select_elements = scaled(1 << 22);
+  t.small_matrix_values = scaled(1 << 22);
+  t.long_tile_indices = scaled(1 << 26);
+  return t;
+}
+
+}  // namespace warpfit::detail
