@@ -1,6 +1,8 @@
 // The fixture of tests that run on every policy.
 #pragma once
 
+#include <map>
+
 #include "support/dice.hpp"
 #include "support/guarded.hpp"
 
@@ -16,14 +18,16 @@ enum class runs_on : std::uint8_t {
   custom,
   automatic,
   any_tiling,
+  any_route,
   small_l2,
   small_caches,
   no_scratch
 };
 
 inline constexpr runs_on every_policy[] = {
-    runs_on::host,       runs_on::library,  runs_on::custom,       runs_on::automatic,
-    runs_on::any_tiling, runs_on::small_l2, runs_on::small_caches, runs_on::no_scratch};
+    runs_on::host,      runs_on::library,      runs_on::custom,
+    runs_on::automatic, runs_on::any_tiling,   runs_on::any_route,
+    runs_on::small_l2,  runs_on::small_caches, runs_on::no_scratch};
 
 std::string policy_name(const ::testing::TestParamInfo<runs_on>& info);
 
@@ -31,7 +35,7 @@ class policy_test : public ::testing::TestWithParam<runs_on> {
  public:
   bool on_host() const { return GetParam() == runs_on::host; }
 
-  // Calls f with the policy, and waits. It may call f again if a random tiling is refused.
+  // Calls f with the policy, and waits. It may call f again if a tiling or a route is refused.
   template <class F>
   void call(F f) {
     if (on_host()) {
@@ -69,7 +73,11 @@ class policy_test : public ::testing::TestWithParam<runs_on> {
  private:
   void call_on_gpu(const std::function<void(wf::gpu_policy)>& f);
 
+  void call_on_any_route(const std::function<void(wf::gpu_policy)>& f);
+
   std::optional<wf::context> gpu_;
+  std::map<std::string, int> route_uses_;  // counted in the draws of repeat()
+  bool is_drawing_ = false;
 };
 
 // The largest array of a random draw.

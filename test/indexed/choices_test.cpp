@@ -1,0 +1,158 @@
+// The choice of route on five cards, with no GPU.
+#include <warpfit/indexed/detail/scatter_reduce/cache_layout.hpp>
+
+#include "indexed/detail/move/call.hpp"
+#include "indexed/detail/sort/sorting.hpp"
+#include "support/dice.hpp"
+
+namespace test {
+namespace {
+
+namespace detail = wf::detail;
+using detail::thresholds;
+using detail::window_shape;
+using detail::window_use;
+
+struct card {
+  const char* name;
+  int capability;
+  int multiprocessors;
+  int l2_mebibytes;
+  int shared_kibibytes;
+
+  thresholds running(std::initializer_list<int> architectures) const {
+    wf::device_info device;
+    device.compute_capability = capability;
+    device.multiprocessors = multiprocessors;
+    device.l2_cache = wf::byte_count{l2_mebibytes << 20};
+    device.shared_per_block = wf::byte_count{shared_kibibytes << 10};
+    return detail::thresholds_for(device, {architectures.begin(), architectures.size()});
+  }
+  int64_t l2() const { return int64_t{l2_mebibytes} << 20; }
+  int64_t shared() const { return shared_kibibytes << 10; }
+};
+
+constexpr card h100{"H100", 90, 132, 50, 227};
+constexpr card cards[] = {{"T4", 75, 40, 4, 64},
+                          {"A100", 80, 108, 40, 163},
+                          {"RTX_4090", 89, 128, 72, 99},
+                          h100,
+                          {"B200", 100, 148, 126, 227}};
+
+std::string first_of(const detail::ranking& ranked) {
+  return std::find_if(ranked.begin(), ranked.end(), [](auto entry) { return entry.can_run; })
+      ->way->name;
+}
+
+detail::move_call gather_of(int64_t entries, int64_t rows, std::initializer_list<int> row_bytes) {
+  detail::move_call call{
+      "gather", detail::direction::gather, {{nullptr, entries}, rows}, {}, nullptr};
+  for (const int bytes : row_bytes) {
+    const auto side = [&](int64_t count) {
+      return detail::region{"", detail::access::read, nullptr, count, 1, 1, 1, bytes};
+    };
+    call.columns.at[call.columns.count++] =
+        move_column_of("gather", side(rows), side(entries), nullptr);
+  }
+  return call;
+}
+
+template <class Tag = wf::sum>
+auto scatter_reduce_of(int64_t entries, int64_t rows, int64_t width) {
+  return detail::scatter_reduce_call<float, Tag, float>{"scatter_reduce",
+                                                        {nullptr, entries, width, width, 1},
+                                                        {{nullptr, entries}, rows},
+                                                        {nullptr, rows, width, width, 1}};
+}
+
+class choices : public ::testing::TestWithParam<card> {
+ protected:
+  const card device = GetParam();
+  const thresholds limits = device.running({10 * device.capability});
+};
+
+INSTANTIATE_TEST_SUITE_P(on, choices, ::testing::ValuesIn(cards),
+                         [](const auto& tried) { return std::string{tried.param.name}; });
+
+TEST_P(choices, of_windows_fit_the_shared_memory) {
+  dice random{1};
+  int shapes = 0;
+  for (int draw = 0; draw < 20000; ++draw) {
+    const auto use = random.pick({window_use::gather, window_use::scatter, window_use::merge});
+    const int64_t bytes = use == window_use::merge ? random.pick({4, 8}) : random.between(1, 20);
+    const int64_t rows = random.size(int64_t{1} << 32);
+    const bool has_rows = use != window_use::merge && !detail::is_power_of_two(bytes);
+    const auto shape = choose_windows(limits, {{nullptr, random.size(int64_t{1} << 33)}, rows},
+                                      {use, bytes, bytes, has_rows})
+                           .shape;
+    if (!shape) continue;
+    ++shapes;
+    const int64_t room = device.shared() - (shape->in_shared ? window_shape::reserve_in_shared : 0);
+    const int64_t for_a_scan = 256;
+    ASSERT_LE(shape->bytes_to_bin(use == window_use::gather ? 0 : bytes) + for_a_scan,
+              device.shared());
+    ASSERT_LE(use == window_use::gather ? shape->bytes_to_restore(bytes) : 0, room + 16);
+    ASSERT_LE(shape->in_shared ? shape->bytes_to_walk(bytes) : 0, room);
+    ASSERT_LE(shape->in_shared ? 0 : 4 * shape->window_rows() * bytes, device.l2());
+    ASSERT_GE(int64_t{shape->windows} * shape->window_rows(), rows);
+  }
+  EXPECT_GT(shapes, 10000);
+}
+
+TEST_P(choices, of_a_cache_fit_the_shared_memory) {
+  dice random{2};
+  for (int draw = 0; draw < 20000; ++draw) {
+    const auto layout = detail::lay_out_cache(limits, random.size(1 << 24), 1 + random.size(2000),
+                                              random.pick({4, 8, 16}), 1 + random.size(1 << 20));
+    ASSERT_LE(layout.shared_bytes, device.shared());
+  }
+  EXPECT_FALSE(scatter_reduce_of(1, device.shared() / 4 + 1, 1).fits_cache(limits));
+}
+
+TEST_P(choices, use_wide_atomics_only_where_the_code_that_runs_has_them) {
+  const auto rows = scatter_reduce_of(1 << 22, 1 << 20, 64);
+  const bool has_them = device.capability >= 90;
+  EXPECT_EQ(rows.takes_packs(device.running({750, 900})), has_them);
+  EXPECT_EQ(first_of(rows.rank(device.running({750, 900}))), has_them ? "direct" : "cub_sort");
+  EXPECT_FALSE(rows.takes_packs(device.running({750})));
+  EXPECT_FALSE(scatter_reduce_of<wf::maximum>(1 << 22, 1 << 20, 64).takes_packs(limits));
+}
+
+TEST_P(choices, for_a_gather_follow_the_cards_l2) {
+  const auto route = [&](int64_t entries, int64_t rows, std::initializer_list<int> row_bytes) {
+    return first_of(gather_of(entries, rows, row_bytes).rank(limits));
+  };
+  const int64_t fitting = device.l2() / 4;
+  EXPECT_EQ(route(1 << 28, fitting, {4}), "direct");
+  EXPECT_EQ(route(1 << 28, 2 * fitting, {4}), "sampled");
+  EXPECT_EQ(route(1000, 2 * fitting, {4}), "direct");
+  EXPECT_EQ(route(1 << 28, fitting, {64}), "direct");
+  EXPECT_EQ(route(1 << 28, fitting / 2, {4, 4}), "by_column");
+}
+
+TEST_P(choices, of_a_sort_keep_the_slow_one_for_last) {
+  for (const int64_t keys : {1000, 1 << 26}) {
+    const detail::ranking ranked = detail::rank_sorts(limits, {{nullptr, keys}, 200});
+    EXPECT_EQ(first_of(ranked), keys == 1000 ? "radix_sort" : "cub_sort");
+    EXPECT_STREQ((ranked.end() - 1)->way->name, "sort_in_place");
+  }
+}
+
+TEST(window_choice, is_for_large_tables_and_many_indices) {
+  const auto choice = [&](int64_t entries, int64_t rows, window_use use = window_use::gather) {
+    return choose_windows(h100.running({900}), {{nullptr, entries}, rows}, {use, 4, 4});
+  };
+  const auto large = choice(1 << 28, (1 << 28) + 1).shape.value();
+  EXPECT_TRUE(large.in_shared);
+  EXPECT_EQ((1 << 28) / large.window_rows() + 1, large.windows);
+  EXPECT_GE(large.padded_entries(), 1 << 28);
+  EXPECT_FALSE(choice(1 << 30, 1 << 30).shape.value().in_shared);
+  EXPECT_FALSE(choice(1 << 28, 1 << 20).pays);
+  EXPECT_TRUE(choice(1 << 26, 1 << 20, window_use::merge).pays);
+  EXPECT_FALSE(choice(1 << 26, 1 << 10, window_use::merge).pays);
+  EXPECT_FALSE(choice(1 << 20, 1 << 28).pays);
+  EXPECT_FALSE(choice(int64_t{1} << 33, int64_t{1} << 33).is_possible);
+}
+
+}  // namespace
+}  // namespace test
