@@ -163,6 +163,65 @@ TEST_P(gpu_huge, each_element_is_processed_once) {
   }
 }
 
+struct is_below {
+  int limit;
+
+  __device__ bool operator()(int value) const { return value < limit; }
+};
+
+// CUB's own counter wraps when it keeps nearly 2^31 at once, and then it writes 8 GiB early.
+TEST_P(gpu_huge, select_writes_nothing_before_its_output) {
+  constexpr int64_t guards = (int64_t{1} << 31) + 65536;
+  if (!has_free_memory(4 * (2 * n + guards) + (1 << 30))) GTEST_SKIP() << "too little memory";
+  wf::buffer<int> in{gpu(), n};
+  wf::buffer<int> all{gpu(), guards + n};
+  wf::fill(gpu(), in, 1);
+  for (const wf::gpu_policy p : {gpu().library(), gpu().custom()}) {
+    for (const int64_t size : {n - 6, n - 5, n}) {
+      for (const int limit : {0, 2}) {
+        const int64_t kept = limit == 0 ? 0 : size;
+        wf::fill(p, all, 0);
+        EXPECT_EQ(wf::select(p, wf::span{in.data(), size}, wf::span{all.data() + guards, size},
+                             is_below{limit}),
+                  kept);
+        EXPECT_EQ(wf::reduce(p, wf::span{all.data(), guards}, wf::sum{}), 0);
+        EXPECT_EQ(wf::reduce(p, all, wf::sum{}), kept);
+      }
+    }
+  }
+}
+
+// CUB gives each a block, in launches of at most 2^31 - 1. All are empty but the last.
+TEST_P(gpu_huge, so_many_segments_are_all_written) {
+  if (!has_free_memory(3 * n)) GTEST_SKIP() << "too little memory";
+  wf::buffer<byte> offsets{gpu(), n + 1};
+  wf::buffer<byte> out{gpu(), n};
+  wf::fill(gpu(), offsets, 0);
+  wf::fill(gpu(), wf::span{offsets.data() + n, 1}, 2);
+  for (const wf::gpu_policy p : {gpu().library(), gpu().custom()}) {
+    wf::fill(p, out, 1);
+    wf::reduce_segments(p, on_gpu<byte>({3, 4}), offsets, out, wf::sum{});
+    EXPECT_EQ(wf::reduce(p, out, wf::sum{}), 7U);
+    EXPECT_EQ(download(wf::span{out.data() + n - 1, 1})[0], 7);
+  }
+}
+
+struct count_marks {
+  unsigned long long* seen;
+
+  __device__ void operator()(int64_t i) const {
+    if (i % (1 << 30) == 0) atomicAdd(seen, i >> 30);
+  }
+};
+
+using gpu_huge_domain = gpu_test;
+
+TEST_F(gpu_huge_domain, has_more_indices_than_a_grid_has_threads) {
+  const auto seen = on_gpu<unsigned long long>({0});
+  wf::for_each_index(gpu().library(), wf::domain{(int64_t{1} << 40) + 1}, count_marks{seen.data()});
+  EXPECT_EQ(seen.get()[0], 1024U * 1025 / 2);
+}
+
 void check_appends(wf::gpu_policy p, int64_t n) {
   wf::append_buffer<int64_t> found{p, 10};
   wf::for_each_index(p, wf::domain{n},
