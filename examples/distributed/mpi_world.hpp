@@ -9,6 +9,7 @@
 #include <exception>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include <warpfit/runtime/device.hpp>
 
@@ -46,11 +47,16 @@ class mpi_world {
   /// After an error the other ranks may be gone, and destroying or finalizing would wait for them.
   ~mpi_world() {
     if (std::uncaught_exceptions() > 0) {
-      ncclCommAbort(communicator_);
+      abort();
       return;
     }
-    ncclCommDestroy(communicator_);
+    if (communicator_ != nullptr) ncclCommDestroy(communicator_);
     MPI_Finalize();
+  }
+
+  /// Ends whatever NCCL is waiting for.
+  void abort() {
+    if (communicator_ != nullptr) ncclCommAbort(std::exchange(communicator_, nullptr));
   }
 
   ncclComm_t communicator() const { return communicator_; }

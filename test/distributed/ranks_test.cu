@@ -12,6 +12,7 @@ namespace {
 
 namespace across = wf::distributed;
 
+mpi_world* world = nullptr;
 ncclComm_t communicator = nullptr;
 
 class gpu_ranks : public ::testing::Test {
@@ -121,13 +122,37 @@ TEST_F(gpu_ranks, an_error_on_one_rank_is_thrown_on_all) {
   EXPECT_THAT([&] { across::team(gpu, nullptr).size(); }, throws_saying<wf::error>("NCCL failed"));
 }
 
+// The last rank leaves after one call, as if it had died. This comes last, as it spoils the
+// communicator.
+TEST_F(gpu_ranks, the_others_throw_and_unwind_when_one_is_gone) {
+  const auto shard = on_gpu<float>({1, 2});
+  const auto indices = on_gpu<int>({0});
+  const auto out = gpu_room<float>(1);
+  const auto start = std::chrono::steady_clock::now();
+  {
+    const wf::context own;
+    const wf::buffer<int> pinned{own, 1, wf::memory::pinned};
+    across::team impatient{own, communicator, std::chrono::seconds{2}};
+    across::gather(impatient, shard, indices, out);
+    if (!is_last()) {
+      const auto gather = [&] { across::gather(impatient, shard, indices, out); };
+      EXPECT_THAT(gather, throws_saying<wf::error>("timeout of 2 s"));
+      EXPECT_THAT(gather, throws_saying<wf::error>("an earlier exchange"));
+    }
+  }
+  EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds{10});
+  MPI_Barrier(MPI_COMM_WORLD);
+  world->abort();
+}
+
 }  // namespace
 }  // namespace test
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): it fails the test
   ::testing::InitGoogleTest(&argc, argv);
   if (warpfit::device_count() == 0) return test::setting("WARPFIT_REQUIRE_GPU", 0) != 0 ? 1 : 77;
-  const mpi_world world;
+  mpi_world world;
+  test::world = &world;
   test::communicator = world.communicator();
   return RUN_ALL_TESTS();
 }
