@@ -21,8 +21,9 @@ void prepare_bags(workload& w, wf::span<int32_t> entries, wf::span<int32_t> boun
   const int64_t covered = covered_by(w, bounds);
   const auto indices = as_indices<Index>(w, entries);
   const auto offsets = as_indices<Index>(w, bounds);
-  // cuSPARSE refuses more entries than its matrix has cells, which repeated indices can give.
-  const int64_t rows = std::max(table_rows, is_weighted ? wf::detail::divide_up(size, count) : 0);
+  // Repeated indices can make a bag longer than the table. cuSPARSE then refuses the matrix, or
+  // in CSR_ALG3 goes out of bounds, so the table gets rows that nothing reads.
+  const int64_t rows = std::max(table_rows, is_weighted ? longest_segment(w, bounds) : 0);
   const auto table = whole_values<T>(w, rows * width, 1, largest_term<T>);
   const auto weights = whole_values<wf::detail::arithmetic_t<T>>(w, is_weighted ? size : 0, 2, 3);
   const auto out = w.array<T>(count * width);

@@ -1,6 +1,7 @@
 #include "harness/integers.hpp"
 
 #include <thrust/execution_policy.h>
+#include <thrust/inner_product.h>
 #include <thrust/scan.h>
 
 #include <memory>
@@ -77,6 +78,14 @@ wf::span<int64_t> widened(workload& w, wf::span<int32_t> values) {
   const wf::span<int64_t> wide = w.array<int64_t>(values.size());
   each(w, wide.size(), [=] __host__ __device__(int64_t i) { wide[i] = values[i]; });
   return wide;
+}
+
+int64_t longest_segment(const workload& w, wf::span<int32_t> offsets) {
+  const auto longest = [&](const auto& system) {
+    return thrust::inner_product(system, offsets.begin() + 1, offsets.end(), offsets.begin(), 0,
+                                 cuda::maximum<>{}, cuda::std::minus<>{});
+  };
+  return w.gpu ? longest(thrust::device) : longest(thrust::host);
 }
 
 wf::span<int32_t> segment_numbers(workload& w, wf::span<int32_t> offsets, int64_t size) {

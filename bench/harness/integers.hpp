@@ -21,6 +21,8 @@ integers uploaded(const std::vector<int32_t>& values);
 
 wf::span<int64_t> widened(workload& w, wf::span<int32_t> values);
 
+int64_t longest_segment(const workload& w, wf::span<int32_t> offsets);
+
 /// The segment that holds each of `size` positions, or -1 outside them all.
 wf::span<int32_t> segment_numbers(workload& w, wf::span<int32_t> offsets, int64_t size);
 

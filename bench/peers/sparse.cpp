@@ -105,9 +105,8 @@ std::function<void()> best_sparse_product(workload& w, const sparse_product& pro
   } else {
     consider("SPMM_CSR_ALG1", by_matrix(w, product, CUSPARSE_SPMM_CSR_ALG1));
     consider("SPMM_CSR_ALG2", by_matrix(w, product, CUSPARSE_SPMM_CSR_ALG2));
-    // In CUDA 13.0 it accepts 64-bit indices, and then reads out of bounds.
-    if (!product.has_wide_indices)
-      consider("SPMM_CSR_ALG3", by_matrix(w, product, CUSPARSE_SPMM_CSR_ALG3));
+
+    consider("SPMM_CSR_ALG3", by_matrix(w, product, CUSPARSE_SPMM_CSR_ALG3));
   }
   if (!best) throw std::runtime_error{"cuSPARSE has no algorithm for this product"};
   return best;
