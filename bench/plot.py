@@ -61,7 +61,7 @@ class Results:
 
 
 def speed_up(times: dict[str, float]) -> float | None:
-    peers = [t for name, t in times.items() if name not in NOT_PEERS and not SWEPT.match(name)]
+    peers = [t for name, t in times.items() if name not in NOT_PEERS and ":" not in name]
     return min(peers) / times["automatic"] if peers and "automatic" in times else None
 
 

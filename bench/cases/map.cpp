@@ -51,6 +51,16 @@ std::string size_label(int64_t bytes) {
   return concat(rounded / std::pow(1000, unit), " KMG"[unit], 'B');
 }
 
+/// The routes that library() and custom() may not take.
+std::vector<std::string> other_routes(const std::string& family, row_type row) {
+  if (family == "segments" || family == "bags") {
+    if (row.width == 1) return {"cub_for"};
+  } else if (row.width == 1 || (family != "scatter_reduce" && row.bytes() <= 12)) {
+    return {"direct", "windows"};
+  }
+  return {};
+}
+
 /// What every family is given: the indices, and the rows of their table.
 struct indexed_input {
   std::string pattern;
@@ -88,7 +98,7 @@ class point_list {
   }
 
   void add_segments(const bag_layout& segments, int64_t entries, row_type row) {
-    add("segments", concat(segments.name, '-', label(row)),
+    add("segments", concat(segments.name, '-', label(row)), row,
         {segments_case("", segments.offsets, entries, row), entries, entries * row.width, 0});
   }
 
@@ -103,12 +113,13 @@ class point_list {
  private:
   void add(const char* family, const indexed_input& in, const std::string& more, bench_case what) {
     const int64_t table = in.table_rows * in.row.bytes();
-    add(family, concat(in.pattern, '-', label(in.row), more, '-', size_label(table)),
+    add(family, concat(in.pattern, '-', label(in.row), more, '-', size_label(table)), in.row,
         {std::move(what), in.entries, in.entries * in.row.width, table});
   }
 
-  void add(const char* family, const std::string& rest, map_point point) {
+  void add(const char* family, const std::string& rest, row_type row, map_point point) {
     point.what.family = family;
+    point.what.routes = other_routes(family, row);
     point.what.name = concat(family, '-', rest);
     if (seen_.emplace(point.what.name, point.entries).second) points_.push_back(std::move(point));
   }

@@ -35,7 +35,7 @@ The STREAM suite alone:
   --memory=device|managed|pinned|system
 
 Tuning:
-  --sweep                time block sizes by items per thread by grid sizes
+  --sweep                time every route, and block sizes by items per thread by grid sizes
   --save-tuning=FILE     run wf::tune on each case, and save the results
   --load-tuning=FILE     use saved results for the automatic policy
 

@@ -107,10 +107,10 @@ void print_table(std::ostream& out, const std::vector<case_result>& results,
     print_case(out, result, device);
   }
   if (results.empty() || !on_gpu) return;
-  out << "\nGB/s, the shares of the peak and of a copy's rate, and the launch (blocks x threads x "
-         "items)\n"
-         "are the automatic policy's. The speed-up is over the best of the library path and the "
-         "peers.\n"
+  out << "\nGB/s, the shares of the peak and of a copy's rate, the route and the launch (blocks x\n"
+         "threads x items) are the automatic policy's. The speed-up is over the best of the "
+         "library\n"
+         "path and the peers.\n"
          "* The data can stay in L2 between runs, so the row is warm.\n";
 }
 

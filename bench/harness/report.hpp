@@ -8,7 +8,7 @@
 
 namespace bench {
 
-enum class role { path, peer, sizing, swept, other };
+enum class role { path, peer, route, sizing, swept, other };
 
 struct measurement {
   std::string variant;

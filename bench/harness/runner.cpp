@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <warpfit/runtime/detail/route.hpp>
 #include <warpfit/runtime/tune.hpp>
 #include <warpfit/sizing/tiling_rules.hpp>
 
@@ -37,6 +38,12 @@ double measure_copy_rate(const wf::context& gpu, std::int64_t free_bytes) {
   stopwatch watch{true};
   for (int run = 0; run < 31; ++run) watch.time([&] { wf::copy(gpu.library(), from, to); });
   return 2 * static_cast<double>(bytes) / watch.median();
+}
+
+std::vector<std::string> every_route() {
+  std::vector<std::string> names;
+  for (const auto* route : wf::detail::routes::all) names.emplace_back(route->name);
+  return names;
 }
 
 int one_wave(const wf::device_info& device, int block_threads) {
@@ -87,6 +94,11 @@ void runner::add_sizings(std::vector<variant>& list) const {
   }
 }
 
+void runner::add_routes(std::vector<variant>& list, const std::vector<std::string>& names) const {
+  for (const std::string& name : names)
+    list.push_back(on_policy("route:" + name, role::route, gpu_->route(name)));
+}
+
 void runner::add_sweep(std::vector<variant>& list) const {
   for (const int waves : {0, 1, 4}) {
     for (const int block : {64, 128, 256, 512, 1024}) {
@@ -114,6 +126,7 @@ std::vector<runner::variant> runner::variants_of(const bench_case& added) {
   if (has_paths) list.push_back(on_policy("custom", role::path, gpu_->custom()));
   list.push_back(on_policy("automatic", role::path, *gpu_));
   if (added.kind == variants::paths_and_sizings) add_sizings(list);
+  if (has_paths) add_routes(list, options_.sweep ? every_route() : added.routes);
   if (has_paths && options_.sweep) add_sweep(list);
   if (has_paths && tuned_) {
     const wf::gpu_policy tuned = *tuned_;
@@ -134,12 +147,12 @@ void runner::add(const bench_case& added, std::int64_t elements) {
             run_variant(state, shared, elements, chosen);
           } catch (const std::exception& failure) {
             const bool is_refusal =
-                chosen.is == role::swept &&
+                (chosen.is == role::swept || chosen.is == role::route) &&
                 dynamic_cast<const wf::detail::path_refused*>(&failure) != nullptr;
             if (!is_refusal)
               failures_.push_back(
                   concat(shared->name, '/', elements, '/', chosen.name, ": ", failure.what()));
-            state.SkipWithError(is_refusal ? "the kernel does not take this tiling"
+            state.SkipWithError(is_refusal ? "the call does not take this route or tiling"
                                            : failure.what());
           }
         });
@@ -190,8 +203,9 @@ double runner::time_in_graph(workload& w, const std::function<void()>& run) {
 std::string runner::describe_launch(const variant& chosen) const {
   if (!gpu_ || chosen.is == role::peer || current_->kind == variants::single) return {};
   const wf::call_report report = (chosen.is == role::other ? tuned_ : gpu_)->last_call();
-  if (report.path != wf::path::custom) return concat(report.path);
-  return concat(report.launch.grid, 'x', report.launch.block, 'x', report.tiling.items_per_thread);
+  if (report.tiling.items_per_thread == 0) return report.route;
+  return concat(report.route, ' ', report.launch.grid, 'x', report.launch.block, 'x',
+                report.tiling.items_per_thread);
 }
 
 void runner::run_variant(benchmark::State& state, const std::shared_ptr<bench_case>& which,

@@ -43,6 +43,7 @@ class runner {
 
   std::vector<variant> variants_of(const bench_case& added);
   void add_sizings(std::vector<variant>& list) const;
+  void add_routes(std::vector<variant>& list, const std::vector<std::string>& names) const;
   void add_sweep(std::vector<variant>& list) const;
   variant on_policy(std::string name, role is, wf::gpu_policy policy) const;
 

@@ -69,13 +69,17 @@ void print_totals(std::ostream& out, const std::vector<duel>& all) {
 
 void print_line(std::ostream& out, const std::string& title,
                 const std::vector<const case_result*>& points, const peer_filter& counts) {
-  out << std::left << std::setw(24) << title << std::right;
+  out << std::left << std::setw(26) << title << std::right;
   print_totals(out, duels(points, counts, false));
   print_totals(out, duels(points, counts, true));
   out << '\n';
 }
 
 bool is_peer(const measurement& m) { return m.is == role::peer; }
+
+bool is_ours(const measurement& m) {
+  return m.is == role::route || (m.is == role::path && m.variant != "automatic");
+}
 
 void print_family(std::ostream& out, const std::string& family,
                   const std::vector<const case_result*>& points) {
@@ -90,6 +94,7 @@ void print_family(std::ostream& out, const std::string& family,
     print_line(out, "  against " + peer, points,
                [&](const measurement& m) { return m.variant == peer; });
   }
+  print_line(out, "  against its best route", points, is_ours);
   std::vector<duel> worst = duels(points, is_peer, false);
   std::sort(worst.begin(), worst.end(),
             [](const duel& a, const duel& b) { return a.ratio() < b.ratio(); });
@@ -109,8 +114,8 @@ void print_scoreboard(std::ostream& out, const std::vector<case_result>& results
   std::map<std::string, std::vector<const case_result*>> families;
   for (const case_result& result : results) families[result.family].push_back(&result);
   out << '\n'
-      << std::setw(55) << "on a stream" << std::setw(31) << "in a graph" << '\n'
-      << std::setw(55) << "points   mean  level  < 0.7" << std::setw(31)
+      << std::setw(57) << "on a stream" << std::setw(31) << "in a graph" << '\n'
+      << std::setw(57) << "points   mean  level  < 0.7" << std::setw(31)
       << "points   mean  level  < 0.7" << '\n';
   for (const auto& [family, points] : families) print_family(out, family, points);
   out << "\nA ratio is the best peer's time over the automatic policy's, and a mean is geometric.\n"

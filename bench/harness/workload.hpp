@@ -117,7 +117,8 @@ struct bench_case {
   std::vector<std::string> peers = {};
   variants kind = variants::paths;
   bool needs_gpu = false;
-  std::string family = {};  // only for a point of the map, which gets a quick look
+  std::vector<std::string> routes = {};  // to force, beside the paths
+  std::string family = {};               // only for a point of the map, which gets a quick look
 };
 
 using case_list = std::vector<bench_case>;
