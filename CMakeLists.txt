@@ -5,6 +5,7 @@ project(warpfit VERSION 0.1.0 LANGUAGES CXX
 
 include(cmake/architectures.cmake)
 enable_language(CUDA)
+message(STATUS "warpfit is built for the architectures ${CMAKE_CUDA_ARCHITECTURES}")
 include(GNUInstallDirs)
 
 option(WARPFIT_BUILD_TESTS "Build the tests and the examples" OFF)
@@ -18,7 +19,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-find_package(CUDAToolkit 13.0 REQUIRED)
+find_package(CUDAToolkit 12.4 REQUIRED)
 include(cmake/cccl.cmake)
 find_package(OpenMP COMPONENTS CXX)
 include(cmake/targets.cmake)

@@ -12,11 +12,13 @@ else()
 endif()
 
 if(NOT WARPFIT_CUDA_ARCHITECTURES)
-  set(WARPFIT_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
+  set(WARPFIT_CUDA_ARCHITECTURES 75-virtual 80-real 90)
 endif()
 
 vcpkg_find_cuda(OUT_CUDA_TOOLKIT_ROOT cuda_root)
-vcpkg_check_features(OUT_FEATURE_OPTIONS feature_options FEATURES nccl WARPFIT_DISTRIBUTED)
+vcpkg_check_features(OUT_FEATURE_OPTIONS feature_options
+  FEATURES nccl WARPFIT_DISTRIBUTED openmp CMAKE_REQUIRE_FIND_PACKAGE_OpenMP
+  INVERTED_FEATURES openmp CMAKE_DISABLE_FIND_PACKAGE_OpenMP)
 vcpkg_cmake_configure(SOURCE_PATH "${SOURCE_PATH}"
   OPTIONS ${feature_options}
           "-DCMAKE_CUDA_COMPILER=${NVCC}"
