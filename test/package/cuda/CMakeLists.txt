@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(cuda_consumer LANGUAGES CXX CUDA)
+project(cuda_consumer LANGUAGES CUDA)
 
 include(../use_warpfit.cmake)
 add_executable(consumer main.cu)
