@@ -74,11 +74,15 @@ struct integer_array {
 
   /// The four values from `first` on, which are read once.
   __device__ void read_four(std::int64_t (&values)[4], std::int64_t first) const {
-    if (!is_usual(first)) return read(values, [first](int k) { return first + k; });
-    pack<std::int32_t, 4> usual[1];
-    read_usual(usual, first, 0);
+    // is_usual, spelt out: through the call, the sorting scatter_reduce needs 8 more registers.
+    if (is_int32() && misalignment<4>(as<std::int32_t>() + first) == 0) {
+      pack<std::int32_t, 4> usual[1];
+      read_usual(usual, first, 0);
 #pragma unroll
-    for (int k = 0; k < 4; ++k) values[k] = usual[0].at[k];
+      for (int k = 0; k < 4; ++k) values[k] = usual[0].at[k];
+    } else {
+      read(values, [first](int k) { return first + k; });
+    }
   }
 
   __device__ void prefetch(std::int64_t first, int count) const {
