@@ -11,9 +11,9 @@ using ::testing::HasSubstr;
 
 class gpu_routes : public gpu_test {
  protected:
-  static constexpr int size = 150000;
+  int size = 150000;
 
-  static guarded<int> indices(bool are_scattered) {
+  guarded<int> indices(bool are_scattered) const {
     std::vector<int> values(size);
     std::iota(values.begin(), values.end(), 0);
     if (are_scattered) std::shuffle(values.begin(), values.end(), dice{1}.engine());
@@ -26,8 +26,8 @@ class gpu_routes : public gpu_test {
   }
 };
 
-TEST_F(gpu_routes, the_device_takes_windows_for_scattered_indices_only) {
-  shrink_l2(gpu());
+TEST_F(gpu_routes, a_large_table_gets_windows_for_scattered_indices_only) {
+  size = static_cast<int>(gpu().device().l2_cache.value() / 2);  // floats of twice L2
   const auto in = on_gpu(std::vector<float>(size));
   const auto out = on_gpu(std::vector<float>(size));
   for (const bool are_scattered : {true, false}) {
