@@ -49,7 +49,8 @@ auto matrix_of(const sparse_product& p) {
 
 /// The last of cuSPARSE's three steps, ready to run; empty if the algorithm does not apply.
 template <class Call, class Size, class Step>
-std::function<void()> analysed(workload& w, Call call, Size size, Step analyse, Step multiply) {
+std::function<void()> analysed(workload& w, const Call& call, Size size, Step analyse,
+                               Step multiply) {
   std::size_t bytes = 0;
   const cusparseStatus_t sized = call(size, &bytes);
   if (sized == CUSPARSE_STATUS_NOT_SUPPORTED) return {};

@@ -139,7 +139,7 @@ class tuning_reader {
     return value;
   }
 
-  const std::string& known_route(const std::string& name) const {
+  std::string known_route(const std::string& name) const {
     const auto is_it = [&](const route* way) { return way->is(name); };
     if (std::none_of(std::begin(routes::all), std::end(routes::all), is_it))
       damaged("warpfit has no route \"", name.c_str(), '"');

@@ -38,7 +38,7 @@ TEST(tuning_file, reads_the_same_however_it_was_saved) {
   for (const std::string& variant :
        {text, replaced(text, "\n", "\r\n"), replaced(text, "\n", "  \n\n"), "\xEF\xBB\xBF" + text,
         "\n# a comment\n" + text, text.substr(0, text.size() - 1), replaced(text, " | ", "\t|"),
-        text + text, text + "\xEF\xBB\xBF" + text}) {
+        text + text, wf::detail::concat(text, "\xEF\xBB\xBF", text)}) {
     EXPECT_EQ(round_trip(variant), text);
   }
 }

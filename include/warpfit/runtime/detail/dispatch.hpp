@@ -2,9 +2,9 @@
 //
 // A call is a struct that holds an operation's arguments, with
 //   const char* name;                        the operation, for errors and Nsight
-//   std::int64_t work() const;               its size, whose power of two is the size class for
-//   tuning std::string signature() const;           its types, for tuning; no spaces ranking
-//   rank(const thresholds&) const;   its routes, by the call's shape alone
+//   std::int64_t work() const;               its size, whose bits are its size class in tuning
+//   std::string signature() const;           its types, for tuning; no spaces
+//   ranking rank(const thresholds&) const;   its routes, by the call's shape alone
 #pragma once
 
 #include <cstddef>
