@@ -20,7 +20,9 @@ target_include_directories(warpfit
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_features(warpfit PUBLIC cxx_std_17 PRIVATE cuda_std_17)
+# A parent project may have only one of the two languages, and then knows no feature of the other.
+target_compile_features(warpfit PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17>
+                                PRIVATE cxx_std_17 cuda_std_17)
 target_compile_options(warpfit PUBLIC $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>)
 target_link_libraries(warpfit PUBLIC CCCL::CCCL CUDA::cudart_static ${CMAKE_DL_LIBS})
 if(OpenMP_CXX_FOUND)
