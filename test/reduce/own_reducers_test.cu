@@ -85,6 +85,25 @@ TEST_P(own_reducers, large_order_holds_across_blocks_of_carries) {
                                                 [&](int64_t i) { return values[i]; })}));
 }
 
+struct fixed_pair {
+  const int x;
+  const int y;
+};
+
+struct cross_product {
+  __host__ __device__ int operator()(const fixed_pair& a, const fixed_pair& b) const {
+    return a.x * b.y;
+  }
+};
+
+TEST_P(own_reducers, inputs_may_have_const_members) {
+  const auto first = put(std::vector<fixed_pair>(1000, {2, 3}));
+  const auto second = put(std::vector<fixed_pair>(1000, {5, 7}), 1);
+  call([&](auto p) {
+    EXPECT_EQ(wf::transform_reduce(p, wf::zip(first, second), cross_product{}, wf::sum{}), 14000);
+  });
+}
+
 TEST_P(own_reducers, a_built_in_index_counts_from_the_segments_start) {
   const auto in = put<float>({9, 1, 5, 5, 2, 7});
   const auto offsets = put<int>({1, 4, 4, 6});

@@ -50,6 +50,16 @@ struct alignas(pack_alignment<T, N>) pack {
   array_of<T, N> at;
 };
 
+/// An assignment that also takes a type with const members.
+template <class T>
+WARPFIT_HOST_DEVICE void overwrite(T& element, const T& value) {
+  if constexpr (std::is_copy_assignable_v<T>) {
+    element = value;
+  } else {
+    ::memcpy(static_cast<void*>(&element), &value, sizeof value);
+  }
+}
+
 /// The bytes by which a pointer lies past the start of a pack of N.
 template <int N, class T>
 WARPFIT_HOST_DEVICE int misalignment(const T* pointer) {
@@ -91,7 +101,7 @@ WARPFIT_HOST_DEVICE pack<T, N> load_pack(const T* pointer) {
   if (detail::misalignment<N>(pointer) == 0) return detail::load_aligned<N>(pointer);
   pack<T, N> values;
   WARPFIT_UNROLL
-  for (int i = 0; i < N; ++i) values.at[i] = pointer[i];
+  for (int i = 0; i < N; ++i) detail::overwrite(values.at[i], pointer[i]);
   return values;
 }
 

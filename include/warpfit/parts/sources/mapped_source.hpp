@@ -86,7 +86,7 @@ struct mapped_source {
     values.present = (((1U << N) - 1) & ... & loaded.present);
 #pragma unroll
     for (int k = 0; k < N; ++k) {
-      if (has_bit(values.present, k)) values.at[k] = f(loaded.at[k]...);
+      if (has_bit(values.present, k)) detail::overwrite(values.at[k], f(loaded.at[k]...));
     }
     return values;
   }

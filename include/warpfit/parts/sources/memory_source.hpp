@@ -40,7 +40,7 @@ struct memory_source : finished_at_start {
 #pragma unroll
     for (int k = 0; k < N; ++k) {
       if (!where.has(k)) continue;
-      loaded.at[k] = values[where(k)];
+      detail::overwrite(loaded.at[k], values[where(k)]);
       loaded.present |= 1U << k;
     }
     return loaded;
@@ -109,7 +109,7 @@ struct memory_source : finished_at_start {
   template <int M, int N>
   WARPFIT_HOST_DEVICE static void unpack(const pack<T, M>& from, fragment<T, N>& to, int first) {
     WARPFIT_UNROLL
-    for (int k = 0; k < M; ++k) to.at[first + k] = from.at[k];
+    for (int k = 0; k < M; ++k) detail::overwrite(to.at[first + k], from.at[k]);
     to.present = (1U << N) - 1;
   }
 };
