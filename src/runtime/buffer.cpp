@@ -18,23 +18,28 @@ void* allocate_on_host(byte_count bytes) {
 }
 
 /// Under capture it is allocated at once, so that it is ordinary memory in every replay.
-cudaError_t allocate_on_device(context_state& state, void** pointer, byte_count bytes) {
-  const capture_state capture = capture_of(state.queue());
+cudaError_t allocate_on_device(context_state& state, void** pointer, byte_count bytes,
+                               const capture_state& capture) {
   if (capture.runs_at_once()) {
     state.free_retired();
     return state.heap.allocate(pointer, bytes, state.queue());
   }
-  *pointer = state.retired.reuse(bytes, capture);
-  if (*pointer != nullptr) return cudaSuccess;
   const cudaError_t code = state.heap.allocate(pointer, bytes, state.side_stream.get());
   return code != cudaSuccess ? code : cudaStreamSynchronize(state.side_stream.get());
 }
 
-cudaError_t allocate_with_cuda(context_state& state, void** pointer, byte_count bytes,
-                               memory kind) {
-  if (kind == memory::device) return allocate_on_device(state, pointer, bytes);
+void* allocate_with_cuda(context_state& state, byte_count bytes, memory kind) {
+  const capture_state capture = capture_of(state.queue());
+  void* pointer = kind == memory::device ? state.retired.reuse(bytes, capture) : nullptr;
+  if (pointer != nullptr) return pointer;
   const auto size = static_cast<std::size_t>(bytes.value());
-  return kind == memory::pinned ? cudaMallocHost(pointer, size) : cudaMallocManaged(pointer, size);
+  const cudaError_t code = kind == memory::device
+                               ? allocate_on_device(state, &pointer, bytes, capture)
+                           : kind == memory::pinned ? cudaMallocHost(&pointer, size)
+                                                    : cudaMallocManaged(&pointer, size);
+  if (code != cudaSuccess) throw_cuda_error(code, "buffer", concat("allocating ", bytes));
+  if (capture.is_active()) state.retired.adopt(pointer, bytes, kind, capture);
+  return pointer;
 }
 
 }  // namespace
@@ -56,10 +61,7 @@ allocation allocate(gpu_policy policy, byte_count bytes, memory kind) {
     return {allocate_on_host(bytes), {state.shared_from_this(), kind, bytes}};
   const device_guard guard{state.device.ordinal};
   const relaxed_capture relaxed;
-  void* pointer = nullptr;
-  const cudaError_t code = allocate_with_cuda(state, &pointer, bytes, kind);
-  if (code != cudaSuccess) throw_cuda_error(code, "buffer", concat("allocating ", bytes));
-  return {pointer, {state.shared_from_this(), kind, bytes}};
+  return {allocate_with_cuda(state, bytes, kind), {state.shared_from_this(), kind, bytes}};
 }
 
 void release_allocation::operator()(void* pointer) const noexcept {
@@ -67,7 +69,10 @@ void release_allocation::operator()(void* pointer) const noexcept {
   const device_guard guard{owner->device.ordinal};
   const relaxed_capture relaxed;
   const capture_state capture = capture_of(owner->queue());
-  if (owner->retired.take_back(pointer, capture)) return;
+  if (owner->retired.take_back(pointer, capture)) {
+    if (capture.runs_at_once()) owner->free_retired();
+    return;
+  }
   if (!capture.runs_at_once()) return owner->retired.add(pointer, bytes, kind, capture);
   owner->free_buffer(pointer, kind, owner->queue());
 }

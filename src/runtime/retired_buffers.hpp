@@ -1,5 +1,5 @@
-// Buffers that were destroyed during a capture. CUDA frees no ordinary memory there, and the graph
-// may use it at any time, so it is kept until the graph is gone.
+// Buffers that were made or destroyed during a capture. CUDA frees no ordinary memory there, and
+// the graph may use it at any time, so it is kept until the graph is gone.
 #pragma once
 
 #include <algorithm>
@@ -15,32 +15,36 @@ namespace warpfit::detail {
 /// Buffers may be destroyed on any thread.
 class retired_buffers {
  public:
-  void add(void* pointer, byte_count bytes, memory kind, const capture_state& capture) {
-    const std::lock_guard lock{mutex_};
-    if (all_.emplace_back(entry{pointer, bytes, kind}).graphs.add(capture) == cudaSuccess) return;
-    cudaGetLastError();
-    all_.pop_back();  // a leak is safer than a free that the graph outlives
+  /// Memory that has just been allocated under this capture.
+  void adopt(void* pointer, byte_count bytes, memory kind, const capture_state& capture) {
+    keep({pointer, bytes, kind, capture.id, true}, capture);
   }
 
-  /// Device memory of this size that the same capture has finished with, or null.
+  /// Older memory, whose buffer was destroyed under this capture.
+  void add(void* pointer, byte_count bytes, memory kind, const capture_state& capture) {
+    keep({pointer, bytes, kind}, capture);
+  }
+
+  /// Device memory of this size that the same capture made and has finished with, or null. Older
+  /// memory will not do, since every replay may read what it holds.
   void* reuse(byte_count bytes, const capture_state& capture) {
     const std::lock_guard lock{mutex_};
     for (entry& e : all_) {
-      if (e.kind == memory::device && e.bytes == bytes && !e.is_reused &&
-          e.graphs.is_held_by(capture)) {
-        e.is_reused = true;
+      if (e.kind == memory::device && e.bytes == bytes && !e.has_buffer && capture.is_active() &&
+          e.made_in == capture.id) {
+        e.has_buffer = true;
         return e.pointer;
       }
     }
     return nullptr;
   }
 
-  /// Takes back memory that reuse() gave out. False for any other.
+  /// Takes back memory of adopt() or reuse(). False for any other.
   bool take_back(void* pointer, const capture_state& capture) {
     const std::lock_guard lock{mutex_};
     for (entry& e : all_) {
       if (e.pointer != pointer) continue;
-      e.is_reused = e.graphs.add(capture) != cudaSuccess;
+      e.has_buffer = e.graphs.add(capture) != cudaSuccess;
       return true;
     }
     return false;
@@ -56,7 +60,7 @@ class retired_buffers {
   void drain(bool all, Free free) {
     const std::lock_guard lock{mutex_};
     const auto gone = std::partition(all_.begin(), all_.end(), [&](const entry& e) {
-      return !all && (e.is_reused || e.graphs.is_held());
+      return !all && (e.has_buffer || e.graphs.is_held());
     });
     std::for_each(gone, all_.end(), [&](const entry& e) { free(e.pointer, e.kind); });
     all_.erase(gone, all_.end());
@@ -67,9 +71,19 @@ class retired_buffers {
     void* pointer;
     byte_count bytes;
     memory kind;
+    unsigned long long made_in = 0;  // a capture's id
+    bool has_buffer = false;
     graph_pin graphs = {};
-    bool is_reused = false;
   };
+
+  void keep(entry added, const capture_state& capture) {
+    if (added.graphs.add(capture) != cudaSuccess) {
+      cudaGetLastError();
+      return;  // a leak is safer than a free that the graph outlives
+    }
+    const std::lock_guard lock{mutex_};
+    all_.push_back(std::move(added));
+  }
 
   std::mutex mutex_;
   std::vector<entry> all_;

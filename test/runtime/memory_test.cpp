@@ -58,12 +58,29 @@ TEST_F(gpu_memory, of_a_buffer_destroyed_under_capture_lasts_as_long_as_the_grap
     const graph captured{own.stream, [&] {
                            wf::reduce(own.gpu, *older, total, wf::sum{});
                            older.reset();
+                           wf::buffer<int> temporary{own.gpu, 1000};
+                           wf::fill(own.gpu, temporary, 7);
                          }};
     own.gpu.release_scratch();
     wf::buffer<int> newer{own.gpu, 1000, kind};
     wf::fill(own.gpu, newer, 5);
     captured.replay();
+    captured.replay();
     EXPECT_THAT(total.get(), ::testing::ElementsAre(2000));
+  }
+  own.gpu.release_scratch();
+  EXPECT_EQ(pool_in_use(), before);
+}
+
+TEST_F(gpu_memory, of_a_buffer_made_under_capture_lasts_as_long_as_the_graph) {
+  stream_context own;
+  const uint64_t before = pool_in_use();
+  {
+    std::optional<wf::buffer<int>> made;
+    const graph captured{own.stream, [&] { wf::fill(own.gpu, made.emplace(own.gpu, 1024), 1); }};
+    made.reset();
+    own.gpu.release_scratch();
+    EXPECT_EQ(pool_in_use(), before + 4096);
   }
   own.gpu.release_scratch();
   EXPECT_EQ(pool_in_use(), before);
