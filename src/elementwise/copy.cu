@@ -71,8 +71,10 @@ void copy_words(gpu_call& gpu, const copy_call& call) {
 
 void copy_in_tiles(gpu_call& gpu, const copy_call& call) {
   if (call.farthest == residence::unreachable) {
-    if (gpu.policy().tiling() != tiling{})
-      refuse<path_refused>(call.name, "no kernel can reach this memory, so it takes no tiling");
+    if (gpu.policy().tiling() != tiling{} || forced_route(gpu.policy()) != nullptr)
+      refuse<path_refused>(
+          call.name,
+          "no kernel can reach this memory, so it takes no tiling and only the route cuda_memcpy");
     gpu.hand_to(routes::cuda_memcpy);
     return copy_with_cuda(gpu, call);
   }

@@ -65,9 +65,9 @@ context_state::context_state(cudaStream_t first_stream)
   on_device.reset(static_cast<device_block*>(memory));
 
   const fault_log empty{0, 0, 0, 0, &mailbox->faults};
+  check(cudaMemsetAsync(on_device.get(), 0, sizeof(device_block), side), "cudaMemsetAsync");
   check(cudaMemcpyAsync(&on_device->faults, &empty, sizeof empty, cudaMemcpyDefault, side),
         "cudaMemcpyAsync");
-  check(cudaMemsetAsync(on_device->zeroed, 0, sizeof on_device->zeroed, side), "cudaMemsetAsync");
   check(cudaStreamSynchronize(side), "cudaStreamSynchronize");
 }
 

@@ -20,6 +20,7 @@ struct device_block {
   alignas(allocation_alignment) std::byte workspace[fixed_workspace_bytes];
   fault_log faults;
   std::uint64_t zeroed[zeroed_count];
+  unsigned long long latest_verdict;  // see verdict_slot
 };
 
 /// What kernels tell the host without its waiting.

@@ -73,7 +73,7 @@ void gpu_call::hand_to(const route& way) {
 verdict_slot gpu_call::let_device_choose(const route& first, const route& second) {
   context_state& state = state_of(policy_);
   state.open_choice = {faults_.call, first.name, second.name};
-  return {&state.mailbox->verdict, faults_.call};
+  return {&state.mailbox->verdict, &state.on_device->latest_verdict, faults_.call};
 }
 
 launch_config gpu_call::one_thread_each(std::int64_t count, int block_threads) const {

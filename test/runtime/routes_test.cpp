@@ -9,6 +9,16 @@ namespace {
 
 using ::testing::HasSubstr;
 
+TEST(reports, unpack_as_they_did_before_they_had_routes) {
+  const auto [operation, path, tiling, launch, reason] =
+      wf::call_report{"dot", wf::path::custom, {64}, {}, "why"};
+  EXPECT_EQ(wf::detail::concat(operation, path, tiling.block_threads, reason), "dotcustom64why");
+  wf::tune_candidate candidate;
+  auto& [its_path, its_tiling, microseconds] = candidate;
+  microseconds = 3;
+  EXPECT_EQ(candidate.microseconds, 3);
+}
+
 class gpu_routes : public gpu_test {
  protected:
   int size = 150000;
@@ -62,6 +72,19 @@ TEST_F(gpu_routes, a_call_that_has_not_run_says_that_the_device_will_choose) {
   captured.replay();
   own.gpu.synchronize();
   EXPECT_STREQ(own.gpu.last_call().route, "windows");
+
+  const auto zeros = on_gpu(std::vector<int>(size));
+  wf::gather(own.gpu, by, zeros, out);
+  captured.replay();
+  own.gpu.synchronize();
+  EXPECT_STREQ(own.gpu.last_call().route, "direct");
+}
+
+TEST_F(gpu_routes, a_forced_copy_does_not_give_way) {
+  if (gpu().device().reaches_host_memory) GTEST_SKIP() << "kernels reach all host memory";
+  const auto out = gpu_room<int>(4);
+  EXPECT_THAT([&] { wf::copy(gpu().route("tiles"), std::vector<int>(4), out); },
+              throws_saying("cuda_memcpy"));
 }
 
 TEST_F(gpu_routes, one_that_is_lacking_is_refused_with_the_others) {

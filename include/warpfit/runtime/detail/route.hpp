@@ -5,7 +5,6 @@
 #include <array>
 #include <string_view>
 
-#include <warpfit/core/span.hpp>
 #include <warpfit/runtime/policy.hpp>
 
 namespace warpfit::detail {
@@ -79,12 +78,15 @@ class ranking {
 /// Where a kernel tells the host which of two routes the device chose.
 struct verdict_slot {
   unsigned long long* mailbox = nullptr;  // in pinned memory; null if the host chose
+  unsigned long long* latest = nullptr;   // the latest call to post, in device memory
   unsigned long long call = 0;
 
 #ifdef __CUDACC__
-  /// Every thread of the kernel may call it.
+  /// Every thread of the kernel may call it. The replay of an older call posts nothing.
   __device__ void post(bool chose_second) const {
-    if (mailbox != nullptr && blockIdx.x + threadIdx.x == 0) *mailbox = 2 * call + chose_second;
+    if (mailbox == nullptr || blockIdx.x + threadIdx.x != 0 || call < *latest) return;
+    *latest = call;
+    *mailbox = 2 * call + chose_second;
   }
 #endif
 };
