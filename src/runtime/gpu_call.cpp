@@ -6,7 +6,7 @@
 namespace warpfit::detail {
 
 gpu_call::gpu_call(gpu_policy policy, const char* operation, const route& way,
-                   const thresholds& card)
+                   const thresholds* card)
     : policy_{policy},
       operation_{operation},
       way_{&way},
@@ -22,6 +22,26 @@ std::byte* gpu_call::scratch_block(byte_count bytes) {
            std::exchange(workspace_used_, workspace_used_ + bytes.value());
   return state.scratch.take({operation_, faults_.call, state.queue(), state.side_stream.get()},
                             bytes);
+}
+
+// The library's own configurations are known to be right, and its device is current. So only a
+// kernel's first launch has the lookup and the checks of wf::launch, which take a tenth of a small
+// call. A function that has since been unloaded, or is of another CUDA context, is turned down and
+// found again.
+void gpu_call::launch_own(kernel_ref kernel, const launch_config& config, void** arguments) {
+  const bool overlaps = std::exchange(overlaps_, false);
+  if (config.empty()) return;
+  follows_kernel_ = true;
+  auto& [known, prepared_bytes] = state_of(policy_).functions[kernel.handle];
+  if (known != nullptr && config.shared.value() <= prepared_bytes &&
+      try_launch(known, config, stream(), arguments, overlaps) == CUDA_SUCCESS)
+    return;
+  const loaded_kernel loaded{operation_, device(), kernel};
+  loaded.prepare(config);
+  known = loaded.function();
+  prepared_bytes = config.shared.value();
+  loaded.check(try_launch(known, config, stream(), arguments, overlaps),
+               concat("the launch with ", config).c_str());
 }
 
 std::uint64_t* gpu_call::zeroed_words(std::int64_t count) {
@@ -68,6 +88,17 @@ const launch_config& gpu_call::as_main(const launch_config& config) {
 void gpu_call::hand_to(const route& way) {
   way_ = &way;
   state_of(policy_).last_call.route = way.name;
+}
+
+std::uint64_t* gpu_call::memo_for(std::uint64_t key) const {
+  auto& memos = state_of(policy_).mailbox->memos;
+  return &memos[key % std::size(memos)];
+}
+
+void gpu_call::hand_to_recalled(const route& way) {
+  hand_to(way);
+  state_of(policy_).last_call.reason =
+      "the device chose the route, from an earlier call's sample of these indices";
 }
 
 verdict_slot gpu_call::let_device_choose(const route& first, const route& second) {

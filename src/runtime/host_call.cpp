@@ -3,6 +3,7 @@
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
 #ifdef _OPENMP
+#include <omp.h>
 #include <thrust/system/omp/execution_policy.h>
 #else
 #include <thrust/system/cpp/execution_policy.h>
@@ -12,6 +13,14 @@
 #include <mutex>
 
 namespace warpfit::detail {
+
+int parallel_threads() {
+#ifdef _OPENMP
+  return omp_get_max_threads();
+#else
+  return 1;
+#endif
+}
 
 void run_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& task) {
 #ifdef _OPENMP

@@ -1,7 +1,5 @@
 #include <warpfit/runtime/launch.hpp>
 
-#include <array>
-
 #include "runtime/context_state.hpp"
 #include "runtime/guards.hpp"
 #include "runtime/loaded_kernel.hpp"
@@ -42,23 +40,7 @@ void launch_erased(gpu_policy gpu, kernel_ref kernel, const launch_config& confi
   if (kernel.is != kernel_ref::kind::symbol) check_parameters(loaded, sizes);
   loaded.prepare(config);
 
-  std::array<CUlaunchAttribute, 2> attributes;  // NOLINT(*-member-init): only `count` are read
-  unsigned count = 0;
-  if (config.cluster != cluster_dims{}) {
-    const dim3 cluster = config.cluster;
-    attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-    attributes[count++].value.clusterDim = {cluster.x, cluster.y, cluster.z};
-  }
-  if (config.cooperative) {
-    attributes[count].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
-    attributes[count++].value.cooperative = 1;
-  }
-  const dim3 grid = config.grid;
-  const dim3 block = config.block;
-  const auto shared = static_cast<unsigned>(config.shared.value());
-  const CUlaunchConfig launch{grid.x,  grid.y, grid.z,        block.x,           block.y,
-                              block.z, shared, state.queue(), attributes.data(), count};
-  const CUresult result = driver().launch(&launch, loaded.function(), arguments, nullptr);
+  const CUresult result = try_launch(loaded.function(), config, state.queue(), arguments, false);
   if (result != CUDA_SUCCESS) loaded.check(result, concat("the launch with ", config).c_str());
 }
 

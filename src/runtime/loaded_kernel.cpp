@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 
+#include <array>
 #include <cstdlib>
 #include <memory>
 
@@ -114,6 +115,31 @@ void loaded_kernel::prepare(const launch_config& config) const {
              "the device holds ", most, " (fit it with waves = 1)");
     }
   }
+}
+
+CUresult try_launch(CUfunction function, const launch_config& config, cudaStream_t stream,
+                    void** arguments, bool overlaps) {
+  std::array<CUlaunchAttribute, 3> attributes;  // NOLINT(*-member-init): only `count` are read
+  unsigned count = 0;
+  if (config.cluster != cluster_dims{}) {
+    const dim3 cluster = config.cluster;
+    attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+    attributes[count++].value.clusterDim = {cluster.x, cluster.y, cluster.z};
+  }
+  if (config.cooperative) {
+    attributes[count].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+    attributes[count++].value.cooperative = 1;
+  }
+  if (overlaps) {
+    attributes[count].id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    attributes[count++].value.programmaticStreamSerializationAllowed = 1;
+  }
+  const dim3 grid = config.grid;
+  const dim3 block = config.block;
+  const auto shared = static_cast<unsigned>(config.shared.value());
+  const CUlaunchConfig launch{grid.x,  grid.y, grid.z, block.x,           block.y,
+                              block.z, shared, stream, attributes.data(), count};
+  return driver().launch(&launch, function, arguments, nullptr);
 }
 
 }  // namespace warpfit::detail

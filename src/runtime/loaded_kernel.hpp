@@ -45,4 +45,8 @@ class loaded_kernel {
   CUfunction function_ = nullptr;
 };
 
+/// With `overlaps`, it may start before the kernel before it has ended.
+CUresult try_launch(CUfunction function, const launch_config& config, cudaStream_t stream,
+                    void** arguments, bool overlaps);
+
 }  // namespace warpfit::detail

@@ -15,6 +15,15 @@
 
 namespace warpfit::detail {
 
+#ifdef __CUDACC__
+/// The integer if it fits 32 bits and is not negative. Else it is the largest, or some negative
+/// one.
+__device__ inline int saturated(std::int32_t value) { return value; }
+__device__ inline int saturated(std::int64_t value) {
+  return value >> 31 == 0 ? static_cast<int>(value) : static_cast<int>(value >> 32) | INT32_MAX;
+}
+#endif
+
 struct integer_array {
   const void* data = nullptr;
   std::int64_t size = 0;
@@ -54,6 +63,15 @@ struct integer_array {
       WARPFIT_UNROLL
       for (int k = 0; k < N; ++k) values[k] = (*this)[position(k)];
     }
+  }
+
+  /// On the host: calls f with a function from a position to its value, which for int32_t tests no
+  /// type.
+  template <class F>
+  void with_reader(F f) const {
+    if (is_int32())
+      return f([from = as<std::int32_t>()](std::int64_t i) { return std::int64_t{from[i]}; });
+    f([all = *this](std::int64_t i) { return all[i]; });
   }
 
 #ifdef __CUDACC__

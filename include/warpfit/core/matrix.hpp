@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include <warpfit/core/count.hpp>
+#include <warpfit/core/pack.hpp>
 #include <warpfit/core/span.hpp>
 
 namespace warpfit {
@@ -72,6 +73,12 @@ struct strided {
 template <class Rows>
 WARPFIT_HOST_DEVICE bool has_contiguous_rows(const Rows& m) {
   return m.columns <= 1 || m.column_stride == 1;
+}
+
+template <int N, class T>
+bool rows_are_packs(const strided<T>& m) {
+  return m.column_stride == 1 && m.columns % N == 0 && (m.rows <= 1 || m.row_stride % N == 0) &&
+         detail::misalignment<N>(m.data) == 0;
 }
 
 template <class T>

@@ -50,6 +50,15 @@ struct alignas(pack_alignment<T, N>) pack {
   array_of<T, N> at;
 };
 
+template <class T, int N>
+struct loose_items {
+  array_of<T, N> at;
+};
+
+/// N elements of any type: a pack where the type allows one.
+template <class T, int N>
+using bundle = std::conditional_t<(pack_items<T> > 1), pack<T, N>, loose_items<T, N>>;
+
 /// An assignment that also takes a type with const members.
 template <class T>
 WARPFIT_HOST_DEVICE void overwrite(T& element, const T& value) {

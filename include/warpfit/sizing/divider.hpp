@@ -29,8 +29,9 @@ class divider {
       : divisor_{static_cast<Signed>(within(divisor, 1, std::numeric_limits<Signed>::max()))} {
     if (divisor_ == 1) return;
     const int s = bits_of(divisor_ - 1);
-    const auto d = static_cast<wide>(divisor_);
-    multiplier_ = static_cast<word>(((wide{1} << (bits - 1 + s)) + d - 1) / d);
+    using product = std::conditional_t<bits == 32, std::uint64_t, wide>;
+    const auto d = static_cast<product>(divisor_);
+    multiplier_ = static_cast<word>(((product{1} << (bits - 1 + s)) + d - 1) / d);
     shift_ = s - 1;
   }
 

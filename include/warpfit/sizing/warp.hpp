@@ -22,6 +22,15 @@ WARPFIT_HOST_DEVICE constexpr int resident_at_most(int blocks, [[maybe_unused]] 
 // In a block that has only an x axis.
 __device__ inline int lane_in_warp() { return static_cast<int>(threadIdx.x % warp_lanes); }
 __device__ inline int warp_in_block() { return static_cast<int>(threadIdx.x / warp_lanes); }
+
+/// threadIdx.x, read afresh. In a loop over tiles, which mostly runs once, the compiler would work
+/// out beforehand all that depends on it alone, and then spill that.
+__device__ inline int own_thread() {
+  int thread = 0;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+  __builtin_assume(thread >= 0 && thread < largest_block);
+  return thread;
+}
 #endif
 
 }  // namespace warpfit::detail

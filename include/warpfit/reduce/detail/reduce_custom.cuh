@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/parts/segments/elements.cuh>
+#include <warpfit/parts/segments/merge_path.cuh>
 #include <warpfit/parts/tiles/block_scan.cuh>
 #include <warpfit/parts/tiles/hand_over.cuh>
 #include <warpfit/parts/tiles/tile_loader.cuh>
@@ -109,7 +109,7 @@ void reduce_in_tiles(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& cal
 /// The range as one segment, whose kernel reorders nothing.
 template <class Source, class Reducer, class Out>
 void reduce_in_order(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& call) {
-  detail::reduce_element_segments(
+  detail::reduce_along_merge_path(
       gpu, segments_call{call.name, call.source, segment_offsets::uniform(1, call.source.size()),
                          call.reducer, segment_sink<Out>{{call.out, 1, 1, 1, 1}}});
 }

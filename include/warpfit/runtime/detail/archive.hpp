@@ -21,6 +21,11 @@ using stock_reductions = type_list<
     reduction<std::int32_t, sum, std::int64_t>,
     reduction<float, minimum>, reduction<float, maximum>,
     reduction<float, sum>>;
+
+/// In gather_reduce alone, with weights in float or in the table's type.
+using stock_bags = type_list<
+    reduction<__nv_bfloat16, sum>, reduction<__nv_bfloat16, sum, float>, reduction<__half, sum, float>,
+    reduction<__half, sum>>;
 // clang-format on
 
 /// In scale, add, triad and nstream.

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cuda/std/type_traits>
 #include <tuple>
 #include <utility>
 
@@ -39,6 +40,18 @@ struct tiled_launch {
   tile_schedule schedule;
 };
 
+/// See launch_in_slices.
+struct tile_plane {
+  std::int64_t tiles;
+  std::int64_t strips;
+  byte_count shared = {};  // of each block
+};
+
+struct first_block {
+  std::int64_t x;
+  std::int64_t y;
+};
+
 inline std::int64_t resident_threads(const device_info& device) {
   return std::int64_t{device.multiprocessors} * device.threads_per_multiprocessor;
 }
@@ -52,7 +65,7 @@ class gpu_call {
  public:
   /// Work that has no choice of route needs neither of the last two.
   gpu_call(gpu_policy policy, const char* operation, const route& way = routes::tiles,
-           const thresholds& card = {});
+           const thresholds* card = nullptr);
   gpu_call(const gpu_call&) = delete;
   gpu_call& operator=(const gpu_call&) = delete;
   gpu_call(gpu_call&&) = delete;
@@ -62,8 +75,10 @@ class gpu_call {
   const char* operation() const { return operation_; }
   gpu_policy policy() const { return policy_; }
   const device_info& device() const { return policy_.device(); }
-  const thresholds& card() const { return card_; }
-  bool takes(const route& way) const { return way_->is(way.name); }
+  const thresholds& card() const { return *card_; }
+  bool takes(const route& way) const {
+    return way_ == &way || (way_->name[0] == way.name[0] && way_->is(way.name));
+  }
   cudaStream_t stream() const;
   fault_reporter faults() const { return faults_; }
 
@@ -113,6 +128,12 @@ class gpu_call {
   /// as_main launch.
   verdict_slot let_device_choose(const route& first, const route& second);
 
+  /// The context's place for what a sampler found out about the data that `key` stands for.
+  std::uint64_t* memo_for(std::uint64_t key) const;
+
+  /// Says that an earlier call's sample chose this route.
+  void hand_to_recalled(const route& way);
+
   /// A thread for each of `count` items, for the small kernels around a main one.
   launch_config one_thread_each(std::int64_t count, int block_threads) const;
 
@@ -122,31 +143,71 @@ class gpu_call {
     launch(kernel, tiled.config, tiled.schedule, arguments...);
   }
 
-  template <class Kernel, class... Arguments>
-  WARPFIT_IN_CALLER void launch(Kernel kernel, const launch_config& config,
-                                const Arguments&... arguments) {
-    warpfit::launch(policy_, kernel, config, arguments...);
+  /// The arguments have the types of the kernel's parameters, or convert to them.
+  template <class... Parameters>
+  WARPFIT_IN_CALLER void launch(void (*kernel)(Parameters...), const launch_config& config,
+                                const cuda::std::type_identity_t<Parameters>&... arguments) {
+    void* pointers[] = {const_cast<void*>(static_cast<const void*>(&arguments))...};
+    launch_own(kernel, config, pointers);
   }
 
-  void zero(void* memory, byte_count bytes) const {
+  /// Lets the next launch start before the one before it has ended, on devices that can. Its kernel
+  /// must call await_earlier_kernel() before it touches memory. It may keep the earlier kernel's
+  /// split of shared memory and L1, which would cost the windowed kernels up to a sixth.
+  gpu_call& overlapping() {
+    overlaps_ = follows_kernel_ && card_->architecture >= 900;
+    return *this;
+  }
+
+  /// For a kernel that cannot afford a loop over tiles: a block takes one tile of one strip,
+  /// counted from the kernel's first argument. A smaller grid is launched as often as it takes.
+  template <class Kernel, class... Arguments>
+  WARPFIT_IN_CALLER void launch_in_slices(Kernel kernel, const tiling& chosen,
+                                          const tile_plane& plane, const Arguments&... arguments) {
+    const auto [tiles, strips, shared] = plane;
+    launch_config config = size_launch(chosen, tiles, largest_count, shared).config;
+    const std::int64_t most = config.grid.x;
+    for (first_block first{}; first.y < strips; first.y += config.grid.y) {
+      config.grid.y = lesser(device().limits.max_grid.y, strips - first.y);
+      for (first.x = 0; first.x < tiles; first.x += most) {
+        config.grid.x = lesser(most, tiles - first.x);
+        launch(kernel, config, first, arguments...);
+      }
+    }
+  }
+
+  void zero(void* memory, byte_count bytes) {
     if (bytes.value() == 0) return;
+    follows_kernel_ = false;
     check(cudaMemsetAsync(memory, 0, static_cast<std::size_t>(bytes.value()), stream()),
           "cudaMemsetAsync");
   }
 
  private:
   std::byte* scratch_block(byte_count bytes);
+  void launch_own(kernel_ref kernel, const launch_config& config, void** arguments);
 
   gpu_policy policy_;
   const char* operation_;
   const route* way_;
-  thresholds card_;
+  const thresholds* card_;
   fault_reporter faults_;
   std::int64_t workspace_used_ = 0;
   std::int64_t zeroed_used_ = 0;
+  bool follows_kernel_ = false;
+  bool overlaps_ = false;
 };
 
 #ifdef __CUDACC__
+/// See gpu_call::overlapping. It also lets the next such kernel start, which will wait here in
+/// turn.
+__device__ inline void await_earlier_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 /// The tiles of the calling block.
 __device__ inline index_range own_tiles(const tile_schedule& schedule) {
   return schedule.of_block(blockIdx.x);

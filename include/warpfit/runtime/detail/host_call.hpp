@@ -33,10 +33,21 @@ class host_call {
 /// Thrust's OpenMP system. It lies in the archive, since its headers are slow to compile.
 void run_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& task);
 
+/// The threads that run_in_parallel has.
+int parallel_threads();
+
 inline namespace WARPFIT_ABI {
 
 /// Elements that are worth handing to another thread.
 inline constexpr std::int64_t host_grain = 16384;
+
+inline int host_threads() {
+#ifdef _OPENMP
+  return parallel_threads();
+#else
+  return 1;
+#endif
+}
 
 /// Calls f(begin, end) for chunks of `grain` indices that cover [0, count), in parallel.
 template <class F>

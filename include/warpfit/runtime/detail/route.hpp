@@ -20,6 +20,7 @@ struct route {
 namespace routes {
 
 inline constexpr route tiles{"tiles", path::custom, true};
+inline constexpr route teams{"teams", path::custom, true};
 inline constexpr route merge_path{"merge_path", path::custom, true};
 inline constexpr route direct{"direct", path::custom, true};
 inline constexpr route by_column{"by_column", path::custom, true};
@@ -36,10 +37,10 @@ inline constexpr route cub_segmented{"cub_segmented", path::library, false};
 inline constexpr route cub_select{"cub_select", path::library, false};
 inline constexpr route cub_sort{"cub_sort", path::library, false};
 
-inline constexpr const route* all[] = {&tiles,         &merge_path, &direct,        &by_column,
-                                       &windows,       &sampled,    &radix_sort,    &sort_in_place,
-                                       &cuda_memcpy,   &cub_for,    &cub_transform, &cub_reduce,
-                                       &cub_segmented, &cub_select, &cub_sort};
+inline constexpr const route* all[] = {&tiles,         &teams,         &merge_path, &direct,
+                                       &by_column,     &windows,       &sampled,    &radix_sort,
+                                       &sort_in_place, &cuda_memcpy,   &cub_for,    &cub_transform,
+                                       &cub_reduce,    &cub_segmented, &cub_select, &cub_sort};
 
 }  // namespace routes
 
@@ -56,7 +57,10 @@ class ranking {
 
   /// Puts the route next, unless it has a place already.
   ranking& then(const route& way, bool can_run = true) {
-    if (find(way.name) == nullptr) entries_.at(count_++) = {&way, can_run};
+    for (const entry& e : *this) {
+      if (e.way == &way) return *this;
+    }
+    entries_.at(count_++) = {&way, can_run};
     return *this;
   }
 

@@ -20,35 +20,33 @@ struct thresholds {
 
   /// A table from this size on misses L2 too often to be used directly (gather_random).
   std::int64_t beyond_l2_bytes;
-  /// From this size on hardly any of it stays there, and wider rows gain too (gather_rows_3).
-  std::int64_t far_beyond_l2_bytes;
+  /// What L2 keeps of a table beside the streams (gather_random at other sizes).
+  std::int64_t kept_in_l2_bytes;
+  /// The windows' launches take as long as this many entries do. A card with more L2 is faster, and
+  /// so does more in that time (the map's points of 2.6 million).
+  std::int64_t window_setup_entries;
   /// A zip's tables stay in L2 together up to this size (gather_zip_of_3).
   std::int64_t together_in_l2_bytes;
   /// A window in L2. It shares that with the next one and with the streams beside them, and L2's
   /// two halves may each hold a copy (scatter_rows_3).
   std::int64_t l2_window_bytes;
-  /// The piece of a large table that the samplers count (gather_zipf).
-  std::int64_t granule_bytes;
 
   /// A window in shared memory. What is left to L1 holds the loads in flight (gather_random).
   std::int64_t shared_window_bytes;
   /// A block's cache in scatter_reduce, which leaves the rest to L1 (scatter_add_zipf).
   std::int64_t cache_bytes;
-  /// So many values repay windows even for an output that fits L2 (scatter_add_uniform).
-  std::int64_t windowed_merge_entries;
 
-  /// Sorting repays itself for so many values in wide rows (scatter_max_rows_16),
-  std::int64_t sorted_row_values;
-  /// and for any rows where so many bytes of the output are touched (scatter_add_rows_128).
+  /// Sorting repays itself for wide rows where so many bytes of the output are touched
+  /// (scatter_add_rows_128).
   std::int64_t sorted_row_bytes;
   /// CUB's sort repays its set-up above so many keys times passes (group_200).
   std::int64_t cub_sort_keys;
   /// Likewise CUB's ordered select, above so many elements (select_50_ordered).
   std::int64_t cub_select_elements;
-  /// Up to so many values, the library's one launch beats the kernel's two (row_sums_4).
-  std::int64_t small_matrix_values;
   /// The kernel's longer tiles pay from so many indices on (stencil_cube).
   std::int64_t long_tile_indices;
+  /// The merge path repays its launches from so many elements on (segments_mean_32).
+  std::int64_t merge_path_entries;
 };
 
 /// `architectures` are those that the call was compiled for, such as 800 and 900.
