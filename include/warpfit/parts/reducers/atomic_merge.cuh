@@ -13,35 +13,32 @@ template <class T>
 using atomic_integer =
     std::conditional_t<std::is_signed_v<T>, std::make_signed_t<atomic_bits<T>>, atomic_bits<T>>;
 
-/// Returns what the target held.
+/// Calls merge(greatest, target, bits) with the integer atomic that finds the extreme.
 ///
 /// Positive floating numbers are ordered like signed integers of the same bits, and negative ones
 /// the other way round, like unsigned ones. So a NaN beats everything if it has the right sign,
 /// which `value` is given, and nothing if not.
-template <bool Greatest, class T>
-__device__ T atomic_extreme(T* target, T value) {
+template <bool Greatest, class T, class Merge>
+__device__ void as_integer_extreme(T* target, T value, Merge merge) {
+  using integer = atomic_integer<T>;
   if constexpr (std::is_floating_point_v<T>) {
     using bits = atomic_bits<T>;
-    using signed_bits = atomic_integer<T>;
     constexpr bits sign = bits{1} << (8 * sizeof(T) - 1);
     auto next = detail::from_bits<bits>(value);
     if (is_nan(value)) next = Greatest ? next & ~sign : next | sign;
-    if ((next & sign) != 0)
-      return detail::from_bits<T>(
-          detail::atomic_extreme<!Greatest>(reinterpret_cast<bits*>(target), next));
-    return detail::from_bits<T>(detail::atomic_extreme<Greatest>(
-        reinterpret_cast<signed_bits*>(target), static_cast<signed_bits>(next)));
+    if ((next & sign) != 0) return merge(!Greatest, reinterpret_cast<bits*>(target), next);
+    merge(Greatest, reinterpret_cast<integer*>(target), static_cast<integer>(next));
   } else {
-    auto* native = reinterpret_cast<atomic_integer<T>*>(target);
-    const auto next = static_cast<atomic_integer<T>>(value);
-    return Greatest ? atomicMax(native, next) : atomicMin(native, next);
+    merge(Greatest, reinterpret_cast<integer*>(target), static_cast<integer>(value));
   }
 }
 
 /// For a target that started as the identity.
 template <class T, bool Greatest>
 __device__ void shared_merge(extreme_reducer<T, T, Greatest> /*extreme*/, T* target, T value) {
-  detail::atomic_extreme<Greatest>(target, value);
+  detail::as_integer_extreme<Greatest>(target, value, [](bool greatest, auto* to, auto next) {
+    greatest ? atomicMax(to, next) : atomicMin(to, next);
+  });
 }
 
 template <class T>
@@ -50,11 +47,38 @@ __device__ void shared_merge(sum_reducer<T> /*sum*/, T* target, T value) {
   atomicAdd(reinterpret_cast<native*>(target), static_cast<native>(value));
 }
 
-/// The caller's output may hold a NaN of the wrong sign, so one that is met is put back.
+/// atomicMax or atomicMin without its reply; see below.
+template <class Integer>
+__device__ void send_extreme(bool greatest, Integer* target, Integer value) {
+  const std::size_t address = __cvta_generic_to_global(target);
+  if constexpr (sizeof(Integer) == 4 && std::is_signed_v<Integer>) {
+    if (greatest) asm volatile("red.global.max.s32 [%0], %1;" : : "l"(address), "r"(value));
+    if (!greatest) asm volatile("red.global.min.s32 [%0], %1;" : : "l"(address), "r"(value));
+  } else if constexpr (sizeof(Integer) == 4) {
+    if (greatest) asm volatile("red.global.max.u32 [%0], %1;" : : "l"(address), "r"(value));
+    if (!greatest) asm volatile("red.global.min.u32 [%0], %1;" : : "l"(address), "r"(value));
+  } else if constexpr (std::is_signed_v<Integer>) {
+    if (greatest) asm volatile("red.global.max.s64 [%0], %1;" : : "l"(address), "l"(value));
+    if (!greatest) asm volatile("red.global.min.s64 [%0], %1;" : : "l"(address), "l"(value));
+  } else {
+    if (greatest) asm volatile("red.global.max.u64 [%0], %1;" : : "l"(address), "l"(value));
+    if (!greatest) asm volatile("red.global.min.u64 [%0], %1;" : : "l"(address), "l"(value));
+  }
+}
+
+/// The caller's output may hold a NaN of the wrong sign, which an atomic would overwrite. So a
+/// floating extreme looks first. An old value will do, since a target only gets more extreme, and
+/// the look saves the atomics that would change nothing.
+template <class R>
+inline constexpr bool looks_first = false;
+template <class T, bool Greatest>
+inline constexpr bool looks_first<extreme_reducer<T, T, Greatest>> = std::is_floating_point_v<T>;
+
 template <class T, bool Greatest>
 __device__ void global_merge(extreme_reducer<T, T, Greatest> /*extreme*/, T* target, T value) {
-  const T held = detail::atomic_extreme<Greatest>(target, value);
-  if (is_nan(held)) detail::atomic_extreme<Greatest>(target, held);
+  detail::as_integer_extreme<Greatest>(target, value, [](bool greatest, auto* to, auto next) {
+    detail::send_extreme(greatest, to, next);
+  });
 }
 
 /// atomicAdd without its reply. The compiler drops the reply by itself only in kernels that have no
@@ -73,9 +97,20 @@ __device__ void global_merge(sum_reducer<T> /*sum*/, T* target, T value) {
   }
 }
 
-/// A pack in global memory.
+/// What a pack in global memory holds, if the reducer needs to know.
+template <class R, int N, class T>
+__device__ pack<T, N> look_at([[maybe_unused]] const T* target) {
+  if constexpr (looks_first<R>) {
+    return detail::load_aligned<N>(target);
+  } else {
+    return {};
+  }
+}
+
+/// A pack in global memory. `seen` is from look_at, so that several looks can be in flight.
 template <class R, class T, int N>
-__device__ void atomic_merge_pack(R reducer, T* target, const pack<T, N>& values) {
+__device__ void atomic_merge_pack(R reducer, T* target, const pack<T, N>& values,
+                                  [[maybe_unused]] const pack<T, N>& seen) {
 #ifdef __CUDA_ARCH__
   if constexpr (has_wide_atomic<R>(__CUDA_ARCH__) && N == 4) {
     asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};"
@@ -86,8 +121,31 @@ __device__ void atomic_merge_pack(R reducer, T* target, const pack<T, N>& values
 #endif
   {
 #pragma unroll
-    for (int k = 0; k < N; ++k) detail::global_merge(reducer, target + k, values.at[k]);
+    for (int k = 0; k < N; ++k) {
+      if constexpr (looks_first<R>) {
+        if (!R::beats(values.at[k], seen.at[k])) continue;
+      }
+      detail::global_merge(reducer, target + k, values.at[k]);
+    }
   }
+}
+
+template <class R, class T, int N>
+__device__ void atomic_merge_pack(R reducer, T* target, const pack<T, N>& values) {
+  detail::atomic_merge_pack(reducer, target, values, detail::look_at<R, N>(target));
+}
+
+/// Where a state starts that will be merged into the output.
+template <class R>
+__device__ auto neutral_state() {
+  return detail::neutral(R{}).identity();
+}
+
+/// Whether such a state has been merged with anything that matters.
+template <class R, class T>
+__device__ bool has_changed(T state) {
+  return detail::from_bits<atomic_bits<T>>(state) !=
+         detail::from_bits<atomic_bits<T>>(T{detail::neutral_state<R>()});
 }
 
 }  // namespace warpfit::detail

@@ -65,7 +65,17 @@ template <class Acc>
 struct sum_reducer : builtin_reducer {
   static constexpr const char* name = "sum";
 
-  WARPFIT_HOST_DEVICE Acc identity() const { return Acc{}; }
+  /// Where a floating sum starts. Only -0 leaves both zeros as they are, so that is the start of a
+  /// sum that is added to an output.
+  std::conditional_t<std::is_floating_point_v<Acc>, Acc, char> zero = 0;
+
+  WARPFIT_HOST_DEVICE Acc identity() const {
+    if constexpr (std::is_floating_point_v<Acc>) {
+      return zero;
+    } else {
+      return Acc{};
+    }
+  }
   template <class Value>
   WARPFIT_HOST_DEVICE Acc take(Acc state, const Value& value, std::int64_t /*index*/) const {
     return merge(state, detail::convert<Acc>(value));
@@ -106,6 +116,18 @@ template <class Acc>
 inline constexpr bool takes_by_merging<sum_reducer<Acc>> = true;
 template <class Acc, class Result, bool Greatest>
 inline constexpr bool takes_by_merging<extreme_reducer<Acc, Result, Greatest>> = true;
+
+/// The reducer, with an identity that changes nothing that it is combined into.
+template <class R>
+WARPFIT_HOST_DEVICE R neutral(R reducer) {
+  return reducer;
+}
+
+template <class Acc>
+WARPFIT_HOST_DEVICE sum_reducer<Acc> neutral(sum_reducer<Acc> reducer) {
+  reducer.zero = static_cast<decltype(reducer.zero)>(-0.0);
+  return reducer;
+}
 
 /// From Hopper on, one atomic adds four floats.
 template <class Reducer>

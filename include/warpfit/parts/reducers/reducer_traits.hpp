@@ -95,6 +95,12 @@ template <class R, class Step>
 WARPFIT_HOST_DEVICE state_t<R> fold(const R& reducer, std::int64_t count, const Step& step) {
   constexpr std::int64_t block = 256;
   state_t<R> total = reducer.identity();
+#ifndef __CUDA_ARCH__
+  if (count <= block) {
+    for (std::int64_t i = 0; i < count; ++i) total = step(total, i);
+    return total;
+  }
+#endif
   for (std::int64_t i = 0; i < count;) {
     state_t<R> blocks = reducer.identity();
     for (const std::int64_t blocks_end = lesser(i + block * block, count); i < blocks_end;) {
