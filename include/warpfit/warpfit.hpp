@@ -4,6 +4,7 @@
 #include <warpfit/append/append_buffer.hpp>
 #include <warpfit/append/select.hpp>
 #include <warpfit/core/count.hpp>
+#include <warpfit/core/equal_segments.hpp>
 #include <warpfit/core/error.hpp>
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/core/span.hpp>

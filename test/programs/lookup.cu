@@ -108,6 +108,8 @@ bool are_right(const Policy& p) {
   expect(two, 3);
   wf::reduce_segments(p, a, offsets, two, total);
   expect(two, 8);
+  wf::reduce_segments(p, b, wf::equal_segments(2, 2), two, total);
+  expect(two, 3);
   wf::reduce_each_column(p, wf::matrix(b, 2, 2), two, total);
   expect(two, 3);
 

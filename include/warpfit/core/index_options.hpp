@@ -5,6 +5,7 @@
 #include <cuda/std/tuple>
 
 #include <warpfit/core/integer_array.hpp>
+#include <warpfit/core/matrix.hpp>
 #include <warpfit/core/options.hpp>
 #include <warpfit/core/span.hpp>
 
@@ -14,6 +15,14 @@ namespace detail {
 struct bounds_kind;
 struct order_kind;
 struct weights_kind;
+struct use_kind;
+
+/// What a plan is built for.
+struct use_option {
+  using kind = use_kind;
+  bool gathers;
+  bool scatters;
+};
 
 struct report_option {
   using kind = bounds_kind;
@@ -39,7 +48,7 @@ struct order_option {
 template <class W>
 struct weights_option {
   using kind = weights_kind;
-  span<const W> values;
+  strided<const W> values;
 };
 
 }  // namespace detail
@@ -50,6 +59,10 @@ inline constexpr detail::skip_option skip{};
 
 /// Move an index that is out of range to the nearer end of the table.
 inline constexpr detail::clamp_option clamp{};
+
+/// For index_plan: build only what gather needs, or only what scatter and scatter_reduce need.
+inline constexpr detail::use_option for_gather{true, false};
+inline constexpr detail::use_option for_scatter{false, true};
 
 /// For gather and gather_lists: what an index out of range gives, one value for each range of a
 /// zip.
@@ -64,10 +77,12 @@ detail::order_option order(Range&& lists) {
   return {detail::integers_of(lists)};
 }
 
-/// For gather_reduce with sum: a factor for each of the indices.
-template <class Range>
-detail::weights_option<detail::value_of<Range>> weights(Range&& factors) {
-  return {detail::input_span(factors)};
+/// For gather_reduce with sum: a factor for each of the indices. A matrix has a row for each of the
+/// indices and a column for each head, and head h weighs the h-th equal share of a table's row.
+template <class Factors>
+auto weights(Factors&& factors) {
+  const auto rows = detail::input_rows(factors);
+  return detail::weights_option<typename decltype(rows)::value_type>{rows};
 }
 
 }  // namespace warpfit

@@ -7,6 +7,7 @@ namespace {
 
 // A thread for each cut searches the offsets, so that the tiles can start loading at once.
 __global__ void find_cuts_kernel(merge_path path, std::int64_t tiles, segment_cut* cuts) {
+  await_earlier_kernel();
   for (const std::int64_t tile : grid_stride(tiles + 1)) {
     cuts[tile] = path.cut_at(tile * path.tile_cost, 0, path.offsets.count);
   }

@@ -1,8 +1,9 @@
-// Where segments start and end, and how their work is cut into equal tiles.
+// Where segments start and end.
 #pragma once
 
 #include <cstdint>
 
+#include <warpfit/core/equal_segments.hpp>
 #include <warpfit/core/integer_array.hpp>
 #include <warpfit/runtime/detail/fault.hpp>
 
@@ -39,64 +40,66 @@ struct segment_offsets {
     for (int k = 0; k < N; ++k) values[k] = position(k) * length;
   }
 
+  /// The segment that holds a position; `count` after the last, and 0 before the first.
+  WARPFIT_HOST_DEVICE std::int64_t segment_at(std::int64_t position) const {
+    std::int64_t low = 0;
+    for (std::int64_t high = count; low < high;) {
+      const std::int64_t middle = low + (high - low) / 2;
+      if (raw(middle + 1) <= position) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
   /// Reports offset i unless it lies between the one before it, or 0, and the end of the input.
   WARPFIT_HOST_DEVICE void check(std::int64_t i, std::int64_t before, std::int64_t value,
                                  const fault_reporter& faults) const {
     if (value >= before && value <= limit) return;
     faults.report(fault_kind::offset, i, value, !array.is_signed, before, limit);
   }
+
+  struct ends {
+    std::int64_t begin;
+    std::int64_t end;
+  };
+
+  /// A segment's, forced into the input. Calls for all segments check all of the offsets.
+  WARPFIT_HOST_DEVICE ends checked_ends(std::int64_t segment, const fault_reporter& faults) const {
+    const std::int64_t begin = raw(segment);
+    const std::int64_t end = raw(segment + 1);
+    if (begin >= 0 && begin <= end && end <= limit) return {begin, end};
+    if (segment == 0) check(0, 0, begin, faults);
+    check(segment + 1, begin, end, faults);
+    return {within(begin, 0, limit), within(end, within(begin, 0, limit), limit)};
+  }
 };
 
-/// A point in the work: the segments that have ended, and the next position to read.
-struct segment_cut {
-  std::int64_t segment;
-  std::int64_t position;
-};
-
-/// The work is a path that steps over every position and every segment end, in order. A position
-/// costs 1 and an end costs 2^-shift, so equal stretches of the path are equal work, whether they
-/// hold part of one giant segment or thousands of empty ones. A stretch of cost c holds at most
-/// c + 1 positions.
-struct merge_path {
+/// Checks offset i against the one before it.
+struct check_offset {
   segment_offsets offsets;
-  int shift;
-  std::int64_t tile_cost = 1;
+  fault_reporter faults;
 
-  std::int64_t cost() const { return offsets.limit + (offsets.count >> shift) + 1; }
-  std::int64_t tiles() const { return offsets.count == 0 ? 0 : divide_up(cost(), tile_cost); }
-
-  WARPFIT_HOST_DEVICE std::int64_t cost_at_end(std::int64_t segment) const {
-    return offsets[segment + 1] + (segment >> shift);
-  }
-
-  /// The tile in which the segment before this one ends.
-  WARPFIT_HOST_DEVICE std::int64_t first_tile_of(std::int64_t segment) const {
-    return segment == 0 ? 0 : greater(divide_up(cost_at_end(segment - 1), tile_cost) - 1, 0);
-  }
-
-  /// The cut at a cost, known to lie between two segments. Even on bad offsets its segment never
-  /// falls as the cost rises, so every offset belongs to exactly one stretch and gets checked.
-  WARPFIT_HOST_DEVICE segment_cut cut_at(std::int64_t cost, std::int64_t low,
-                                         std::int64_t high) const {
-    while (cost != 0 && low < high) {
-      // Several probes at once shorten the chain of dependent loads.
-      constexpr int probes = 3;
-      const std::int64_t width = high - low;
-      const auto probe = [&](int k) { return low + width * (k + 1) / (probes + 1); };
-      std::int64_t ends[probes];
-      offsets.read(ends, [&](int k) { return probe(k) + 1; });
-      int passed = probes;
-      WARPFIT_UNROLL
-      for (int k = probes - 1; k >= 0; --k) {
-        if (within(ends[k], 0, offsets.limit) + (probe(k) >> shift) > cost) passed = k;
-      }
-      const std::int64_t next_low = passed == 0 ? low : probe(passed - 1) + 1;
-      high = passed == probes ? high : probe(passed);
-      low = next_low;
-    }
-    const std::int64_t end = offsets[lesser(low + 1, offsets.count)];
-    return {low, within(cost - (low >> shift), offsets[low], end)};
+  WARPFIT_HOST_DEVICE void operator()(std::int64_t i) const {
+    offsets.check(i, i == 0 ? 0 : offsets.raw(i - 1), offsets.raw(i), faults);
   }
 };
+
+/// A call's `offsets` argument, over an input of `size` entries.
+template <class Offsets>
+segment_offsets offsets_of([[maybe_unused]] const char* operation, Offsets&& offsets,
+                           std::int64_t size) {
+  if constexpr (std::is_same_v<std::decay_t<Offsets>, equal_offsets>) {
+    if (offsets.count * offsets.length > size) {
+      refuse(operation, "offsets has ", offsets.count, " segments of ", offsets.length,
+             ", but there are only ", size, " entries");
+    }
+    return segment_offsets::uniform(offsets.count, offsets.length);
+  } else {
+    return segment_offsets::given(detail::integers_of(offsets), size);
+  }
+}
 
 }  // namespace warpfit::detail

@@ -14,18 +14,27 @@ struct bag_source : finished_at_start {
   static constexpr int item_bytes = sizeof(value);
   static constexpr int resident_blocks = 3;
   static constexpr int pack_size = pack_items<T>;
-  template <int N>
-  static constexpr int batch = static_cast<int>(within(128 / (N * sizeof(T)), 1, 8));
 
   strided<const T> table;
   checked_indices indices;
   Weighting weighting;
+  int last_row = static_cast<int>(table.rows - 1);
+  unsigned highest_taken = indices.mode == bounds_mode::skip ? last_row : UINT32_MAX;
+
+  /// Whether the route `teams` can work in 32 bits, and take the indices as signed.
+  bool is_lean(int columns_each) const {
+    const std::int64_t extent = table.rows * table.row_stride + table.columns * table.column_stride;
+    return table.rows > 0 && table.rows <= INT32_MAX && table.row_stride <= INT32_MAX &&
+           extent / columns_each <= UINT32_MAX && weighting.is_narrow() &&
+           indices.values.width >= 4 &&
+           (indices.values.is_signed || indices.mode != bounds_mode::clamp);
+  }
 
   std::string signature() const { return concat(type_name<T>(), ",t", bits_of(table.rows)); }
   std::int64_t size() const { return indices.size(); }
   auto regions(const char* name) const {
     return joined(row_source<T>{table}.regions(name), indices.regions("indices"),
-                  weighting.regions(size()));
+                  weighting.regions());
   }
   std::int64_t bytes() const {
     return row_source<T>{table}.bytes() + indices.values.size * indices.values.width;
@@ -33,7 +42,7 @@ struct bag_source : finished_at_start {
 
   template <int N>
   bool can_pack() const {
-    return detail::rows_are_packs<N>(table);
+    return detail::rows_are_packs<N>(table) && weighting.can_pack(N);
   }
 
   WARPFIT_CALLS_EITHER_SIDE
@@ -43,7 +52,35 @@ struct bag_source : finished_at_start {
                                       std::int64_t index, const fault_reporter& faults) const {
     const std::int64_t row = indices.at(position, faults);
     if (row == absent) return state;
-    return reducer.take(state, Weighting::apply(weighting.at(position), table(row, column)), index);
+    const auto factor = weighting.at(position, weighting.head_of(column));
+    return reducer.take(state, Weighting::apply(factor, table(row, column)), index);
+  }
+
+  std::int64_t head_width() const { return table.columns / weighting.heads(); }
+
+  template <class F>
+  void on_host(const fault_reporter& faults, F f) const {
+    indices.with_row_at(faults, [&](auto row_at) {
+      const auto weighted_by = [&](auto factor_at) {
+        f([row_at, factor_at, all = table](std::int64_t /*segment*/, std::int64_t position,
+                                           std::int64_t column, auto take) {
+          const std::int64_t row = row_at(position);
+          if (row == absent) return;
+          const auto factor = factor_at(position, column);
+          take(Rows ? &all(row, column) : all.data + row, all.column_stride,
+               [factor](const T& entry) { return Weighting::apply(factor, entry); });
+        });
+      };
+      if constexpr (!Rows && !std::is_empty_v<Weighting>) {
+        if (const auto* plain = weighting.as_array())
+          return weighted_by([plain](std::int64_t position, std::int64_t /*column*/) {
+            return detail::convert<value>(plain[position]);
+          });
+      }
+      weighted_by([all = weighting](std::int64_t position, std::int64_t column) {
+        return all.at(position, Rows ? all.head_of(column) : 0);
+      });
+    });
   }
 
 #ifdef __CUDACC__
@@ -83,7 +120,29 @@ struct bag_source : finished_at_start {
     }
 #pragma unroll
     for (int k = 0; k < N; ++k)
-      values.at[k] = Weighting::apply(weighting.at(position(k)), entries[k]);
+      values.at[k] = Weighting::apply(weighting.at(position(k), 0), entries[k]);
+    return values;
+  }
+
+  __device__ void touch(std::int64_t position) const {
+    detail::touch(indices.values.from(position).data);
+  }
+
+  /// One column of up to N entries that lie `step` apart, for any indices and any table.
+  template <int N>
+  __device__ fragment<value, N> load_column(std::int64_t first, int step, int count,
+                                            std::int64_t column, std::int64_t head,
+                                            const fault_reporter& faults) const {
+    const auto position = [&](int k) { return first + min(k, count - 1) * step; };
+    const auto rows = detail::load<N>(indices, position, faults);
+    fragment<value, N> values{};
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if (k >= count || rows.at[k] == absent) continue;
+      detail::overwrite(values.at[k], Weighting::apply(weighting.at(position(k), head),
+                                                       table(rows.at[k], column)));
+      values.present |= 1U << k;
+    }
     return values;
   }
 
@@ -122,36 +181,10 @@ struct bag_source : finished_at_start {
     }
     return true;
   }
-
-  template <int N, class R>
-  __device__ void take_rows(const R& reducer, state_t<R> (&states)[N], std::int64_t first,
-                            std::int64_t index, int step, int count, std::int64_t column,
-                            const fault_reporter& faults) const {
-    const auto position = [&](int b) { return first + min(b, count - 1) * step; };
-    const auto rows = detail::load<batch<N>>(indices, position, faults);
-    const T* top = &table(0, column);
-    pack<T, N> loaded[batch<N>] = {};
-    unsigned present = 0;
-#pragma unroll
-    for (int b = 0; b < batch<N>; ++b) {
-      if (b >= count || rows.at[b] == absent) continue;
-      loaded[b] = detail::load_aligned<N>(top + rows.at[b] * table.row_stride);
-      present |= 1U << b;
-    }
-    typename Weighting::factor factors[batch<N>];
-#pragma unroll
-    for (int b = 0; b < batch<N>; ++b) factors[b] = weighting.at(position(b));
-#pragma unroll
-    for (int b = 0; b < batch<N>; ++b) {
-#pragma unroll
-      for (int k = 0; k < N; ++k) {
-        if (!has_bit(present, b)) continue;
-        states[k] = reducer.take(states[k], Weighting::apply(factors[b], loaded[b].at[k]),
-                                 index + b * step);
-      }
-    }
-  }
 #endif
 };
+
+template <class T, class Weighting, bool Rows>
+inline constexpr bool has_indices<bag_source<T, Weighting, Rows>> = true;
 
 }  // namespace warpfit::detail

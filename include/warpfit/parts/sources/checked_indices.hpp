@@ -80,6 +80,21 @@ struct checked_indices {
     return raw;
   }
 
+  /// On the host: calls f(row_at), where row_at(position) is at(). For int32_t it is as cheap as a
+  /// plain loop's load.
+  template <class F>
+  void with_row_at(const fault_reporter& faults, F f) const {
+    const auto checking = [&](auto raw_at) {
+      f([this, &faults, raw_at, rows = static_cast<std::uint64_t>(limit)](std::int64_t position) {
+        const std::int64_t raw = raw_at(position);
+        return __builtin_expect(static_cast<std::uint64_t>(raw) < rows, 1)
+                   ? raw
+                   : out_of_range(position, faults);
+      });
+    };
+    values.with_reader(checking);
+  }
+
 #ifdef __CUDACC__
   /// integer_array::read_usual, and whether all that it read are in range.
   template <int N>
@@ -94,9 +109,25 @@ struct checked_indices {
     }
     return largest <= INT32_MAX && largest < limit;
   }
+
+  /// Reports the first index, `step` apart from there on, that is out of range. There must be one.
+  template <class Index>
+  __device__ __forceinline__ void report_first_from(std::int64_t position, int step,
+                                                    const fault_reporter& faults) const {
+#pragma unroll 1
+    while (in_range(values.as<Index>()[position])) position += step;
+    const Index raw = values.as<Index>()[position];
+    resolve(values.is_signed ? std::int64_t{raw} : static_cast<std::make_unsigned_t<Index>>(raw),
+            position, faults);
+  }
 #endif
 
  private:
+  [[gnu::noinline, gnu::cold]] std::int64_t out_of_range(std::int64_t position,
+                                                         const fault_reporter& faults) const {
+    return at(position, faults);
+  }
+
   WARPFIT_HOST_DEVICE bool clamps() const { return mode == bounds_mode::clamp && limit > 0; }
   WARPFIT_HOST_DEVICE bool reports() const { return mode != bounds_mode::skip && !clamps(); }
 

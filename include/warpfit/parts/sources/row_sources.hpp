@@ -7,12 +7,20 @@
 
 namespace warpfit::detail {
 
+struct as_it_is {
+  template <class T>
+  const T& operator()(const T& value) const {
+    return value;
+  }
+};
+
 /// The elements of contiguous rows, one row after another, without the padding between them.
 template <class T>
 class element_source : public finished_at_start {
  public:
   static constexpr int item_bytes = sizeof(T);
   static constexpr int resident_blocks = 6;
+  static constexpr int pack_size = pack_items<T>;
 
   explicit element_source(const strided<const T>& rows)
       : dense_{{rows.data, rows.rows * rows.columns}},
@@ -20,7 +28,7 @@ class element_source : public finished_at_start {
         by_width_{rows.columns} {}
 
   static std::string signature() { return type_name<T>(); }
-  std::int64_t size() const { return dense_.size(); }
+  WARPFIT_HOST_DEVICE std::int64_t size() const { return dense_.size(); }
   std::array<region, 1> regions(const char* name) const {
     const std::int64_t width = by_width_.divisor();
     return {
@@ -35,6 +43,15 @@ class element_source : public finished_at_start {
     return reducer.take(state, *address(position), index);
   }
 
+  /// Where there is padding, a segment is a row.
+  template <class F>
+  void on_host(const fault_reporter& /*faults*/, F f) const {
+    f([from = data(), padding = padding_](std::int64_t segment, std::int64_t position,
+                                          std::int64_t /*column*/, auto take) {
+      take(from + segment * padding + position, 1, as_it_is{});
+    });
+  }
+
 #ifdef __CUDACC__
   template <int N>
   __device__ int phase() const {
@@ -43,6 +60,10 @@ class element_source : public finished_at_start {
 
   __device__ void prefetch(std::int64_t first, int count) const {
     if (padding_ == 0) dense_.prefetch(first, count);
+  }
+
+  __device__ void touch(std::int64_t position) const {
+    if (padding_ == 0) detail::touch(data() + position);
   }
 
   /// In packs where the values lie aligned within one row, and else one by one.
@@ -84,7 +105,7 @@ class element_source : public finished_at_start {
 #endif
 
   WARPFIT_HOST_DEVICE const T* data() const { return dense_.data(); }
-  std::int64_t padding() const { return padding_; }
+  WARPFIT_HOST_DEVICE std::int64_t padding() const { return padding_; }
 
  private:
   WARPFIT_HOST_DEVICE const T* address(std::int64_t position) const {
@@ -96,21 +117,11 @@ class element_source : public finished_at_start {
   divider<std::int64_t> by_width_;
 };
 
-template <int N, class T>
-bool rows_are_packs(const strided<T>& rows) {
-  return rows.column_stride == 1 && rows.columns % N == 0 && rows.row_stride % N == 0 &&
-         detail::misalignment<N>(rows.data) == 0;
-}
-
 template <class T>
 struct row_source {
   static constexpr bool has_columns = true;
   static constexpr int item_bytes = sizeof(T);
   static constexpr int pack_size = pack_items<T>;
-
-  /// The rows that a thread keeps in flight.
-  template <int N>
-  static constexpr int batch = static_cast<int>(within(128 / (N * sizeof(T)), 1, N == 1 ? 16 : 8));
 
   strided<const T> rows;
 
@@ -132,27 +143,16 @@ struct row_source {
     return reducer.take(state, rows(position, column), index);
   }
 
-#ifdef __CUDACC__
-  /// Takes N columns of `count` rows, `step` apart, of which the first has that position and index.
-  template <int N, class R>
-  __device__ void take_rows(const R& reducer, state_t<R> (&states)[N], std::int64_t position,
-                            std::int64_t index, int step, int count, std::int64_t column,
-                            const fault_reporter& /*faults*/) const {
-    pack<T, N> loaded[batch<N>];
-    const T* from = &rows(position, column);
-    const std::int64_t distance = step * rows.row_stride;
-#pragma unroll
-    for (int b = 0; b < batch<N>; ++b, from += distance) {
-      if (b < count) loaded[b] = detail::load_aligned<N>(from);
-    }
-#pragma unroll
-    for (int b = 0; b < batch<N>; ++b) {
-#pragma unroll
-      for (int k = 0; k < N; ++k) {
-        if (b < count) states[k] = reducer.take(states[k], loaded[b].at[k], index + b * step);
-      }
-    }
+  std::int64_t head_width() const { return rows.columns; }
+
+  template <class F>
+  void on_host(const fault_reporter& /*faults*/, F f) const {
+    f([all = rows](std::int64_t /*segment*/, std::int64_t position, std::int64_t column,
+                   auto take) { take(&all(position, column), all.column_stride, as_it_is{}); });
   }
+
+#ifdef __CUDACC__
+  __device__ void touch(std::int64_t position) const { detail::touch(&rows(position, 0)); }
 #endif
 };
 

@@ -88,6 +88,10 @@ struct finished_at_start {
   }
 };
 
+/// Whether the source's values are chosen by indices.
+template <class Source>
+inline constexpr bool has_indices = false;
+
 template <class S>
 using source_parts_t = decltype(S::item_bytes + std::declval<const S&>().size() +
                                 std::declval<const S&>().regions("").size());
