@@ -3,6 +3,7 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 #include <warpfit/parts/segments/pieces.cuh>
+#include <warpfit/parts/segments/readers.cuh>
 #include <warpfit/parts/sources/row_sources.hpp>
 #include <warpfit/runtime/detail/library_call.cuh>
 
@@ -17,35 +18,106 @@ struct state_in_segment {
   fault_reporter faults;
 
   __device__ state_t<Reducer> operator()(std::int64_t position) const {
-    const bool counts = uses_index<Reducer> && position != 0;
-    const std::int64_t index = counts ? position - offsets[segment_at(offsets, position)] : 0;
+    const std::int64_t index =
+        uses_index<Reducer> ? position - offsets[offsets.segment_at(position)] : 0;
     return source.take(reducer, reducer.identity(), position, 0, index, faults);
   }
 };
 
-/// A thread for each column of each segment; with `parts`, that many for each, which take the rows
-/// in turn and leave their states in `partials`.
-template <class Source, class Reducer, class Out>
-struct fold_column {
-  segments_call<Source, Reducer, Out> call;
+/// One column of `count` rows that lie `step` apart, the first of which has that index in its
+/// segment.
+template <class Call>
+__device__ auto fold_rows(const Call& call, std::int64_t first, std::int64_t index,
+                          std::int64_t step, std::int64_t count, std::int64_t column,
+                          const fault_reporter& faults) {
+  return detail::fold(call.reducer, count, [&](const auto& state, std::int64_t i) {
+    return call.source.take(call.reducer, state, first + i * step, column, index + i * step,
+                            faults);
+  });
+}
+
+/// The same for rows that follow each other, with several in flight.
+template <class Index, class Call>
+__device__ __forceinline__ auto fold_run(const Call& call, std::int64_t first, std::int64_t index,
+                                         std::int64_t count, std::int64_t column,
+                                         const fault_reporter& faults) {
+  using source = decltype(call.source);
+  if constexpr (has_indices<source> || has_columns<source>) {
+    using position = position_for<Index>;
+    using folded = folded_row<decltype(call.reducer), 1, true>;
+    const own_entries<position> own{static_cast<position>(first), 1, static_cast<int>(count),
+                                    static_cast<position>(column), static_cast<position>(index)};
+    cub::Uninitialized<typename folded::states> parked;
+    folded total{call.reducer, parked.Alias()};
+    detail::take_entries<Index, 4>(call.source, total, own, faults);
+    return total.held.at[0];
+  } else {
+    return detail::fold_rows(call, first, index, 1, count, column, faults);
+  }
+}
+
+/// A thread for each column of each of `parts`, which take the rows of the only segment in turn.
+template <class Call>
+struct fold_part {
+  Call call;
   fault_reporter faults;
-  std::int64_t parts = 1;
-  state_t<Reducer>* partials = nullptr;
+  std::int64_t parts;
+  state_t<decltype(Call::reducer)>* partials;
 
   __device__ void operator()(std::int64_t thread) const {
-    const std::int64_t column = thread % call.sink.out.columns;
-    const std::int64_t line = thread / call.sink.out.columns;
-    const std::int64_t segment = parts == 1 ? line : 0;
-    const std::int64_t part = parts == 1 ? 0 : line;
-    const std::int64_t begin = call.offsets[segment];
-    const std::int64_t rows = greater(call.offsets[segment + 1] - begin - part, 0);
-    const auto state = detail::fold(
-        call.reducer, divide_up(rows, parts), [&](const state_t<Reducer>& s, std::int64_t i) {
-          const std::int64_t index = part + i * parts;
-          return call.source.take(call.reducer, s, begin + index, column, index, faults);
-        });
-    if (parts == 1) return call.sink.store(call.reducer, segment, column, state);
-    partials[thread] = state;
+    const std::int64_t part = thread / call.sink.out.columns;
+    const std::int64_t rows = greater(call.offsets.length - part, 0);
+    partials[thread] = detail::fold_rows(call, part, part, parts, divide_up(rows, parts),
+                                         thread % call.sink.out.columns, faults);
+  }
+};
+
+/// So that no thread is left with a giant segment, the input is cut into pieces of 2^shift. A
+/// thread for each column of each piece folds it, if it lies within a segment. Then one for each
+/// column of each segment folds the rest, and merges the pieces' states.
+template <class Index, class Call>
+struct fold_column {
+  using state = state_t<decltype(Call::reducer)>;
+
+  Call call;
+  fault_reporter faults;
+  divider<std::int64_t> by_columns;
+  int shift;
+  state* of_pieces;
+  bool takes_pieces;
+
+  __device__ void operator()(std::int64_t thread) const {
+    const segment_offsets& offsets = call.offsets;
+    const std::int64_t columns = call.sink.out.columns;
+    const auto [line, column] = by_columns.divide(thread);
+    const std::int64_t segment = takes_pieces ? offsets.segment_at(line << shift) : line;
+    if (segment == offsets.count) return;
+    const auto [begin, end] = offsets.checked_ends(segment, faults);
+    const std::int64_t first = (begin >> shift) + 1;
+    const std::int64_t pieces = greater((end >> shift) - first, 0);
+    if (takes_pieces ? line < first || line >= first + pieces : !call.sink.takes(begin == end))
+      return;
+
+    state total = call.reducer.identity();
+#pragma unroll 1
+    for (int side = takes_pieces || pieces == 0 ? 1 : 0; side < 2; ++side) {
+      const std::int64_t from = takes_pieces               ? line << shift
+                                : side == 1 && pieces != 0 ? (first + pieces) << shift
+                                                           : begin;
+      const std::int64_t to = takes_pieces ? (line + 1) << shift : side == 0 ? first << shift : end;
+      total = call.reducer.merge(
+          total, detail::fold_run<Index>(call, from, from - begin, to - from, column, faults));
+    }
+    if (takes_pieces) {
+      of_pieces[thread] = total;
+      return;
+    }
+    const state* own = of_pieces + first * columns + column;
+    const auto next = [&](const state& s, std::int64_t k) {
+      return call.reducer.merge(s, own[k * columns]);
+    };
+    if (pieces != 0) total = call.reducer.merge(total, detail::fold(call.reducer, pieces, next));
+    call.sink.store(call.reducer, segment, column, total);
   }
 };
 
@@ -68,16 +140,38 @@ struct merge_partials {
 
 template <class Source, class Reducer, class Out>
 void fold_columns(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
+  using call_type = segments_call<Source, Reducer, Out>;
   constexpr std::int64_t fan_in = 32;
+  const segment_offsets& offsets = call.offsets;
   const std::int64_t columns = call.sink.out.columns;
   std::int64_t parts = 1;
-  if (call.offsets.count == 1) {
-    parts =
-        within(call.offsets.limit / fan_in, 1, divide_up(resident_threads(gpu.device()), columns));
+  if (offsets.count == 1 && offsets.is_uniform())
+    parts = within(offsets.limit / fan_in, 1, divide_up(resident_threads(gpu.device()), columns));
+  if (parts == 1) {
+    // The longest fold is then near the square root of the input. Short inputs need no pieces.
+    const std::int64_t affordable =
+        fixed_workspace_bytes / (columns * std::int64_t{sizeof(state_t<Reducer>)});
+    const std::int64_t longest = offsets.is_uniform() ? offsets.length : offsets.limit;
+    auto shift = static_cast<int>(within(
+        greater(bits_of(offsets.limit) / 2, bits_of(offsets.limit / (affordable + 1))), 6, 28));
+    if (longest >> shift < 4 || longest <= 1024) shift = bits_of(offsets.limit);
+    const std::int64_t threads = (offsets.limit >> shift) * columns;
+    const auto [of_pieces] = gpu.scratch(room_for<state_t<Reducer>>{threads});
+    const auto run = [&, of_pieces = of_pieces](auto type) {
+      fold_column<typename decltype(type)::type, call_type> each{
+          call, gpu.faults(), divider<std::int64_t>{columns}, shift, of_pieces, true};
+      detail::for_each(gpu, threads, each);
+      each.takes_pieces = false;
+      detail::for_each(gpu, offsets.count * columns, each);
+    };
+    if constexpr (has_indices<Source>) {
+      if (call.source.indices.values.width == 4 && detail::has_lean_form(call, 1))
+        return run(type_is<std::int32_t>{});
+    }
+    return run(type_is<void>{});
   }
-  const auto [partials] = gpu.scratch(room_for<state_t<Reducer>>{parts == 1 ? 0 : parts * columns});
-  detail::for_each(gpu, call.offsets.count * parts * columns,
-                   fold_column<Source, Reducer, Out>{call, gpu.faults(), parts, partials});
+  const auto [partials] = gpu.scratch(room_for<state_t<Reducer>>{parts * columns});
+  detail::for_each(gpu, parts * columns, fold_part<call_type>{call, gpu.faults(), parts, partials});
   while (parts > 1) {
     const std::int64_t count = std::exchange(parts, divide_up(parts, fan_in)) * columns;
     detail::for_each(
@@ -106,12 +200,9 @@ template <class Source, class Reducer, class Out>
 void reduce_segments_with_cub(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
   detail::require_commuting<Reducer>(call.name);
   if constexpr (commutes<Reducer>) {
-    if (!call.is_empty() && gpu.takes(routes::cub_for)) detail::fold_columns(gpu, call);
-    if constexpr (!has_columns<Source>) {
-      if (!call.is_empty() && gpu.takes(routes::cub_segmented))
-        detail::reduce_with_block_each(gpu, call);
-    }
-    check_offsets_with_cub(gpu, call.offsets);
+    if (call.is_empty()) return check_offsets_with_cub(gpu, call.offsets);
+    if (gpu.takes(routes::cub_for)) return detail::fold_columns(gpu, call);
+    if constexpr (!has_columns<Source>) detail::reduce_with_block_each(gpu, call);
   }
 }
 
