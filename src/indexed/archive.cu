@@ -18,6 +18,13 @@ struct indexed_calls<reduction<T, Tag, Out>> {
                          scatter_reduce_call<T, Tag, Out>>;
 };
 
+template <class Reduction>
+struct bag_calls {
+  using all = indexed_calls<Reduction>;
+  using type = type_list<typename all::of_elements, typename all::of_rows>;
+};
+
+template const void* keep_in_archive<bag_calls, stock_bags, WARPFIT_PART, WARPFIT_PARTS>();
 template const void*
 keep_in_archive<indexed_calls, stock_reductions, WARPFIT_PART, WARPFIT_PARTS>();
 

@@ -17,23 +17,33 @@ void draw_bags(policy_test& t) {
   const layout to = shape.of(static_cast<int64_t>(offsets.size()) - 1);
   const bool weighted = std::is_same_v<Tag, wf::sum> && t.random.one_in(2);
   const auto values = t.random.values_for<T, Tag>(from.size());
-  const auto factors = weighted ? t.random.terms<T>(size) : std::vector<T>(size, 1);
+  int64_t heads = weighted && t.random.one_in(2) ? t.random.between(1, shape.columns) : 1;
+  while (shape.columns % heads != 0) --heads;
+  const bool has_heads = heads > 1 || t.random.one_in(4);
+  const layout by_head = has_heads ? layout::draw(t.random, size, heads) : layout::elements(size);
+  const auto factors =
+      weighted ? t.random.terms<T>(by_head.size()) : std::vector<T>(by_head.size(), 1);
   const auto held = t.random.values<Out>(to.size());
 
   const auto table = t.put(values, t.random.shift());
-  const auto entries = t.put(as<int>(indices.values), t.random.shift());
+  const auto narrow = t.put(as<int>(indices.values), t.random.shift());
+  const auto wide = t.put(indices.values, t.random.shift());
+  const bool is_wide = t.random.one_in(3);
   const auto bounds = t.put(offsets);
   const auto weights = t.put(factors, t.random.shift());
   const auto out = t.put(held, t.random.shift());
   const bool has_result = indices.run(wf::skip, [&](auto... option) {
     t.call([&](auto p) {
       shape.view(from, table, to, out, [&](const auto& a, const auto& b) {
+        const auto reduce = [&](const auto&... factors_option) {
+          is_wide ? wf::gather_reduce(p, a, wide, bounds, b, Tag{}, option..., factors_option...)
+                  : wf::gather_reduce(p, a, narrow, bounds, b, Tag{}, option..., factors_option...);
+        };
         if constexpr (std::is_same_v<Tag, wf::sum>) {
           if (weighted)
-            return wf::gather_reduce(p, a, entries, bounds, b, Tag{}, option...,
-                                     wf::weights(weights));
+            return reduce(has_heads ? wf::weights(by_head.view(weights)) : wf::weights(weights));
         }
-        wf::gather_reduce(p, a, entries, bounds, b, Tag{}, option...);
+        reduce();
       });
     });
   });
@@ -43,36 +53,46 @@ void draw_bags(policy_test& t) {
     auto& total = expected[to.at(bag, cell % to.columns)] = {};
     for (int64_t i = offsets[bag]; i < offsets[bag + 1]; ++i) {
       if (indices.row(i) < 0) continue;
-      total.take(values[from.at(indices.row(i), cell % to.columns)], factors[i]);
+      total.take(values[from.at(indices.row(i), cell % to.columns)],
+                 factors[by_head.at(i, cell % to.columns * heads / to.columns)]);
     }
   }
   const auto found = out.get();
   EXPECT_TRUE(!has_result || agrees(found, expected)) << size << " by " << to.columns;
 }
 
-template <class Position>
-void draw_group(policy_test& t) {
-  const int64_t groups = 1 + t.random.size(most_drawn);
-  const int64_t size = t.random.size(most_drawn);
-  const index_draw keys{t.random, size, groups};
-  const auto in = t.put(as<Position>(keys.values), t.random.shift());
-  const auto order = t.room<Position>(size, t.random.shift());
-  const auto offsets = t.room<Position>(groups + 1, t.random.shift());
-  if (!keys.run(wf::skip, [&](auto... option) {
-        t.call([&](auto p) { wf::group(p, in, order, offsets, option...); });
-      }))
-    return;
-  std::vector<std::vector<Position>> members(groups + 1);
-  for (int64_t i = 0; i < size; ++i)
-    members[keys.row(i) < 0 ? groups : keys.row(i)].push_back(static_cast<Position>(i));
-  std::vector<Position> positions;
-  std::vector<Position> starts;
-  for (const auto& group : members) {
-    starts.push_back(static_cast<Position>(positions.size()));
-    positions.insert(positions.end(), group.begin(), group.end());
+// Small whole numbers, whose sums in float are exact, and then rounded once.
+template <class T, class Weight, class Out>
+void draw_short_floats(policy_test& t) {
+  const shape_draw shape{t.random};
+  const layout from = shape.of(1 + shape.count());
+  const int64_t size = shape.count();
+  const auto indices = t.random.indices(size, from.rows);
+  const auto offsets = t.random.offsets(size, most_drawn / shape.columns);
+  const layout to = shape.of(static_cast<int64_t>(offsets.size()) - 1);
+  const auto values = t.random.small_values<float>(from.size());
+  const bool weighted = t.random.one_in(2);
+  const auto factors = weighted ? t.random.small_values<float>(size) : std::vector<float>(size, 1);
+  std::vector<float> expected(to.size(), 3);
+  const auto table = t.put(as<T>(values), t.random.shift());
+  const auto weights = t.put(as<Weight>(factors), t.random.shift());
+  const auto bounds = t.put(as<int>(offsets));
+  const auto out = t.put(as<Out>(expected), t.random.shift());
+  t.with_either_width(indices, [&](const auto& entries) {
+    t.call([&](auto p) {
+      shape.view(from, table, to, out, [&](const auto& a, const auto& b) {
+        weighted ? wf::gather_reduce(p, a, entries, bounds, b, wf::sum{}, wf::weights(weights))
+                 : wf::gather_reduce(p, a, entries, bounds, b, wf::sum{});
+      });
+    });
+  });
+  for (int64_t cell = 0; cell < to.rows * to.columns; ++cell) {
+    const int64_t bag = cell / to.columns;
+    float& total = expected[to.at(bag, cell % to.columns)] = 0;
+    for (int64_t i = offsets[bag]; i < offsets[bag + 1]; ++i)
+      total += factors[i] * values[from.at(indices[i], cell % to.columns)];
   }
-  EXPECT_TRUE(same_bits(order.get(), positions));
-  EXPECT_TRUE(same_bits(offsets.get(), starts));
+  EXPECT_TRUE(same_bits(out.get(), as<Out>(expected))) << size << " by " << to.columns;
 }
 
 using bags = policy_test;
@@ -80,7 +100,49 @@ ON_EVERY_POLICY(bags);
 
 TEST_P(bags, differential) { repeat(STOCK_DRAWS(draw_bags)); }
 
-TEST_P(bags, differential_group) { repeat({draw_group<int32_t>, draw_group<int64_t>}); }
+TEST_P(bags, differential_16_bits) {
+  repeat({draw_short_floats<__half, float, __half>, draw_short_floats<__half, __half, float>,
+          draw_short_floats<__nv_bfloat16, __nv_bfloat16, __nv_bfloat16>,
+          draw_short_floats<__nv_bfloat16, float, float>});
+}
+
+TEST_P(bags, each_head_weighs_its_share_of_the_columns) {
+  const auto table = put<float>({1, 2, 3, 4, 10, 20, 30, 40});
+  const auto indices = put<int>({0, 1, 1, 1});
+  const auto weights = put<float>({1, 0, 2, 1, 1, 0, 0, 3});
+  const auto out = room<float>(8);
+  const auto reduce = [&](int rows, int heads) {
+    call([&](auto p) {
+      wf::gather_reduce(p, wf::matrix(table, 2, 4), indices, wf::equal_segments(2, 2),
+                        wf::matrix(out, 2, 4), wf::sum{},
+                        wf::weights(wf::matrix(weights.data(), rows, heads)));
+    });
+  };
+  reduce(4, 2);
+  EXPECT_THAT(out.get(), ::testing::ElementsAre(21, 42, 30, 40, 10, 20, 90, 120));
+  EXPECT_THAT([&] { reduce(2, 4); }, throws_saying("weights has 2", "4"));
+  EXPECT_THAT([&] { reduce(4, 0); }, throws_saying("0 heads", "4 columns"));
+}
+
+TEST_P(bags, large_with_a_bad_index_deep_in_a_long_bag) {
+  constexpr int size = 2000000;
+  std::vector<int> keys(size, 1);
+  keys[1234567] = keys[1900000] = 2;
+  const auto table = put<float>({0, 0, 0, 0, 1, 2, 3, 4});
+  const auto indices = put(keys);
+  const auto offsets = put<int>({0, 3, size - 1, size});
+  const auto out = room<float>(12);
+  const auto reduce = [&](auto... option) {
+    call([&](auto p) {
+      wf::gather_reduce(p, wf::matrix(table, 2, 4), indices, offsets, wf::matrix(out, 3, 4),
+                        wf::sum{}, option...);
+    });
+  };
+  expect_index_error([&] { reduce(); }, 1234567, 2);
+  reduce(wf::skip);
+  constexpr float n = size - 6;
+  EXPECT_THAT(out.get(), ::testing::ElementsAre(3, 6, 9, 12, n, 2 * n, 3 * n, 4 * n, 1, 2, 3, 4));
+}
 
 TEST_P(bags, a_group_by_is_two_calls) {
   const auto keys = put<int>({2, 0, 2, 3});

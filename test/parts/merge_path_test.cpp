@@ -1,3 +1,5 @@
+#include <warpfit/parts/segments/merge_path.hpp>
+
 #include "support/dice.hpp"
 
 namespace test {

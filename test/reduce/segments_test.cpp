@@ -12,19 +12,23 @@ template <class T, class Tag, class Out>
 void draw_segments(policy_test& t) {
   const shape_draw shape{t.random};
   const layout from = shape.of(shape.count());
-  const auto offsets = t.random.offsets(from.rows, most_drawn / shape.columns);
+  auto offsets = t.random.offsets(from.rows, most_drawn / shape.columns);
   const layout to = shape.of(static_cast<int64_t>(offsets.size()) - 1);
+  const bool are_equal = t.random.one_in(4);
+  const int64_t length = from.rows / std::max<int64_t>(to.rows, 1);
+  for (int64_t s = 0; s <= to.rows && are_equal; ++s) offsets[s] = s * length;
   const auto values = t.random.values_for<T, Tag>(from.size());
   const auto held = t.random.values<Out>(to.size());
   const auto in = t.put(values, t.random.shift());
   const auto out = t.put(held, t.random.shift());
-  t.with_either_width(offsets, [&](const auto& bounds) {
+  const auto reduce = [&](const auto& bounds) {
     t.call([&](auto p) {
       shape.view(from, in, to, out, [&](const auto& a, const auto& b) {
         wf::reduce_segments(p, a, bounds, b, Tag{});
       });
     });
-  });
+  };
+  are_equal ? reduce(wf::equal_segments(to.rows, length)) : t.with_either_width(offsets, reduce);
   auto expected = tallies_of<Tag>(held);
   for (int64_t cell = 0; cell < to.rows * to.columns; ++cell) {
     const int64_t s = cell / to.columns;
@@ -84,7 +88,56 @@ TEST_P(segments, differential) { repeat(STOCK_DRAWS(draw_segments)); }
 
 TEST_P(segments, differential_rows_and_columns) { repeat(STOCK_DRAWS(draw_lines)); }
 
-TEST_P(segments, differential_bad_offsets) { repeat({draw_bad_offsets}); }
+// The right calls among them would show what a bad one had left in the context.
+TEST_P(segments, differential_bad_offsets) {
+  repeat({draw_bad_offsets, draw_bad_offsets, draw_segments<float, wf::sum, float>});
+}
+
+TEST_P(segments, equal_ones_must_fit_the_input) {
+  const auto in = put<float>({1, 2, 3, 4, 5});
+  const auto out = room<float>(2);
+  const auto reduce = [&](auto length) {
+    call(
+        [&](auto p) { wf::reduce_segments(p, in, wf::equal_segments(2, length), out, wf::sum{}); });
+  };
+  reduce(2);
+  EXPECT_THAT(out.get(), ElementsAre(3, 7));
+  reduce(0);
+  EXPECT_THAT(out.get(), ElementsAre(0, 0));
+  EXPECT_THAT([&] { reduce(3); }, throws_saying("2 segments of 3", "only 5"));
+  EXPECT_THAT([&] { reduce(-1); }, throws_saying("equal_segments", "length"));
+  EXPECT_THAT([&] { reduce(INT64_MAX); }, throws_saying("equal_segments"));
+}
+
+// Enough segments to fill the device, so that owners take turns, with long ones among them.
+TEST_P(segments, large_with_skewed_lengths_over_a_part_of_the_input) {
+  for (const int width : {1, 3, 8}) {
+    for (const int usual : {2, 40}) {
+      const int size = 24000000 / width;
+      std::vector<int> offsets{size / 5};
+      while (offsets.back() < size - size / 4)
+        offsets.push_back(offsets.back() + static_cast<int>(random.one_in(20000)
+                                                                ? random.size(size / 40)
+                                                                : random.between(0, usual)));
+      const auto count = static_cast<int>(offsets.size()) - 1;
+      const auto values = random.small_values<float>(int64_t{size} * width);
+      const auto in = put(values);
+      const auto bounds = put(offsets);
+      const auto out = room<float>(int64_t{count} * width);
+      call([&](auto p) {
+        if (width == 1) return wf::reduce_segments(p, in, bounds, out, wf::sum{});
+        wf::reduce_segments(p, wf::matrix(in, size, width), bounds, wf::matrix(out, count, width),
+                            wf::sum{});
+      });
+      std::vector<float> expected(out.size());
+      for (int s = 0; s < count; ++s) {
+        for (int cell = offsets[s] * width; cell < offsets[s + 1] * width; ++cell)
+          expected[s * width + cell % width] += values[cell];
+      }
+      EXPECT_TRUE(same_bits(out.get(), expected)) << width << " wide, up to " << usual;
+    }
+  }
+}
 
 TEST_P(segments, no_values) {
   const auto none = room<float>(0);

@@ -28,19 +28,21 @@ void gather_reduce(const Policy& policy, Table&& table, Indices&& indices, Offse
   const detail::checked_indices entries{detail::integers_of(indices), from.rows,
                                         detail::mode_of(detail::bounds_option(options...))};
   const auto factors = detail::option_or<detail::weights_kind>(
-      detail::weights_option<detail::arithmetic_t<value>>{}, options...);
-  const auto bags =
-      detail::segment_offsets::given(detail::integers_of(offsets), entries.values.size);
+                           detail::weights_option<detail::arithmetic_t<value>>{}, options...)
+                           .values;
+  const auto bags = detail::offsets_of(name, offsets, entries.values.size);
 
   detail::check_size(name, "out", to.rows, "offsets", bags.count, "bags");
   detail::check_size(name, "out", to.columns, "the table", from.columns, "columns");
   if (is_weighted) {
-    detail::check_size(name, "weights", factors.values.size(), "indices", entries.values.size);
+    detail::check_size(name, "weights", factors.rows, "indices", entries.values.size);
+    if (factors.columns < 1 || from.columns % factors.columns != 0) {
+      detail::refuse(name, "weights has ", factors.columns,
+                     " heads, which do not divide the table's ", from.columns, " columns");
+    }
   }
-  if (is_weighted && factors.values.data() == nullptr && !factors.values.empty())
-    detail::refuse(name, "weights is a null pointer but is not empty");
   const auto call = detail::bags_call<detail::is_mdspan<std::decay_t<Table>>>(
-      name, from, entries, factors.values.data(), bags, reducer, detail::segment_sink<result>{to});
+      name, from, entries, factors, bags, reducer, detail::segment_sink<result>{to});
   detail::check_arguments(detail::policy_of(policy), name, call.source.regions("table"),
                           detail::reads("offsets", bags.array), detail::writes("out", to));
   detail::dispatch(detail::policy_of(policy), call);

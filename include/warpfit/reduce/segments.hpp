@@ -48,7 +48,7 @@ void reduce_segments(const Policy& policy, In&& in, Offsets&& offsets, Out&& out
   using result = typename decltype(to)::value_type;
   using source = std::conditional_t<detail::is_mdspan<std::decay_t<In>>, detail::row_source<value>,
                                     detail::element_source<value>>;
-  const auto bounds = detail::segment_offsets::given(detail::integers_of(offsets), from.rows);
+  const auto bounds = detail::offsets_of(name, offsets, from.rows);
   detail::check_size(name, "out", to.rows, "offsets", bounds.count, "segments");
   detail::check_size(name, "out", to.columns, "in", from.columns, "columns");
   const source values{from};

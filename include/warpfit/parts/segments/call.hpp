@@ -1,8 +1,8 @@
 // The one call behind segments, rows, columns, bags and planned scatters.
 //
-// For the host and the library, its source has signature() and take(reducer, state, position,
-// column, index, faults). One of rows has `has_columns`, and for the row kernel batch, can_pack(),
-// bytes() and take_rows().
+// Its source has signature(), on_host(), and for the library take(reducer, state, position, column,
+// index, faults). One of rows has `has_columns`, head_width(), and for the row kernel can_pack()
+// and bytes().
 #pragma once
 
 #include <warpfit/core/matrix.hpp>
@@ -20,6 +20,10 @@ template <class Source>
 inline constexpr bool has_columns<Source, std::void_t<decltype(Source::has_columns)>> =
     Source::has_columns;
 
+/// Larger states are left to the route `merge_path`.
+template <class Reducer>
+inline constexpr bool suits_element_teams = commutes<Reducer> && sizeof(state_t<Reducer>) <= 32;
+
 template <class Source, class Reducer, class Out>
 struct segments_call {
   static_assert(is_source<Source>);
@@ -36,23 +40,30 @@ struct segments_call {
   /// The library gives each segment a block, or each column of each segment a thread.
   ranking rank(const thresholds& card) const {
     constexpr std::int64_t too_short_for_a_block = 64;
-    const bool has_short_rows = offsets.is_uniform() && offsets.length <= too_short_for_a_block;
+    // With few segments of unknown lengths, a long one would set a single thread's pace.
+    const bool has_short_rows = offsets.is_uniform()
+                                    ? offsets.length <= too_short_for_a_block
+                                    : offsets.limit <= too_short_for_a_block * offsets.count &&
+                                          offsets.count >= 128 * card.multiprocessors;
     return ranking{}
-        .prefer(routes::merge_path, !is_small_matrix(card))
-        .prefer(routes::cub_for, has_columns<Source> || has_short_rows)
+        .prefer(routes::merge_path, !has_columns<Source> && repays_merge_path(card))
+        .then(routes::teams, has_columns<Source> || suits_element_teams<Reducer>)
+        .then(routes::merge_path, !has_columns<Source>)
+        .prefer(routes::cub_for, has_short_rows)
         .then(routes::cub_segmented, !has_columns<Source>)
-        .then(routes::merge_path)
         .then(routes::cub_for);
   }
 
-  /// One whose rows or columns give the library's thread, or its block, the right amount to do.
-  bool is_small_matrix(const thresholds& card) const {
-    const std::int64_t length = offsets.length;
-    const bool suits_a_thread = length <= (has_columns<Source> ? 32 : 8);
-    const bool suits_a_block =
-        !has_columns<Source> && length >= 256 && length <= 16384 && offsets.count <= 4096;
-    return commutes<Reducer> && offsets.is_uniform() && (suits_a_thread || suits_a_block) &&
-           offsets.limit * sink.out.columns <= card.small_matrix_values;
+  /// It takes three launches, and has less to do for each of many short segments.
+  bool repays_merge_path(const thresholds& card) const {
+    if (sizeof(state_t<Reducer>) > 8 || offsets.limit / 512 > offsets.count) return false;
+    if constexpr (has_indices<Source>) {
+      return source.indices.values.is_int32() && offsets.limit >= card.merge_path_entries;
+    } else {
+      // Without indices, an entry takes a quarter of the time.
+      return Source::item_bytes >= 4 && !offsets.is_uniform() &&
+             offsets.limit >= 4 * card.merge_path_entries && offsets.limit / 2 >= offsets.count;
+    }
   }
 
   std::string signature() const {
@@ -72,16 +83,6 @@ inline constexpr bool is_precompiled<segments_call<element_source<T>, Reducer, O
 template <class T, class Reducer, class Out>
 inline constexpr bool is_precompiled<segments_call<row_source<T>, Reducer, Out>> =
     is_stock_reduction<T, Reducer, Out>;
-
-/// Checks offset i against the one before it.
-struct check_offset {
-  segment_offsets offsets;
-  fault_reporter faults;
-
-  WARPFIT_HOST_DEVICE void operator()(std::int64_t i) const {
-    offsets.check(i, i == 0 ? 0 : offsets.raw(i - 1), offsets.raw(i), faults);
-  }
-};
 
 /// check_offset for every offset, through CUB.
 void check_offsets_with_cub(gpu_call& gpu, const segment_offsets& offsets);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warpfit/parts/segments/call.hpp>
+#include <warpfit/parts/segments/merge_path.hpp>
 #include <warpfit/parts/tiles/block_scan.cuh>
 #include <warpfit/sizing/divider.hpp>
 
@@ -48,6 +49,7 @@ __global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
                           divider<std::int64_t> by_tiles, Reducer reducer, segment_sink<Out> sink) {
   using state = state_t<Reducer>;
   constexpr int threads = carry_threads<state>;
+  await_earlier_kernel();
   const std::int64_t first_slot = std::int64_t{blockIdx.x} * threads;
   const std::int64_t slot = first_slot + threadIdx.x;
   const auto [column, tile] = by_tiles.divide(slot);
@@ -78,7 +80,7 @@ __global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
   const bool closes = has_end || is_last;
   if (threadIdx.x == 0 && !closes) open = reducer.merge(earlier, open);
   const state prefix = detail::open_prefix<threads>(reducer, open, closes, has_end);
-  if (has_end && tile != 0) {
+  if (has_end && tile != 0 && sink.takes(path.offsets[segment] == path.offsets[segment + 1])) {
     sink.store(reducer, segment, column, reducer.merge(threadIdx.x == 0 ? earlier : prefix, head));
   }
 }
@@ -95,8 +97,9 @@ void with_carries(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call
   const tile_carries<state> carries{tiles, cuts, tiles > few_tiles, heads, tails};
   if (carries.has_cuts) find_cuts(gpu, path, cuts);
   launch_tiles(carries);
-  gpu.launch(finish_carries_kernel<Reducer, Out>, gpu.one_thread_each(slots, carry_threads<state>),
-             path, carries, divider<std::int64_t>{tiles}, call.reducer, call.sink);
+  gpu.overlapping().launch(finish_carries_kernel<Reducer, Out>,
+                           gpu.one_thread_each(slots, carry_threads<state>), path, carries,
+                           divider<std::int64_t>{tiles}, call.reducer, call.sink);
 }
 
 }  // namespace WARPFIT_ABI

@@ -1,263 +1,281 @@
-// Segments of elements.
+// The route `teams` on elements, for reducers that commute.
 #pragma once
 
-#include <cub/block/block_scan.cuh>
-#include <cuda/std/utility>
-
-#include <warpfit/parts/segments/carries.cuh>
-#include <warpfit/parts/sources/source.hpp>
+#include <warpfit/parts/segments/call.hpp>
+#include <warpfit/parts/segments/long_segments.cuh>
+#include <warpfit/parts/segments/readers.cuh>
+#include <warpfit/parts/tiles/block_scan.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-/// A source may say how many blocks its registers leave room for.
-template <class Source, class = void>
-inline constexpr int resident_blocks_for = 4;
-template <class Source>
-inline constexpr int resident_blocks_for<Source, std::void_t<decltype(Source::resident_blocks)>> =
-    Source::resident_blocks;
+template <class Index, class Source, class Reducer>
+struct element_shape {
+  static constexpr int threads = 128;  // few, since a block stays until its slowest warp is done
+  static constexpr std::size_t bytes = sizeof(state_t<Reducer>);
+  static constexpr int resident =
+      256 / threads *
+      (std::is_void_v<Index> ? 3
+       : bytes > 16          ? 4
+                             : (bytes > 4 ? 5 : 6) - (has_indices<Source> ? 1 : 0));
 
-template <class Source, class Reducer>
-struct element_tile_shape {
-  using state = state_t<Reducer>;
-
-  /// A power of two: up to 64 bytes of input and 128 bytes of states.
-  static constexpr int items =
-      1 << (bits_of(within(lesser(64 / Source::item_bytes, 128 / sizeof(state)), 1, 16)) - 1);
-  static constexpr int threads = detail::threads_that_hold<state>(items, 256);
-  static constexpr int size = threads * items;
-  static constexpr int cost = size - items;  // one fragment is kept spare for aligning the tile
-  static constexpr int end_shift = 2;        // an end is a quarter of an element's work
-  static constexpr int resident = sizeof(state) * items <= 64 ? resident_blocks_for<Source> : 3;
+  /// What an owner's thread takes of a segment of the mean length, at most. A wide state is dear to
+  /// pass between threads.
+  static constexpr int usual_entries =
+      has_indices<Source> ? 8 : Source::pack_size * (bytes > 8 ? 12 : 6);
 };
 
-/// One tile's share of the segment ends. Positions count from `base`, where its first fragment
-/// starts.
-template <int Threads>
-struct tile_ends {
-  static constexpr int batch = 4;
-  static constexpr int empty = -1;
+/// Entries of one segment that 2^ways_shift threads take in turn.
+template <class Position>
+struct shared_entries {
+  Position segment;
+  Position first;
+  int count;
+  Position index;  // of the first, in its segment
+  int ways_shift;
 
-  std::int64_t first_segment;
-  int segments;
-  std::int64_t base;
-  int begin;
-  int end;
+  __device__ int ways() const { return 1 << ways_shift; }
+  __device__ int way() const { return static_cast<int>(threadIdx.x) & (ways() - 1); }
 
-  /// The last position of the segments own, own + Threads, ...; `empty` where there is none.
-  /// False if one of their offsets is bad.
-  __device__ bool locate(const segment_offsets& offsets, int own, int (&last)[batch]) const {
-    if (offsets.is_uniform()) {
-      // A longer segment is the only one to end in its tile.
-      const auto length = static_cast<int>(lesser(offsets.length, end + 1));
-      const auto first_last = static_cast<int>((first_segment + 1) * offsets.length - 1 - base);
+  /// This thread's share of so many items.
+  __device__ int own_of(int items) const { return (items - way() + ways() - 1) >> ways_shift; }
+};
+
+template <class Index, int Batch, class T, class Weighting, class R, class Position>
+__device__ __forceinline__ void take_in_turn(const bag_source<T, Weighting, false>& source,
+                                             folded_row<R, 1, true>& folded,
+                                             const shared_entries<Position>& all,
+                                             const fault_reporter& faults) {
+  const own_entries<Position> own{all.first + all.way(), all.ways(), all.own_of(all.count), 0,
+                                  all.index + all.way()};
+  detail::take_entries<Index, Batch>(source, folded, own, faults);
+}
+
+/// A few threads that took single elements would ask for each cache line many times. So they take
+/// every pack that has some of their elements, and leave out the others. Those packs must lie in
+/// the input.
+template <class T, class R, class Position>
+__device__ __forceinline__ void take_covering_packs(const T* from, folded_row<R, 1, true>& folded,
+                                                    const shared_entries<Position>& all) {
+  constexpr int n = pack_items<T>;
+  const int before = detail::misalignment<n>(from) / int{sizeof(T)};
+  const int own = all.way() * n - before;
+  const int packs =
+      all.count == 0 ? 0 : static_cast<int>(static_cast<unsigned>(before + all.count + n - 1) / n);
+  detail::for_each_pack<n, 4>(folded, from + own, all.ways() * n, all.own_of(packs),
+                              [&](const pack<T, n>& values, int entry) {
 #pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        const int s = own + k * Threads;
-        last[k] = s < segments && length != 0 ? first_last + s * length : empty;
-      }
-      return true;
+                                for (int k = 0; k < n; ++k) {
+                                  const auto index =
+                                      static_cast<unsigned>(own + entry * all.ways() * n + k);
+                                  if (index < static_cast<unsigned>(all.count))
+                                    folded.take(0, values.at[k], all.index + index);
+                                }
+                              });
+}
+
+/// Enough threads take whole packs, and the few elements around them one each.
+template <class Index, int Batch, class T, class R, class Position>
+__device__ __forceinline__ void take_in_turn(const element_source<T>& source,
+                                             folded_row<R, 1, true>& folded,
+                                             const shared_entries<Position>& all,
+                                             const fault_reporter& /*faults*/) {
+  constexpr int n = pack_items<T>;
+  const int way = all.way();
+  const T* from = source.data() + all.first + all.segment * source.padding();
+  const auto take_packs = [&](auto items, int first, int count) {
+    constexpr int size = decltype(items)::value;
+    const int own = first + way * size;
+    detail::for_each_pack<size, size == 1 ? Batch : 4>(
+        folded, from + own, all.ways() * size, all.own_of(count),
+        [&](const pack<T, size>& values, int entry) {
+#pragma unroll
+          for (int k = 0; k < size; ++k)
+            folded.take(0, values.at[k], all.index + own + entry * all.ways() * size + k);
+        });
+  };
+  if constexpr (n > 1 && Batch == 4) {
+    const bool is_inside = source.padding() == 0 && all.first >= n &&
+                           all.first + all.count + n <= static_cast<Position>(source.size());
+    if (all.ways() < warp_lanes && is_inside) return detail::take_covering_packs(from, folded, all);
+  }
+  if constexpr (n > 1 && Batch >= 4) {
+    if (all.ways() >= n && all.count > Batch * all.ways()) {
+      const int head = detail::items_to_alignment<n>(from);
+      const int packs = static_cast<unsigned>(all.count - head) / n;
+      const int last = head + packs * n + way;
+      const T before = from[min(way, head)];
+      const T after = from[min(last, all.count - 1)];
+      if (uses_index<R> && way < head) folded.take(0, before, all.index + way);
+      take_packs(constant<n>{}, head, packs);
+      if (!uses_index<R> && way < head) folded.take(0, before, 0);
+      if (last < all.count) folded.take(0, after, all.index + last);
+      return;
     }
-    if (offsets.array.is_int32() && offsets.limit <= INT32_MAX) {
-      return locate<std::int32_t>(offsets.array.as<std::int32_t>() + first_segment, offsets.limit,
-                                  own, last);
-    }
-    if (offsets.array.width == 8) {
-      return locate<std::int64_t>(offsets.array.as<std::int64_t>() + first_segment, offsets.limit,
-                                  own, last);
-    }
-    return locate<std::int64_t>(offsets.array.from(first_segment), offsets.limit, own, last);
+  }
+  take_packs(constant<1>{}, 0, all.count);
+}
+
+/// One thread's work.
+template <class Index, class Source, class Reducer, class Out>
+struct element_team {
+  using state = state_t<Reducer>;
+  using states = bundle<state, 1>;
+  using position = position_for<Index>;
+  static constexpr int threads = element_shape<Index, Source, Reducer>::threads;
+  static constexpr int warps = threads / warp_lanes;
+  static constexpr int warp_shift = 5;
+  static constexpr int batch = 4;
+
+  const segments_call<Source, Reducer, Out>& call;
+  const segment_division& division;
+  const fault_reporter& faults;
+  states* of_threads;  // in shared memory
+
+  __device__ __forceinline__ void own(position block) const {
+    const position first = block * division.block_segments;
+    if (division.turns == 1)
+      return own<batch>(first + (threadIdx.x >> division.ways_shift), division.ways_shift);
+    detail::touch_segments<4>(call, first, division.block_segments);
+#pragma unroll 1
+    for (int turn = 0; turn < division.turns; ++turn)
+      own<has_indices<Source> ? 4 : 2>(first + turn * threads + threadIdx.x, 0);
   }
 
-  /// Checks this thread's offsets one by one.
-  __device__ void report_bad_offsets(const segment_offsets& offsets,
-                                     const fault_reporter& faults) const {
-    // The offset before the tile's first segment is the first of all, or is checked twice.
-    const int own = static_cast<int>(threadIdx.x);
+  /// A segment that is far longer than its owners expect is taken by their whole warp.
+  template <int Batch>
+  __device__ __forceinline__ void own(position segment, int shift) const {
+    const int ways = 1 << shift;
+    const bool leads = (threadIdx.x & (ways - 1)) == 0;
+    owned_segment<position> whole{0, -1};
+    if (segment < static_cast<position>(call.offsets.count))
+      whole = detail::find_owned(call.offsets, division, segment, faults);
+    if (leads && whole.length > 0) call.sink.touch(segment);
+    const bool is_for_warp = whole.length > division.longest_for_lanes;
+    state total = fold<Batch>({segment, whole.start, is_for_warp ? 0 : whole.length, 0, shift});
+    total = merge_lanes(total, ways);
+    if (ways > warp_lanes) merge_warps(total, leads ? ways / warp_lanes - 1 : 0);
+    if (leads && whole.is_own() && !is_for_warp && call.sink.takes(whole.length == 0))
+      call.sink.store(call.reducer, segment, 0, total);
 #pragma unroll 1
-    for (int s = own == 0 ? -1 : own; s < segments; s += s < 0 ? 1 : Threads)
-      check_offset{offsets, faults}(first_segment + s + 1);
+    for (unsigned left = __ballot_sync(all_lanes, is_for_warp && leads); left != 0;
+         left &= left - 1) {
+      const int owner = __ffs(static_cast<int>(left)) - 1;
+      const position taken = __shfl_sync(all_lanes, segment, owner);
+      total = fold_in_warp(taken, __shfl_sync(all_lanes, whole.start, owner),
+                           __shfl_sync(all_lanes, whole.length, owner), 0);
+      if (lane_in_warp() == 0) call.sink.store(call.reducer, taken, 0, total);
+    }
+  }
+
+  __device__ __forceinline__ void help(int helper, const hand_over_area<state>& area) const {
+    __shared__ block_cuts cuts;
+    cuts.clear();
+    helped_segment<position> part{};
+    if (!detail::find_helped<threads>(call.offsets, division, helper, warp_in_block(), part))
+      return area.leave();
+    const bool leads = lane_in_warp() == 0;
+    const leader_duty duty = detail::duty_of(part, warp_in_block(), warps, helper, leads, cuts);
+    state total = fold_in_warp(part.segment, part.first(), part.count(), part.first() - part.start);
+    merge_warps(total, leads ? duty.later_teams : 0);
+    if (leads && duty.side >= 0) {
+      *area.place(helper, duty.side) = total;
+    } else if (leads && duty.later_teams >= 0) {
+      call.sink.store(call.reducer, part.segment, 0, total);
+    }
+    area.arrive(cuts, 0, [&](const cut_segment& cut) { finish(cut, area); });
   }
 
  private:
-  template <class Offset, class Array>
-  __device__ bool locate(Array offsets, std::int64_t limit, int own, int (&last)[batch]) const {
-    const auto low = static_cast<Offset>(base + begin);
-    const auto high = static_cast<Offset>(lesser(base + end, limit));
-    bool all_valid = true;
+  template <int Batch>
+  __device__ __forceinline__ state fold(const shared_entries<position>& all) const {
+    folded_row<Reducer, 1, true> total{call.reducer, of_threads[own_thread()]};
+    detail::take_in_turn<Index, Batch>(call.source, total, all, faults);
+    return total.held.at[0];
+  }
+
+  __device__ __forceinline__ state fold_in_warp(position segment, position first, int count,
+                                                position index) const {
+    return detail::warp_merge(call.reducer, fold<8>({segment, first, count, index, warp_shift}));
+  }
+
+  /// Valid in the first of each `ways` lanes.
+  __device__ __forceinline__ state merge_lanes(state total, int ways) const {
 #pragma unroll
-    for (int k = 0; k < batch; ++k) {
-      const int s = min(own + k * Threads, segments - 1);
-      const Offset start = offsets[s];
-      const Offset stop = offsets[s + 1];
-      all_valid &= stop >= start && stop <= static_cast<Offset>(limit);
-      const bool ends_here = stop > start && stop > low && stop <= high && s == own + k * Threads;
-      last[k] = ends_here ? static_cast<int>(stop - low) + begin - 1 : empty;
+    for (int distance = 1; distance < warp_lanes; distance *= 2) {
+      if (distance >= ways) break;
+      total = call.reducer.merge(
+          total, cub::ShuffleDown<warp_lanes>(total, distance, warp_lanes - 1, all_lanes));
     }
-    return all_valid;
+    return total;
+  }
+
+  /// The whole block calls it. This thread adds the states of so many warps after its own.
+  __device__ __forceinline__ void merge_warps(state& total, int later_warps) const {
+    states* own = of_threads + threadIdx.x;
+    own->at[0] = total;
+    __syncthreads();
+#pragma unroll
+    for (int k = 1; k < warps; ++k) {
+      if (k <= later_warps) total = call.reducer.merge(total, own[k * warp_lanes].at[0]);
+    }
+  }
+
+  __device__ __forceinline__ void finish(const cut_segment& cut,
+                                         const hand_over_area<state>& area) const {
+    state total = call.reducer.identity();
+#pragma unroll 4
+    for (int k = static_cast<int>(threadIdx.x); k < cut.blocks(); k += threads)
+      total = call.reducer.merge(total, *area.left_by(cut, k));
+    total = detail::warp_merge(call.reducer, total);
+    merge_warps(total, threadIdx.x == 0 ? warps - 1 : 0);
+    if (threadIdx.x == 0) call.sink.store(call.reducer, cut.segment, 0, total);
+    __syncthreads();
   }
 };
 
-/// Where the segment that is open at this thread's first position starts, counted from `base`.
-template <int Threads, int Items>
-__device__ std::int64_t open_segment_start(unsigned own_ends, std::int64_t first_start) {
-  using scan = cub::BlockScan<int, Threads, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ typename scan::TempStorage storage;
-  int start = own_ends == 0
-                  ? 0
-                  : static_cast<int>(threadIdx.x) * Items + 32 - __clz(static_cast<int>(own_ends));
-  scan{storage}.ExclusiveScan(start, start, 0, cuda::maximum<>{});
-  return start == 0 ? first_start : start;
-}
-
-template <int Size, class Call>
-__device__ void prefetch_tile(const Call& call, segment_cut from, segment_cut to) {
-  call.source.prefetch(from.position,
-                       static_cast<int>(within(to.position - from.position, 0, Size)));
-  if (call.offsets.is_uniform()) return;
-  call.offsets.array.prefetch(from.segment,
-                              static_cast<int>(lesser(to.segment - from.segment, Size)));
-}
-
-/// Folds a thread's fragment. It leaves a state in closed[k] for every end, and returns the one
-/// after.
-template <class R, class Value, int N>
-__device__ state_t<R> fold_fragment(const R& reducer, const fragment<Value, N>& values,
-                                    unsigned ends, std::int64_t first_index,
-                                    cub::Uninitialized<state_t<R>>* closed) {
-  state_t<R> open = reducer.identity();
-  if (__all_sync(all_lanes, ends == 0 && values.present == (1U << N) - 1)) {
-#pragma unroll
-    for (int k = 0; k < N; ++k) open = reducer.take(open, values.at[k], first_index + k);
-    return open;
-  }
-#pragma unroll
-  for (int k = 0; k < N; ++k) {
-    if (has_bit(values.present, k)) open = reducer.take(open, values.at[k], first_index + k);
-    if (has_bit(ends, k)) {
-      closed[k].Alias() = open;
-      open = reducer.identity();
-      first_index = -(k + 1);
-    }
-  }
-  return open;
-}
-
-// A block takes an equal stretch of the merge path, so its time does not depend on the lengths.
-// It marks the segment ends in shared memory. Each thread folds one fragment of consecutive
-// elements and leaves a state at every end, a scan adds what earlier threads hold, and the results
-// go out in order, coalesced. Nothing is reordered. Meanwhile the tile `lead` further on is on its
-// way to L2.
-template <class Source, class Reducer, class Out>
+// A block is an owner or a helper. The threads that share a segment take its elements in turn, so
+// they read coalesced, and each keeps several in flight.
+template <class Index, class Source, class Reducer, class Out>
 __global__ void __launch_bounds__(
-    element_tile_shape<Source, Reducer>::threads,
-    detail::resident_at_most(element_tile_shape<Source, Reducer>::resident,
-                             element_tile_shape<Source, Reducer>::threads))
-    segment_elements_kernel(tile_schedule schedule, segments_call<Source, Reducer, Out> call,
-                            tile_carries<state_t<Reducer>> carries, int lead,
-                            fault_reporter faults) {
-  using state = state_t<Reducer>;
-  using shape = element_tile_shape<Source, Reducer>;
-  constexpr int threads = shape::threads;
-  constexpr int items = shape::items;
-  constexpr int batch = tile_ends<threads>::batch;
-  __shared__ unsigned end_bits[threads];
-  __shared__ cub::Uninitialized<state> closed[shape::size + shape::size / warp_lanes];
-  const auto closed_at = [&](unsigned p) {
-    return closed + p + p / warp_lanes;
-  };  // no bank conflicts
-  const Reducer& reducer = call.reducer;
-  const int thread = static_cast<int>(threadIdx.x);
-  const int first = thread * items;
+    element_shape<Index, Source, Reducer>::threads,
+    detail::resident_at_most(element_shape<Index, Source, Reducer>::resident,
+                             element_shape<Index, Source, Reducer>::threads))
+    element_teams_kernel(first_block first, const __grid_constant__ segment_division division,
+                         const __grid_constant__ segments_call<Source, Reducer, Out> call,
+                         const __grid_constant__ hand_over_area<state_t<Reducer>> area,
+                         const __grid_constant__ fault_reporter faults) {
+  using worker = element_team<Index, Source, Reducer, Out>;
+  __shared__ cub::Uninitialized<typename worker::states[worker::threads]> of_threads;
+  const worker thread{call, division, faults, of_threads.Alias()};
+  const auto block = static_cast<position_for<Index>>(first.x) + blockIdx.x;
+  if (block >= division.helpers) return thread.own(block - division.helpers);
+  thread.help(static_cast<int>(block), area);
+}
 
-  end_bits[thread] = 0;
-  __syncthreads();
-  for (const std::int64_t tile : own_tiles(schedule)) {
-    carries.ensure_cuts({call.offsets, shape::end_shift, shape::cost}, tile);
-    const segment_cut from = carries.cuts[tile];
-    const segment_cut to = carries.cuts[tile + 1];
-    const int begin =
-        static_cast<int>((from.position + call.source.template phase<items>()) & (items - 1));
-    const std::int64_t base = from.position - begin;
-    const tile_ends<threads> ends{
-        from.segment, static_cast<int>(lesser(to.segment - from.segment, INT32_MAX / 2)), base,
-        begin, static_cast<int>(within(to.position - base, begin, shape::size))};
+template <class Index, class Source, class Reducer, class Out>
+void reduce_elements_by(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
+  using shape = element_shape<Index, Source, Reducer>;
+  using area = hand_over_area<state_t<Reducer>>;
 
-    // Backwards, so that the first batch is still in `last` for the output.
-    int last[batch];
-    bool all_valid = true;
-    const int own_end =
-        thread +
-        static_cast<int>(static_cast<unsigned>(ends.segments - thread + batch * threads - 1) &
-                         ~(batch * threads - 1U));
-#pragma unroll 1
-    for (int own = own_end - batch * threads; own >= 0; own -= batch * threads) {
-      all_valid &= ends.locate(call.offsets, own, last);
-#pragma unroll
-      for (const int p : last) {
-        if (p != ends.empty)
-          atomicOr(&end_bits[static_cast<unsigned>(p) / items],
-                   1U << (static_cast<unsigned>(p) % items));
-      }
-    }
-    if (!all_valid || tile + thread == 0) ends.report_bad_offsets(call.offsets, faults);
-    const auto values = detail::load<items>(
-        call.source,
-        masked_at{base + first, bits_between<items>(ends.begin - first, ends.end - first)}, faults);
-    if (thread == threads - 1 && tile + lead < carries.tiles) {
-      detail::prefetch_tile<shape::size>(call, carries.cuts[tile + lead],
-                                         carries.cuts[tile + lead + 1]);
-    }
-    __syncthreads();
-
-    const unsigned own_ends = cuda::std::exchange(end_bits[thread], 0);
-    std::int64_t start = 0;
-    if constexpr (uses_index<Reducer>) {
-      start =
-          detail::open_segment_start<threads, items>(own_ends, call.offsets[from.segment] - base);
-    }
-    const state open =
-        detail::fold_fragment(reducer, values, own_ends, first - start, closed_at(first));
-    const state prefix = detail::open_prefix<threads>(reducer, open, own_ends != 0,
-                                                      own_ends != 0 || thread == threads - 1);
-    if (own_ends != 0) {
-      state& earliest = closed_at(first)[__ffs(static_cast<int>(own_ends)) - 1].Alias();
-      earliest = reducer.merge(prefix, earliest);
-    }
-    if (thread == threads - 1 && carries.tiles > 1) {
-      carries.tails[tile] = own_ends != 0 ? open : reducer.merge(prefix, open);
-    }
-    __syncthreads();
-
-#pragma unroll 1
-    for (int own = thread; own < ends.segments; own += batch * threads) {
-      if (own != thread) ends.locate(call.offsets, own, last);
-      state results[batch];
-#pragma unroll
-      for (int k = 0; k < batch; ++k)
-        results[k] = last[k] == ends.empty ? reducer.identity() : closed_at(last[k])->Alias();
-      unsigned wanted = bits_between<batch>(
-          0, static_cast<int>(static_cast<unsigned>(ends.segments - own + threads - 1) / threads));
-      if (own == 0 && tile != 0) {
-        carries.heads[tile] = results[0];
-        wanted &= ~1U;
-      }
-      call.sink.store_each(reducer, results, wanted, ends.first_segment + own, threads, 0, 0);
-    }
-  }
+  // The items are the fewest elements that a helper's thread gets.
+  const tiling chosen = gpu.choose_tiling({{shape::threads, 8}, exactly(shape::threads)});
+  const segment_division division =
+      divide_elements(call.offsets,
+                      {shape::threads, gpu.device().multiprocessors * shape::resident,
+                       area::helper_bytes(1), call.offsets.limit},
+                      shape::usual_entries, warp_lanes * chosen.items_per_thread);
+  gpu.launch_in_slices(element_teams_kernel<Index, Source, Reducer, Out>, chosen,
+                       {division.blocks(), 1}, division, call, area{gpu, division, 1, 1},
+                       gpu.faults());
 }
 
 template <class Source, class Reducer, class Out>
 void reduce_element_segments(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
-  using shape = element_tile_shape<Source, Reducer>;
-  const tiling chosen = gpu.choose_tiling(
-      {{shape::threads, shape::items}, exactly(shape::threads), exactly(shape::items)});
-  const int wave = shape::resident * gpu.device().multiprocessors;
-  detail::with_carries(
-      gpu, call, {call.offsets, shape::end_shift, shape::cost}, wave, [&](const auto& carries) {
-        gpu.launch(segment_elements_kernel<Source, Reducer, Out>,
-                   gpu.size_launch(chosen, carries.tiles), call, carries, wave, gpu.faults());
-      });
+  if (!detail::has_lean_form(call, 1)) return detail::reduce_elements_by<void>(gpu, call);
+  detail::with_lean_index(call.source, [&](auto type) {
+    detail::reduce_elements_by<typename decltype(type)::type>(gpu, call);
+  });
 }
 
 }  // namespace WARPFIT_ABI

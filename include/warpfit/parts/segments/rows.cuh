@@ -1,224 +1,253 @@
-// Segments of rows, reduced column by column. The columns of a matrix are the case of one segment.
+// The route `teams` on rows, which are reduced column by column. The columns of a matrix are the
+// case of one segment.
 #pragma once
 
-#include <cuda/std/utility>
-
-#include <warpfit/parts/segments/carries.cuh>
+#include <warpfit/parts/segments/call.hpp>
+#include <warpfit/parts/segments/long_segments.cuh>
+#include <warpfit/parts/segments/readers.cuh>
+#include <warpfit/parts/tiles/block_scan.cuh>
 #include <warpfit/sizing/team_shape.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-/// How a block's threads lie over the rows: teams of `lanes` threads, each with N columns.
-struct team_layout : team_shape {
-  std::int64_t team_cost;  // its stretch of the merge path
+/// A block's threads lie over the rows in teams, and each thread has N columns.
+template <int N, class Index, class Source, class Reducer>
+struct row_shape {
+  using states = bundle<state_t<Reducer>, N>;
+  static constexpr std::size_t bytes = sizeof(states);
+
+  static constexpr int threads = detail::threads_that_hold<states>(2, 256);
+
+  // The rows in flight, of an owner that is alone and of teams that share a segment.
+  static constexpr int own_batch = bytes <= 4 && !has_indices<Source> ? 8 : 4;
+  static constexpr int shared_batch = bytes <= 4 && has_indices<Source> ? 8 : 4;
+
+  static constexpr int resident = std::is_void_v<Index>                     ? 3
+                                  : bytes <= (has_indices<Source> ? 4 : 16) ? 6
+                                  : bytes <= 16                             ? 5
+                                  : bytes <= 32                             ? (N == 8 ? 5 : 4)
+                                                                            : 3;
 };
 
-template <class State, int N>
-inline constexpr int row_threads = detail::threads_that_hold<State>(2 * N, 256);
+struct team_layout {
+  int lanes;
+  int teams;
+  unsigned per_lane;  // 2^16 / lanes, rounded up, which divides a thread's number exactly
+};
 
-/// One team's walk over its rows, for one thread's N columns.
-template <int N, class Source, class Reducer, class Out>
-struct row_walk {
+/// One thread's work.
+template <int N, class Index, class Source, class Reducer, class Out>
+struct row_team {
   using state = state_t<Reducer>;
-  using states = state[N];
+  using shape = row_shape<N, Index, Source, Reducer>;
+  using states = typename shape::states;
+  using folded = folded_row<Reducer, N, true>;
+  using position = position_for<Index>;
+  using entries = own_entries<position>;
 
   const segments_call<Source, Reducer, Out>& call;
+  const segment_division& division;
+  const team_layout& layout;
   const fault_reporter& faults;
-  std::int64_t column;
+  states* of_threads;  // in shared memory
+  int team;            // past the last if the thread has no columns
+  position column;
 
-  __device__ void reset(states& open) const {
-#pragma unroll
-    for (state& s : open) s = call.reducer.identity();
-  }
-
-  __device__ void store(std::int64_t segment, const states& done) const {
-    call.sink.store_each(call.reducer, done, ~0U, segment, 0, column, 1);
-  }
-
-  /// Takes rows `step` apart, from `at` up to `to`. The first segment to end goes to `head`, later
-  /// ones to the output, and the rest to `tail`. It is one flat loop, so that the teams of a warp
-  /// stay in step. `to` is in shared memory, which leaves the registers to the rows in flight. Only
-  /// bad offsets make a stretch longer than `most_rows`.
-  __device__ void run(segment_cut at, const volatile segment_cut& to, int most_rows, int step,
-                      states& head, states& tail) const {
-    constexpr int batch = Source::template batch<N>;
-    const segment_offsets& offsets = call.offsets;
-    states open;
-    reset(open);
-    std::int64_t index = 0;
-    int left = 0;
-    const auto enter_segment = [&] {
-      const std::int64_t end = at.segment < to.segment ? offsets[at.segment + 1] : to.position;
-      left = static_cast<int>(within(lesser(end, to.position) - at.position, 0, most_rows));
-      most_rows -= left;
-      if constexpr (uses_index<Reducer>) index = at.position - offsets[at.segment];
+  __device__ __forceinline__ void own_alone(position block) const {
+    const position first = block * division.block_segments;
+    const position end =
+        min(first + division.block_segments, static_cast<position>(call.offsets.count));
+    if (division.turns > 1) detail::touch_segments<1>(call, first, division.block_segments);
+    if (team >= layout.teams) return;
+    const auto take_turns = [&](auto batch) {
+#pragma unroll 1
+      for (position segment = first + team; segment < end; segment += layout.teams)
+        own<decltype(batch)::value>(segment);
     };
-    enter_segment();
-    for (bool is_first = true;;) {
-      if (left > 0) {
-        const int count = left >= batch * step ? batch
-                          : step == 1          ? left
-                                               : (left + step - 1) / step;
-        call.source.take_rows(call.reducer, open, at.position, index, step, count, column, faults);
-        at.position += count * step;
-        index += count * step;
-        left -= count * step;
-        if (left > 0) continue;
-      }
-      if (at.segment >= to.segment) break;
-      if (cuda::std::exchange(is_first, false)) {
-        copy(open, head);
-      } else {
-        store(at.segment, open);
-      }
-      reset(open);
-      ++at.segment;
-      enter_segment();
+    division.expects_singles ? take_turns(constant<2>{}) : take_turns(constant<shape::own_batch>{});
+  }
+
+  /// As one of several owners, or as a helper.
+  __device__ __forceinline__ void share(position block, unsigned strip,
+                                        const hand_over_area<state>& area) const {
+    __shared__ block_cuts cuts;
+    const bool helps = block < division.helpers;
+    const auto helper = static_cast<int>(block);
+    shared_job job{};
+    if (helps) {
+      cuts.clear();
+      helped_segment<position> part{};
+      if (!detail::find_helped<shape::threads>(call.offsets, division, helper, team, part))
+        return area.leave();
+      const bool notes = static_cast<int>(threadIdx.x) == team * layout.lanes;
+      job = {helpers_entries(part), part.segment,
+             detail::duty_of(part, team, layout.teams, helper, notes, cuts)};
+    } else {
+      job = owners_job(block - division.helpers);
     }
-    copy(open, tail);
+    folded total{call.reducer, of_threads[own_thread()]};
+    detail::take_entries<Index, shape::shared_batch>(call.source, total, job.own, faults);
+    merge_teams(total, job.duty.later_teams);
+    if (job.duty.side >= 0) {
+      *reinterpret_cast<states*>(area.place(helper, job.duty.side) + column) = total.held;
+    } else if (job.duty.later_teams >= 0) {
+      store(job.segment, total.held);
+    }
+    if (helps)
+      area.arrive(cuts, strip * division.helpers,
+                  [&](const cut_segment& cut) { finish(cut, area); });
   }
 
-  __device__ void join(const states& earlier, const states& later, states& joined) const {
-#pragma unroll
-    for (int k = 0; k < N; ++k) joined[k] = call.reducer.merge(earlier[k], later[k]);
+ private:
+  struct shared_job {
+    entries own;
+    position segment;
+    leader_duty duty;
+  };
+
+  /// Teams that share rows which lie one after another take them in turn, so that narrow ones are
+  /// read coalesced too.
+  static constexpr bool takes_in_turn = commutes<Reducer> && !has_indices<Source>;
+
+  template <int Batch>
+  __device__ __forceinline__ void own(position segment) const {
+    const auto whole = detail::find_owned(call.offsets, division, segment, faults);
+    if (!whole.is_own() || !call.sink.takes(whole.length == 0)) return;
+    folded_row<Reducer, N, false> total{call.reducer, *of_threads};
+    detail::take_entries<Index, Batch>(call.source, total,
+                                       entries{whole.start, 1, whole.length, column, 0}, faults);
+    store(segment, total.held);
   }
 
-  __device__ static void leave(const states& from, state* carry, std::int64_t column_stride) {
-#pragma unroll
-    for (int k = 0; k < N; ++k) carry[k * column_stride] = from[k];
+  __device__ __forceinline__ shared_job owners_job(position block) const {
+    const int shift = division.ways_shift;
+    const int ways = 1 << shift;
+    const int way = team & (ways - 1);
+    const position segment = block * division.block_segments + (team >> shift);
+    owned_segment<position> whole{0, -1};
+    if (team >> shift < division.block_segments &&
+        segment < static_cast<position>(call.offsets.count))
+      whole = detail::find_owned(call.offsets, division, segment, faults);
+    const bool leads = way == 0 && whole.is_own() && call.sink.takes(whole.length == 0);
+    const int each = (whole.length + ways - 1 - (takes_in_turn ? way : 0)) >> shift;
+    const int first = takes_in_turn ? way : way * each;
+    return {{whole.start + first, takes_in_turn ? ways : 1,
+             takes_in_turn ? each : min(each, whole.length - first), column,
+             static_cast<position>(first)},
+            segment,
+            {leads ? ways - 1 : -1, -1}};
   }
 
-  __device__ static void copy(const states& from, states& to) {
-#pragma unroll
-    for (int k = 0; k < N; ++k) to[k] = from[k];
+  __device__ __forceinline__ entries helpers_entries(const helped_segment<position>& part) const {
+    if constexpr (takes_in_turn) {
+      const position begin = part.position - static_cast<position>(team) * part.stretch;
+      const position last = begin + static_cast<position>(layout.teams - 1) * part.stretch;
+      const position from = begin - part.start < part.stretch ? part.start : begin;
+      const position all = min(last + part.stretch, part.end) - from;
+      if (part.exists && part.start <= begin && part.end > last && all <= INT32_MAX / 2) {
+        const int count = (static_cast<int>(all) - team + layout.teams - 1) / layout.teams;
+        return {from + team, layout.teams, count, column, from + team - part.start};
+      }
+    }
+    return {part.first(), 1, part.count(), column, part.first() - part.start};
+  }
+
+  /// The whole block calls it. This thread adds the states of so many teams after its own.
+  __device__ __forceinline__ void merge_teams(folded& total, int later_teams) const {
+    states* own = of_threads + own_thread();
+    *own = total.held;
+    __syncthreads();
+#pragma unroll 4
+    for (int k = 1; k <= later_teams; ++k) total.append(own[k * layout.lanes]);
+  }
+
+  __device__ __forceinline__ void finish(const cut_segment& cut,
+                                         const hand_over_area<state>& area) const {
+    constexpr int in_flight = sizeof(states) <= 16 ? 4 : 2;
+    const int each = max((cut.blocks() + layout.teams - 1) / layout.teams, in_flight);
+    folded total{call.reducer, of_threads[own_thread()]};
+#pragma unroll in_flight
+    for (int k = team * each; k < min((team + 1) * each, cut.blocks()); ++k)
+      total.append(*reinterpret_cast<const states*>(area.left_by(cut, k) + column));
+    merge_teams(total, team == 0 ? (cut.blocks() - 1) / each : 0);
+    if (team == 0) store(cut.segment, total.held);
+    __syncthreads();
+  }
+
+  __device__ __forceinline__ void store(position segment, const states& total) const {
+    call.sink.template store_row<N>(call.reducer, segment, column, total);
   }
 };
 
-// Lanes lie across the columns, so every row is read coalesced, and each team walks an equal
-// stretch of the merge path with several rows in flight. What the teams leave open is joined in
-// shared memory. In a tile that lies inside one segment the teams take the rows in turn instead,
-// which keeps narrow rows coalesced too.
-template <int N, class Source, class Reducer, class Out>
-__global__ void __launch_bounds__(row_threads<state_t<Reducer>, N>,
-                                  sizeof(state_t<Reducer>) * N <= 16 ? 3 : 2)
-    segment_rows_kernel(tile_schedule schedule, team_layout layout, merge_path path,
-                        const __grid_constant__ segments_call<Source, Reducer, Out> call,
-                        tile_carries<state_t<Reducer>> carries,
-                        const __grid_constant__ fault_reporter faults) {
-  using state = state_t<Reducer>;
-  using walk = row_walk<N, Source, Reducer, Out>;
-  constexpr int threads = row_threads<state, N>;
-  __shared__ segment_cut cuts[threads + 1];
-  __shared__ cub::Uninitialized<state[N]> heads[threads];
-  __shared__ cub::Uninitialized<state[N]> tails[threads];
-  const int thread = static_cast<int>(threadIdx.x);
-  const int team = thread / layout.lanes;
-
-  for (const std::int64_t unit : own_tiles(schedule)) {
-    const auto [tile, strip] = layout.by_strips.divide(unit);
-
-    carries.ensure_cuts(path, tile);
-    const segment_cut from = carries.cuts[tile];
-    const segment_cut to = carries.cuts[tile + 1];
-    const bool in_turn = commutes<Reducer> && from.segment == to.segment;
-    const walk own{call, faults, (strip * layout.lanes + thread % layout.lanes) * N};
-    const bool works = team < layout.teams && own.column < call.sink.out.columns;
-    if (strip == 0) {
-#pragma unroll 1
-      for (std::int64_t i = from.segment + thread; i <= to.segment; i += threads)
-        check_offset{call.offsets, faults}(i);
-    }
-    if (thread < layout.teams) {
-      const std::int64_t cost = tile * path.tile_cost + thread * layout.team_cost;
-      cuts[thread] = thread == 0 || in_turn ? from : path.cut_at(cost, from.segment, to.segment);
-    }
-    if (thread == 0) cuts[layout.teams] = to;
-    __syncthreads();
-
-    if (works) {
-      const segment_cut begin{cuts[team].segment, cuts[team].position + (in_turn ? team : 0)};
-      own.run(begin, cuts[in_turn ? layout.teams : team + 1],
-              static_cast<int>(in_turn ? path.tile_cost : layout.team_cost) + 1,
-              in_turn ? layout.teams : 1, heads[thread].Alias(), tails[thread].Alias());
-    }
-    __syncthreads();
-
-    // A scan leaves each team's tail holding all that the tile has of that segment so far.
-    state joined[N];
-    for (int distance = 1; distance < layout.teams; distance *= 2) {
-      const bool joins =
-          works && team >= distance && cuts[team + 1 - distance].segment == cuts[team + 1].segment;
-      if (joins)
-        own.join(tails[thread - distance * layout.lanes].Alias(), tails[thread].Alias(), joined);
-      __syncthreads();
-      if (joins) walk::copy(joined, tails[thread].Alias());
-      __syncthreads();
-    }
-    if (works && cuts[team + 1].segment > cuts[team].segment) {
-      walk::copy(heads[thread].Alias(), joined);
-      if (team > 0) own.join(tails[thread - layout.lanes].Alias(), joined, joined);
-      if (tile == 0 || cuts[team].segment > cuts[0].segment) {
-        own.store(cuts[team].segment, joined);
-      } else {
-        own.leave(joined, carries.heads + carries.slot(tile, own.column), carries.tiles);
-      }
-    }
-    if (works && team == layout.teams - 1 && tile + 1 < carries.tiles) {
-      own.leave(tails[thread].Alias(), carries.tails + carries.slot(tile, own.column),
-                carries.tiles);
-    }
-    __syncthreads();
-  }
+// A block is an owner or a helper, for one strip of the columns. A team's lanes lie across the
+// strip, so every row is read coalesced, and it keeps several rows in flight.
+template <int N, class Index, class Source, class Reducer, class Out>
+__global__ void __launch_bounds__(
+    row_shape<N, Index, Source, Reducer>::threads,
+    detail::resident_at_most(row_shape<N, Index, Source, Reducer>::resident,
+                             row_shape<N, Index, Source, Reducer>::threads))
+    row_teams_kernel(first_block first, const __grid_constant__ team_layout layout,
+                     const __grid_constant__ segment_division division,
+                     const __grid_constant__ segments_call<Source, Reducer, Out> call,
+                     const __grid_constant__ hand_over_area<state_t<Reducer>> area,
+                     const __grid_constant__ fault_reporter faults) {
+  using worker = row_team<N, Index, Source, Reducer, Out>;
+  using position = typename worker::position;
+  constexpr int threads = worker::shape::threads;
+  __shared__ cub::Uninitialized<typename worker::states[threads]> of_threads;
+  const position block = static_cast<position>(first.x) + blockIdx.x;
+  const position strip = static_cast<position>(first.y) + blockIdx.y;
+  const auto team = static_cast<int>(threadIdx.x * layout.per_lane >> 16);
+  const position column = ((strip - team) * layout.lanes + threadIdx.x) * N;
+  const bool has_columns =
+      (team < layout.teams) & (column < static_cast<position>(call.sink.out.columns));
+  const worker thread{
+      call, division, layout, faults, of_threads.Alias(), has_columns ? team : threads, column};
+  if ((block >= division.helpers) & division.are_owners_alone)
+    return thread.own_alone(block - division.helpers);
+  thread.share(block, static_cast<unsigned>(strip), area);
 }
 
-/// Rows for each team: a few waves of blocks, with carries of at most 1 MiB plus 1% of the input.
-template <class State>
-std::int64_t default_team_cost(std::int64_t cost, std::int64_t columns, std::int64_t input_bytes,
-                               std::int64_t teams, std::int64_t wanted_tiles) {
-  constexpr std::int64_t shortest = 8;
-  constexpr std::int64_t longest = 4096;  // keeps a floating sum's error small
-  const std::int64_t budget = fixed_workspace_bytes - 4 * allocation_alignment + input_bytes / 100;
-  const std::int64_t tile_bytes =
-      2 * columns * std::int64_t{sizeof(State)} + std::int64_t{sizeof(segment_cut)};
-  const std::int64_t most_tiles = greater(budget / tile_bytes, 1);
-  return greater(within(divide_up(cost, wanted_tiles * teams), shortest, longest),
-                 divide_up(cost, most_tiles * teams));
-}
-
-template <int N, class Source, class Reducer, class Out>
+template <int N, class Index, class Source, class Reducer, class Out>
 void reduce_row_packs(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
-  using state = state_t<Reducer>;
-  constexpr int threads = row_threads<state, N>;
-  constexpr int waves = 4;
-  constexpr int most_items = 1 << 22;
-  const auto kernel = segment_rows_kernel<N, Source, Reducer, Out>;
+  using shape = row_shape<N, Index, Source, Reducer>;
+  using area = hand_over_area<state_t<Reducer>>;
   const std::int64_t columns = call.sink.out.columns;
-  const team_shape across = shape_teams(columns / N, threads);
+  const team_shape across =
+      shape_teams(columns / N, shape::threads, widest_team(call.offsets, shape::threads));
   const std::int64_t strips = across.by_strips.divisor();
+  const std::int64_t wave = divide_up(gpu.device().multiprocessors * shape::resident, strips);
 
-  const std::int64_t resident = gpu.resident_blocks(kernel, threads);
-  merge_path path{call.offsets, 0};
-  const std::int64_t items = detail::default_team_cost<state>(
-      path.cost(), columns, call.source.bytes(), across.teams, divide_up(waves * resident, strips));
-  const tiling chosen = gpu.choose_tiling(
-      {{threads, static_cast<int>(lesser(items, most_items))}, exactly(threads), {1, most_items}});
-  path.tile_cost = std::int64_t{chosen.items_per_thread} * across.teams;
-  const team_layout layout{across, chosen.items_per_thread};
-  detail::with_carries(gpu, call, path, resident, [&](const auto& carries) {
-    gpu.launch(kernel, gpu.size_launch(chosen, carries.tiles * strips, 2 * waves * resident),
-               layout, path, call, carries, gpu.faults());
-  });
+  // The items are the fewest rows that a helper's team gets.
+  const tiling chosen =
+      gpu.choose_tiling({{shape::threads, 8}, exactly(shape::threads), {1, 1 << 22}});
+  const segment_division division =
+      divide_rows(call.offsets,
+                  {shape::threads, wave, area::helper_bytes(columns), call.source.bytes(), strips},
+                  across.teams, chosen.items_per_thread);
+  const team_layout layout{across.lanes, across.teams,
+                           static_cast<unsigned>(divide_up(1 << 16, across.lanes))};
+  gpu.launch_in_slices(row_teams_kernel<N, Index, Source, Reducer, Out>, chosen,
+                       {division.blocks(), strips}, layout, division, call,
+                       area{gpu, division, columns, strips}, gpu.faults());
 }
 
 template <class Source, class Reducer, class Out>
 void reduce_row_segments(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
-  static_assert(sizeof(state_t<Reducer>) <= largest_state / 2,
+  constexpr std::size_t state_bytes = sizeof(state_t<Reducer>);
+  static_assert(state_bytes <= largest_state / 2,
                 "warpfit: on rows and matrices, a reducer's state may have at most 512 bytes");
   // A thread's states stay within 64 bytes.
-  constexpr int n = 1 << (bits_of(within(64 / sizeof(state_t<Reducer>), 1, Source::pack_size)) - 1);
-  if (call.source.template can_pack<n>()) return detail::reduce_row_packs<n>(gpu, call);
-  detail::reduce_row_packs<1>(gpu, call);
+  constexpr int n = 1 << (bits_of(within(64 / state_bytes, 1, Source::pack_size)) - 1);
+  const bool packs = call.source.template can_pack<n>() && call.sink.template can_pack<n>();
+  if (!detail::has_lean_form(call, packs ? n : 1))
+    return detail::reduce_row_packs<1, void>(gpu, call);
+  detail::with_lean_index(call.source, [&](auto type) {
+    using index = typename decltype(type)::type;
+    if (packs) return detail::reduce_row_packs<n, index>(gpu, call);
+    detail::reduce_row_packs<1, index>(gpu, call);
+  });
 }
 
 }  // namespace WARPFIT_ABI

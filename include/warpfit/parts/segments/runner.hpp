@@ -5,6 +5,7 @@
 #ifdef __CUDACC__
 #include <warpfit/parts/segments/elements.cuh>
 #include <warpfit/parts/segments/library.cuh>
+#include <warpfit/parts/segments/merge_path.cuh>
 #include <warpfit/parts/segments/rows.cuh>
 #endif
 
@@ -25,7 +26,9 @@ struct runner<segments_call<Source, Reducer, Out>> {
       check_offsets_with_cub(gpu, call.offsets);
     } else if constexpr (has_columns<Source>) {
       detail::reduce_row_segments(gpu, call);
-    } else {
+    } else if (gpu.takes(routes::merge_path)) {
+      detail::reduce_along_merge_path(gpu, call);
+    } else if constexpr (suits_element_teams<Reducer>) {
       detail::reduce_element_segments(gpu, call);
     }
   }

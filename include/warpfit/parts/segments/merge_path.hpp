@@ -1,0 +1,60 @@
+// How the work on segments is cut into equal tiles, whatever their lengths.
+#pragma once
+
+#include <warpfit/parts/segments/offsets.hpp>
+
+namespace warpfit::detail {
+
+/// A point in the work: the segments that have ended, and the next position to read.
+struct segment_cut {
+  std::int64_t segment;
+  std::int64_t position;
+};
+
+/// The work is a path that steps over every position and every segment end, in order. A position
+/// costs 1 and an end costs 2^-shift, so equal stretches of the path are equal work, whether they
+/// hold part of one giant segment or thousands of empty ones. A stretch of cost c holds at most
+/// c + 1 positions.
+struct merge_path {
+  segment_offsets offsets;
+  int shift;
+  std::int64_t tile_cost = 1;
+
+  std::int64_t cost() const { return offsets.limit + (offsets.count >> shift) + 1; }
+  std::int64_t tiles() const { return offsets.count == 0 ? 0 : divide_up(cost(), tile_cost); }
+
+  WARPFIT_HOST_DEVICE std::int64_t cost_at_end(std::int64_t segment) const {
+    return offsets[segment + 1] + (segment >> shift);
+  }
+
+  /// The tile in which the segment before this one ends.
+  WARPFIT_HOST_DEVICE std::int64_t first_tile_of(std::int64_t segment) const {
+    return segment == 0 ? 0 : greater(divide_up(cost_at_end(segment - 1), tile_cost) - 1, 0);
+  }
+
+  /// The cut at a cost, known to lie between two segments. Even on bad offsets its segment never
+  /// falls as the cost rises, so every offset belongs to exactly one stretch and gets checked.
+  WARPFIT_HOST_DEVICE segment_cut cut_at(std::int64_t cost, std::int64_t low,
+                                         std::int64_t high) const {
+    while (cost != 0 && low < high) {
+      // Several probes at once shorten the chain of dependent loads.
+      constexpr int probes = 3;
+      const std::int64_t width = high - low;
+      const auto probe = [&](int k) { return low + width * (k + 1) / (probes + 1); };
+      std::int64_t ends[probes];
+      offsets.read(ends, [&](int k) { return probe(k) + 1; });
+      int passed = probes;
+      WARPFIT_UNROLL
+      for (int k = probes - 1; k >= 0; --k) {
+        if (within(ends[k], 0, offsets.limit) + (probe(k) >> shift) > cost) passed = k;
+      }
+      const std::int64_t next_low = passed == 0 ? low : probe(passed - 1) + 1;
+      high = passed == probes ? high : probe(passed);
+      low = next_low;
+    }
+    const std::int64_t end = offsets[lesser(low + 1, offsets.count)];
+    return {low, within(cost - (low >> shift), offsets[low], end)};
+  }
+};
+
+}  // namespace warpfit::detail
