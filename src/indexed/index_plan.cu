@@ -1,5 +1,6 @@
 #include <warpfit/indexed/index_plan.hpp>
 
+#include <atomic>
 #include <vector>
 
 #include <warpfit/runtime/detail/arguments.hpp>
@@ -27,32 +28,42 @@ struct plan_storage {
   }
 
   template <class Policy>
-  void lay_out(Policy policy, int device, const checked_indices& indices, plan_fills fills) {
+  void lay_out(Policy policy, int device, const checked_indices& indices, plan_fills fills,
+               use_option use) {
     check_arguments(policy, "index_plan", {reads("indices", indices.values)});
     const std::int64_t size = indices.values.size;
     const std::int64_t limit = indices.limit;
     const std::int64_t groups = lesser(size, limit);
-    arrays = {integers(policy, size, limit), integers(policy, size, limit),
-              integers(policy, size, size), integers(policy, groups + 1, size),
-              integers(policy, groups, limit)};
+    if (use.gathers) arrays.indices = integers(policy, size, limit);
+    if (use.scatters) {
+      arrays.winners = integers(policy, size, limit);
+      arrays.order = integers(policy, size, size);
+      arrays.offsets = integers(policy, groups + 1, size);
+      if (groups != limit) arrays.destinations = integers(policy, groups, limit);
+    }
     view = {device,
             limit,
             indices.mode,
             std::move(fills),
+            use,
+            size,
+            0,
             arrays.indices.values(),
+            {},
             arrays.winners.values(),
             arrays.order.values(),
             arrays.offsets.values(),
-            arrays.destinations.values(),
-            {}};
+            arrays.destinations.values()};
   }
 
   template <class Policy>
   void fill(Policy policy, const integer_array& indices) {
     constexpr const char* name = "index_plan";
-    check_plan(policy, name, &view, "the table", view.table_size);
-    check_size(name, "indices", indices.size, "the plan", view.indices.size);
+    check_plan(policy, name, &view, "the table", view.table_size, {});
+    check_size(name, "indices", indices.size, "the plan", view.size);
     check_arguments(policy, name, {reads("indices", indices)});
+    static std::atomic<std::uint64_t> fillings{0};
+    view.filling = ++fillings;
     dispatch(policy, plan_call{name, {indices, view.table_size, view.mode}, arrays, view.bins});
   }
 };
@@ -64,17 +75,17 @@ void index_plan::release::operator()(detail::plan_storage* storage) const noexce
 }
 
 void index_plan::build(gpu_policy policy, const detail::checked_indices& indices,
-                       detail::plan_fills fills) {
+                       detail::plan_fills fills, detail::use_option use) {
   storage_.reset(new detail::plan_storage{});
   detail::plan_storage& s = *storage_;
-  s.lay_out(policy, policy.device().ordinal, indices, std::move(fills));
+  s.lay_out(policy, policy.device().ordinal, indices, std::move(fills), use);
   const detail::window_request request{detail::window_use::gather, detail::planned_word,
                                        detail::planned_word};
   const auto& architectures = detail::compiled_architectures;
   const auto card =
       detail::thresholds_for(policy.device(), {architectures, std::size(architectures)});
   if (const auto [is_possible, pays, shape] = detail::choose_windows(card, indices, request);
-      pays) {
+      pays && use.gathers) {
     s.view.bins =
         detail::bins_in(s.allocate<std::byte>(policy, room_for_bins(*shape).count), *shape);
   }
@@ -82,9 +93,9 @@ void index_plan::build(gpu_policy policy, const detail::checked_indices& indices
 }
 
 void index_plan::build(host_policy policy, const detail::checked_indices& indices,
-                       detail::plan_fills fills) {
+                       detail::plan_fills fills, detail::use_option use) {
   storage_.reset(new detail::plan_storage{});
-  storage_->lay_out(policy, detail::plan_view::on_host, indices, std::move(fills));
+  storage_->lay_out(policy, detail::plan_view::on_host, indices, std::move(fills), use);
   storage_->fill(policy, indices.values);
 }
 
@@ -103,7 +114,7 @@ detail::plan_storage& index_plan::storage() const {
 
 const detail::plan_view& detail::view_of(const index_plan& plan) { return plan.storage().view; }
 
-std::int64_t index_plan::size() const { return storage().view.indices.size; }
+std::int64_t index_plan::size() const { return storage().view.size; }
 
 std::int64_t index_plan::table_size() const { return storage().view.table_size; }
 

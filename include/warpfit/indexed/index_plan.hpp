@@ -27,15 +27,17 @@ const plan_view& view_of(const index_plan& plan);
 class index_plan {
  public:
   /// Checks the indices against `table_size`, with wf::skip, wf::clamp or wf::fill_with if given.
+  /// With wf::for_gather or wf::for_scatter it holds only that part.
   template <class Policy, class Indices, class Size, class... Options,
             detail::if_integers<Size> = 0>
   index_plan(const Policy& policy, Indices&& indices, Size table_size, const Options&... options) {
     const auto option = detail::bounds_option(options...);
-    detail::accepted_options<detail::bounds_kind>::check<Options...>();
+    detail::accepted_options<detail::bounds_kind, detail::use_kind>::check<Options...>();
     build(detail::policy_of(policy),
           {detail::integers_of(indices),
            detail::checked_count("index_plan", "table_size", table_size), detail::mode_of(option)},
-          detail::plan_fills_of(option));
+          detail::plan_fills_of(option),
+          detail::option_or<detail::use_kind>(detail::use_option{true, true}, options...));
   }
 
   /// Refills the plan from as many indices as before, in place. It can be captured in a graph.
@@ -55,8 +57,10 @@ class index_plan {
     void operator()(detail::plan_storage* storage) const noexcept;
   };
 
-  void build(gpu_policy policy, const detail::checked_indices& indices, detail::plan_fills fills);
-  void build(host_policy policy, const detail::checked_indices& indices, detail::plan_fills fills);
+  void build(gpu_policy policy, const detail::checked_indices& indices, detail::plan_fills fills,
+             detail::use_option use);
+  void build(host_policy policy, const detail::checked_indices& indices, detail::plan_fills fills,
+             detail::use_option use);
   void refill(gpu_policy policy, const detail::integer_array& indices);
   void refill(host_policy policy, const detail::integer_array& indices);
   detail::plan_storage& storage() const;

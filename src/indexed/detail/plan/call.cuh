@@ -26,6 +26,7 @@ struct plan_call {
   std::int64_t work() const { return given.values.size; }
   std::string signature() const { return sort_signature(given); }
   ranking rank(const thresholds& card) const { return rank_sorts(card, given); }
+  bool sorts() const { return arrays.offsets.size != 0; }
 };
 
 struct keep_index {
@@ -34,8 +35,9 @@ struct keep_index {
   fault_reporter faults;
 
   WARPFIT_HOST_DEVICE void operator()(std::int64_t i) const {
-    arrays.indices.store(i, given.at(i, faults));
-    arrays.winners.store(i, absent);
+    const std::int64_t row = given.at(i, faults);
+    if (arrays.indices.size != 0) arrays.indices.store(i, row);
+    if (arrays.winners.size != 0) arrays.winners.store(i, absent);
   }
 };
 
@@ -47,9 +49,10 @@ struct group_keys {
   plan_arrays arrays;
 
   WARPFIT_HOST_DEVICE std::int64_t limit() const { return keys.key_of.indices.limit; }
-  WARPFIT_HOST_DEVICE bool is_dense() const { return arrays.destinations.size == limit(); }
+  WARPFIT_HOST_DEVICE std::int64_t count() const { return arrays.offsets.size - 1; }
+  WARPFIT_HOST_DEVICE bool is_dense() const { return count() == limit(); }
   WARPFIT_HOST_DEVICE std::int64_t of(std::int64_t group) const {
-    if (group == arrays.destinations.size) return limit();
+    if (group == count()) return limit();
     return is_dense() ? group : keys[group];
   }
 };
@@ -72,7 +75,7 @@ struct finish_group {
     const plan_arrays& arrays = groups.arrays;
     const std::int64_t end = arrays.offsets.values()[group + 1];
     const std::int64_t key = end > arrays.offsets.values()[group] ? groups.of(group) : absent;
-    arrays.destinations.store(group, key);
+    if (!groups.is_dense()) arrays.destinations.store(group, key);
     if (key != absent) arrays.winners.store(arrays.order.values()[end - 1], key);
   }
 };
@@ -82,20 +85,25 @@ template <class Where>
 void fill_plan(Where& where, const plan_call& call, const sorted_keys& keys) {
   const group_keys groups{keys, call.arrays};
   for_each(where, call.work(), keep_index{call.given, call.arrays, where.faults()});
+  if (!call.sorts()) return;
   for_each(where, call.arrays.offsets.size, start_group{groups});
-  for_each(where, call.arrays.destinations.size, finish_group{groups});
+  for_each(where, groups.count(), finish_group{groups});
 }
 
 template <>
 struct runner<plan_call> {
   static void on_host(host_call& host, const plan_call& call) {
-    fill_plan(host, call, sort_on_host(host, call.given, call.arrays.order));
+    std::vector<std::int64_t> starts;
+    fill_plan(
+        host, call,
+        call.sorts() ? sort_on_host(host, call.given, call.arrays.order, starts) : sorted_keys{});
   }
 
   static void on_gpu(gpu_call& gpu, const plan_call& call) {
-    fill_plan(gpu, call, sort_on_gpu(gpu, call.given, call.arrays.order));
-    if (call.bins.votes == nullptr) return;
-    // They are binned whatever the votes, so that a gather can be forced to use windows.
+    fill_plan(gpu, call,
+              call.sorts() ? sort_on_gpu(gpu, call.given, call.arrays.order) : sorted_keys{});
+    if (call.bins.windowed == nullptr) return;
+    // They are binned whatever the verdict, so that a gather can be forced to use windows.
     sample_locality(gpu, call.given, call.bins);
     bin_by_window(gpu, call.given, call.bins);
   }

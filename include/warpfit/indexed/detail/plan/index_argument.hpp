@@ -17,15 +17,21 @@ struct plan_view {
   std::int64_t table_size;
   bounds_mode mode;
   plan_fills fills;
+  use_option use;
+  std::int64_t size;
+  std::uint64_t filling;  // differs for every filling of every plan
+
+  // For gather.
   integer_array indices;
+  binned_indices bins;  // without a verdict where windows cannot gain
+
+  // For the scatters.
   integer_array winners;  // the indices, absent where a later position has the same one
 
   // The positions sorted stably by index, in groups of one index each; some groups are empty.
   integer_array order;
   integer_array offsets;
-  integer_array destinations;  // each group's index; absent if it is empty
-
-  binned_indices bins;  // without votes where windows cannot gain
+  integer_array destinations;  // each group's index, unless there is a group for every row
 };
 
 struct index_argument {
@@ -39,16 +45,17 @@ index_argument index_argument_of(Indices&& indices) {
     static_assert(!(is_one_of<Options, skip_option, clamp_option> || ...),
                   "warpfit: a plan takes wf::skip and wf::clamp when it is built");
     const plan_view& plan = view_of(indices);
-    return {plan.indices, &plan};
+    return {plan.use.gathers ? plan.indices : plan.winners, &plan};
   } else {
     return {detail::integers_of(indices), nullptr};
   }
 }
 
-/// Refuses a plan, if there is one, from another side or for a table of another size.
+/// Refuses a plan, if there is one, from another side, for a table of another size, or without the
+/// part that is `needed`.
 void check_plan(gpu_policy policy, const char* operation, const plan_view* plan, const char* table,
-                std::int64_t table_size);
+                std::int64_t table_size, use_option needed);
 void check_plan(host_policy policy, const char* operation, const plan_view* plan, const char* table,
-                std::int64_t table_size);
+                std::int64_t table_size, use_option needed);
 
 }  // namespace warpfit::detail

@@ -10,15 +10,22 @@ template <class Bags>
 struct planned_call {
   const char* name;
   Bags bags;
+  std::uint64_t identity;  // of the plan
 
   using value = typename decltype(bags.source.table)::value_type;
   static constexpr bool has_rows = has_columns<decltype(bags.source)>;
 
-  /// An input far beyond L2 is first gathered into the plan's order, window by window.
+  /// An input far beyond L2 is first gathered into the plan's order, window by window. Either way
+  /// its sums are then cut into the same tiles of the merge path, so their bits do not depend on
+  /// the choice.
   window_choice windows(const thresholds& card) const {
-    if (has_rows) return {};
-    return choose_windows(card, bags.source.indices,
-                          {window_use::gather, sizeof(value), sizeof(value)});
+    using state = state_t<decltype(bags.reducer)>;
+    if (has_rows || (std::is_floating_point_v<state> && sizeof(state) > greater(sizeof(value), 4)))
+      return {};
+    window_choice choice = choose_windows(card, bags.source.indices,
+                                          {window_use::gather, sizeof(value), sizeof(value)});
+    choice.pays &= work() * std::int64_t{sizeof(value)} >= card.beyond_l2_bytes;
+    return choice;
   }
 
   ranking rank(const thresholds& card) const {
@@ -39,11 +46,10 @@ struct planned_call {
 template <bool Rows, class T, class Out, class Reducer>
 auto planned_call_for(const char* name, const strided<const T>& in, const plan_view& plan,
                       const strided<Out>& out, const Reducer& reducer) {
-  const auto bags = detail::bags_call<Rows>(name, in, {plan.order, in.rows},
-                                            static_cast<const arithmetic_t<T>*>(nullptr),
+  const auto bags = detail::bags_call<Rows>(name, in, {plan.order, in.rows}, no_weights<T>,
                                             segment_offsets::given(plan.offsets, in.rows), reducer,
-                                            segment_sink<Out>{out, plan.destinations});
-  return planned_call<std::decay_t<decltype(bags)>>{name, bags};
+                                            segment_sink<Out>{out, true, plan.destinations});
+  return planned_call<std::decay_t<decltype(bags)>>{name, bags, plan.filling};
 }
 
 template <class Bags>
@@ -61,15 +67,24 @@ struct runner<planned_call<Bags>> {
   static void on_gpu(gpu_call& gpu, const planned_call<Bags>& call) {
     const Bags& bags = call.bags;
     if constexpr (!planned_call<Bags>::has_rows) {
-      if (takes_windows(gpu) && !bags.is_empty()) {
-        using value = typename planned_call<Bags>::value;
-        const std::int64_t size = bags.source.size();
-        const auto [sorted] = gpu.scratch(room_for<value>{size});
-        detail::gather_elements(gpu, bags.source.table.data, bags.source.indices, sorted,
-                                sizeof(value));
-        return detail::reduce_element_segments(
-            gpu, segments_call{call.name, element_source<value>{{sorted, size, 1, 1, 1}},
-                               bags.offsets, bags.reducer, bags.sink});
+      if (!gpu.takes(routes::cub_segmented) && !gpu.takes(routes::cub_for) && !bags.is_empty()) {
+        const window_choice windowed = call.windows(gpu.card());
+        const checked_indices& order = bags.source.indices;
+        if (takes_windows(gpu) && windowed.shape &&
+            !recall_direct(gpu, sample_memo::of(gpu, order, *windowed.shape, call.identity))) {
+          using value = typename planned_call<Bags>::value;
+          const auto [sorted] = gpu.scratch(room_for<value>{order.size()});
+          detail::gather_elements(gpu, bags.source.table.data, order, sorted, sizeof(value),
+                                  call.identity);
+          return detail::reduce_along_merge_path(
+              gpu, segments_call{call.name, element_source<value>{{sorted, order.size(), 1, 1, 1}},
+                                 bags.offsets, bags.reducer, bags.sink});
+        }
+        if (windowed.pays || bags.repays_merge_path(gpu.card()) ||
+            gpu.policy().tiling() != tiling{}) {
+          if (gpu.takes(routes::sampled)) gpu.hand_to(routes::direct);
+          return detail::reduce_along_merge_path(gpu, bags);
+        }
       }
     }
     if (gpu.takes(routes::sampled)) gpu.hand_to(routes::direct);
