@@ -34,8 +34,9 @@ struct write_offset {
 template <>
 struct runner<group_call> {
   static void on_host(host_call& host, const group_call& call) {
+    std::vector<std::int64_t> starts;
     for_each(host, call.offsets.size,
-             write_offset{sort_on_host(host, call.keys, call.order), call.offsets});
+             write_offset{sort_on_host(host, call.keys, call.order, starts), call.offsets});
   }
 
   static void on_gpu(gpu_call& gpu, const group_call& call) {

@@ -28,14 +28,14 @@ struct copy_position {
 };
 
 template <class Word>
-sorted_positions sort_pairs(gpu_call& gpu, const checked_indices& indices,
+sorted_positions sort_pairs(gpu_call& gpu, const checked_indices& indices, int bits,
                             const std::uint32_t* words) {
   const std::int64_t size = indices.values.size;
   cub::DoubleBuffer<Word> keys;
   cub::DoubleBuffer<Word> positions;
   const auto sort = [&](void* storage, std::size_t& bytes) {
     return cub::DeviceRadixSort::SortPairs(storage, bytes, keys, positions, static_cast<Word>(size),
-                                           0, std::max(bits_of(indices.limit), 1), gpu.stream());
+                                           0, bits, gpu.stream());
   };
   const auto room = storage_for(gpu, sort);
   const room_for<Word> column{size};
@@ -50,15 +50,16 @@ sorted_positions sort_pairs(gpu_call& gpu, const checked_indices& indices,
 
 }  // namespace
 
-sorted_positions sort_with_cub(gpu_call& gpu, const checked_indices& indices,
+sorted_positions sort_with_cub(gpu_call& gpu, const checked_indices& indices, absent_keys absent_go,
                                const std::uint32_t* words) {
   if (indices.values.size == 0) return {};
-  return sorts_narrow(indices) ? sort_pairs<std::uint32_t>(gpu, indices, words)
-                               : sort_pairs<std::uint64_t>(gpu, indices, words);
+  const int bits = std::max(bits_of(indices.limit - (absent_go == absent_keys::last ? 0 : 1)), 1);
+  return sorts_narrow(indices) ? sort_pairs<std::uint32_t>(gpu, indices, bits, words)
+                               : sort_pairs<std::uint64_t>(gpu, indices, bits, words);
 }
 
 sorted_keys sort_with_cub(gpu_call& gpu, const checked_indices& indices, integer_output order) {
-  const sorted_positions sorted = sort_with_cub(gpu, indices);
+  const sorted_positions sorted = sort_with_cub(gpu, indices, absent_keys::last);
   for_each(gpu, order.size, copy_position{sorted.order, order});
   return {{indices, gpu.faults()}, {sorted.keys, order.values()}};
 }

@@ -1,6 +1,8 @@
 // Sorting positions by their index, for group and index_plan.
 #pragma once
 
+#include <vector>
+
 #include <warpfit/indexed/detail/sort/sorted_positions.hpp>
 #include <warpfit/runtime/detail/host_call.hpp>
 
@@ -46,6 +48,7 @@ inline constexpr tiling_rules sort_tilings{
 struct sorted_keys {
   sort_key key_of;
   sorted_positions sorted;
+  const std::int64_t* starts = nullptr;  // of every key, if the sort has counted them
 
   WARPFIT_HOST_DEVICE std::int64_t operator[](std::int64_t i) const {
     return sorted.keys.size != 0 ? sorted.keys[i] : key_of(sorted.order[i]);
@@ -53,6 +56,7 @@ struct sorted_keys {
 
   /// The first entry whose key is at least `key`, known to be no later than `high`.
   WARPFIT_HOST_DEVICE std::int64_t first_from(std::int64_t key, std::int64_t high) const {
+    if (starts != nullptr) return starts[key];
     std::int64_t low = 0;
     while (low < high) {
       const std::int64_t middle = low + (high - low) / 2;
@@ -67,7 +71,8 @@ struct sorted_keys {
 };
 
 // Each of these leaves the positions in `order`.
-sorted_keys sort_on_host(host_call& host, const checked_indices& indices, integer_output order);
+sorted_keys sort_on_host(host_call& host, const checked_indices& indices, integer_output order,
+                         std::vector<std::int64_t>& starts);
 sorted_keys sort_with_cub(gpu_call& gpu, const checked_indices& indices, integer_output order);
 sorted_keys sort_by_radix(gpu_call& gpu, const checked_indices& indices, integer_output order);
 sorted_keys sort_in_place(gpu_call& gpu, const checked_indices& indices, integer_output order);

@@ -11,9 +11,12 @@ struct sorted_positions {
   integer_array order;
 };
 
+/// Letting them lie anywhere can save the sort a pass.
+enum class absent_keys { last, anywhere };
+
 /// With cub::DeviceRadixSort. The result lies in the call's scratch. If there are `words`, one for
 /// each position, they take the positions' place in `order`.
-sorted_positions sort_with_cub(gpu_call& gpu, const checked_indices& indices,
+sorted_positions sort_with_cub(gpu_call& gpu, const checked_indices& indices, absent_keys absent_go,
                                const std::uint32_t* words = nullptr);
 
 }  // namespace warpfit::detail
