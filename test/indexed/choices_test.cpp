@@ -113,7 +113,6 @@ TEST_P(choices, use_wide_atomics_only_where_the_code_that_runs_has_them) {
   const auto rows = scatter_reduce_of(1 << 22, 1 << 20, 64);
   const bool has_them = device.capability >= 90;
   EXPECT_EQ(rows.takes_packs(device.running({750, 900})), has_them);
-  EXPECT_EQ(first_of(rows.rank(device.running({750, 900}))), has_them ? "direct" : "cub_sort");
   EXPECT_FALSE(rows.takes_packs(device.running({750})));
   EXPECT_FALSE(scatter_reduce_of<wf::maximum>(1 << 22, 1 << 20, 64).takes_packs(limits));
 }
@@ -128,6 +127,18 @@ TEST_P(choices, for_a_gather_follow_the_cards_l2) {
   EXPECT_EQ(route(1000, 2 * fitting, {4}), "direct");
   EXPECT_EQ(route(1 << 28, fitting, {64}), "direct");
   EXPECT_EQ(route(1 << 28, fitting / 2, {4, 4}), "by_column");
+}
+
+TEST_P(choices, for_segments_follow_their_number_and_size) {
+  const auto route = [&](int64_t size, int64_t count) {
+    const detail::segments_call call{"", detail::element_source<float>{{nullptr, size, 1, 1, 1}},
+                                     detail::segment_offsets::given({nullptr, count + 1}, size),
+                                     detail::sum_reducer<float>{}, detail::segment_sink<float>{}};
+    return first_of(call.rank(limits));
+  };
+  EXPECT_EQ(route(100000, 3000), "teams");
+  EXPECT_EQ(route(1 << 28, 1 << 23), "merge_path");
+  EXPECT_EQ(route(1 << 28, 1000), "teams");
 }
 
 TEST_P(choices, of_a_sort_keep_the_slow_one_for_last) {
@@ -152,6 +163,23 @@ TEST(window_choice, is_for_large_tables_and_many_indices) {
   EXPECT_FALSE(choice(1 << 26, 1 << 10, window_use::merge).pays);
   EXPECT_FALSE(choice(1 << 20, 1 << 28).pays);
   EXPECT_FALSE(choice(int64_t{1} << 33, int64_t{1} << 33).is_possible);
+}
+
+TEST(window_choice, weighs_what_the_samplers_saw) {
+  const auto costs = [&](int64_t entries, int64_t rows) {
+    return choose_windows(h100.running({900}), {{nullptr, entries}, rows},
+                          {window_use::scatter, 4, 4})
+        .shape.value()
+        .costs;
+  };
+  const auto pays = [](const detail::route_costs& of, const detail::locality& seen) {
+    return of.windows(seen) < of.direct(seen);
+  };
+  const detail::locality scattered{1, 1, false, false};
+  EXPECT_TRUE(pays(costs(1 << 26, 1 << 26), scattered));
+  EXPECT_FALSE(pays(costs(1 << 26, 1 << 26), {1.0F / 8, 1.0F / 16, false, true})) << "consecutive";
+  EXPECT_FALSE(pays(costs(1 << 26, 1 << 26), {0.5F, 0.25F, false, true})) << "a short stride";
+  EXPECT_FALSE(pays(costs(1 << 22, 1 << 29), scattered)) << "no two entries share a sector";
 }
 
 }  // namespace

@@ -6,8 +6,9 @@
 namespace test {
 namespace {
 
-// Every operation that has windows, against a serial loop. Returns the samplers' votes for them.
-int check_operations(wf::context& gpu, const std::vector<int>& keys, int rows) {
+// Every operation that has windows, against a serial loop. Returns whether the samplers
+// chose windows.
+bool check_operations(wf::context& gpu, const std::vector<int>& keys, int rows) {
   const auto size = static_cast<int64_t>(keys.size());
   const auto values = dice{1}.small_values<float>(rows);
   const auto table = on_gpu(values);
@@ -34,10 +35,8 @@ int check_operations(wf::context& gpu, const std::vector<int>& keys, int rows) {
   EXPECT_TRUE(same_bits(planned.get(), expected_gathered));
   EXPECT_TRUE(same_bits(placed.get(), expected_placed));
   EXPECT_TRUE(same_bits(added.get(), expected_added));
-  const auto* votes = wf::detail::view_of(plan).bins.votes;
-  return votes == nullptr
-             ? 0
-             : wf::detail::locality_votes::count(download(wf::span(votes, 1))[0].scattered);
+  const unsigned* verdict = wf::detail::view_of(plan).bins.windowed;
+  return verdict != nullptr && download(wf::span(verdict, 1))[0] != 0;
 }
 
 std::vector<int> scattered(int size, int rows) {
@@ -55,9 +54,9 @@ TEST_F(gpu_windows, are_taken_for_scattered_indices_only) {
   for (const int shared : {60, 28}) {
     shrink_shared(gpu(), shared);
     std::vector<int> keys = scattered(size, size);
-    EXPECT_EQ(check_operations(gpu(), keys, size), 16);
+    EXPECT_TRUE(check_operations(gpu(), keys, size));
     for (int i = 0; i < size; ++i) keys[i] = i / 8;
-    EXPECT_EQ(check_operations(gpu(), keys, size), 0);
+    EXPECT_FALSE(check_operations(gpu(), keys, size));
   }
 }
 
@@ -86,14 +85,14 @@ TEST_F(gpu_windows, large_tables_with_sorted_and_equal_stretches) {
   std::vector<int> keys = scattered(rows + 5, rows);
   std::iota(keys.begin() + 1000, keys.begin() + rows / 8, 77);
   std::fill_n(keys.begin() + rows / 2, std::min(rows / 16, 1000000), rows - 1);
-  EXPECT_GT(check_operations(gpu(), keys, rows), 8);
+  EXPECT_TRUE(check_operations(gpu(), keys, rows));
 }
 
 TEST_F(gpu_windows, large_scatter_reduce_into_a_table_in_l2) {
   check_operations(gpu(), scattered(gpu().device().multiprocessors * 140000, 300001), 300001);
 }
 
-// Two keys have all but the first million entries of each sampler's share.
+// Two keys have all but the first million entries of each sixteenth.
 TEST_F(gpu_windows, large_sums_on_keys_that_start_late_do_not_stall) {
   shrink_l2(gpu());
   shrink_shared(gpu(), 28);
@@ -101,10 +100,14 @@ TEST_F(gpu_windows, large_sums_on_keys_that_start_late_do_not_stall) {
   constexpr int rows = 150000;
   std::vector<int> keys = scattered(size, rows);
   for (int i = 0; i < size; ++i) keys[i] %= i % (size / 16) < 1 << 20 ? rows : 2;
-  const auto out = on_gpu(std::vector<float>(rows));
-  wf::scatter_reduce(gpu(), on_gpu(std::vector<float>(size, 1)), on_gpu(keys), out, wf::sum{});
+  const auto in = on_gpu(std::vector<float>(size, 1));
+  const auto indices = on_gpu(keys);
   const auto count = static_cast<double>(std::count(keys.begin(), keys.end(), 1));
-  EXPECT_NEAR(out.get()[1], count, count * 1e-3);
+  for (const char* route : {"windows", "direct"}) {
+    const auto out = on_gpu(std::vector<float>(rows));
+    wf::scatter_reduce(gpu().route(route), in, indices, out, wf::sum{});
+    EXPECT_NEAR(out.get()[1], count, count * 2e-4) << route;
+  }
 }
 
 }  // namespace

@@ -80,6 +80,25 @@ TEST_F(gpu_routes, a_call_that_has_not_run_says_that_the_device_will_choose) {
   EXPECT_STREQ(own.gpu.last_call().route, "direct");
 }
 
+TEST_F(gpu_routes, local_indices_are_sampled_once_until_they_change) {
+  shrink_l2(gpu());
+  const auto by = indices(false);
+  const auto table = indices(false);
+  const auto out = gpu_room<int>(size);
+  const auto gather = [&] {
+    wf::gather(gpu(), table, by, out);
+    EXPECT_TRUE(same_bits(out.get(), by.get()));
+    return route();
+  };
+  EXPECT_EQ(gather(), "direct");
+  EXPECT_THAT(gpu().last_call().reason, ::testing::Not(HasSubstr("earlier call")));
+  EXPECT_EQ(gather(), "direct");
+  EXPECT_THAT(gpu().last_call().reason, HasSubstr("earlier call"));
+  by.set(indices(true).get());
+  EXPECT_EQ(gather(), "direct");
+  EXPECT_EQ(gather(), "windows");
+}
+
 TEST_F(gpu_routes, a_forced_copy_does_not_give_way) {
   if (gpu().device().reaches_host_memory) GTEST_SKIP() << "kernels reach all host memory";
   const auto out = gpu_room<int>(4);

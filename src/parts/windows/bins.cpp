@@ -12,7 +12,7 @@ void for_each_array(binned_indices& bins, Place place) {
     place(pointer, round_up(count * std::int64_t{sizeof *pointer}, allocation_alignment));
   };
   const bool gathers = shape.use == window_use::gather;
-  array(bins.votes, 1);
+  array(bins.windowed, 1);
   array(bins.counters, 1);
   if (shape.in_shared) array(bins.window_sizes, shape.windows);
   place(bins.places, shape.padded_entries() * (shape.in_shared ? 2 : 4));

@@ -1,70 +1,189 @@
+// The samplers, which measure the locality of a few stretches of the indices.
+//
+// A stretch is as long as L2's memory of a sector. Its misses are the pieces of the table that its
+// second half touches and its first half did not. Those are counted in a bitmap for each half, of
+// only those pieces whose hash starts with some zeros, so that a few thousand bits are enough.
+#include <cuda/atomic>
+
 #include <warpfit/parts/windows/windows.hpp>
 
 namespace warpfit::detail {
 namespace {
 
-constexpr int sampler_threads = 1024;
+constexpr int stretches = 4;
+constexpr int blocks_each = 32;
+constexpr int bitmap_bits = 14;
+constexpr int bitmap_words = (1 << bitmap_bits) / 32;
 
-// Each block draws 4,096 indices, in groups of four, from its own stretch of about a million, and
-// counts the distinct granules that they hit. A granule is about 1/6,000 of the cache that the
-// direct kernel relies on, so many repeats mean that the stretch's working set fits there, be it
-// sorted, clustered or hot. A second row of blocks draws from all of the indices, for hot keys
-// only. They also clear what the later kernels count in.
-__global__ void __launch_bounds__(sampler_threads)
-    sample_locality_kernel(checked_indices indices, const __grid_constant__ binned_indices bins) {
+/// In words that are 0 between calls.
+struct findings {
+  unsigned arrived;
+  unsigned requests[stretches];
+  unsigned hot_blocks[stretches];
+  unsigned crowded_blocks[stretches];
+  unsigned touched[stretches][2][bitmap_words];
+};
+
+struct sampling {
+  int length;    // of a stretch; a multiple of blocks_each
+  int thinning;  // one piece in 2^thinning is counted
+  findings* found;
+};
+
+WARPFIT_HOST_DEVICE std::uint64_t scramble(std::uint64_t x) {
+  x = (x ^ x >> 31) * 0x9e3779b97f4a7c15U;
+  x = (x ^ x >> 29) * 0xbf58476d1ce4e5b9U;
+  return x ^ x >> 32;
+}
+
+__device__ unsigned hash(unsigned x) {
+  x = (x + 1) * 2654435761U;
+  return (x ^ x >> 15) * 0x85ebca6bU;
+}
+
+/// One block's part of a stretch.
+__device__ void sample_part(const checked_indices& indices, const window_shape& shape,
+                            const sampling& plan) {
+  const route_costs& costs = shape.costs;
+  constexpr int batch = 8;
   constexpr int counter_bits = 13;
-  constexpr int group = 4;
-  constexpr int scattered_from = 2500;  // counters in use; 3,000 granules, after hash collisions
-  constexpr int hot_from = 16;          // samples in one counter; chance alone gives up to 10
-  __shared__ int counters[1 << counter_bits];
-  for (int i = static_cast<int>(threadIdx.x); i < 1 << counter_bits; i += sampler_threads)
-    counters[i] = 0;
+  constexpr unsigned hot_from = 20;  // of a batch's 8,192 entries; chance alone gives up to 10
+  __shared__ unsigned touched[bitmap_words];
+  __shared__ unsigned counters[1 << counter_bits];
+  const int thread = static_cast<int>(threadIdx.x);
+  if (thread < bitmap_words) touched[thread] = 0;
+  for (int i = thread; i < 1 << counter_bits; i += largest_block) counters[i] = 0;
   __syncthreads();
 
-  const auto scramble = [](std::uint64_t x) {
-    x = (x ^ x >> 31) * 0x9e3779b97f4a7c15U;
-    return (x ^ x >> 29) * 0xbf58476d1ce4e5b9U;
-  };
-  const std::int64_t share = indices.values.size / locality_votes::samplers;
-  const bool is_local = blockIdx.y == 0;
-  const std::int64_t spacing =
-      greater((is_local ? lesser(share, 1 << 20) : share) / sampler_threads, group);
-  const auto jitter =
-      static_cast<std::int64_t>(scramble(threadIdx.x + 1) >> 40) % (spacing - group + 1);
-  const std::int64_t first = blockIdx.x * share + threadIdx.x * spacing + jitter;
-  std::int64_t rows[group];
-  indices.values.read(rows, [&](int k) { return (first + k) % indices.values.size; });
-
-  int distinct = 0;
-  bool hot = false;
-  for (const std::int64_t raw : rows) {
-    const std::int64_t row = indices.in_range(raw) ? raw : indices.replacement(raw);
-    const int before =
-        row != absent
-            ? atomicAdd(&counters[scramble(row >> bins.shape.granule_shift) >> (64 - counter_bits)],
-                        1)
-            : 1;
-    distinct += __syncthreads_count(before == 0 ? 1 : 0);
-    hot |= before >= hot_from;
+  const int count = plan.length / blocks_each;
+  const std::int64_t share = indices.size() / stretches;
+  const std::int64_t first =
+      blockIdx.y * share + (share - plan.length) / 2 + std::int64_t{blockIdx.x} * count;
+  bool is_request = false;
+  bool is_hot = false;
+  bool is_far = shape.windows < 8;
+  const auto first_row = static_cast<unsigned>(indices.values[first]);
+#pragma unroll 1
+  for (int done = 0; done < count; done += batch * largest_block) {
+    const spaced_at<std::int64_t> where{first, done + thread, largest_block, count};
+    std::int64_t raw[batch];
+    indices.values.read(raw, where);
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      const std::int64_t resolved = indices.in_range(raw[k]) ? raw[k] : indices.replacement(raw[k]);
+      const bool counts = where.has(k) && resolved != absent;
+      const auto row = static_cast<unsigned>(resolved);
+      if (done + k == 0) {
+        const unsigned same =
+            __match_any_sync(all_lanes, counts ? row >> costs.sector_shift : UINT32_MAX);
+        is_request = counts && (same & ((1U << lane_in_warp()) - 1)) == 0;
+      }
+      if (!counts) continue;
+      // DRAM brings two sectors for little more than the price of one.
+      const unsigned piece =
+          hash(row >> (costs.sector_shift + 1)) >> (32 - bitmap_bits - plan.thinning);
+      if (piece < 1 << bitmap_bits) atomicOr(&touched[piece / 32], 1U << piece % 32);
+      if (done == 0) is_far |= max(row, first_row) - min(row, first_row) > 2U * shape.window_rows();
+      if (done == 0 && costs.avoids_hot_keys)
+        is_hot |= atomicAdd(&counters[hash(row) >> (32 - counter_bits)], 1) >= hot_from;
+    }
   }
-  hot = __syncthreads_or(hot ? 1 : 0) != 0;
-  if (is_local && bins.shape.in_shared) {
+  const int requests = __syncthreads_count(is_request ? 1 : 0);
+  const bool has_hot_key = __syncthreads_or(is_hot ? 1 : 0) != 0;
+  const bool is_crowded = __syncthreads_or(is_far ? 1 : 0) == 0;
+  findings& found = *plan.found;
+  if (thread < bitmap_words && touched[thread] != 0)
+    atomicOr(&found.touched[blockIdx.y][2 * blockIdx.x / blocks_each][thread], touched[thread]);
+  if (thread == 0) atomicAdd(&found.requests[blockIdx.y], requests);
+  if (thread == 0 && has_hot_key) atomicAdd(&found.hot_blocks[blockIdx.y], 1);
+  if (thread == 0 && is_crowded) atomicAdd(&found.crowded_blocks[blockIdx.y], 1);
+}
+
+/// A stretch's time on the direct route, less that with windows. A whole warp calls it.
+__device__ float gain_of_windows(const route_costs& costs, const sampling& plan, int stretch) {
+  if (plan.length == 0) return 0;
+  const findings& found = *plan.found;
+  int early = 0;
+  int all = 0;
+#pragma unroll
+  for (int word = lane_in_warp(); word < bitmap_words; word += warp_lanes) {
+    early += __popc(found.touched[stretch][0][word]);
+    all += __popc(found.touched[stretch][0][word] | found.touched[stretch][1][word]);
+  }
+  // Several pieces may share a bit.
+  const auto pieces = [&](int own_bits) {
+    for (int distance = 1; distance < warp_lanes; distance *= 2)
+      own_bits += __shfl_xor_sync(all_lanes, own_bits, distance);
+    constexpr float bits = 1 << bitmap_bits;
+    return -bits * __logf(1 - static_cast<float>(own_bits) / bits) *
+           static_cast<float>(1 << plan.thinning);
+  };
+  const auto compared = static_cast<float>(min(plan.length, blocks_each * largest_block));
+  const locality seen{static_cast<float>(found.requests[stretch]) / compared,
+                      (pieces(all) - pieces(early)) * 2 / static_cast<float>(plan.length),
+                      2 * found.hot_blocks[stretch] > blocks_each,
+                      2 * found.crowded_blocks[stretch] > blocks_each};
+  return costs.direct(seen) - costs.windows(seen);
+}
+
+// A row of blocks reads each stretch, and the last block to end weighs the routes. They also clear
+// what the later kernels count in.
+__global__ void __launch_bounds__(largest_block)
+    sample_locality_kernel(checked_indices indices, const __grid_constant__ binned_indices bins,
+                           sampling plan) {
+  __shared__ float gains[stretches];
+  if (bins.shape.in_shared && blockIdx.y == 0) {
     for (const std::int64_t window : grid_stride(bins.shape.windows)) bins.window_sizes[window] = 0;
   }
-  if (threadIdx.x != 0) return;
-  const unsigned sampler = blockIdx.y * gridDim.x + blockIdx.x;
-  if (sampler == 0) *bins.counters = {};
-  if (is_local)
-    reinterpret_cast<std::uint8_t*>(bins.votes->scattered)[sampler] = distinct >= scattered_from;
-  reinterpret_cast<std::uint8_t*>(bins.votes->with_hot_keys)[sampler] = hot;
+  sample_part(indices, bins.shape, plan);
+  __syncthreads();
+  const cuda::atomic_ref<unsigned, cuda::thread_scope_device> arrived{plan.found->arrived};
+  const bool is_last = threadIdx.x == 0 && arrived.fetch_add(1, cuda::memory_order_acq_rel) ==
+                                               stretches * blocks_each - 1;
+  if (__syncthreads_or(is_last ? 1 : 0) == 0) return;
+
+  std::uint64_t memo = 0;
+  if (warp_in_block() < stretches) {
+    const float gain = gain_of_windows(bins.shape.costs, plan, warp_in_block());
+    if (lane_in_warp() == 0) gains[warp_in_block()] = gain;
+  } else if (warp_in_block() == stretches) {
+    memo = bins.memo.word_for(indices.values);
+  }
+  __syncthreads();
+  for (unsigned word = threadIdx.x; word < sizeof(findings) / sizeof(unsigned);
+       word += largest_block)
+    reinterpret_cast<unsigned*>(plan.found)[word] = 0;
+  if (threadIdx.x != stretches * warp_lanes) return;
+  float gain = 0;
+  for (const float of_stretch : gains) gain += of_stretch;
+  *bins.counters = {};
+  *bins.windowed = gain > 0 ? 1 : 0;
+  if (bins.memo.word != nullptr) *bins.memo.word = gain > 0 ? 0 : memo;
 }
 
 }  // namespace
 
+sample_memo sample_memo::of(const gpu_call& gpu, const checked_indices& indices,
+                            const window_shape& shape, std::uint64_t identity) {
+  std::uint64_t key = scramble(reinterpret_cast<std::uintptr_t>(indices.values.data)) ^ identity;
+  for (const std::int64_t part :
+       {shape.entries, shape.table_rows, std::int64_t{shape.costs.sector_shift},
+        static_cast<std::int64_t>(shape.use)})
+    key = scramble(key) + static_cast<std::uint64_t>(part);
+  key = scramble(key);
+  return {gpu.memo_for(key), (key >> 32 | 1) << 32};
+}
+
 void sample_locality(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins) {
-  const grid_dims grid{locality_votes::samplers, 2};
-  gpu.launch(sample_locality_kernel, launch_config{grid, block_dims{sampler_threads}}, indices,
-             bins);
+  const auto length =
+      static_cast<int>(lesser(bins.shape.costs.horizon, indices.size() / stretches)) / blocks_each *
+      blocks_each;
+  const sampling plan{length, std::max(bits_of(length) + 2 - bitmap_bits, 0),
+                      reinterpret_cast<findings*>(
+                          gpu.zeroed_words(divide_up(sizeof(findings), sizeof(std::uint64_t))))};
+  gpu.launch(sample_locality_kernel,
+             launch_config{grid_dims{blocks_each, stretches}, block_dims{largest_block}}, indices,
+             bins, plan);
 }
 
 }  // namespace warpfit::detail

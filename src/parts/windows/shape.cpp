@@ -1,5 +1,7 @@
 #include <warpfit/parts/windows/shape.hpp>
 
+#include <algorithm>
+
 namespace warpfit::detail {
 namespace {
 
@@ -26,13 +28,14 @@ window_shape shape_of(const checked_indices& indices, const window_request& requ
           divider<int>{window_rows},
           static_cast<int>(divide_up(indices.limit, window_rows)),
           0,
-          0};
+          {}};
 }
 
 std::optional<window_shape> in_shared(const thresholds& card, const checked_indices& indices,
                                       const window_request& request) {
-  // With shorter runs, L2 gets about as many requests as it would for windows of its own.
-  constexpr int least_run = 3;
+  // With shorter runs, L2 gets about as many requests as it would for windows of its own, where a
+  // write costs more than a read.
+  const int least_run = request.use == window_use::gather ? 3 : 2;
   const std::int64_t room = card.shared_bytes - window_shape::reserve_in_shared;
   const int tile_size = tile_size_in(room, request);
   const int mark_bits = request.use == window_use::scatter ? 1 : 0;
@@ -64,13 +67,36 @@ std::optional<window_shape> in_l2(const thresholds& card, const checked_indices&
   return shape_of(indices, request, false, tile_size, window_rows);
 }
 
-/// Atomics are slow even in L2, so many narrow values gain from windows in shared memory once the
-/// table is several times what a block can cache.
-bool outgrows_cache(const thresholds& card, const checked_indices& indices,
-                    const window_request& request) {
-  return request.use == window_use::merge && request.entry_bytes <= 4 &&
-         indices.limit * request.table_row_bytes >= 2 * card.shared_bytes &&
-         indices.values.size >= card.windowed_merge_entries;
+/// The figures are fitted to the map's routes `direct` and `windows`.
+route_costs costs_of(const thresholds& card, const window_shape& shape,
+                     const window_request& request) {
+  const auto real = [](std::int64_t n) { return static_cast<float>(n); };
+  const bool gathers = request.use == window_use::gather;
+  const float bytes = real(greater(request.entry_bytes, 4));
+  const float table_bytes = real(shape.table_rows * request.table_row_bytes);
+  const float sectors = request.has_rows ? 1.2F : 1;  // a row may lie in two
+  constexpr int sector_bytes = 32;
+  route_costs costs{};
+  costs.sector_shift = log2_rows(sector_bytes, request);
+  costs.horizon = static_cast<int>(greater(card.kept_in_l2_bytes / sector_bytes, 8192));
+  costs.stream = 1.6F + 0.45F * bytes;
+  costs.request = sectors * (gathers ? 5 : request.use == window_use::scatter ? 13 : 9.5F);
+  costs.miss = sectors * (gathers ? 26 : request.use == window_use::scatter ? 58 : 48);
+  costs.most_misses = std::max(1 - real(card.kept_in_l2_bytes) / table_bytes, 0.0F);
+  costs.binning = shape.in_shared ? (request.use == window_use::scatter ? 5 : 6) + bytes
+                  : gathers       ? 11 + 1.25F * bytes
+                                  : 14 + 1.65F * bytes;
+  // Windows in shared memory pass over the whole table, and those in L2 over the lines that are
+  // used.
+  const float passed =
+      shape.in_shared ? table_bytes : std::min(table_bytes, 256 * real(shape.entries));
+  costs.setup = (10 * real(card.window_setup_entries) + (shape.in_shared ? 0.4F
+                                                         : gathers       ? 0.25F
+                                                                         : 0.5F) *
+                                                            passed) /
+                real(shape.entries);
+  costs.avoids_hot_keys = request.use == window_use::merge;
+  return costs;
 }
 
 }  // namespace
@@ -83,17 +109,12 @@ window_choice choose_windows(const thresholds& card, const checked_indices& indi
   if (!shape) shape = in_l2(card, indices, request);
   if (!shape) return {};
 
-  constexpr int sector_bytes = 32;
-  const std::int64_t table_bytes = indices.limit * request.table_row_bytes;
-  const bool is_large = table_bytes >= card.beyond_l2_bytes;
-  shape->granule_shift = log2_rows(is_large ? card.granule_bytes : sector_bytes, request);
-
-  // Below one index for every sector, too few share a DRAM access to pay for the extra passes.
-  const bool are_many = indices.size() * sector_bytes >= table_bytes;
-  const bool is_too_wide = request.use == window_use::gather && request.entry_bytes > 8 &&
-                           table_bytes < card.far_beyond_l2_bytes;
-  const bool misses = is_large || (shape->in_shared && outgrows_cache(card, indices, request));
-  return {true, are_many && !is_too_wide && misses, shape};
+  shape->costs = costs_of(card, *shape, request);
+  const locality scattered{1, 1, false, false};
+  const bool is_cached = request.use == window_use::merge &&
+                         indices.limit * request.table_row_bytes <= card.cache_bytes;
+  return {true, !is_cached && shape->costs.windows(scattered) < shape->costs.direct(scattered),
+          shape};
 }
 
 }  // namespace warpfit::detail

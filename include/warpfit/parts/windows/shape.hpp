@@ -28,6 +28,40 @@ struct window_request {
   bool has_rows = false;  // of several words
 };
 
+/// How a stretch of indices meets the memory system.
+struct locality {
+  float requests;  // to L2, for each entry
+  float misses;    // of L2, for each entry
+  bool has_hot_key;
+  bool is_crowded;  // thousands in a row lie in one or two of many windows
+};
+
+/// The time of an entry on either route, in picoseconds on an H100. Only the ratios matter.
+struct route_costs {
+  int sector_shift;  // from a row to its sector of 32 bytes
+  int horizon;       // the entries over which L2 remembers a sector
+  float stream;
+  float request;
+  float miss;
+  float most_misses;  // since a part of the table stays in L2 whatever the order
+  float binning;
+  float setup;  // the windows' launches and their pass over the table
+  bool avoids_hot_keys;
+
+  WARPFIT_HOST_DEVICE float direct(const locality& seen) const {
+    return stream + request * seen.requests +
+           miss * (seen.misses < most_misses ? seen.misses : most_misses);
+  }
+
+  /// Neighbours in one window contend while they are binned, and crowded ones make a few long runs,
+  /// which are shared out badly. A hot key's atomics queue up in its window, where the direct
+  /// kernel has a cache for them. The tenth on top is for doubt.
+  WARPFIT_HOST_DEVICE float windows(const locality& seen) const {
+    const float usual = 1.1F * (setup + binning * (1.4F - 0.4F * seen.requests));
+    return usual * (seen.is_crowded ? 3.0F : avoids_hot_keys && seen.has_hot_key ? 2.0F : 1.0F);
+  }
+};
+
 /// A tile is a stretch of entries, and a window a stretch of the table. A run is the entries of one
 /// tile in one window. A band is 32 tiles, one for each lane of a warp.
 struct window_shape {
@@ -45,8 +79,8 @@ struct window_shape {
   int tile_size;
   divider<int> by_window;  // from a row to its window and its place there
   int windows;
-  int even_jobs;      // the jobs to aim for; each window gets its share
-  int granule_shift;  // from a row to the piece of the table that the samplers count
+  int even_jobs;  // the jobs to aim for; each window gets its share
+  route_costs costs;
 
   WARPFIT_HOST_DEVICE int window_rows() const { return by_window.divisor(); }
   WARPFIT_HOST_DEVICE std::int64_t bands() const { return divide_up(tiles, warp_lanes); }
@@ -79,7 +113,7 @@ struct window_shape {
   }
 };
 
-/// Whether a call can go window by window, and whether that is likely to pay if its indices are
+/// Whether a call can go window by window, and whether that would pay if its indices were
 /// scattered.
 struct window_choice {
   bool is_possible = false;

@@ -4,45 +4,16 @@
 // So each tile of indices is first ordered by the window of the table that they fall in, and then
 // the table is worked through a window at a time. That detour only loses on indices that are local
 // already, so on the route `sampled` a few blocks sample them first. The windowed kernels and the
-// direct one are all launched; each reads the samplers' votes, and leaves if it was not chosen. The
-// route `windows` has no samplers and no direct kernel.
+// direct one are all launched; each reads the samplers' verdict, and leaves if it was not chosen.
+// The route `windows` has no samplers and no direct kernel.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 
-#include <warpfit/parts/windows/shape.hpp>
-#include <warpfit/runtime/detail/gpu_call.hpp>
+#include <warpfit/parts/windows/verdict.hpp>
 
 namespace warpfit::detail {
-
-/// What the samplers found, each on its own stretch of the indices. Each writes a byte of its own,
-/// 0 or 1, so nothing has to be cleared before them.
-struct alignas(16) locality_votes {
-  static constexpr int samplers = 16;
-
-  std::uint32_t scattered[samplers / 4];
-  std::uint32_t with_hot_keys[2 * samplers / 4];
-
-  template <int N>
-  WARPFIT_HOST_DEVICE static int count(const std::uint32_t (&votes)[N]) {
-    std::uint32_t by_byte = 0;
-    for (const std::uint32_t four : votes) by_byte += four;
-    return static_cast<int>(by_byte * 0x01010101U >> 24);
-  }
-};
-
-/// Lets a kernel run only under one verdict. Without votes the verdict is "direct".
-struct window_gate {
-  const locality_votes* votes = nullptr;
-  bool avoids_hot_keys = false;
-
-  WARPFIT_HOST_DEVICE bool windowed() const {
-    return votes != nullptr &&
-           2 * locality_votes::count(votes->scattered) > locality_votes::samplers &&
-           !(avoids_hot_keys && locality_votes::count(votes->with_hot_keys) != 0);
-  }
-};
 
 /// One block's work on a window in shared memory. A window with many entries has several parts.
 struct window_job {
@@ -62,7 +33,7 @@ struct work_counters {
 /// Indices ordered by window within each tile. Absent ones are left out.
 struct binned_indices {
   window_shape shape{};
-  locality_votes* votes = nullptr;
+  unsigned* windowed = nullptr;       // the samplers' verdict
   work_counters* counters = nullptr;  // binning leaves them at 0
   void* places = nullptr;             // in their windows: 16 bits in shared memory, 32 in L2
 
@@ -78,14 +49,15 @@ struct binned_indices {
   window_job* jobs = nullptr;
 
   verdict_slot verdict = {};  // has a mailbox if the samplers choose
+  sample_memo memo = {};
 
   WARPFIT_HOST_DEVICE bool is_sampled() const { return verdict.mailbox != nullptr; }
-  WARPFIT_HOST_DEVICE window_gate gate() const { return {votes, shape.use == window_use::merge}; }
-
-  /// Whether the windowed kernels are to run.
-  WARPFIT_HOST_DEVICE bool are_chosen() const { return !is_sampled() || gate().windowed(); }
+  WARPFIT_HOST_DEVICE window_gate gate() const { return {windowed}; }
 
 #ifdef __CUDACC__
+  /// Whether the windowed kernels are to run.
+  __device__ bool are_chosen() const { return !is_sampled() || *windowed != 0; }
+
   /// The same, from the kernel that tells the host.
   __device__ bool announce_choice() const {
     const bool chosen = are_chosen();
@@ -123,13 +95,14 @@ inline bool takes_windows(const gpu_call& gpu) {
 }
 
 /// The bins as this call's route uses them.
-inline binned_indices for_route(gpu_call& gpu, binned_indices bins) {
+inline binned_indices for_route(gpu_call& gpu, binned_indices bins, const sample_memo& memo) {
+  bins.memo = memo;
   if (gpu.takes(routes::sampled))
     bins.verdict = gpu.let_device_choose(routes::direct, routes::windows);
   return bins;
 }
 
-/// Fills the votes.
+/// Leaves the verdict in the bins, and in their memo if they have one.
 void sample_locality(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins);
 
 /// Bins the indices and the columns, after sampling them if the samplers choose.
@@ -138,8 +111,8 @@ void bin_by_window(gpu_call& gpu, const checked_indices& indices, const binned_i
 
 /// The blocks of a direct kernel behind a gate: few enough to leave quickly when it is closed.
 inline std::int64_t most_gated_blocks(const gpu_call& gpu, const window_gate& gate, int threads) {
-  constexpr int waves = 32;
-  return gate.votes == nullptr ? largest_count : waves * resident_threads(gpu.device()) / threads;
+  constexpr int waves = 4;
+  return gate.verdict == nullptr ? largest_count : waves * resident_threads(gpu.device()) / threads;
 }
 
 /// One resident wave of a windowed kernel's blocks, or one for each of `units` if that is fewer.
