@@ -42,6 +42,7 @@ struct lists_call {
 template <class Word, class Position>
 struct list_words {
   using word_type = Word;
+  static constexpr bool has_windows = false;
   using position = Position;
   static constexpr std::int64_t empty_slot = -2;
 

@@ -20,29 +20,31 @@ template <class Policy>
 void check_request(Policy policy, const char* name, const move_request& request) {
   const bool gathers = request.way == direction::gather;
   const region& first_table = gathers ? request.columns[0].from : request.columns[0].to;
-  std::vector<region> regions;
-  regions.reserve(static_cast<std::size_t>(1 + 2 * request.columns.size()));
-  regions.push_back(reads("indices", request.indices.values));
   for (const auto& [from, to, fill] : request.columns) {
     const region& table = gathers ? from : to;
     const region& entries = gathers ? to : from;
     check_size(name, entries.name, entries.rows, "indices", request.indices.values.size, "entries");
     check_size(name, table.name, table.rows, "the zip's first range", first_table.rows);
     check_size(name, to.name, to.columns, from.name, from.columns, "columns");
-    regions.insert(regions.end(), {from, to});
   }
   const plan_view* plan = request.indices.plan;
-  check_plan(policy, name, plan, first_table.name, first_table.rows);
+  check_plan(policy, name, plan, first_table.name, first_table.rows,
+             gathers ? for_gather : for_scatter);
   if (gathers && plan != nullptr && plan->mode == bounds_mode::skip &&
       request.columns[0].fill == nullptr) {
     refuse(name, "the plan was built with wf::skip, so the call needs wf::fill_with");
   }
+  const region indices = reads("indices", request.indices.values);
+  if (request.columns.size() == 1)
+    return check_arguments(policy, name, {indices, request.columns[0].from, request.columns[0].to});
+  std::vector<region> regions{indices};
+  for (const auto& [from, to, fill] : request.columns) regions.insert(regions.end(), {from, to});
   check_arguments(policy, name, input_span(regions));
 }
 
 /// A plan's bins are made for single words of up to four bytes.
 const binned_indices* bins_for(const plan_view* plan, const move_columns& columns) {
-  const bool has_bins = plan != nullptr && plan->bins.votes != nullptr;
+  const bool has_bins = plan != nullptr && plan->bins.windowed != nullptr;
   return has_bins && columns.are_flat() && columns.widest_row() <= planned_word ? &plan->bins
                                                                                 : nullptr;
 }
@@ -60,8 +62,10 @@ void checked_move(Policy policy, const move_request& request) {
                  {},
                  nullptr};
   const plan_view* plan = request.indices.plan;
-  if (plan != nullptr)
+  if (plan != nullptr) {
     call.indices = {gathers ? plan->indices : plan->winners, plan->table_size, bounds_mode::skip};
+    call.identity = plan->filling;
+  }
   if (first.to.columns == 0) call.indices.values.size = 0;
   for (const column_request& column : request.columns) {
     call.columns.at[call.columns.count++] =

@@ -44,6 +44,7 @@ struct move_call {
   checked_indices indices;
   move_columns columns;
   const binned_indices* planned_bins;  // null unless a plan has some that suit the columns
+  std::uint64_t identity = 0;          // of a plan's indices
 
   std::int64_t entries() const { return indices.values.size; }
 
@@ -95,6 +96,7 @@ template <direction Way, class Word, class Position>
 struct row_words {
   using word_type = Word;
   using position = Position;
+  static constexpr bool has_windows = true;
   using place = typename divider<Position>::result;  // the entry, and the word in its row
 
   checked_indices indices;
@@ -141,6 +143,9 @@ void move_with_cub(gpu_call& gpu, const move_call& call);
 void move_rows(gpu_call& gpu, const move_call& call, const window_gate& gate);
 void move_elements(gpu_call& gpu, const move_call& call, const window_gate& gate);
 
+/// The direct kernel for small calls, and for rows of narrow words; false if it does not suit.
+bool move_dense(gpu_call& gpu, const move_call& call);
+
 /// with_word, for the sizes that may pass through windows.
 template <direction Way, class F>
 void with_windowed_word(int bytes, F f) {
@@ -150,8 +155,10 @@ void with_windowed_word(int bytes, F f) {
 }
 
 /// The windowed kernels.
-binned_indices gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
-binned_indices scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape);
+binned_indices gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape,
+                                const sample_memo& memo);
+binned_indices scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape,
+                                 const sample_memo& memo);
 
 /// Puts the values that were gathered by window in the order of the indices. With windows in L2
 /// they lie in the output already, and with windows in shared memory in `ranked`. `next` is a

@@ -69,6 +69,15 @@ struct move_column {
   bool is_flat() const { return words == 1 && is_dense(); }
 };
 
+/// The column with what is known of a plain array made constant.
+template <class Word>
+WARPFIT_HOST_DEVICE move_column as_flat(move_column column) {
+  column.from.row_stride = sizeof(Word);
+  column.to.row_stride = sizeof(Word);
+  column.fill.element = nullptr;
+  return column;
+}
+
 /// Takes the widest word that both sides allow. Throws for a layout that no word fits.
 move_column move_column_of(const char* operation, const region& from, const region& to,
                            const void* fill);

@@ -43,15 +43,6 @@ __device__ void move_zip(const move_columns& columns, std::int64_t first, int st
   }
 }
 
-/// The column with what is known of a plain array made constant.
-template <class Word>
-__device__ move_column as_flat(move_column column) {
-  column.from.row_stride = sizeof(Word);
-  column.to.row_stride = sizeof(Word);
-  column.fill.element = nullptr;
-  return column;
-}
-
 // A thread's entries lie a block's width apart, so the indices and the dense side are coalesced at
 // any alignment, and so are sorted indices on the other side. The indices are read once for all
 // columns, and a thread starts several loads before its first store.
@@ -61,7 +52,7 @@ __global__ void __launch_bounds__(largest_block, 1)
                          const __grid_constant__ move_columns columns, window_gate gate,
                          fault_reporter faults) {
   constexpr int batch = entries_in_flight<Word>;
-  if (gate.windowed()) return;
+  if (gate.is_closed(indices.values)) return;
   const int threads = static_cast<int>(blockDim.x);
   for (const std::int64_t tile : own_tiles(schedule)) {
     const std::int64_t base = tile * threads * items;
@@ -83,8 +74,11 @@ __global__ void __launch_bounds__(largest_block, 1)
 
 template <direction Way, class Word>
 void launch_elements(gpu_call& gpu, const move_call& call, const window_gate& gate) {
-  const tiling chosen = gpu.choose_tiling(
-      {{256, items_to_fill(gpu.device(), call.entries(), entries_in_flight<Word>)}});
+  // A gather's threads hold their block until the slowest load is back, so its blocks are smaller.
+  constexpr bool gathers = Way == direction::gather;
+  constexpr int items = gathers && sizeof(Word) <= 8 ? 8 : entries_in_flight<Word>;
+  const tiling chosen = gpu.choose_tiling({{gathers && !std::is_same_v<Word, any_word> ? 128 : 256,
+                                            items_to_fill(gpu.device(), call.entries(), items)}});
   gpu.launch(move_elements_kernel<Way, Word>,
              gpu.size_launch(chosen, tiles_for(call.entries(), chosen),
                              most_gated_blocks(gpu, gate, chosen.block_threads)),

@@ -3,27 +3,36 @@
 namespace warpfit::detail {
 namespace {
 
-template <direction Way>
-void move_entry(const move_column& column, std::int64_t entry, std::int64_t row) {
-  with_word(column.word, [&](auto type) {
-    using move = word_move<Way, decltype(type)>;
-    for (std::int64_t word = 0; word < column.words; ++word) {
-      move::store(column, entry, row, word, move::load(column, entry, row, word));
+template <direction Way, class Word, class RowAt>
+void move_entries(const move_column given, std::int64_t begin, std::int64_t end, RowAt row_at) {
+  using move = word_move<Way, Word>;
+  const auto move_all = [&](const move_column& column, std::int64_t words) {
+    for (std::int64_t entry = begin; entry < end; ++entry) {
+      const std::int64_t row = row_at(entry);
+      for (std::int64_t word = 0; word < words; ++word)
+        move::store(column, entry, row, word, move::load(column, entry, row, word));
     }
-  });
+  };
+  if (given.is_flat()) return move_all(as_flat<Word>(given), 1);
+  move_all(given, given.words);
 }
 
 }  // namespace
 
 void move_on_host(host_call& host, const move_call& call) {
-  const fault_reporter faults = host.faults();
-  const std::int64_t grain = divide_up(host_grain, greater(call.columns.at[0].words, 1));
-  with_direction(call.way, [&](auto way) {
-    for_each_chunk(call.entries(), grain, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t entry = begin; entry < end; ++entry) {
-        const std::int64_t row = call.indices.at(entry, faults);
-        for (int c = 0; c < call.columns.count; ++c)
-          move_entry<decltype(way)::value>(call.columns.at[c], entry, row);
+  // Threads that wrote to a small table would mostly pass its cache lines to and fro.
+  const bool stays_on_one =
+      call.way == direction::scatter && call.indices.limit * call.columns.row_bytes() <= 64 << 10;
+  const std::int64_t grain =
+      stays_on_one ? call.entries() : divide_up(host_grain, greater(call.columns.at[0].words, 1));
+  for_each_chunk(call.entries(), grain, [&](std::int64_t begin, std::int64_t end) {
+    call.indices.with_row_at(host.faults(), [&](auto row_at) {
+      for (const move_column& column : call.columns) {
+        with_direction(call.way, [&](auto way) {
+          with_word(column.word, [&](auto word) {
+            move_entries<decltype(way)::value, decltype(word)>(column, begin, end, row_at);
+          });
+        });
       }
     });
   });

@@ -12,6 +12,31 @@ move_call with_patterns_uploaded(gpu_call& gpu, move_call call) {
   return call;
 }
 
+void run_route(gpu_call& gpu, const move_call& call) {
+  if (gpu.takes(routes::cub_for)) return move_with_cub(gpu, call);
+  if (gpu.takes(routes::by_column)) {
+    for (const move_column& column : call.columns)
+      move_elements(gpu, {call.name, call.way, call.indices, {{column}, 1}, nullptr}, {});
+    return;
+  }
+  window_gate gate;
+  if (const auto shape = takes_windows(gpu) ? call.windows(gpu.card()).shape : std::nullopt) {
+    const auto memo = sample_memo::of(gpu, call.indices, *shape, call.identity);
+    if (const auto recalled = recall_direct(gpu, memo)) {
+      gate = *recalled;
+    } else {
+      const auto by_window = call.way == direction::gather ? gather_by_window : scatter_by_window;
+      const binned_indices bins = by_window(gpu, call, *shape, memo);
+      if (!bins.is_sampled()) return;
+      gate = bins.gate();
+    }
+  } else {
+    if (gpu.takes(routes::sampled)) gpu.hand_to(routes::direct);
+    if (move_dense(gpu, call)) return;
+  }
+  (call.is_by_word() ? move_rows : move_elements)(gpu, call, gate);
+}
+
 }  // namespace
 
 window_choice move_call::windows(const thresholds& card) const {
@@ -40,32 +65,21 @@ ranking move_call::rank(const thresholds& card) const {
       .then(routes::sampled, windowed.is_possible);
 }
 
-void move_on_gpu(gpu_call& gpu, const move_call& given) {
-  const move_call call = with_patterns_uploaded(gpu, given);
-  if (gpu.takes(routes::cub_for)) return move_with_cub(gpu, call);
-  if (gpu.takes(routes::by_column)) {
-    for (const move_column& column : call.columns)
-      move_elements(gpu, {call.name, call.way, call.indices, {{column}, 1}, nullptr}, {});
-    return;
-  }
-  window_gate gate;
-  if (const auto shape = takes_windows(gpu) ? call.windows(gpu.card()).shape : std::nullopt) {
-    const auto by_window = call.way == direction::gather ? gather_by_window : scatter_by_window;
-    const binned_indices bins = by_window(gpu, call, *shape);
-    if (!bins.is_sampled()) return;
-    gate = bins.gate();
-  } else if (gpu.takes(routes::sampled)) {
-    gpu.hand_to(routes::direct);
-  }
-  (call.is_by_word() ? move_rows : move_elements)(gpu, call, gate);
+void move_on_gpu(gpu_call& gpu, const move_call& call) {
+  const auto needs_upload = [](const move_column& column) {
+    return column.fill.element != nullptr;
+  };
+  if (std::none_of(call.columns.begin(), call.columns.end(), needs_upload))
+    return run_route(gpu, call);
+  run_route(gpu, with_patterns_uploaded(gpu, call));
 }
 
 void gather_elements(gpu_call& gpu, const void* table, const checked_indices& indices, void* out,
-                     int element_bytes) {
+                     int element_bytes, std::uint64_t identity) {
   const region from{"table", access::read, table, indices.limit, 1, 1, 1, element_bytes};
   const region to{"out", access::write, out, indices.size(), 1, 1, 1, element_bytes};
   const move_column column = move_column_of(gpu.operation(), from, to, nullptr);
-  move_on_gpu(gpu, {gpu.operation(), direction::gather, indices, {{column}, 1}, nullptr});
+  move_on_gpu(gpu, {gpu.operation(), direction::gather, indices, {{column}, 1}, nullptr, identity});
 }
 
 }  // namespace warpfit::detail

@@ -122,12 +122,14 @@ room_for<std::byte> room_for_ranked(const window_shape& shape, std::int64_t row_
 
 }  // namespace
 
-binned_indices gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
+binned_indices gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape,
+                                const sample_memo& memo) {
   const bool is_planned = call.planned_bins != nullptr;
   const auto [memory, ranked] =
       gpu.scratch(is_planned ? room_for<std::byte>{sizeof(work_counters)} : room_for_bins(shape),
                   room_for_ranked(shape, call.columns.widest_row()));
-  binned_indices bins = for_route(gpu, is_planned ? *call.planned_bins : bins_in(memory, shape));
+  binned_indices bins =
+      for_route(gpu, is_planned ? *call.planned_bins : bins_in(memory, shape), memo);
   if (is_planned) {
     // Other streams may be using the plan.
     bins.counters = reinterpret_cast<work_counters*>(memory);
@@ -144,10 +146,11 @@ binned_indices gather_by_window(gpu_call& gpu, const move_call& call, const wind
   return bins;
 }
 
-binned_indices scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape) {
+binned_indices scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape,
+                                 const sample_memo& memo) {
   auto [memory, values] = gpu.scratch(
       room_for_bins(shape), room_for<std::byte>{call.columns.row_bytes() * shape.padded_entries()});
-  const binned_indices bins = for_route(gpu, bins_in(memory, shape));
+  const binned_indices bins = for_route(gpu, bins_in(memory, shape), memo);
   binned_columns ordered{{}, call.columns.count};
   for (int c = 0; c < ordered.count; ++c) {
     const move_column& column = call.columns.at[c];

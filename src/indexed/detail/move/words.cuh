@@ -1,7 +1,7 @@
 // Moving a flat sequence of words, each chosen by an index.
 //
-// An Op has word_type, position, locate(i), rows_at<N>(where), load(place, row) and store(place,
-// row, word).
+// An Op has word_type, position, has_windows, locate(i), rows_at<N>(where), load(place, row) and
+// store(place, row, word).
 #pragma once
 
 #include <warpfit/parts/windows/windows.hpp>
@@ -31,7 +31,9 @@ __global__ void __launch_bounds__(largest_block, 1)
     move_words_kernel(tile_schedule schedule, typename Op::position size, int items,
                       const __grid_constant__ Op op, window_gate gate) {
   constexpr int batch = words_in_flight<Op>;
-  if (gate.windowed()) return;
+  if constexpr (Op::has_windows) {
+    if (gate.is_closed(op.indices.values)) return;
+  }
   const int threads = static_cast<int>(blockDim.x);
   for (const std::int64_t tile : own_tiles(schedule)) {
     const auto first = static_cast<typename Op::position>(tile) * threads * items;

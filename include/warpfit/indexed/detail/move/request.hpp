@@ -30,7 +30,7 @@ void move_erased(host_policy policy, const move_request& request);
 
 /// A gather on the call's own route, as one step of another operation.
 void gather_elements(gpu_call& gpu, const void* table, const checked_indices& indices, void* out,
-                     int element_bytes);
+                     int element_bytes, std::uint64_t identity);
 
 /// The option's values in the columns' types, if it has any.
 template <class... Ts, class Option>
