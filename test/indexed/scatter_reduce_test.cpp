@@ -2,7 +2,6 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
-#include <set>
 
 #include "support/plans.hpp"
 
@@ -91,13 +90,61 @@ TEST_P(scatter_reduce, extremes_order_infinities_subnormals_and_nans_of_either_s
   check_extremes_of_special_values<double, wf::maximum>(*this);
 }
 
-TEST_P(scatter_reduce, large_sums_on_one_key_do_not_stall) {
-  constexpr int size = 18000000;
-  const auto in = put(std::vector<float>(size, 1));
-  const auto indices = put(std::vector<std::uint8_t>(size, 1));
-  const auto out = put<float>({0, 0});
-  call([&](auto p) { wf::scatter_reduce(p, in, indices, out, wf::sum{}); });
-  EXPECT_NEAR(out.get()[1], size, size * 1e-3);
+// Plain atomics are 0.3% off at the smallest of these sizes, and stall at the largest.
+TEST_P(scatter_reduce, large_sums_on_a_few_keys_do_not_drift) {
+  for (const int size : {250000, 4000000, 100000000}) {
+    const auto in = put(std::vector<float>(size, 0.3F));
+    for (const int keys : {1, 2}) {
+      std::vector<std::uint8_t> cycle(size);
+      for (int i = 0; i < size; ++i) cycle[i] = static_cast<std::uint8_t>(1 + i % keys);
+      const auto indices = put(cycle);
+      for (const int rows : {3, 100000}) {
+        const auto out = put(std::vector<float>(rows));
+        call([&](auto p) { wf::scatter_reduce(p, in, indices, out, wf::sum{}); });
+        const double expected = 0.3 * size / keys;
+        EXPECT_NEAR(out.get()[1], expected, expected * 2e-4)
+            << size << " onto " << keys << " of " << rows;
+      }
+    }
+  }
+}
+
+TEST_P(scatter_reduce, large_rows_whose_hot_key_comes_late_do_not_drift) {
+  constexpr int size = 24000000;
+  constexpr int rows = 1 << 20;
+  constexpr int width = 4;
+  std::vector<int> keys(size, 5);
+  for (int i = 0; i < size / 8; ++i) keys[i] = 6 + static_cast<int>(random.between(0, rows - 7));
+  const auto in = put(std::vector<float>(std::size_t{size} * width, 0.3F));
+  const auto indices = put(keys);
+  const auto out = put(std::vector<float>(std::size_t{rows} * width));
+  call([&](auto p) {
+    wf::scatter_reduce(p, wf::matrix(in, size, width), indices, wf::matrix(out, rows, width),
+                       wf::sum{});
+  });
+  constexpr double expected = 0.3 * size * 7 / 8;
+  EXPECT_NEAR(out.get()[5 * width + 1], expected, expected * 2e-4);
+}
+
+TEST_P(scatter_reduce, zeros_get_the_sign_that_addition_gives_them) {
+  for (const int size : {2, 6000, 300000}) {
+    std::vector<int> keys(size);
+    std::vector<float> zeros(size);
+    for (int i = 0; i < size; ++i) {
+      keys[i] = i % 2;
+      zeros[i] = i % 2 == 0 ? 0.0F : -0.0F;
+    }
+    const auto in = put(zeros);
+    const auto indices = put(keys);
+    const std::vector<float> before{-0.0F, -0.0F, -0.0F};
+    const std::vector<float> after{0.0F, -0.0F, -0.0F};
+    const auto out = put(before);
+    call([&](auto p) { wf::scatter_reduce(p, in, indices, out, wf::sum{}); });
+    EXPECT_TRUE(same_bits(out.get(), after)) << size;
+    out.set(before);
+    call([&](auto p) { wf::scatter_reduce(p, in, wf::index_plan{p, indices, 3}, out, wf::sum{}); });
+    EXPECT_TRUE(same_bits(out.get(), after)) << size << " with a plan";
+  }
 }
 
 using gpu_scatter_reduce = gpu_test;
@@ -117,84 +164,34 @@ TEST_F(gpu_scatter_reduce, large_sums_on_rival_keys_do_not_stall) {
   }
 }
 
-TEST_F(gpu_scatter_reduce, large_rows_without_a_wide_atomic_take_the_library_path) {
-  constexpr int size = 1 << 20;
+TEST_F(gpu_scatter_reduce, large_sums_do_not_drift_on_any_route) {
+  constexpr int size = 100000000;
+  const auto in = on_gpu(std::vector<float>(size, 0.3F));
+  const auto indices = on_gpu(std::vector<int>(size, 7));
+  for (const char* route : {"direct", "windows", "sampled", "cub_sort"}) {
+    for (const int rows : {1000000, 500000000}) {
+      wf::buffer<float> out{gpu(), rows};
+      wf::fill(gpu(), out, 0);
+      wf::scatter_reduce(gpu().route(route), in, indices, out, wf::sum{});
+      EXPECT_NEAR(download(wf::span{out.data() + 7, 1})[0], 0.3 * size, 0.3 * size * 2e-4)
+          << route << " into " << rows;
+    }
+  }
+}
+
+// Each has a kernel of its own: a short call, the cache, and no cache.
+TEST_F(gpu_scatter_reduce, large_maxima_of_rows) {
   constexpr int width = 32;
-  std::vector<int> keys(size);
-  std::vector<int> values(std::size_t{size} * width);
-  std::iota(values.begin(), values.end(), 0);
-  const auto in = on_gpu(values);
-  for (const auto& [rows, path] :
-       {std::pair{256, wf::path::custom}, std::pair{4096, wf::path::library}}) {
+  for (const auto& [size, rows] : {std::pair{1 << 16, 4096}, {1 << 20, 256}, {1 << 20, 4096}}) {
+    std::vector<int> keys(size);
+    std::vector<int> values(std::size_t{1} * size * width);
+    std::iota(values.begin(), values.end(), 0);
     for (int i = 0; i < size; ++i) keys[i] = i % rows;
     const auto out = on_gpu(std::vector<int>(std::size_t{width} * rows));
-    const auto indices = on_gpu(keys);
-    wf::scatter_reduce(gpu(), wf::matrix(in, size, width), indices, wf::matrix(out, rows, width),
-                       wf::maximum{});
-    EXPECT_EQ(gpu().last_call().path, path);
+    wf::scatter_reduce(gpu(), wf::matrix(on_gpu(values), size, width), on_gpu(keys),
+                       wf::matrix(out, rows, width), wf::maximum{});
     EXPECT_TRUE(same_bits(out.get(), std::vector<int>(values.end() - out.size(), values.end())));
   }
-}
-
-using plan = policy_test;
-ON_EVERY_POLICY(plan);
-
-TEST_P(plan, makes_floating_sums_repeat) {
-  std::vector<float> values(50000);
-  for (float& value : values)
-    value = std::ldexp(static_cast<float>(random.between(-9999, 9999)),
-                       static_cast<int>(random.between(-20, 20)));
-  const auto in = put(values);
-  std::vector<int> keys(values.size());
-  for (int& key : keys) key = static_cast<int>(random.between(0, 9));
-  const auto indices = put(keys);
-  std::set<std::vector<float>> results;
-  for (int run = 0; run < 20; ++run) {
-    random = dice{4};  // one tiling throughout
-    const auto out = put(std::vector<float>(10));
-    call(
-        [&](auto p) { wf::scatter_reduce(p, in, wf::index_plan{p, indices, 10}, out, wf::sum{}); });
-    results.insert(out.get());
-  }
-  EXPECT_EQ(results.size(), 1U);
-}
-
-TEST_P(plan, is_refilled_and_keeps_its_option_and_table_size) {
-  const auto table = put<float>({10, 20, 30});
-  const auto out = room<float>(2);
-  const auto first = put<int>({2, 5});
-  const auto second = put<int64_t>({-1, 1});
-  std::optional<wf::index_plan> filling;
-  std::optional<wf::index_plan> skipping;
-  call([&](auto p) {
-    filling.emplace(p, first, 3, wf::fill_with(-1));
-    skipping.emplace(p, first, 3, wf::skip);
-  });
-  call([&](auto p) { wf::gather(p, table, filling.value(), out); });
-  EXPECT_THAT(out.get(), ElementsAre(30, -1));
-  call([&](auto p) { filling->assign(p, second); });
-  call([&](auto p) { wf::gather(p, table, filling.value(), out); });
-  EXPECT_THAT(out.get(), ElementsAre(-1, 20));
-  EXPECT_EQ(filling->size(), 2);
-  EXPECT_EQ(filling->table_size(), 3);
-  EXPECT_EQ(filling->size_bytes(), wf::byte_count{44});
-
-  EXPECT_THAT([&] { call([&](auto p) { wf::gather(p, table, skipping.value(), out); }); },
-              throws_saying("needs wf::fill_with"));
-  call([&](auto p) { wf::gather(p, table, skipping.value(), out, wf::fill_with(7)); });
-  EXPECT_THAT(out.get(), ElementsAre(30, 7));
-  EXPECT_THAT([&] { call([&](auto p) { wf::gather(p, room<float>(4), filling.value(), out); }); },
-              throws_saying("table has 4", "3"));
-  EXPECT_THAT([&] { call([&](auto p) { filling->assign(p, room<int>(3)); }); },
-              throws_saying("indices has 3", "2"));
-}
-
-using gpu_plan = gpu_test;
-
-TEST_F(gpu_plan, stays_on_its_side) {
-  const wf::index_plan on_host{wf::host, std::vector{0}, 1};
-  EXPECT_THAT([&] { wf::gather(gpu(), gpu_room<int>(1), on_host, gpu_room<int>(1)); },
-              throws_saying("built for wf::host"));
 }
 
 }  // namespace

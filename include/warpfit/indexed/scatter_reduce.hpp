@@ -58,7 +58,7 @@ void scatter_reduce(const Policy& policy, In&& in, Indices&& indices, Out&& out,
   const detail::index_argument entries = detail::index_argument_of<Options...>(indices);
   detail::check_size(name, "in", from.rows, "indices", entries.values.size, "entries");
   detail::check_size(name, "out", to.columns, "in", from.columns, "columns");
-  detail::check_plan(where, name, entries.plan, "out", to.rows);
+  detail::check_plan(where, name, entries.plan, "out", to.rows, for_scatter);
   detail::check_arguments(where, name,
                           {detail::reads("in", from), detail::reads("indices", entries.values),
                            detail::writes("out", to)});

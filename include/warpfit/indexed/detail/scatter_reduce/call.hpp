@@ -37,21 +37,17 @@ struct scatter_reduce_call {
            (detail::has_wide_atomic<reducer>(card.architecture) || fits_cache(card));
   }
 
+  bool has_elements() const { return in.columns == 1 && in.row_stride == 1 && out.row_stride == 1; }
+
   window_choice windows(const thresholds& card) const {
-    const bool are_elements = in.columns == 1 && in.row_stride == 1 && out.row_stride == 1;
-    if (!are_elements) return {work() == 0};
+    if (!has_elements()) return {work() == 0};
     return choose_windows(card, indices, {window_use::merge, sizeof(Out), sizeof(T)});
   }
 
-  /// Many wide rows repay the library's sort: into a large output, as it visits DRAM in order, and
-  /// sooner where each value that misses the cache would need an atomic of its own.
+  /// Many wide rows into a large output repay the library's sort, as it visits DRAM in order.
   bool repays_sorting(const thresholds& card) const {
     const std::int64_t row_bytes = in.columns * std::int64_t{sizeof(Out)};
-    if (row_bytes >= 512 && lesser(in.rows, out.rows) * row_bytes >= card.sorted_row_bytes)
-      return true;
-    constexpr bool awaits_replies = std::is_floating_point_v<Out> && !std::is_same_v<Tag, sum>;
-    return !detail::has_wide_atomic<reducer>(card.architecture) && !fits_cache(card) &&
-           in.columns >= (awaits_replies ? 16 : 32) && work() >= card.sorted_row_values;
+    return row_bytes >= 512 && lesser(in.rows, out.rows) * row_bytes >= card.sorted_row_bytes;
   }
 
   ranking rank(const thresholds& card) const {

@@ -1,191 +1,187 @@
+// The direct scatter_reduce.
 #pragma once
 
 #include <warpfit/indexed/detail/scatter_reduce/call.hpp>
+#include <warpfit/indexed/detail/scatter_reduce/hot_keys.cuh>
 #include <warpfit/indexed/detail/scatter_reduce/row_cache.cuh>
+#include <warpfit/indexed/detail/scatter_reduce/short_call.cuh>
+#include <warpfit/indexed/detail/scatter_reduce/steps.cuh>
 #include <warpfit/indexed/detail/scatter_reduce/windows.cuh>
 #include <warpfit/parts/reducers/held_row.cuh>
-#include <warpfit/parts/sources/row_sources.hpp>
 #include <warpfit/sizing/team_shape.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-/// The entries that a thread takes between two flushes of the cache. It bounds the sums there and
-/// in registers, so that they do not stall.
-inline constexpr int longest_stretch = 1024;
-
-/// A thread has N columns, and each team takes `items` entries of a tile.
-struct scatter_layout : team_shape {
-  int items;
-  cache_layout cache;
-};
-
-/// Four consecutive entries of one thread's columns.
-template <int N, class T, class Tag, class Out>
-struct four_entries {
-  static constexpr int size = 4;
-  std::int64_t rows[size];
-  pack<T, N> values[size];
-
-  /// Entries from `end` on repeat the last one, and finish() drops them.
-  __device__ void start(const scatter_reduce_call<T, Tag, Out>& call, std::int64_t first,
-                        std::int64_t end, std::int64_t column) {
-    const auto position = [&](int k) { return lesser(first + k, end - 1); };
-    const bool is_whole = first + size <= end;
-    if (N == 1 && is_whole && call.in.row_stride == 1) {
-      const pack<T, size> loaded = detail::load_pack<size>(&call.in(first, column));
-#pragma unroll
-      for (int k = 0; k < size; ++k) values[k].at[0] = loaded.at[k];
-    } else {
-#pragma unroll
-      for (int k = 0; k < size; ++k)
-        values[k] = detail::load_aligned<N>(&call.in(position(k), column));
-    }
-    if (is_whole) return call.indices.values.read_four(rows, first);
-    call.indices.values.read(rows, position);
-  }
-
-  template <class Add>
-  __device__ void finish(const scatter_reduce_call<T, Tag, Out>& call, std::int64_t first,
-                         std::int64_t end, const fault_reporter& faults, Add add) {
-    call.indices.resolve_all(rows, [&](int k) { return lesser(first + k, end - 1); }, faults);
-#pragma unroll
-    for (int k = 0; k < size; ++k) {
-      pack<Out, N> converted;
-#pragma unroll
-      for (int i = 0; i < N; ++i) converted.at[i] = call.as_output(values[k].at[i]);
-      if (first + k < end) add(rows[k], converted);
-    }
-  }
-};
-
-/// Asks for later entries early: the cache leaves room for only one block on a multiprocessor,
-/// whose loads alone could not cover the latency of DRAM. Loads of packs can, and what was asked
-/// for ahead of them would leave L2 again before its turn.
-template <class T, class Tag, class Out>
-__device__ void prefetch_entries(const scatter_reduce_call<T, Tag, Out>& call, std::int64_t first,
-                                 int count) {
-  if (first + count > call.in.rows) return;
-  call.indices.values.prefetch(first, count);
-  if (detail::has_contiguous_rows(call.in) && call.in.row_stride == call.in.columns &&
-      call.in.columns <= largest_block) {
-    detail::prefetch_to_l2(&call.in(first, 0),
-                           count * static_cast<int>(call.in.columns * sizeof(T)));
-  }
-}
-
-/// Adds entries from `begin` on, until the cache is stale or the stretch is long enough, and
-/// returns where it stopped. Every thread of the block calls it.
-template <class T, class Tag, class Out, class R, int N>
-__device__ __forceinline__ std::int64_t add_stretch(const scatter_reduce_call<T, Tag, Out>& call,
-                                                    const scatter_layout& layout,
-                                                    row_cache<R, Out, N>& cache, bool is_hashed,
-                                                    std::int64_t begin, std::int64_t end,
-                                                    std::int64_t column,
-                                                    const fault_reporter& faults) {
-  using four = four_entries<N, T, Tag, Out>;
-  constexpr int between_checks = 64;
-  const int team = static_cast<int>(threadIdx.x) / layout.lanes;
-  const int step = layout.teams * four::size;
-  const bool has_entries = team < layout.teams && column < call.in.columns;
-  const auto release = [&](std::int64_t row, const pack<Out, N>& values) {
-    cache.add(row, column, values, is_hashed);
-  };
-  held_row<R, Out, N> held;
-  end = lesser(end, begin + layout.teams * longest_stretch);
-  do {
-    std::int64_t first = begin + team * four::size;
-    begin = N == 1 && is_hashed ? lesser(end, begin + layout.teams * between_checks) : end;
-#pragma unroll 1
-    for (; has_entries && first < begin; first += step) {
-      four entries;
-      entries.start(call, first, begin, column);
-      if (N == 1 && threadIdx.x == 0) detail::prefetch_entries(call, first + 2 * step, step);
-      entries.finish(call, first, begin, faults, [&](std::int64_t row, const pack<Out, N>& values) {
-        held.add(row, values, release);
-      });
-    }
-  } while (N == 1 && begin < end && !cache.is_stale());
-  held.flush(release);
-  if (N == 1 && is_hashed) cache.release_miss(column);
-  return begin;
-}
-
-// A thread merges neighbouring entries of one row in registers, the block merges hot rows in shared
-// memory, and only what is left becomes global atomics. Tiles are long, so that emptying the cache
-// after each costs little.
-template <int N, class T, class Tag, class Out>
+// Before each stretch, a block samples its entries. If nothing is hot, they become coalesced global
+// atomics at once, but for neighbours on one row. Otherwise the block merges hot rows in shared
+// memory first. That is faster, and keeps their sums from stalling.
+template <int N, bool Elements, class T, class Tag, class Out>
 __global__ void __launch_bounds__(largest_block)
-    scatter_reduce_kernel(tile_schedule schedule, const __grid_constant__ scatter_layout layout,
+    scatter_reduce_kernel(first_block first, const __grid_constant__ scatter_layout layout,
                           const __grid_constant__ scatter_reduce_call<T, Tag, Out> call,
-                          window_gate gate, fault_reporter faults) {
-  using reducer = typename scatter_reduce_call<T, Tag, Out>::reducer;
+                          const __grid_constant__ step_counters counters, window_gate gate,
+                          fault_reporter faults) {
+  using batch = scatter_batch<N, Elements, T, Tag, Out>;
+  using reducer = typename batch::reducer;
   extern __shared__ uint4 cache_memory[];
-  if (gate.windowed()) return;
-  row_cache<reducer, Out, N> cache{layout.cache, call.out, cache_memory};
-  const int lane = static_cast<int>(threadIdx.x) % layout.lanes;
-  const std::int64_t tile_entries = std::int64_t{layout.teams} * layout.items;
+  __shared__ hot_keys hot;
+  __shared__ unsigned next_start;
+  if (gate.is_closed(call.indices.values)) return;
+  const int thread = static_cast<int>(threadIdx.x);
+  const int team = Elements ? thread : layout.by_lanes.divide(thread).quotient;
+  const std::int64_t strip = Elements ? 0 : first.y + blockIdx.y;
+  const std::int64_t column = Elements ? 0 : ((strip - team) * layout.lanes + thread) * N;
+  const bool has_entries = Elements || (team < layout.teams && column < call.in.columns);
+  const bool has_own_copies = 1 << layout.cache.copy_shift == warp_lanes;
 
-  for (const std::int64_t unit : own_tiles(schedule)) {
-    const auto [tile, strip] = layout.by_strips.divide(unit);
-    const std::int64_t column = (strip * layout.lanes + lane) * N;
-    const std::int64_t end = lesser((tile + 1) * tile_entries, call.in.rows);
-    for (std::int64_t begin = tile * tile_entries; begin < end;) {
-      cache.clear(static_cast<unsigned>(begin));
+  for (unsigned step = blockIdx.x, first_step = step;;) {
+    const auto for_each_batch = [&](bool merges, bool prefetches, auto use) {
+#pragma unroll 1
+      for (int left = layout.stretch; left > 0 && step < layout.steps; --left) {
+        const unsigned next = counters.draw(strip, layout.steps);
+        if (has_entries) {
+          const std::int64_t at = std::int64_t{step} * layout.step();
+          batch entries;
+          entries.load(call, layout, at, static_cast<int>(lesser(layout.step(), call.in.rows - at)),
+                       team, column, faults);
+          if (N == 1 && thread == 0 && prefetches)
+            detail::prefetch_entries(call, at + std::int64_t{2} * gridDim.x * layout.step(),
+                                     layout.step());
+          if (merges) entries.merge_neighbours(layout.items);
+          use(entries);
+        }
+        step = __shfl_sync(all_lanes, next, 0);
+      }
+    };
+    // The samples lie evenly over what all blocks will take in this stretch.
+    const auto sampled_at = [&](int k, unsigned noise) {
+      const std::int64_t begin = std::int64_t{first_step - first_step % gridDim.x} * layout.step();
+      const std::int64_t size =
+          lesser(std::int64_t{layout.stretch} * gridDim.x * layout.step(), call.in.rows - begin);
+      const std::int64_t share = size >> layout.sample_shift;
+      return begin + lesser(k * share + __umulhi(noise + blockIdx.x * 0x61c88647U,
+                                                 static_cast<unsigned>(share)),
+                            size - 1);
+    };
+    if (!layout.always_caches &&
+        (layout.cache.shared_bytes == 0 ||
+         !hot.sample(call.indices, 1 << layout.sample_shift,
+                     reinterpret_cast<unsigned*>(cache_memory), sampled_at))) {
+      for_each_batch(true, false, [&](const batch& entries) { entries.send(call.out, column); });
+    } else {
+      row_cache<reducer, Out, N> cache{layout.cache, call.out, cache_memory};
+      cache.clear(first_step);
       __syncthreads();
-      const auto add = [&](bool is_hashed) {
-        return detail::add_stretch(call, layout, cache, is_hashed, begin, end, column, faults);
+      if (layout.cache.is_hashed()) {
+        for (int k = team; k < hot.count() && has_entries; k += layout.teams)
+          cache.reserve(hot[k], column);
+        __syncthreads();
+      }
+      const auto add_all = [&](bool is_hashed) {
+        held_row<reducer, Out, N, int> held;  // a cached output has fewer than 2^31 rows
+        const auto release = [&](int row, const pack<Out, N>& values) {
+          cache.add(row, column, values, is_hashed);
+        };
+        for_each_batch(Elements && !is_hashed && !has_own_copies, true, [&](const batch& entries) {
+#pragma unroll
+          for (int k = 0; k < batch::size; ++k) {
+            if (entries.rows[k] != absent)
+              held.add(static_cast<int>(entries.rows[k]), entries.values[k], release);
+          }
+        });
+        held.flush(release);
       };
       // Single values are bound by instructions, so each layout has a loop of its own.
       const bool is_hashed = layout.cache.is_hashed();
-      begin = N != 1 ? add(is_hashed) : is_hashed ? add(true) : add(false);
+      !Elements ? add_all(is_hashed) : is_hashed ? add_all(true) : add_all(false);
       __syncthreads();
       cache.flush();
-      __syncthreads();
     }
+    if (__syncthreads_or(step < layout.steps ? 1 : 0) == 0) return;
+    if (thread == 0) next_start = min(step, layout.steps - 1);
+    __syncthreads();
+    first_step = next_start;
   }
 }
 
-template <int N, class T, class Tag, class Out>
+template <int N, bool Elements, class T, class Tag, class Out>
 void scatter_reduce_packs(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
                           const window_gate& gate) {
-  constexpr int four = four_entries<N, T, Tag, Out>::size;
-  const tiling_rules rules{{largest_block, four}, whole_warps, {four, any_items.most}};
-  const int threads = complete_tiling(call.name, gpu.policy().tiling(), rules).block_threads;
+  constexpr int most_items = scatter_batch<N, Elements, T, Tag, Out>::size;
+  constexpr int longest_stretch = 1024;  // of one thread's entries
   const std::int64_t cells = call.in.columns / N;
-  const team_shape across = shape_teams(cells, threads);
-  const std::int64_t strips = across.by_strips.divisor();
-
-  // Whole waves of equal tiles, with one block on each multiprocessor.
-  const std::int64_t wave = divide_up(gpu.device().multiprocessors, strips) * across.teams;
-  const std::int64_t waves = divide_up(call.in.rows, wave * longest_stretch);
-  const auto items = static_cast<int>(round_up(divide_up(call.in.rows, wave * waves), four));
+  const std::int64_t multiprocessors = gpu.device().multiprocessors;
   const tiling chosen =
-      gpu.choose_tiling({{threads, items}, rules.block_threads, rules.items_per_thread});
+      gpu.choose_tiling({{largest_block, most_items}, whole_warps, {4, any_items.most}});
+  const team_shape across = shape_teams(cells, chosen.block_threads, chosen.block_threads);
+  const std::int64_t strips = across.by_strips.divisor();
+  const std::int64_t most = chosen.grid_blocks != 0
+                                ? lesser(chosen.grid_blocks, most_atomics_on_a_key)
+                                : divide_up(multiprocessors, strips);
 
-  const std::int64_t tile_entries = std::int64_t{across.teams} * chosen.items_per_thread;
-  const scatter_layout layout{across, chosen.items_per_thread,
-                              lay_out_cache(gpu.card(), call.out.rows, cells, N * sizeof(Out),
-                                            tile_entries * across.lanes)};
-  gpu.launch(scatter_reduce_kernel<N, T, Tag, Out>,
-             gpu.size_launch(chosen, divide_up(call.in.rows, tile_entries) * strips, largest_count,
-                             byte_count{layout.cache.shared_bytes}),
-             layout, call, gate, gpu.faults());
+  // The steps come in whole rounds of the blocks.
+  const std::int64_t of_team = divide_up(call.in.rows, most * across.teams);
+  const std::int64_t steps = divide_up(of_team, lesser(chosen.items_per_thread, most_items));
+  const auto items = static_cast<int>(divide_up(of_team, steps));
+  const std::int64_t all_steps = divide_up(call.in.rows, items * across.teams);
+  if (all_steps > INT32_MAX)
+    refuse<path_refused>(call.name, "the kernel takes ", INT32_MAX, " steps, not ", all_steps);
+  const int stretch = longest_stretch / items;
+  const std::int64_t stretch_entries = lesser(steps, stretch) * items * across.teams;
+  const cache_layout cache = lay_out_cache(gpu.card(), call.out.rows, cells, N * sizeof(Out),
+                                           stretch_entries * across.lanes);
+  const bool always_caches =
+      cache.shared_bytes != 0 && !cache.is_hashed() && stretch_entries >= 2 * call.out.rows;
+  const int sample_shift =
+      bits_of(within(stretch_entries / 8, warp_lanes, hot_keys::most_samples)) - 1;
+
+  // A team's entries follow each other, so that it can merge them, unless that would split sectors.
+  const bool interleaves = call.in.columns * std::int64_t{sizeof(Out)} < 128;
+  const scatter_layout layout{across.lanes,
+                              across.teams,
+                              divider<int>{across.lanes},
+                              items,
+                              interleaves ? 1 : items,
+                              interleaves ? across.teams : 1,
+                              static_cast<unsigned>(all_steps),
+                              stretch,
+                              sample_shift,
+                              always_caches,
+                              cache};
+  const std::int64_t blocks = lesser(most, all_steps);
+  const byte_count shared{greater(
+      cache.shared_bytes, hot_keys::counter_bytes / hot_keys::most_samples << sample_shift)};
+  gpu.launch_in_slices(scatter_reduce_kernel<N, Elements, T, Tag, Out>, {chosen.block_threads},
+                       {blocks, strips, shared}, layout, call,
+                       step_counters{gpu, chosen.block_threads / warp_lanes, strips}, gate,
+                       gpu.faults());
+}
+
+template <class T, class Tag, class Out>
+void scatter_reduce_directly(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
+                             const window_gate& gate) {
+  if (detail::suits_short_kernel(gpu, call)) return detail::scatter_reduce_short(gpu, call, gate);
+  if (call.takes_packs(gpu.card()))
+    return detail::scatter_reduce_packs<pack_items<T, Out>, false>(gpu, call, gate);
+  if (call.has_elements() && call.out.rows <= INT32_MAX)
+    return detail::scatter_reduce_packs<1, true>(gpu, call, gate);
+  detail::scatter_reduce_packs<1, false>(gpu, call, gate);
 }
 
 /// The routes direct, windows and sampled.
 template <class T, class Tag, class Out>
 void scatter_reduce_by_atomics(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
   if (const auto shape = takes_windows(gpu) ? call.windows(gpu.card()).shape : std::nullopt) {
-    const binned_indices bins = detail::scatter_reduce_by_window(gpu, call, *shape);
-    if (bins.is_sampled()) detail::scatter_reduce_packs<1>(gpu, call, bins.gate());
+    const auto memo = sample_memo::of(gpu, call.indices, *shape);
+    if (const auto gate = recall_direct(gpu, memo))
+      return detail::scatter_reduce_directly(gpu, call, *gate);
+    const binned_indices bins = detail::scatter_reduce_by_window(gpu, call, *shape, memo);
+    if (bins.is_sampled()) detail::scatter_reduce_directly(gpu, call, bins.gate());
     return;
   }
   if (gpu.takes(routes::sampled)) gpu.hand_to(routes::direct);
-  if (call.work() == 0) return;
-  if (call.takes_packs(gpu.card()))
-    return detail::scatter_reduce_packs<pack_items<T, Out>>(gpu, call, {});
-  detail::scatter_reduce_packs<1>(gpu, call, {});
+  if (call.work() != 0) detail::scatter_reduce_directly(gpu, call, {});
 }
 
 }  // namespace WARPFIT_ABI

@@ -10,6 +10,8 @@ namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
 /// A thread for each column of each chunk of sorted entries, with one atomic for each index in it.
+/// A band of chunks that all have one index leaves its totals in `of_chunks` instead, and fold_band
+/// makes one atomic of them. So no sum is fed by enough atomics to drift.
 template <class T, class Tag, class Out>
 struct fold_sorted_chunk {
   using reducer = typename scatter_reduce_call<T, Tag, Out>::reducer;
@@ -20,6 +22,17 @@ struct fold_sorted_chunk {
   sorted_positions sorted;
   bool has_values;  // in place of the positions
   std::int64_t chunk;
+  Out* of_chunks;
+
+  static constexpr int band = 128;
+
+  /// The index of all entries of a band, or `absent`.
+  __device__ std::int64_t only_row(std::int64_t number) const {
+    const std::int64_t last = (number + 1) * band * chunk - 1;
+    if (last >= call.in.rows) return absent;
+    const std::int64_t row = sorted.keys[last];
+    return row < call.out.rows && row == sorted.keys[number * band * chunk] ? row : absent;
+  }
 
   __device__ T value_at(std::int64_t position, std::int64_t column) const {
     if constexpr (sizeof(T) == sizeof(std::uint32_t)) {
@@ -33,7 +46,9 @@ struct fold_sorted_chunk {
     const std::int64_t begin = thread / call.in.columns * chunk;
     const std::int64_t end = lesser(begin + chunk, call.in.rows);
     held_row<reducer, Out, 1> held;
+    bool has_one_row = true;
     const auto release = [&](std::int64_t row, const pack<Out, 1>& total) {
+      has_one_row = false;
       if (row < call.out.rows) detail::atomic_merge_pack(reducer{}, &call.out(row, column), total);
     };
     const auto add = [&](std::int64_t key, const T& value) {
@@ -52,24 +67,49 @@ struct fold_sorted_chunk {
       for (int k = 0; k < batch; ++k) add(keys[k], values[k]);
     }
     for (; i < end; ++i) add(sorted.keys[i], value_at(sorted.order[i], column));
-    held.flush(release);
+    if (!has_one_row || only_row(thread / call.in.columns / band) == absent)
+      return held.flush(release);
+    of_chunks[thread] = held.values.at[0];
   }
 };
 
-// Sorting first makes hot keys no slower than others. Chunks grow with the input, so that no sum is
-// fed by enough atomics to stall; an atomic for each entry would.
+template <class T, class Tag, class Out>
+struct fold_band {
+  using chunks_type = fold_sorted_chunk<T, Tag, Out>;
+  chunks_type chunks;
+
+  __device__ void operator()(std::int64_t thread) const {
+    const std::int64_t columns = chunks.call.in.columns;
+    const std::int64_t row = chunks.only_row(thread / columns);
+    if (row == absent) return;
+    const typename chunks_type::reducer reducer;
+    const Out* totals =
+        chunks.of_chunks + thread / columns * chunks_type::band * columns + thread % columns;
+    pack<Out, 1> total{{totals[0]}};
+#pragma unroll 16
+    for (int k = 1; k < chunks_type::band; ++k)
+      total.at[0] = reducer.merge(total.at[0], totals[k * columns]);
+    detail::atomic_merge_pack(reducer, &chunks.call.out(row, thread % columns), total);
+  }
+};
+
+// Sorting first makes hot keys no slower than others. Chunks grow with the input.
 template <class T, class Tag, class Out>
 void scatter_reduce_by_sorting(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
   if (call.work() == 0) return;
   using fold = fold_sorted_chunk<T, Tag, Out>;
   const bool sorts_values =
       sizeof(T) == sizeof(std::uint32_t) && call.in.columns == 1 && call.in.row_stride == 1;
+  const std::int64_t chunk = round_up(greater(8, call.in.rows >> 19), fold::batch);
+  const std::int64_t chunks = divide_up(call.in.rows, chunk);
+  const std::int64_t bands = call.in.rows / (fold::band * chunk);
+  const auto [of_chunks] = gpu.scratch(room_for<Out>{bands * fold::band * call.in.columns});
   const sorted_positions sorted =
-      sort_with_cub(gpu, call.indices,
+      sort_with_cub(gpu, call.indices, absent_keys::anywhere,
                     sorts_values ? reinterpret_cast<const std::uint32_t*>(call.in.data) : nullptr);
-  const std::int64_t chunk = round_up(greater(8, call.in.rows >> 18), fold::batch);
-  detail::for_each(gpu, divide_up(call.in.rows, chunk) * call.in.columns,
-                   fold{call, sorted, sorts_values, chunk});
+  const fold folded{call, sorted, sorts_values, chunk, of_chunks};
+  detail::for_each(gpu, chunks * call.in.columns, folded);
+  detail::for_each(gpu, bands * call.in.columns, fold_band<T, Tag, Out>{folded});
 }
 
 }  // namespace WARPFIT_ABI

@@ -4,6 +4,7 @@
 #include <warpfit/indexed/detail/scatter_reduce/call.hpp>
 #include <warpfit/parts/reducers/atomic_merge.cuh>
 #include <warpfit/parts/reducers/held_row.cuh>
+#include <warpfit/parts/tiles/block_scan.cuh>
 #include <warpfit/parts/windows/l2_walk.cuh>
 #include <warpfit/parts/windows/shared_walk.cuh>
 
@@ -37,7 +38,13 @@ struct merge_in_l2 {
         state.add(batch.window_start + batch.places[k], {{call::as_output(loaded[k])}}, release());
     }
   }
-  __device__ void finish(const held& state) const { state.flush(release()); }
+
+  /// A run on one key becomes one atomic, so that its sum does not stall.
+  __device__ void finish(held& state) const {
+    __syncwarp();
+    detail::merge_equal_neighbours<typename call::reducer>(state.row, state.values.at[0]);
+    state.flush(release());
+  }
 };
 
 /// The window starts at the identity, and what has changed goes to the table in coalesced atomics.
@@ -51,7 +58,7 @@ struct merge_in_shared {
 
   __device__ void open(const open_window& window) const {
     for (int row = static_cast<int>(threadIdx.x); row < window.rows; row += largest_block)
-      static_cast<Out*>(window.memory)[row] = reducer{}.identity();
+      static_cast<Out*>(window.memory)[row] = detail::neutral_state<reducer>();
   }
 
   __device__ void operator()(const open_window& window, const shared_batch& batch) const {
@@ -60,19 +67,33 @@ struct merge_in_shared {
     };
     T loaded[shared_batch::size] = {};
     batch.load(loaded, values);
-    held_row<reducer, Out, 1> held;
+    // Atomics on one place queue up. So the warp guesses at a hot one, and merges that in
+    // registers.
+    const int own = batch.count > 0 ? batch.places[0] : -1 - lane_in_warp();
+    const unsigned crowded =
+        __ballot_sync(all_lanes, __popc(__match_any_sync(all_lanes, own)) >= 4);
+    const int hot =
+        crowded == 0 ? -1 : __shfl_sync(all_lanes, own, __ffs(static_cast<int>(crowded)) - 1);
+    Out of_hot = detail::neutral_state<reducer>();
 #pragma unroll
     for (int k = 0; k < shared_batch::size; ++k) {
-      if (k < batch.count) held.add(batch.places[k], {{call::as_output(loaded[k])}}, release);
+      if (k >= batch.count) continue;
+      if (batch.places[k] == hot) {
+        of_hot = reducer{}.merge(of_hot, call::as_output(loaded[k]));
+      } else {
+        release(batch.places[k], {{call::as_output(loaded[k])}});
+      }
     }
-    held.flush(release);
+    if (crowded == 0) return;
+    of_hot = detail::warp_merge(reducer{}, of_hot);
+    if (lane_in_warp() == 0) release(hot, {{of_hot}});
   }
 
   __device__ void close(const open_window& window) const {
 #pragma unroll 4
     for (int row = static_cast<int>(threadIdx.x); row < window.rows; row += largest_block) {
       const pack<Out, 1> total{{static_cast<const Out*>(window.memory)[row]}};
-      if (!(total.at[0] == reducer{}.identity()))
+      if (detail::has_changed<reducer>(total.at[0]))
         detail::atomic_merge_pack(reducer{}, table + window.first_row + row, total);
     }
   }
@@ -80,10 +101,10 @@ struct merge_in_shared {
 
 template <class T, class Tag, class Out>
 binned_indices scatter_reduce_by_window(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
-                                        const window_shape& shape) {
+                                        const window_shape& shape, const sample_memo& memo) {
   const auto [memory, values] =
       gpu.scratch(room_for_bins(shape), room_for<T>{shape.padded_entries()});
-  const binned_indices bins = for_route(gpu, bins_in(memory, shape));
+  const binned_indices bins = for_route(gpu, bins_in(memory, shape), memo);
   const binned_column column{reinterpret_cast<const std::byte*>(call.in.data),
                              reinterpret_cast<std::byte*>(values),
                              sizeof(T),

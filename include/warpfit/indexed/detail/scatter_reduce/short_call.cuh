@@ -1,0 +1,153 @@
+// The direct scatter_reduce of a call that is too short to repay a sample and a cache.
+#pragma once
+
+#include <warpfit/indexed/detail/scatter_reduce/call.hpp>
+#include <warpfit/parts/reducers/atomic_merge.cuh>
+#include <warpfit/parts/reducers/held_row.cuh>
+#include <warpfit/parts/tiles/block_scan.cuh>
+#include <warpfit/parts/windows/verdict.hpp>
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+/// A float sum that is fed by no more atomics than this does not drift.
+inline constexpr int most_atomics_on_a_key = 4096;
+
+/// The whole block calls it. Of the values with the same cell, one gets the others, whose cells
+/// become `none`. The last value to claim a slot of a hash table leads, so a cell that is alone
+/// costs no merge.
+template <class R, int N, class Out>
+__device__ __forceinline__ void merge_equal_cells(unsigned (&cells)[N], Out (&values)[N],
+                                                  unsigned none) {
+  extern __shared__ uint4 cache_memory[];
+  const unsigned size = N * blockDim.x;
+  auto* totals = reinterpret_cast<Out*>(cache_memory);
+  auto* leaders = reinterpret_cast<unsigned*>(totals + size);
+  unsigned* all_cells = leaders + size;
+  const auto own = [](int k) { return k * blockDim.x + threadIdx.x; };
+  // It differs between blocks, so that no two hot cells always meet.
+  const unsigned spread = (2 * blockIdx.x + 1) * 2654435761U;
+  const auto leader_of = [&](int k) { return leaders + __umulhi(cells[k] * spread, size); };
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+    detail::merge_equal_neighbours<R>(cells[k], values[k]);
+    all_cells[own(k)] = cells[k];
+    totals[own(k)] = detail::neutral_state<R>();
+    if (cells[k] != none) atomicExch(leader_of(k), own(k));
+  }
+  __syncthreads();
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+    const unsigned leader = cells[k] == none ? own(k) : *leader_of(k);
+    if (leader == own(k) || all_cells[leader] != cells[k]) continue;
+    detail::shared_merge(R{}, totals + leader, values[k]);
+    cells[k] = none;
+  }
+  __syncthreads();
+#pragma unroll
+  for (int k = 0; k < N; ++k) values[k] = R{}.merge(values[k], totals[own(k)]);
+}
+
+/// Where most entries are the first on their cell, a look saves nothing. Then the atomic's reply
+/// shows whether it has overwritten a NaN, which is put back.
+template <class T, bool Greatest, int N>
+__device__ __forceinline__ void exchange_extremes(extreme_reducer<T, T, Greatest> reducer, T* out,
+                                                  const unsigned (&cells)[N], const T (&values)[N],
+                                                  unsigned none) {
+  T before[N] = {};
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+    if (cells[k] == none) continue;
+    detail::as_integer_extreme<Greatest>(
+        out + cells[k], values[k], [&](bool greatest, auto* to, auto next) {
+          before[k] = detail::from_bits<T>(greatest ? atomicMax(to, next) : atomicMin(to, next));
+        });
+  }
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+    if (is_nan(before[k])) detail::global_merge(reducer, out + cells[k], before[k]);
+  }
+}
+
+// A thread takes `Items` values, coalesced, and has no loop.
+template <int Items, class T, class Tag, class Out>
+__global__ void __launch_bounds__(largest_block,
+                                  detail::resident_at_most(sizeof(Out) > 4 && Items > 1 ? 1 : 2,
+                                                           largest_block))
+    scatter_short_kernel(int size, divider<int> by_columns, bool merges,
+                         const __grid_constant__ scatter_reduce_call<T, Tag, Out> call,
+                         window_gate gate, fault_reporter faults) {
+  using reducer = typename scatter_reduce_call<T, Tag, Out>::reducer;
+  constexpr auto none = static_cast<unsigned>(absent);
+  if (gate.is_closed(call.indices.values)) return;
+  const auto threads = static_cast<int>(blockDim.x);
+  const spaced_at<int> item{0, static_cast<int>(blockIdx.x * threads * Items + threadIdx.x),
+                            threads, size};
+  const auto entry = [&](int k) { return by_columns.divide(item(k)).quotient; };
+  Out values[Items];
+#pragma unroll
+  for (int k = 0; k < Items; ++k) values[k] = call.as_output(call.in.data[item(k)]);
+  const auto rows = detail::load<Items>(call.indices, entry, faults);
+  unsigned cells[Items];
+#pragma unroll
+  for (int k = 0; k < Items; ++k) {
+    const unsigned cell = static_cast<unsigned>(rows.at[k]) * by_columns.divisor() +
+                          by_columns.divide(item(k)).remainder;
+    cells[k] = item.has(k) && rows.at[k] != absent ? cell : none;
+  }
+  if (merges) detail::merge_equal_cells<reducer>(cells, values, none);
+  if constexpr (looks_first<reducer>) {
+    if (call.in.rows < 8 * call.out.rows)
+      return detail::exchange_extremes(reducer{}, call.out.data, cells, values, none);
+  }
+  pack<Out, 1> seen[Items] = {};
+#pragma unroll
+  for (int k = 0; k < Items; ++k) {
+    if (cells[k] != none) seen[k] = detail::look_at<reducer, 1>(call.out.data + cells[k]);
+  }
+#pragma unroll
+  for (int k = 0; k < Items; ++k) {
+    if (cells[k] != none)
+      detail::atomic_merge_pack(reducer{}, call.out.data + cells[k], pack<Out, 1>{{values[k]}},
+                                seen[k]);
+  }
+}
+
+/// Each block adds to a hot key once. An output with hundreds of entries for each row is better off
+/// in the cache, and so are many rows that can be sent in packs.
+template <class T, class Tag, class Out>
+bool suits_short_kernel(const gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
+  const auto is_dense = [](const auto& rows) {
+    return detail::has_contiguous_rows(rows) && rows.row_stride == rows.columns;
+  };
+  const bool repays_cache = call.fits_cache(gpu.card()) &&
+                            call.in.rows >= resident_threads(gpu.device()) / 2 &&
+                            call.in.rows >= 2 * gpu.device().multiprocessors * call.out.rows;
+  return call.work() <= std::int64_t{most_atomics_on_a_key} * largest_block *
+                            (call.takes_packs(gpu.card()) ? 1 : 4) &&
+         !repays_cache && is_dense(call.in) && is_dense(call.out) &&
+         call.out.rows * call.out.columns <= INT32_MAX && gpu.policy().tiling() == tiling{};
+}
+
+template <class T, class Tag, class Out>
+void scatter_reduce_short(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
+                          const window_gate& gate) {
+  const int items = call.work() <= 2 * resident_threads(gpu.device()) ? 1 : 4;
+  constexpr bool drifts = std::is_same_v<Tag, sum> && std::is_same_v<Out, float>;
+  const std::int64_t fewest = drifts ? divide_up(call.work(), items * most_atomics_on_a_key) : 0;
+  const tiling chosen = gpu.choose_tiling({{fewest <= 256   ? 256
+                                            : fewest <= 512 ? 512
+                                                            : largest_block,
+                                            4}});
+  const int tile = chosen.block_threads * items;
+  const bool merges = call.in.rows > most_atomics_on_a_key;
+  const byte_count shared{merges ? tile * std::int64_t{sizeof(Out) + 2 * sizeof(unsigned)} : 0};
+  gpu.launch(
+      items == 1 ? scatter_short_kernel<1, T, Tag, Out> : scatter_short_kernel<4, T, Tag, Out>,
+      gpu.size_launch(chosen, divide_up(call.work(), tile), largest_count, shared).config,
+      static_cast<int>(call.work()), divider<int>{call.in.columns}, merges, call, gate,
+      gpu.faults());
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

@@ -1,0 +1,162 @@
+// How the threads of the direct scatter_reduce get their entries.
+#pragma once
+
+#include <warpfit/core/cache_hints.cuh>
+#include <warpfit/indexed/detail/scatter_reduce/cache_layout.hpp>
+#include <warpfit/indexed/detail/scatter_reduce/call.hpp>
+#include <warpfit/parts/reducers/atomic_merge.cuh>
+#include <warpfit/parts/reducers/held_row.cuh>
+
+namespace warpfit::detail {
+
+/// Multiprocessors differ by a tenth in their way to L2, and a block with a crowded cache by more.
+/// So steps are not shared out beforehand. The warps with one place in their blocks draw them from
+/// one counter, which needs no barrier, and keeps all blocks near each other in the input.
+class step_counters {
+ public:
+  step_counters(gpu_call& gpu, int warps, std::int64_t strips)
+      : pitch_{greater(strips, 64)},
+        counters_{reinterpret_cast<unsigned*>(gpu.zeroed_words(divide_up(warps * pitch_, 2)))} {}
+
+  /// A warp's first step has its block's number, and it calls this once in each of its steps. So
+  /// the last call of all leaves the counter at 0. The result is valid in the first lane.
+  __device__ unsigned draw(std::int64_t strip, unsigned steps) const {
+    if (steps == gridDim.x || lane_in_warp() != 0) return steps;
+    return gridDim.x + atomicInc(counters_ + warp_in_block() * pitch_ + strip, steps - 1);
+  }
+
+ private:
+  std::int64_t pitch_;  // puts the counters in different slices of L2
+  unsigned* counters_;
+};
+
+/// A thread has N columns, and a step is a few entries for each team of a block.
+struct scatter_layout {
+  int lanes;
+  int teams;
+  divider<int> by_lanes;
+  int items;      // of each team, in one step
+  int team_step;  // from one team's first entry to the next team's
+  int item_step;  // between a team's entries
+  unsigned steps;
+  int stretch;       // the steps of a block between two flushes of the cache, which bound its sums
+  int sample_shift;  // a stretch has 2^sample_shift samples
+  bool always_caches;
+  cache_layout cache;
+
+  WARPFIT_HOST_DEVICE int step() const { return teams * items; }
+};
+
+/// One thread's entries of one step. `Elements` says that both sides are plain arrays, of which the
+/// output has fewer than 2^31.
+template <int N, bool Elements, class T, class Tag, class Out>
+struct scatter_batch {
+  using call_type = scatter_reduce_call<T, Tag, Out>;
+  using reducer = typename call_type::reducer;
+  static constexpr int size = N == 1 && sizeof(Out) <= 4 ? 8 : 4;
+
+  std::conditional_t<Elements, int, std::int64_t> rows[size];
+  pack<Out, N> values[size];
+
+  /// The step has `count` entries from `begin` on. Those that the thread lacks become absent.
+  __device__ __forceinline__ void load(const call_type& call, const scatter_layout& layout,
+                                       std::int64_t begin, int count, int team, std::int64_t column,
+                                       const fault_reporter& faults) {
+    const spaced_at<std::int64_t> where{begin, Elements ? team : team * layout.team_step,
+                                        layout.item_step, count};
+    if (call.indices.values.is_int32() && load_usual(call, where, layout.items, column)) return;
+    const auto raw = call.indices.template start<size>(where, faults);
+    pack<T, N> loaded[size];
+#pragma unroll
+    for (int k = 0; k < size; ++k)
+      loaded[k] =
+          detail::load_once<N>(Elements ? call.in.data + where(k) : &call.in(where(k), column));
+    const auto checked = call.indices.template finish<size>(raw, where, faults);
+#pragma unroll
+    for (int k = 0; k < size; ++k) {
+      rows[k] = static_cast<std::decay_t<decltype(rows[0])>>(
+          where.has(k) && k < layout.items ? checked.at[k] : absent);
+#pragma unroll
+      for (int i = 0; i < N; ++i) values[k].at[i] = call.as_output(loaded[k].at[i]);
+    }
+  }
+
+  /// The same for int32_t. False if an index is out of range.
+  __device__ __forceinline__ bool load_usual(const call_type& call,
+                                             const spaced_at<std::int64_t>& where, int items,
+                                             std::int64_t column) {
+    const std::int64_t first = where.base + where.own;
+    const int* indices = detail::pinned(call.indices.values.template as<int>() + first);
+    const T* in = detail::pinned(Elements ? call.in.data + first : &call.in(first, column));
+    const auto exists = [&](int k) { return where.has(k) && (Elements || k < items); };
+    pack<T, N> loaded[size] = {};
+#pragma unroll
+    for (int k = 0; k < size; ++k) {
+      rows[k] = !exists(k) ? absent
+                : Elements ? __ldcs(indices + k * where.step)
+                           : __ldg(indices + k * where.step);
+      if (exists(k))
+        loaded[k] = detail::load_once<N>(in + k * where.step * (Elements ? 1 : call.in.row_stride));
+    }
+    const auto limit = static_cast<unsigned>(lesser(call.indices.limit, INT32_MAX));
+    bool are_in_range = true;
+#pragma unroll
+    for (int k = 0; k < size; ++k) {
+      are_in_range &= !exists(k) | (static_cast<unsigned>(rows[k]) < limit);
+#pragma unroll
+      for (int i = 0; i < N; ++i) values[k].at[i] = call.as_output(loaded[k].at[i]);
+    }
+    return are_in_range;
+  }
+
+  /// Merges the entries that follow each other on one row: within the thread, then across the warp.
+  __device__ __forceinline__ void merge_neighbours(int items) {
+#pragma unroll
+    for (int k = size - 1; k > 0; --k) {
+      if (rows[k] != rows[k - 1]) continue;
+#pragma unroll
+      for (int i = 0; i < N; ++i)
+        values[k - 1].at[i] = reducer{}.merge(values[k - 1].at[i], values[k].at[i]);
+      rows[k] = absent;
+    }
+    if constexpr (Elements) {
+#pragma unroll
+      for (int k = 0; k < size; ++k) {
+        if (k >= items) break;
+        if (k == 0 || __any_sync(all_lanes, rows[k] != absent))
+          detail::merge_equal_neighbours<reducer>(rows[k], values[k].at[0]);
+      }
+    }
+  }
+
+  __device__ __forceinline__ void send(const strided<Out>& out, std::int64_t column) const {
+    const auto target = [&](int k) {
+      return Elements ? out.data + rows[k] : &out(rows[k], column);
+    };
+    pack<Out, N> seen[size] = {};
+#pragma unroll
+    for (int k = 0; k < size; ++k) {
+      if (rows[k] != absent) seen[k] = detail::look_at<reducer, N>(target(k));
+    }
+#pragma unroll
+    for (int k = 0; k < size; ++k) {
+      if (rows[k] != absent) detail::atomic_merge_pack(reducer{}, target(k), values[k], seen[k]);
+    }
+  }
+};
+
+/// Asks for a later step early: the cache leaves room for only one block on a multiprocessor, whose
+/// loads alone could not cover the latency of DRAM. Loads of packs can, and what was asked for
+/// ahead of them would leave L2 again before its turn.
+template <class T, class Tag, class Out>
+__device__ void prefetch_entries(const scatter_reduce_call<T, Tag, Out>& call, std::int64_t first,
+                                 int count) {
+  if (first + count > call.in.rows) return;
+  call.indices.values.prefetch(first, count);
+  if (detail::has_contiguous_rows(call.in) && call.in.row_stride == call.in.columns &&
+      call.in.columns <= largest_block)
+    detail::prefetch_to_l2(&call.in(first, 0),
+                           count * static_cast<int>(call.in.columns * sizeof(T)));
+}
+
+}  // namespace warpfit::detail
