@@ -61,6 +61,56 @@ void prepare_bags(workload& w, wf::span<int32_t> entries, wf::span<int32_t> boun
           offsets.data(), indices.data(), weights.data(), table.data(), out.data()});
 }
 
+/// A team for each bag, whose threads each have four columns of one head.
+__global__ void plain_heads(const float4* table, const int32_t* indices, const float* weights,
+                            const int32_t* offsets, float4* out, int bags, unsigned heads) {
+  const int bag = static_cast<int>(blockIdx.x * blockDim.y + threadIdx.y);
+  if (bag >= bags) return;
+  const unsigned head = threadIdx.x * heads / blockDim.x;
+  float4 sum{};
+#pragma unroll 4
+  for (int64_t i = offsets[bag]; i < offsets[bag + 1]; ++i) {
+    const float4 row = __ldg(table + int64_t{__ldg(indices + i)} * blockDim.x + threadIdx.x);
+    const float weight = __ldg(weights + i * heads + head);
+    sum = {sum.x + weight * row.x, sum.y + weight * row.y, sum.z + weight * row.z,
+           sum.w + weight * row.w};
+  }
+  out[int64_t{bag} * blockDim.x + threadIdx.x] = sum;
+}
+
+/// An attention layer's aggregation.
+void prepare_heads(workload& w, int64_t edges, int64_t nodes) {
+  constexpr int heads = 8;
+  constexpr int width = heads * 16;
+  const auto indices = drawn(edges, nodes)(w);
+  const auto offsets = laid_out({lengths::uniform, 32}, edges)(w);
+  const int64_t count = offsets.size() - 1;
+  const auto table = whole_values<float>(w, nodes * width, 1, 7);
+  const auto weights = whole_values<float>(w, edges * heads, 2, 3);
+  const auto out = w.array<float>(count * width);
+  w.bytes = bytes_held(indices, weights, offsets, out, touched(table, edges * width));
+  w.measure([=](auto policy) {
+    wf::gather_reduce(policy, wf::matrix(table, nodes, width), indices, offsets,
+                      wf::matrix(out, count, width), wf::sum{},
+                      wf::weights(wf::matrix(weights, edges, heads)));
+  });
+  w.poison_before_check(out);
+  w.is_right = for_all(w, out.size(), [=] __host__ __device__(int64_t cell) {
+    const int64_t column = cell % width;
+    float sum = 0;
+    for (int64_t i = offsets[cell / width]; i < offsets[cell / width + 1]; ++i)
+      sum +=
+          weights[i * heads + column * heads / width] * table[int64_t{indices[i]} * width + column];
+    return out[cell] == sum;
+  });
+  w.peers["plain"] = [=, &w] {
+    const dim3 block{width / 4, plain::block / (width / 4)};
+    plain_heads<<<plain::blocks_for(count, block.y), block, 0, w.stream()>>>(
+        reinterpret_cast<const float4*>(table.data()), indices.data(), weights.data(),
+        offsets.data(), reinterpret_cast<float4*>(out.data()), static_cast<int>(count), heads);
+  };
+}
+
 void prepare_group(workload& w, int64_t size, int64_t groups) {
   const auto keys = drawn(size, groups)(w);
   const auto order = w.array<int32_t>(size);
@@ -109,6 +159,10 @@ case_list bag_cases(int64_t n) {
       false);
   add("bags_stencil_rows_64", spread::stencil, 27 * nodes, nodes, {lengths::equal, 27}, {64}, true);
   add("bags_rmat_rows_64", spread::rmat, 16 * nodes, nodes, {lengths::rmat, nodes}, {64}, true);
+  cases.push_back(
+      {"bags_8_heads_of_16",
+       [=](workload& w) { prepare_heads(w, at_least_one(n / 16), at_least_one(n / 256)); },
+       {"plain"}});
   const int64_t size = at_least_one(n / 4);
   add("bags_weighted", spread::uniform, size, n / 128, {lengths::uniform, 64}, {}, true);
   add("bags_weighted_power_law", spread::uniform, size, size / 4, {lengths::power_law, size}, {},

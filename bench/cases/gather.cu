@@ -85,8 +85,9 @@ auto prepare_gather(workload& w, wf::span<Index> indices, int64_t table_rows, in
 void prepare_planned_gather(workload& w, wf::span<int32_t> indices, int64_t table_rows,
                             int64_t width) {
   const auto gather = prepare_gather<float>(w, indices, table_rows, width);
-  w.measure(
-      [=, plan = plan_for(w, indices, table_rows, gather)](auto policy) { gather(policy, *plan); });
+  w.measure([=, plan = plan_for(w, indices, table_rows, wf::for_gather, gather)](auto policy) {
+    gather(policy, *plan);
+  });
 }
 
 struct entry_or_zero {

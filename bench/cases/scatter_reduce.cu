@@ -1,6 +1,8 @@
 // scatter_reduce, against plain atomics and against sorting with ReduceByKey.
 #include <cuda/atomic>
 
+#include <warpfit/indexed/gather_reduce.hpp>
+#include <warpfit/indexed/group.hpp>
 #include <warpfit/indexed/scatter_reduce.hpp>
 
 #include "cases/shapes.cuh"
@@ -43,8 +45,16 @@ void expect_scattered(workload& w, wf::span<T> in, wf::span<Index> indices, wf::
   });
 }
 
-/// Sets the sum up, and returns it as a function of a policy and the indices or a plan. 16-bit
-/// values go into float.
+/// The sum as a function of a policy and the indices or a plan.
+template <class T, class Sum>
+auto adding(wf::span<T> in, wf::span<Sum> out, int64_t width) {
+  return [=](auto policy, const auto& by) {
+    as_rows(width, in, out,
+            [&](auto from, auto to) { wf::scatter_reduce(policy, from, by, to, wf::sum{}); });
+  };
+}
+
+/// Sets the sum up, and returns its input and output. 16-bit values go into float.
 template <class T, class Index>
 auto prepare_scatter_add(workload& w, wf::span<Index> indices, int64_t table_rows, int64_t width) {
   using sum = wf::detail::arithmetic_t<T>;
@@ -60,18 +70,28 @@ auto prepare_scatter_add(workload& w, wf::span<Index> indices, int64_t table_row
   };
   if (width == 1 && w.gpu) w.peers["sort_by_key"] = sort_by_key<wf::sum>(w, in, indices, out);
 
-  const auto add = [=](auto policy, const auto& by) {
-    as_rows(width, in, out,
-            [&](auto from, auto to) { wf::scatter_reduce(policy, from, by, to, wf::sum{}); });
-  };
-  w.measure([=](auto policy) { add(policy, indices); });
-  return add;
+  w.measure([=, add = adding(in, out, width)](auto policy) { add(policy, indices); });
+  return std::pair{in, out};
 }
 
+/// Its peers are the library's own other ways: grouping once and then gathering, and no plan.
 void prepare_planned_scatter_add(workload& w, wf::span<int32_t> indices, int64_t table_rows,
                                  int64_t width) {
-  const auto add = prepare_scatter_add<float>(w, indices, table_rows, width);
-  w.measure([=, plan = plan_for(w, indices, table_rows, add)](auto policy) { add(policy, *plan); });
+  const auto [in, out] = prepare_scatter_add<float>(w, indices, table_rows, width);
+  const auto add = adding(in, out, width);
+  w.measure([=, plan = plan_for(w, indices, table_rows, wf::for_scatter, add)](auto policy) {
+    add(policy, *plan);
+  });
+  if (!w.gpu) return;
+  const auto order = w.array<int32_t>(indices.size());
+  const auto offsets = w.array<int32_t>(table_rows + 1);
+  wf::group(*w.gpu, indices, order, offsets);
+  w.peers["grouped"] = [=, &w, in = in, out = out] {
+    as_rows(width, in, out, [&](auto from, auto to) {
+      wf::gather_reduce(*w.gpu, from, order, offsets, to, wf::sum{});
+    });
+  };
+  w.peers["no_plan"] = [=, &w] { add(*w.gpu, indices); };
 }
 
 /// Every run starts from zeros, since an output that holds the maxima already would only be read.
@@ -126,7 +146,8 @@ bench_case planned_scatter_add_case(std::string name, const integers& indices, i
                                     int64_t width) {
   return {std::move(name),
           [=](workload& w) { prepare_planned_scatter_add(w, indices(w), table_rows, width); },
-          with_sorting({}, width)};
+          width == 1 ? std::vector<std::string>{"grouped", "sort_by_key"}
+                     : std::vector<std::string>{"grouped", "no_plan"}};
 }
 
 bench_case scatter_max_case(std::string name, const integers& indices, int64_t table_rows,
@@ -148,7 +169,16 @@ case_list scatter_reduce_cases(int64_t n) {
   add("scatter_add_zipf", spread::zipf, size, middle);
   add("scatter_add_uniform", spread::uniform, size, middle);
   add("scatter_add_large_table", spread::uniform, size, n);
-  cases.push_back(planned_scatter_add_case("scatter_add_plan", drawn(size, middle), middle, 1));
+  const auto add_planned = [&](const char* name, spread kind, int64_t entries, int64_t rows,
+                               int64_t width) {
+    cases.push_back(
+        planned_scatter_add_case(name, drawn(entries, rows, kind), at_least_one(rows), width));
+  };
+  add_planned("scatter_add_plan", spread::uniform, size, middle, 1);
+  add_planned("scatter_add_plan_zipf", spread::zipf, n / 100, middle, 1);
+  add_planned("scatter_add_plan_assembly", spread::hexahedra, n / 25, n / 200, 1);
+  add_planned("scatter_add_plan_rows_16", spread::uniform, n / 64, n / 1024, 16);
+  add_planned("scatter_add_plan_rows_64_rmat", spread::rmat, n / 128, n / 2048, 64);
   add("scatter_add_equal", spread::equal, size, middle);
   add("scatter_add_transpose", spread::transpose, size, n / 70);
   add("scatter_add_assembly_f64", spread::hexahedra, n / 5, n / 40, {1, types::f64});

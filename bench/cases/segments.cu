@@ -71,6 +71,39 @@ void prepare_segments(workload& w, wf::span<int32_t> bounds, int64_t size, row_t
   }
 }
 
+/// Segments whose reducer has a larger state than a sum's.
+template <class Out, class Reducer>
+auto prepare_wide_state(workload& w, wf::span<int32_t> offsets, wf::span<float> in,
+                        Reducer reducer) {
+  const auto out = w.array<Out>(offsets.size() - 1);
+  w.bytes = bytes_held(in, out, offsets);
+  w.measure([=](auto policy) { wf::reduce_segments(policy, in, offsets, out, reducer); });
+  w.poison_before_check(out);
+  return out;
+}
+
+void prepare_averages(workload& w, wf::span<int32_t> offsets, int64_t size) {
+  const auto in = whole_values<float>(w, size, 1, 7);
+  const auto out = prepare_wide_state<float>(w, offsets, in, wf::mean{});
+  w.is_right = for_all(w, out.size(), [=] __host__ __device__(int64_t s) {
+    float total = 0;
+    for (int32_t i = offsets[s]; i < offsets[s + 1]; ++i) total += in[i];
+    const auto length = static_cast<float>(offsets[s + 1] - offsets[s]);
+    return length == 0 ? out[s] != out[s] : out[s] == total / length;
+  });
+}
+
+void prepare_argmax(workload& w, wf::span<int32_t> offsets, int64_t size) {
+  const auto in = random_values<float>(w, size, 1);
+  const auto out = prepare_wide_state<wf::indexed_value<float>>(w, offsets, in, wf::argmax{});
+  w.is_right = for_all(w, out.size(), [=] __host__ __device__(int64_t s) {
+    int32_t best = offsets[s];
+    for (int32_t i = best; i < offsets[s + 1]; ++i) best = in[i] > in[best] ? i : best;
+    return best == offsets[s + 1] ||
+           (out[s].index == best - offsets[s] && out[s].value == in[best]);
+  });
+}
+
 void prepare_lines(workload& w, int64_t n, int64_t width, bool by_row) {
   const int64_t rows = at_least_one(n / width);
   const auto in = random_values<float>(w, rows * width, 1);
@@ -113,6 +146,13 @@ case_list segment_cases(int64_t n) {
   add("segments_mostly_empty", {lengths::mostly_empty, 65536}, size);
   add("segments_few_of_4096", {lengths::equal, 4096}, at_least_one(n / 27));
   add("segments_of_rows_32", {lengths::uniform, 64}, at_least_one(n / 32), 32);
+  for (const int64_t length : {4, 32, 1024}) {
+    const integers offsets = laid_out({lengths::uniform, 2 * length}, size);
+    cases.push_back({concat("segments_average_of_", length),
+                     [=](workload& w) { prepare_averages(w, offsets(w), size); }});
+    cases.push_back({concat("segments_argmax_of_", length),
+                     [=](workload& w) { prepare_argmax(w, offsets(w), size); }});
+  }
   for (const bool by_row : {true, false}) {
     for (const int64_t width : {4, 33, 1024, 0}) {
       cases.push_back(

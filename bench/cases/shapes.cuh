@@ -73,12 +73,12 @@ void as_rows(int64_t width, wf::span<A> a, wf::span<B> b, F f) {
 
 /// A plan for the indices. The workload's remark gives its memory, and the calls of
 /// operation(policy, indices or plan) after which it has paid for itself.
-template <class Operation>
+template <class Use, class Operation>
 std::shared_ptr<wf::index_plan> plan_for(workload& w, wf::span<int32_t> indices, int64_t table_rows,
-                                         Operation operation) {
+                                         Use use, Operation operation) {
   std::shared_ptr<wf::index_plan> plan;
   w.on_either([&](auto policy) {
-    plan = std::make_shared<wf::index_plan>(policy, indices, table_rows);
+    plan = std::make_shared<wf::index_plan>(policy, indices, table_rows, use);
     const auto median = [&](const std::function<void()>& run) {
       return 1e6 * quick_median(w.gpu.has_value(), run);
     };
