@@ -125,6 +125,22 @@ TEST_P(plan, large_rows_that_mostly_share_one_index) {
 
 using gpu_plan = gpu_test;
 
+TEST_F(gpu_plan, keeps_its_bits_when_a_verdict_is_recalled_and_takes_the_tiling_that_it_reports) {
+  std::vector<int> keys(1000000);
+  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = static_cast<int>(i / 1000);
+  const auto in = on_gpu(dice{1}.terms<float>(1000000));
+  const wf::index_plan sorted{gpu(), on_gpu(keys), 1000};
+  const auto sums = [&](wf::gpu_policy policy) {
+    const auto out = on_gpu(std::vector<float>(1000));
+    wf::scatter_reduce(policy, in, sorted, out, wf::sum{});
+    return out.get();
+  };
+  const auto sampled = sums(gpu().route("sampled"));
+  EXPECT_TRUE(same_bits(sums(gpu().route("sampled")), sampled));
+  const auto usual = sums(gpu());
+  EXPECT_TRUE(same_bits(sums(gpu().custom(gpu().last_call().tiling)), usual));
+}
+
 TEST_F(gpu_plan, stays_on_its_side) {
   const wf::index_plan on_host{wf::host, std::vector{0}, 1};
   EXPECT_THAT([&] { wf::gather(gpu(), gpu_room<int>(1), on_host, gpu_room<int>(1)); },

@@ -70,7 +70,8 @@ struct runner<planned_call<Bags>> {
       if (!gpu.takes(routes::cub_segmented) && !gpu.takes(routes::cub_for) && !bags.is_empty()) {
         const window_choice windowed = call.windows(gpu.card());
         const checked_indices& order = bags.source.indices;
-        if (takes_windows(gpu) && windowed.shape &&
+        const bool may_take_windows = takes_windows(gpu) && windowed.shape;
+        if (may_take_windows &&
             !recall_direct(gpu, sample_memo::of(gpu, order, *windowed.shape, call.identity))) {
           using value = typename planned_call<Bags>::value;
           const auto [sorted] = gpu.scratch(room_for<value>{order.size()});
@@ -80,8 +81,11 @@ struct runner<planned_call<Bags>> {
               gpu, segments_call{call.name, element_source<value>{{sorted, order.size(), 1, 1, 1}},
                                  bags.offsets, bags.reducer, bags.sink});
         }
-        if (windowed.pays || bags.repays_merge_path(gpu.card()) ||
-            gpu.policy().tiling() != tiling{}) {
+        using tile = element_tile_shape<decltype(bags.source), decltype(bags.reducer)>;
+        const tiling& request = gpu.policy().tiling();
+        if (request.block_threads != 0
+                ? request.block_threads == tile::threads
+                : may_take_windows || windowed.pays || bags.repays_merge_path(gpu.card())) {
           if (gpu.takes(routes::sampled)) gpu.hand_to(routes::direct);
           return detail::reduce_along_merge_path(gpu, bags);
         }
