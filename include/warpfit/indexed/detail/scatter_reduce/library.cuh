@@ -104,9 +104,10 @@ void scatter_reduce_by_sorting(gpu_call& gpu, const scatter_reduce_call<T, Tag, 
   const std::int64_t chunks = divide_up(call.in.rows, chunk);
   const std::int64_t bands = call.in.rows / (fold::band * chunk);
   const auto [of_chunks] = gpu.scratch(room_for<Out>{bands * fold::band * call.in.columns});
-  const sorted_positions sorted =
-      sort_with_cub(gpu, call.indices, absent_keys::anywhere,
-                    sorts_values ? reinterpret_cast<const std::uint32_t*>(call.in.data) : nullptr);
+  const sorted_positions sorted = sort_with_cub(
+      gpu, call.indices,
+      call.indices.mode == bounds_mode::skip ? absent_keys::last : absent_keys::anywhere,
+      sorts_values ? reinterpret_cast<const std::uint32_t*>(call.in.data) : nullptr);
   const fold folded{call, sorted, sorts_values, chunk, of_chunks};
   detail::for_each(gpu, chunks * call.in.columns, folded);
   detail::for_each(gpu, bands * call.in.columns, fold_band<T, Tag, Out>{folded});

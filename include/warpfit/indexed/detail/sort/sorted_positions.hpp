@@ -11,7 +11,7 @@ struct sorted_positions {
   integer_array order;
 };
 
-/// Letting them lie anywhere can save the sort a pass.
+/// Letting them lie anywhere can save the sort a pass. That suits a call that fails if it has any.
 enum class absent_keys { last, anywhere };
 
 /// With cub::DeviceRadixSort. The result lies in the call's scratch. If there are `words`, one for
