@@ -94,11 +94,11 @@ TEST_P(scatter_reduce, extremes_order_infinities_subnormals_and_nans_of_either_s
 TEST_P(scatter_reduce, large_sums_on_a_few_keys_do_not_drift) {
   for (const int size : {250000, 4000000, 100000000}) {
     const auto in = put(std::vector<float>(size, 0.3F));
-    for (const int keys : {1, 2}) {
+    for (const int keys : {1, 2, 3}) {
       std::vector<std::uint8_t> cycle(size);
       for (int i = 0; i < size; ++i) cycle[i] = static_cast<std::uint8_t>(1 + i % keys);
       const auto indices = put(cycle);
-      for (const int rows : {3, 100000}) {
+      for (const int rows : {4, 40000, 100000}) {
         const auto out = put(std::vector<float>(rows));
         call([&](auto p) { wf::scatter_reduce(p, in, indices, out, wf::sum{}); });
         const double expected = 0.3 * size / keys;
@@ -147,6 +147,17 @@ TEST_P(scatter_reduce, zeros_get_the_sign_that_addition_gives_them) {
   }
 }
 
+// With a power of two of rows, a sort of too few bits would leave the skipped ones among row 0's.
+TEST_P(scatter_reduce, skipped_entries_reach_no_row) {
+  std::vector<int> keys(4096);
+  std::fill_n(keys.begin() + 5, 100, -1);
+  const auto in = put(std::vector<float>(keys.size(), 1));
+  const auto indices = put(keys);
+  const auto out = put(std::vector<float>(1024));
+  call([&](auto p) { wf::scatter_reduce(p, in, indices, out, wf::sum{}, wf::skip); });
+  EXPECT_EQ(out.get()[0], 3996);
+}
+
 using gpu_scatter_reduce = gpu_test;
 
 // The two keys compete for one slot of the cache, and alternate, so that registers merge nothing.
@@ -167,14 +178,19 @@ TEST_F(gpu_scatter_reduce, large_sums_on_rival_keys_do_not_stall) {
 TEST_F(gpu_scatter_reduce, large_sums_do_not_drift_on_any_route) {
   constexpr int size = 100000000;
   const auto in = on_gpu(std::vector<float>(size, 0.3F));
-  const auto indices = on_gpu(std::vector<int>(size, 7));
-  for (const char* route : {"direct", "windows", "sampled", "cub_sort"}) {
-    for (const int rows : {1000000, 500000000}) {
-      wf::buffer<float> out{gpu(), rows};
-      wf::fill(gpu(), out, 0);
-      wf::scatter_reduce(gpu().route(route), in, indices, out, wf::sum{});
-      EXPECT_NEAR(download(wf::span{out.data() + 7, 1})[0], 0.3 * size, 0.3 * size * 2e-4)
-          << route << " into " << rows;
+  for (const int keys : {1, 3}) {
+    std::vector<int> cycle(size);
+    for (int i = 0; i < size; ++i) cycle[i] = 7 + i % keys;
+    const auto indices = on_gpu(cycle);
+    for (const char* route : {"direct", "windows", "sampled", "cub_sort"}) {
+      for (const int rows : {1000000, 100000000}) {
+        wf::buffer<float> out{gpu(), rows};
+        wf::fill(gpu(), out, 0);
+        wf::scatter_reduce(gpu().route(route), in, indices, out, wf::sum{});
+        const double expected = 0.3 * size / keys;
+        EXPECT_NEAR(download(wf::span{out.data() + 7, 1})[0], expected, expected * 2e-4)
+            << route << " onto " << keys << " of " << rows;
+      }
     }
   }
 }

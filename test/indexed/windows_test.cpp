@@ -95,7 +95,6 @@ TEST_F(gpu_windows, large_scatter_reduce_into_a_table_in_l2) {
 // Two keys have all but the first million entries of each sixteenth.
 TEST_F(gpu_windows, large_sums_on_keys_that_start_late_do_not_stall) {
   shrink_l2(gpu());
-  shrink_shared(gpu(), 28);
   constexpr int size = 1 << 26;
   constexpr int rows = 150000;
   std::vector<int> keys = scattered(size, rows);

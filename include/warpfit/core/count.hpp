@@ -14,6 +14,9 @@ namespace detail {
 
 inline constexpr std::int64_t largest_count = std::numeric_limits<std::int64_t>::max();
 
+/// 2^32 over the golden ratio. The high bits of its multiples are spread evenly.
+inline constexpr unsigned golden_ratio = 2654435761U;
+
 template <class T>
 inline constexpr bool is_integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 

@@ -37,7 +37,7 @@ WARPFIT_HOST_DEVICE std::uint64_t scramble(std::uint64_t x) {
 }
 
 __device__ unsigned hash(unsigned x) {
-  x = (x + 1) * 2654435761U;
+  x = (x + 1) * golden_ratio;
   return (x ^ x >> 15) * 0x85ebca6bU;
 }
 

@@ -129,6 +129,10 @@ WARPFIT_HOST_DEVICE sum_reducer<Acc> neutral(sum_reducer<Acc> reducer) {
   return reducer;
 }
 
+/// Whether a total loses digits that matter when tens of thousands of values are added one by one.
+template <class R>
+inline constexpr bool drifts = std::is_same_v<R, sum_reducer<float>>;
+
 /// From Hopper on, one atomic adds four floats.
 template <class Reducer>
 WARPFIT_HOST_DEVICE constexpr bool has_wide_atomic(int architecture) {

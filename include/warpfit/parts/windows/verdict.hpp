@@ -29,7 +29,7 @@ struct sample_memo {
   __device__ std::uint64_t word_for(const integer_array& indices) const {
     const int lane = lane_in_warp();
     const auto index = static_cast<unsigned>(indices[(indices.size - 1) * lane / (warp_lanes - 1)]);
-    return tag | __ballot_sync(all_lanes, (index + lane) * 2654435761U >> 31 != 0);
+    return tag | __ballot_sync(all_lanes, (index + lane) * golden_ratio >> 31 != 0);
   }
 #endif
 };

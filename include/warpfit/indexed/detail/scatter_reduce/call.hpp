@@ -41,7 +41,10 @@ struct scatter_reduce_call {
 
   window_choice windows(const thresholds& card) const {
     if (!has_elements()) return {work() == 0};
-    return choose_windows(card, indices, {window_use::merge, sizeof(Out), sizeof(T)});
+    const window_choice choice =
+        choose_windows(card, indices, {window_use::merge, sizeof(Out), sizeof(T)});
+    // A window in L2 gives nearly every entry an atomic of its own, however hot its key.
+    return drifts<reducer> && choice.shape && !choice.shape->in_shared ? window_choice{} : choice;
   }
 
   /// Many wide rows into a large output repay the library's sort, as it visits DRAM in order.

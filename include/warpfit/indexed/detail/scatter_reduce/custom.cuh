@@ -84,6 +84,11 @@ __global__ void __launch_bounds__(largest_block)
           cache.add(row, column, values, is_hashed);
         };
         for_each_batch(Elements && !is_hashed && !has_own_copies, true, [&](const batch& entries) {
+          detail::drain_some<reducer>(entries.rows, batch::size, step * largest_block + thread,
+                                      [&](auto row) {
+                                        if (row != absent)
+                                          cache.drain(static_cast<unsigned>(row), column);
+                                      });
 #pragma unroll
           for (int k = 0; k < batch::size; ++k) {
             if (entries.rows[k] != absent)

@@ -82,7 +82,7 @@ void scatter_reduce_part(host_call& host, const scatter_reduce_call<T, Tag, Out>
                          std::int64_t begin, std::int64_t end, const strided<Out>& out,
                          std::int64_t low) {
   call.indices.with_row_at(host.faults(), [&](auto row_at) {
-    if constexpr (std::is_same_v<Tag, sum> && std::is_same_v<Out, float>) {
+    if constexpr (drifts<typename scatter_reduce_call<T, Tag, Out>::reducer>) {
       // One entry in 256 is offered. The gaps vary, so that no pattern of keys escapes.
       spilled_rows spilled{out};
       for (std::uint32_t noise = 0; begin < end; noise = noise * 1664525U + 1013904223U) {

@@ -53,7 +53,6 @@ class hot_keys {
   __device__ unsigned operator[](int k) const { return rows_[k]; }
 
  private:
-  static constexpr unsigned golden_ratio = 2654435761U;
   static constexpr int capacity = 640;  // 5 of every 8 samples
 
   int count_;

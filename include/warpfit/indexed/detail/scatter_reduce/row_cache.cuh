@@ -55,6 +55,19 @@ class row_cache {
     for (int k = 0; k < N; ++k) detail::shared_merge(R{}, &values_[at].at[k], values.at[k]);
   }
 
+  /// Moves the thread's copy of a cell to the output, if the cache has the cell.
+  __device__ void drain(unsigned row, std::int64_t column) {
+    const auto [id, copied, single] = slots_of(row, column);
+    unsigned at = id << layout_.copy_shift | own_copy_;
+    if (layout_.is_hashed()) {
+      const bool is_hot = owner_of(copied) == id;
+      if (!is_hot && owner_of(layout_.copied_slots + single) != id) return;
+      at = is_hot ? copied << layout_.copy_shift | own_copy_ : layout_.copies() + single;
+    }
+#pragma unroll
+    for (int k = 0; k < N; ++k) detail::drain_into<R>(&out_(row, column) + k, &values_[at].at[k]);
+  }
+
   /// Every thread of the block calls it. Both kinds of slots fill whole warps.
   __device__ void flush() const {
     for (unsigned i = threadIdx.x; i < layout_.values(); i += blockDim.x) {
@@ -80,7 +93,6 @@ class row_cache {
   }
 
  private:
-  static constexpr unsigned golden_ratio = 2654435761U;
   static constexpr unsigned seen_once = 0x80000000U;  // beside an id that does not own its slot yet
   static constexpr unsigned nobody = 0xffffffffU;
 
@@ -100,10 +112,14 @@ class row_cache {
             hashed(golden_ratio, layout_.single_slots)};
   }
 
+  __device__ unsigned owner_of(unsigned slot) const {
+    return *static_cast<volatile unsigned*>(owners_ + slot);
+  }
+
   /// The slot's owner after this cell has reached it; from `seen_once` up if it has none. An owner
   /// never changes, so a plain look mostly settles it.
   __device__ unsigned claim(unsigned slot, unsigned id) const {
-    unsigned found = *static_cast<volatile unsigned*>(owners_ + slot);
+    unsigned found = owner_of(slot);
     if (found < seen_once) return found;
     if (found != (id | seen_once)) found = atomicCAS(owners_ + slot, found, id | seen_once);
     if (found != (id | seen_once)) return found;

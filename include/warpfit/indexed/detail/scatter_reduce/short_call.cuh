@@ -26,7 +26,7 @@ __device__ __forceinline__ void merge_equal_cells(unsigned (&cells)[N], Out (&va
   unsigned* all_cells = leaders + size;
   const auto own = [](int k) { return k * blockDim.x + threadIdx.x; };
   // It differs between blocks, so that no two hot cells always meet.
-  const unsigned spread = (2 * blockIdx.x + 1) * 2654435761U;
+  const unsigned spread = (2 * blockIdx.x + 1) * golden_ratio;
   const auto leader_of = [&](int k) { return leaders + __umulhi(cells[k] * spread, size); };
 #pragma unroll
   for (int k = 0; k < N; ++k) {
@@ -133,8 +133,9 @@ template <class T, class Tag, class Out>
 void scatter_reduce_short(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
                           const window_gate& gate) {
   const int items = call.work() <= 2 * resident_threads(gpu.device()) ? 1 : 4;
-  constexpr bool drifts = std::is_same_v<Tag, sum> && std::is_same_v<Out, float>;
-  const std::int64_t fewest = drifts ? divide_up(call.work(), items * most_atomics_on_a_key) : 0;
+  using reducer = typename scatter_reduce_call<T, Tag, Out>::reducer;
+  const std::int64_t fewest =
+      drifts<reducer> ? divide_up(call.work(), items * most_atomics_on_a_key) : 0;
   const tiling chosen = gpu.choose_tiling({{fewest <= 256   ? 256
                                             : fewest <= 512 ? 512
                                                             : largest_block,

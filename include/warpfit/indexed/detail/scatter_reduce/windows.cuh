@@ -39,7 +39,7 @@ struct merge_in_l2 {
     }
   }
 
-  /// A run on one key becomes one atomic, so that its sum does not stall.
+  /// A run on one key becomes one atomic.
   __device__ void finish(held& state) const {
     __syncwarp();
     detail::merge_equal_neighbours<typename call::reducer>(state.row, state.values.at[0]);
@@ -67,6 +67,12 @@ struct merge_in_shared {
     };
     T loaded[shared_batch::size] = {};
     batch.load(loaded, values);
+    detail::drain_some<reducer>(
+        batch.places, batch.count, static_cast<unsigned>(batch.base + batch.positions[0]),
+        [&](int place) {
+          detail::drain_into<reducer>(table + window.first_row + place,
+                                      static_cast<Out*>(window.memory) + place);
+        });
     // Atomics on one place queue up. So the warp guesses at a hot one, and merges that in
     // registers.
     const int own = batch.count > 0 ? batch.places[0] : -1 - lane_in_warp();
@@ -114,7 +120,7 @@ binned_indices scatter_reduce_by_window(gpu_call& gpu, const scatter_reduce_call
   if (shape.in_shared) {
     detail::walk_shared_windows(gpu, bins, next,
                                 merge_in_shared<T, Tag, Out>{values, call.out.data});
-  } else {
+  } else if constexpr (!drifts<typename scatter_reduce_call<T, Tag, Out>::reducer>) {
     detail::walk_l2_windows(gpu, bins, next, 1, merge_in_l2<T, Tag, Out>{values, call.out.data});
   }
   return bins;
