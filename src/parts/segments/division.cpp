@@ -98,9 +98,11 @@ segment_division divide(const segment_offsets& offsets, const team_block& block,
       division.always_short = static_cast<int>(longest);
     }
   }
+  // An owner that is alone adds its entries one by one: see folded_row.
   constexpr int longest_plain_sum = 4096;
   division.are_owners_alone = owned.ways_shift == 0 && longest <= longest_plain_sum;
-  if (stretches == owned.teams && !division.are_owners_alone && owned.turns > 1)
+  const bool has_rows = stretches == owned.teams;
+  if (has_rows && !division.are_owners_alone && owned.turns > 1)
     return divide(offsets, block, {owned.teams, 0}, always_short, stretches, least_stretch);
   return division;
 }

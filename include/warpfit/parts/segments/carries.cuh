@@ -26,10 +26,6 @@ struct tile_carries {
     }
     __syncthreads();
   }
-
-  __device__ std::int64_t slot(std::int64_t tile, std::int64_t column) const {
-    return column * tiles + tile;
-  }
 };
 
 /// Launches the kernel that finds each tile's cut.

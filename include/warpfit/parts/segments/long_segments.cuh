@@ -124,6 +124,7 @@ class hand_over_area {
 
   // Bad offsets can keep a segment's blocks from all arriving. So it is the last helper of all that
   // clears the counters. The first word counts the helpers, and in its upper half those with cuts.
+  // A block has had the replies to its own arrivals before it is counted, so none comes later.
 
   __device__ std::uint64_t count_block(bool has_cuts) const {
     if (own_thread() != 0) return 0;

@@ -18,7 +18,6 @@ struct unweighted {
   std::int64_t heads() const { return 1; }
   WARPFIT_HOST_DEVICE int head_of(std::int64_t /*column*/) const { return 0; }
   WARPFIT_HOST_DEVICE factor at(std::int64_t /*position*/, int /*head*/) const { return {}; }
-  WARPFIT_HOST_DEVICE static factor one() { return {}; }
   WARPFIT_HOST_DEVICE static T apply(factor /*none*/, const T& entry) { return entry; }
 
 #ifdef __CUDACC__
@@ -83,8 +82,6 @@ class weighted {
                        : detail::convert<Acc>(*address<W>(position, head));
   }
 
-  WARPFIT_HOST_DEVICE static Acc one() { return 1; }
-
   template <class T>
   WARPFIT_HOST_DEVICE static Acc apply(Acc weight, const T& entry) {
     return detail::wrapping_product(weight, detail::convert<Acc>(entry));
@@ -142,7 +139,7 @@ class weighted {
 
   strided<const W> weights_;
   divider<std::int64_t> by_head_width_;
-  int stride_bytes_;
+  int stride_bytes_;  // 0 if there are no weights
   bool are_short_;
 };
 
