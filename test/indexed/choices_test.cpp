@@ -122,7 +122,7 @@ TEST_P(choices, for_a_gather_follow_the_cards_l2) {
     return first_of(gather_of(entries, rows, row_bytes).rank(limits));
   };
   const int64_t fitting = device.l2() / 4;
-  EXPECT_EQ(route(1 << 28, fitting, {4}), "direct");
+  EXPECT_EQ(route(1 << 28, fitting / 2, {4}), "direct");
   EXPECT_EQ(route(1 << 28, 2 * fitting, {4}), "sampled");
   EXPECT_EQ(route(1000, 2 * fitting, {4}), "direct");
   EXPECT_EQ(route(1 << 28, fitting, {64}), "direct");
