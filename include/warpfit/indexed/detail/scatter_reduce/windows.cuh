@@ -56,23 +56,22 @@ struct merge_in_shared {
   const T* values;
   Out* table;
 
+  /// Places are shuffled within each 32, so that a stride of a power of two meets all banks.
+  __device__ static Out* total_at(const open_window& window, int place) {
+    return static_cast<Out*>(window.memory) + (place ^ ((place >> 5 ^ place >> 10) & 31));
+  }
+
   __device__ void open(const open_window& window) const {
     for (int row = static_cast<int>(threadIdx.x); row < window.rows; row += largest_block)
-      static_cast<Out*>(window.memory)[row] = detail::neutral_state<reducer>();
+      *total_at(window, row) = detail::neutral_state<reducer>();
   }
 
   __device__ void operator()(const open_window& window, const shared_batch& batch) const {
-    const auto release = [&](std::int64_t place, const pack<Out, 1>& total) {
-      detail::shared_merge(reducer{}, static_cast<Out*>(window.memory) + place, total.at[0]);
+    const auto release = [&](int place, const pack<Out, 1>& total) {
+      detail::shared_merge(reducer{}, total_at(window, place), total.at[0]);
     };
     T loaded[shared_batch::size] = {};
     batch.load(loaded, values);
-    detail::drain_some<reducer>(
-        batch.places, batch.count, static_cast<unsigned>(batch.base + batch.positions[0]),
-        [&](int place) {
-          detail::drain_into<reducer>(table + window.first_row + place,
-                                      static_cast<Out*>(window.memory) + place);
-        });
     // Atomics on one place queue up. So the warp guesses at a hot one, and merges that in
     // registers.
     const int own = batch.count > 0 ? batch.places[0] : -1 - lane_in_warp();
@@ -80,6 +79,13 @@ struct merge_in_shared {
         __ballot_sync(all_lanes, __popc(__match_any_sync(all_lanes, own)) >= 4);
     const int hot =
         crowded == 0 ? -1 : __shfl_sync(all_lanes, own, __ffs(static_cast<int>(crowded)) - 1);
+    if (crowded != 0) {
+      const auto noise = static_cast<unsigned>(batch.base + batch.positions[0]);
+      detail::drain_some<reducer>(batch.places, batch.count, noise, [&](int place) {
+        if (place != hot)
+          detail::drain_into<reducer>(table + window.first_row + place, total_at(window, place));
+      });
+    }
     Out of_hot = detail::neutral_state<reducer>();
 #pragma unroll
     for (int k = 0; k < shared_batch::size; ++k) {
@@ -98,7 +104,7 @@ struct merge_in_shared {
   __device__ void close(const open_window& window) const {
 #pragma unroll 4
     for (int row = static_cast<int>(threadIdx.x); row < window.rows; row += largest_block) {
-      const pack<Out, 1> total{{static_cast<const Out*>(window.memory)[row]}};
+      const pack<Out, 1> total{{*total_at(window, row)}};
       if (detail::has_changed<reducer>(total.at[0]))
         detail::atomic_merge_pack(reducer{}, table + window.first_row + row, total);
     }
