@@ -59,7 +59,7 @@ struct bag_source : finished_at_start {
   std::int64_t head_width() const { return table.columns / weighting.heads(); }
 
   template <class F>
-  void on_host(const fault_reporter& faults, F f) const {
+  WARPFIT_LOCAL void on_host(const fault_reporter& faults, F f) const {
     indices.with_row_at(faults, [&](auto row_at) {
       const auto weighted_by = [&](auto factor_at) {
         f([row_at, factor_at, all = table](std::int64_t /*segment*/, std::int64_t position,

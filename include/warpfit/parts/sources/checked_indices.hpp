@@ -83,7 +83,7 @@ struct checked_indices {
   /// On the host: calls f(row_at), where row_at(position) is at(). For int32_t it is as cheap as a
   /// plain loop's load.
   template <class F>
-  void with_row_at(const fault_reporter& faults, F f) const {
+  WARPFIT_LOCAL void with_row_at(const fault_reporter& faults, F f) const {
     const auto checking = [&](auto raw_at) {
       f([this, &faults, raw_at, rows = static_cast<std::uint64_t>(limit)](std::int64_t position) {
         const std::int64_t raw = raw_at(position);
