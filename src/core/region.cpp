@@ -89,7 +89,7 @@ void check_one(const char* operation, const region& r) {
 
 bool is_in_place(const region& out, const region& in) {
   return out.use == access::write_in_place && in.use == access::read && out.data == in.data &&
-         !in.is_scalar && out.rows == in.rows && out.element_bytes == in.element_bytes;
+         !in.is_apart && out.rows == in.rows && out.element_bytes == in.element_bytes;
 }
 
 }  // namespace

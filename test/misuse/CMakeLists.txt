@@ -7,7 +7,7 @@ foreach(line IN LISTS cases)
   target_link_libraries(${target} PRIVATE warpfit::warpfit)
   target_compile_definitions(${target} PRIVATE ${CMAKE_MATCH_1})
   set_target_properties(${target} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
-  add_test(NAME ${target} COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target ${target})
-  set_tests_properties(${target} PROPERTIES RESOURCE_LOCK build
-    PASS_REGULAR_EXPRESSION "static assertion failed[^\n]*warpfit: [^\n]*${CMAKE_MATCH_2}")
+  add_test(NAME ${target} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/expect_message "${CMAKE_MATCH_2}"
+           ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target ${target})
+  set_tests_properties(${target} PROPERTIES RESOURCE_LOCK build)
 endforeach()

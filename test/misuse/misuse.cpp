@@ -17,19 +17,37 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   wf::fill(gpu, values, 0);
 #if defined(NOT_PRECOMPILED)  // compile this file with nvcc
   wf::reduce(gpu, wf::span<short>{}, wf::sum{});
-#elif defined(CONST_OUTPUT)    // an output must not be const
+#elif defined(CONST_OUTPUT)        // an output must not be const
   wf::gather(gpu, values, indices, wf::span<const float>{values});
-#elif defined(LACKS_MEMBER)    // the reducer lacks .state merge
+#elif defined(LACKS_MEMBER)        // the reducer lacks .state merge
   wf::reduce(wf::host, values, lacks_merge{});
-#elif defined(FLOAT_INDICES)   // must be integers
+#elif defined(FLOAT_INDICES)       // must be integers
   wf::gather(gpu, values, values, values);
-#elif defined(WRONG_OPTION)    // does not take that option
+#elif defined(FLOAT_OFFSETS)       // `offsets` must be integers
+  wf::reduce_segments(gpu, values, values, values, wf::sum{});
+#elif defined(FLOAT_LENGTHS)       // `lengths` must be integers
+  wf::make_offsets(gpu, values, indices);
+#elif defined(WRONG_OPTION)        // does not take that option
   wf::scatter(gpu, values, indices, values, wf::unordered);
-#elif defined(FLOAT_INTO_INT)  // needs a floating output
+#elif defined(FLOAT_INTO_INT)      // needs a floating output
   wf::scatter_reduce(wf::host, values, indices, indices, wf::sum{});
-#elif defined(ARGUMENT_COUNT)  // another number of arguments
+#elif defined(ARGUMENT_COUNT)      // another number of arguments
   wf::launch(gpu, kernel, {}, values.data());
-#elif defined(ARGUMENT_TYPE)   // would be truncated
+#elif defined(ARGUMENT_TYPE)       // would be truncated
   wf::launch(gpu, kernel, {}, values.data(), 0.5);
+#elif defined(RAW_POINTER)         // `indices` is a raw pointer. pass wf::span
+  wf::gather(gpu, values, indices.data(), values);
+#elif defined(POINTER_IN_ZIP)      // `range` is a raw pointer. pass wf::span
+  wf::select(gpu, wf::zip(values, indices.data()), wf::zip(values, indices), wf::where(indices));
+#elif defined(POINTER_AS_WEIGHTS)  // `weights` is a raw pointer
+  wf::gather_reduce(gpu, values, indices, indices, values, wf::sum{}, wf::weights(values.data()));
+#elif defined(ITERATOR)            // `in` is an iterator. pass wf::iterated
+  values[0] = wf::reduce(gpu, std::vector<float>{}.begin(), wf::sum{});
+#elif defined(ZIP)                 // `in` takes no zip
+  wf::scan(gpu, wf::zip(values, values), values, wf::sum{});
+#elif defined(VIEW_AS_OUTPUT)      // `out` must lie in memory
+  wf::fill(gpu, wf::iota(4), 0);
+#elif defined(STD_PLUS)            // for std::plus pass wf::sum
+  wf::reduce_segments(gpu, values, indices, values, std::plus<>{});
 #endif
 }

@@ -4,10 +4,8 @@
 
 #include <cuda/std/tuple>
 
-#include <warpfit/core/integer_array.hpp>
-#include <warpfit/core/matrix.hpp>
+#include <warpfit/core/detail/view_types.hpp>
 #include <warpfit/core/options.hpp>
-#include <warpfit/core/span.hpp>
 
 namespace warpfit {
 namespace detail {
@@ -40,16 +38,27 @@ struct fill_option {
   cuda::std::tuple<Ts...> values;
 };
 
+template <class Input>
 struct order_option {
   using kind = order_kind;
-  integer_array lists;
+  Input lists;
 };
 
-template <class W>
+template <class Input>
 struct weights_option {
   using kind = weights_kind;
-  strided<const W> values;
+  Input values;
 };
+
+template <class... Options>
+auto bounds_option(const Options&... options) {
+  return detail::option_or<bounds_kind>(report_option{}, options...);
+}
+
+template <class Option>
+inline constexpr bool is_fill = false;
+template <class... Ts>
+inline constexpr bool is_fill<fill_option<Ts...>> = true;
 
 }  // namespace detail
 
@@ -73,16 +82,24 @@ detail::fill_option<Ts...> fill_with(const Ts&... values) {
 
 /// For gather_lists: output row i takes list lists[i].
 template <class Range>
-detail::order_option order(Range&& lists) {
-  return {detail::integers_of(lists)};
+auto order([[maybe_unused]] Range&& lists) {
+  if constexpr (detail::are_accepted<detail::argument::order<Range, detail::takes::views>>()) {
+    return detail::order_option<detail::input_t<Range&>>{detail::input_of(lists)};
+  } else {
+    return detail::order_option<span<const int>>{};
+  }
 }
 
 /// For gather_reduce with sum: a factor for each of the indices. A matrix has a row for each of the
 /// indices and a column for each head, and head h weighs the h-th equal share of a table's row.
 template <class Factors>
-auto weights(Factors&& factors) {
-  const auto rows = detail::input_rows(factors);
-  return detail::weights_option<typename decltype(rows)::value_type>{rows};
+auto weights([[maybe_unused]] Factors&& factors) {
+  using namespace detail::takes;
+  if constexpr (detail::are_accepted<detail::argument::weights<Factors, views | rows>>()) {
+    return detail::weights_option<detail::input_t<Factors&>>{detail::input_of(factors)};
+  } else {
+    return detail::weights_option<detail::refused>{};
+  }
 }
 
 }  // namespace warpfit

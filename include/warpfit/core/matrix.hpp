@@ -66,6 +66,7 @@ struct strided {
   WARPFIT_HOST_DEVICE T& operator()(std::int64_t row, std::int64_t column) const {
     return data[row * row_stride + column * column_stride];
   }
+  WARPFIT_HOST_DEVICE std::int64_t size() const { return rows; }
   strided transposed() const { return {data, columns, rows, column_stride, row_stride}; }
 };
 
@@ -82,14 +83,16 @@ bool rows_are_packs(const strided<T>& m) {
 }
 
 template <class T>
-inline constexpr bool is_mdspan = false;
+inline constexpr bool has_rows<strided<T>> = true;
 template <class T, class Extents, class Layout>
 inline constexpr bool is_mdspan<cuda::std::mdspan<T, Extents, Layout>> = true;
 
 template <class Rows>
 auto rows_of(Rows&& rows) {
   using view = std::decay_t<Rows>;
-  if constexpr (is_mdspan<view>) {
+  if constexpr (has_rows<view> && !is_mdspan<view>) {
+    return rows;
+  } else if constexpr (is_mdspan<view>) {
     static_assert(view::rank() == 2, "warpfit: rows must be an mdspan of rank 2");
     const auto count = [](auto n) { return static_cast<std::int64_t>(n); };
     return strided<typename view::element_type>{rows.data_handle(), count(rows.extent(0)),

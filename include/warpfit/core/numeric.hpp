@@ -9,26 +9,22 @@
 #include <typeinfo>
 
 #include <warpfit/core/config.hpp>
+#include <warpfit/core/detail/argument_kinds.hpp>
 
 namespace warpfit::detail {
 
 template <class... Ts>
 struct type_list {};
 
-template <class T, class... Options>
-inline constexpr bool is_one_of = (std::is_same_v<T, Options> || ...);
+template <class T>
+struct type_is {
+  using type = T;
+};
 
 template <class T, class List>
 inline constexpr bool is_listed = false;
 template <class T, class... Options>
 inline constexpr bool is_listed<T, type_list<Options...>> = is_one_of<T, Options...>;
-
-template <class Void, template <class...> class Expression, class... Ts>
-inline constexpr bool is_valid_with = false;
-template <template <class...> class Expression, class... Ts>
-inline constexpr bool is_valid_with<std::void_t<Expression<Ts...>>, Expression, Ts...> = true;
-template <template <class...> class Expression, class... Ts>
-inline constexpr bool is_valid = is_valid_with<void, Expression, Ts...>;
 
 template <class T>
 inline constexpr bool is_narrow_float = is_one_of<T, __half, __nv_bfloat16>;
@@ -59,6 +55,16 @@ WARPFIT_HOST_DEVICE To convert(const From& value) {
     return static_cast<To>(value);
   }
 }
+
+/// A __device__ lambda without a stated return type, whose result only device code can see.
+template <class F>
+inline constexpr bool hides_result =
+#if defined(__NVCC__) && defined(__CUDACC_EXTENDED_LAMBDA__)
+    __nv_is_extended_device_lambda_closure_type(F) &&
+    !__nv_is_extended_device_lambda_with_preserved_return_type(F);
+#else
+    false;
+#endif
 
 /// A name without spaces, for tuning keys: "f32", "i64", or the mangled name of any other type.
 template <class T>

@@ -123,6 +123,19 @@ WARPFIT_HOST_DEVICE void store_aligned(T* pointer, const pack<T, N>& values) {
   }
 }
 
+/// store_aligned, in one piece even where the element is a struct, if its type can be packed.
+template <class T, int N>
+WARPFIT_HOST_DEVICE void store_whole(T* pointer, const pack<T, N>& values) {
+  if constexpr (N == 1 && pack_items<T> > 1 && sizeof(T) > 1) {
+    using word =
+        std::conditional_t<sizeof(T) == 2, std::uint16_t,
+                           std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+    *reinterpret_cast<word*>(pointer) = detail::from_bits<word>(values);
+  } else {
+    detail::store_aligned(pointer, values);
+  }
+}
+
 template <class T, int N>
 WARPFIT_HOST_DEVICE void store_pack(T* pointer, const pack<T, N>& values) {
   if (detail::misalignment<N>(pointer) == 0) return detail::store_aligned(pointer, values);

@@ -28,7 +28,7 @@ struct region {
   std::int64_t column_stride = 1;
   std::int64_t element_bytes = 1;
   std::int64_t alignment = 1;
-  bool is_scalar = false;  ///< one element beside ranges of any size
+  bool is_apart = false;  ///< does not line up with the outputs, so none may lie in its place
 
   bool empty() const { return rows == 0 || columns == 0; }
 };
@@ -61,6 +61,12 @@ region writes(const char* name, const View& view) {
 template <class View>
 region writes_in_place(const char* name, const View& view) {
   return detail::region_of(name, access::write_in_place, view);
+}
+
+template <std::size_t N>
+std::array<region, N> apart(std::array<region, N> regions) {
+  for (region& r : regions) r.is_apart = true;
+  return regions;
 }
 
 template <std::size_t... N>

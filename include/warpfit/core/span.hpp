@@ -8,6 +8,7 @@
 
 #include <warpfit/core/config.hpp>
 #include <warpfit/core/count.hpp>
+#include <warpfit/core/detail/argument_kinds.hpp>
 
 namespace warpfit {
 
@@ -41,30 +42,6 @@ class span {
 
 namespace detail {
 
-template <class T>
-T* raw_pointer(T* pointer) {
-  return pointer;
-}
-
-// Thrust's containers return a wrapped pointer from data().
-template <class Wrapped>
-auto raw_pointer(const Wrapped& pointer) -> decltype(pointer.get()) {
-  return pointer.get();
-}
-
-template <class Range>
-using element_of =
-    std::remove_pointer_t<decltype(detail::raw_pointer(std::declval<Range&>().data()))>;
-
-template <class Range>
-using value_of = std::remove_cv_t<element_of<Range>>;
-
-template <class T, class = void>
-inline constexpr bool is_range = false;
-template <class T>
-inline constexpr bool is_range<T, std::void_t<element_of<T>, decltype(std::declval<T&>().size())>> =
-    true;
-
 template <class Range>
 auto span_of(Range&& range) {
   static_assert(is_range<Range>, "warpfit: this argument must be a range with data() and size()");
@@ -95,24 +72,35 @@ auto output_span(Range&& range) {
   return span{const_cast<typename view::value_type*>(elements.data()), elements.size()};
 }
 
-template <class... Ts>
+/// Each column is a span or a view.
+template <class... Columns>
 struct zipped {
-  cuda::std::tuple<span<Ts>...> columns;
+  cuda::std::tuple<Columns...> columns;
 };
 
-template <class T>
-inline constexpr bool is_zip = false;
-template <class... Ts>
-inline constexpr bool is_zip<zipped<Ts...>> = true;
+template <class... Columns>
+inline constexpr bool is_zip<zipped<Columns...>> = true;
+template <class... Columns>
+inline constexpr bool has_view<zipped<Columns...>> = (is_view<Columns> || ...);
 
-/// The spans of a zip, or of a single range, as a tuple.
-template <class Ranges, class View>
-auto columns_of(Ranges&& ranges, View view) {
-  if constexpr (is_zip<std::decay_t<Ranges>>) {
-    return cuda::std::apply([&](auto... column) { return cuda::std::make_tuple(view(column)...); },
-                            ranges.columns);
+template <class Range>
+auto span_or_view(Range&& range) {
+  if constexpr (is_view<std::decay_t<Range>>) {
+    return range;
   } else {
-    return cuda::std::make_tuple(view(ranges));
+    return detail::span_of(range);
+  }
+}
+
+/// The columns of a zip, or a single range, as a tuple of what `convert` makes of each.
+template <class Ranges, class Convert>
+auto columns_of(Ranges&& ranges, Convert convert) {
+  if constexpr (is_zip<std::decay_t<Ranges>>) {
+    return cuda::std::apply(
+        [&](const auto&... column) { return cuda::std::make_tuple(convert(column)...); },
+        ranges.columns);
+  } else {
+    return cuda::std::make_tuple(convert(ranges));
   }
 }
 
@@ -124,22 +112,22 @@ auto pointers_of(Columns& columns) {
 }
 
 template <class Ranges>
-auto input_columns(Ranges&& ranges) {
-  return detail::columns_of(ranges, [](auto& range) { return detail::input_span(range); });
-}
-
-template <class Ranges>
 auto output_columns(Ranges&& ranges) {
   return detail::columns_of(ranges, [](auto& range) { return detail::output_span(range); });
 }
 
 }  // namespace detail
 
-/// Several ranges of one length as one argument. It is a view: the ranges must outlive it.
+/// Several ranges or views of one length as one argument. The ranges must outlive it.
 template <class... Ranges>
 auto zip(Ranges&&... ranges) {
   static_assert(sizeof...(Ranges) > 0, "warpfit: zip needs at least one range");
-  return detail::zipped<detail::element_of<Ranges>...>{{detail::span_of(ranges)...}};
+  if constexpr (detail::are_accepted<detail::argument::range<Ranges, detail::takes::views>...>()) {
+    return detail::zipped<decltype(detail::span_or_view(ranges))...>{
+        {detail::span_or_view(ranges)...}};
+  } else {
+    return detail::refused{};
+  }
 }
 
 }  // namespace warpfit

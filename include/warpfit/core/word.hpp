@@ -10,6 +10,9 @@
 
 namespace warpfit::detail {
 
+/// The arrays of a zip that one launch moves.
+inline constexpr int most_columns = 8;
+
 /// The widest word that divides every one of these addresses, sizes and strides.
 template <class... Values>
 int common_word(Values... values) {

@@ -1,0 +1,78 @@
+// The counts that wf::first puts on a call. They are read when its kernels run.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <warpfit/core/count.hpp>
+
+namespace warpfit::detail {
+
+/// The least of a few integers in memory, or none at all.
+class late_count {
+ public:
+  static constexpr int most = 4;
+
+  late_count() = default;
+
+  template <class Integer>
+  explicit late_count(const Integer* count)
+      : counts_{count},
+        kinds_{(sizeof(Integer) == 8 ? wide : 0U) | (std::is_signed_v<Integer> ? has_sign : 0U)} {}
+
+  WARPFIT_HOST_DEVICE bool is_set() const { return counts_[0] != nullptr; }
+
+  /// How many of `bound` items count.
+  WARPFIT_HOST_DEVICE std::int64_t cut(std::int64_t bound) const {
+    if (!is_set()) return bound;
+    auto entries = static_cast<std::uint64_t>(lesser(bound, entries_));
+    WARPFIT_UNROLL
+    for (int k = 0; k < most; ++k) {
+      const std::uint64_t count = counts_[k] != nullptr ? read(k) : entries;
+      entries = count < entries ? count : entries;
+    }
+    return lesser(static_cast<std::int64_t>(entries) * each_ + extra_, bound);
+  }
+
+  /// The count for an array with `each` items for each of up to `entries`, and `extra` more.
+  late_count of_items(std::int64_t entries, std::int64_t each, int extra = 0) const {
+    late_count items = *this;
+    items.entries_ = lesser(entries_, entries);
+    items.each_ = each_ * each;
+    items.extra_ = extra_ * each + extra;
+    return items;
+  }
+
+  void add(const late_count& other) {
+    for (int from = 0; from < most && other.counts_[from] != nullptr; ++from) {
+      int to = 0;
+      while (to < most && counts_[to] != nullptr && counts_[to] != other.counts_[from]) ++to;
+      if (to == most) refuse("first", "a call takes at most ", most, " different counts");
+      counts_[to] = other.counts_[from];
+      kinds_ |= other.kind(from) << 2 * to;
+    }
+  }
+
+ private:
+  static constexpr unsigned wide = 1;
+  static constexpr unsigned has_sign = 2;
+
+  WARPFIT_HOST_DEVICE unsigned kind(int k) const { return kinds_ >> 2 * k & (wide | has_sign); }
+
+  WARPFIT_HOST_DEVICE std::uint64_t read(int k) const {
+    const bool is_wide = (kind(k) & wide) != 0;
+    const std::uint64_t bits = is_wide ? *static_cast<const any_wide*>(counts_[k])
+                                       : *static_cast<const std::uint32_t*>(counts_[k]);
+    return (kind(k) & has_sign) != 0 && bits >> (is_wide ? 63 : 31) != 0 ? 0 : bits;
+  }
+
+  using any_wide [[gnu::may_alias]] = std::uint64_t;  // long or long long
+
+  const void* counts_[most] = {};
+  unsigned kinds_ = 0;
+  std::int64_t extra_ = 0;
+  std::int64_t entries_ = largest_count;
+  std::int64_t each_ = 1;
+};
+
+}  // namespace warpfit::detail
