@@ -24,11 +24,13 @@ struct device_block {
   unsigned long long latest_verdict;  // see verdict_slot
 };
 
+inline constexpr int memo_count = 64;
+
 /// What kernels tell the host without its waiting.
 struct pinned_block {
   fault_mailbox faults;
-  unsigned long long verdict;  // see verdict_slot
-  std::uint64_t memos[64];     // see sample_memo
+  unsigned long long verdict;       // see verdict_slot
+  std::uint64_t memos[memo_count];  // see sample_memo
 };
 
 /// A call whose route the device chooses.
@@ -112,6 +114,8 @@ struct context_state : std::enable_shared_from_this<context_state> {
   byte_count result_bytes;
 
   scratch_arena scratch{heap};
+  std::int64_t kept_workspace = 0;    // see gpu_call::keep_scratch
+  unsigned recalls[memo_count] = {};  // see suits_windows
   retired_buffers retired;
 
   std::map<std::tuple<const void*, int, std::int64_t>, std::int64_t> resident_blocks;

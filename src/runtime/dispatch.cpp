@@ -56,6 +56,7 @@ class dispatcher {
 
   void run_automatic(gpu_policy policy) {
     const char* reason = "the default for these types and sizes";
+    is_request_ = false;
     if (state_.survey != nullptr) {
       note_defaults(*state_.survey);
     } else if (const tuning_choice* tuned = find_tuned()) {
@@ -84,7 +85,8 @@ class dispatcher {
   }
 
  private:
-  static bool allows(gpu_policy policy, const route& way) {
+  bool allows(gpu_policy policy, const route& way) const {
+    if (way.is_on_request && !is_request_) return false;
     if (const char* forced = forced_route(policy)) return way.is(forced);
     return policy.path() == path::automatic ||
            (policy.path() == way.path && (way.takes_tiling || policy.tiling() == tiling{}));
@@ -139,7 +141,7 @@ class dispatcher {
 
   void note_defaults(tuning_survey& survey) const {
     for (const auto& [way, can_run] : ranked_) {
-      if (!can_run) continue;
+      if (!can_run || way->is_on_request) continue;
       survey.defaults.try_emplace(key(), tuning_choice{way->path});
       const auto is_same = [name = way->name](const route* seen) { return seen->is(name); };
       if (std::none_of(survey.routes.begin(), survey.routes.end(), is_same))
@@ -152,6 +154,7 @@ class dispatcher {
   thresholds card_;
   ranking ranked_;
   std::exception_ptr first_refusal_;
+  bool is_request_ = state_.survey == nullptr;  // whether the caller chose the policy
 };
 
 }  // namespace

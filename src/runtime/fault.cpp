@@ -21,13 +21,15 @@ void record_on_host(fault_log& log, const fault& found) {
 }
 
 void throw_fault(const fault& found) {
-  constexpr const char* arguments[] = {"offsets", "order", "indices", "keys"};
+  constexpr const char* arguments[] = {"offsets", "order", "indices", "keys", "lengths"};
   const std::string value =
       found.is_unsigned ? concat(static_cast<std::uint64_t>(found.value)) : concat(found.value);
   const std::string valid = found.most < found.least
                                 ? std::string{"what it selects from is empty"}
                                 : concat("it must be from ", found.least, " to ", found.most);
-  const char* hint = found.kind == fault_kind::offset ? ", as offsets never fall" : "";
+  const char* hint = found.kind == fault_kind::offset   ? ", as offsets never fall"
+                     : found.kind == fault_kind::length ? ", for its end to fit the offsets' type"
+                                                        : "";
   throw index_error{concat("wf::", found.operation, ": ", arguments[static_cast<int>(found.kind)],
                            '[', found.position, "] is ", value, "; ", valid, hint),
                     found.position, found.value};

@@ -1,6 +1,7 @@
 #include <warpfit/runtime/detail/gpu_call.hpp>
 
 #include "runtime/context_state.hpp"
+#include "runtime/guards.hpp"
 #include "runtime/loaded_kernel.hpp"
 
 namespace warpfit::detail {
@@ -11,7 +12,26 @@ gpu_call::gpu_call(gpu_policy policy, const char* operation, const route& way,
       operation_{operation},
       way_{&way},
       card_{card},
-      faults_{&state_of(policy).on_device->faults, operation, ++state_of(policy).calls} {}
+      faults_{&state_of(policy).on_device->faults, operation, ++state_of(policy).calls},
+      workspace_used_{state_of(policy).kept_workspace} {}
+
+void gpu_call::keep_scratch() {
+  state_of(policy_).kept_workspace = workspace_used_;
+  state_of(policy_).scratch.keep(faults_.call);
+}
+
+void release_kept_scratch(gpu_policy policy) noexcept {
+  state_of(policy).kept_workspace = 0;
+  state_of(policy).scratch.stop_keeping();
+}
+
+void run_ahead(gpu_policy policy, const char* operation,
+               const std::function<void(gpu_call&)>& work) {
+  const device_guard guard{policy.device().ordinal};
+  gpu_call gpu{policy.automatic(), operation};
+  work(gpu);
+  gpu.keep_scratch();
+}
 
 cudaStream_t gpu_call::stream() const { return state_of(policy_).queue(); }
 
@@ -88,11 +108,6 @@ const launch_config& gpu_call::as_main(const launch_config& config) {
 void gpu_call::hand_to(const route& way) {
   way_ = &way;
   state_of(policy_).last_call.route = way.name;
-}
-
-std::uint64_t* gpu_call::memo_for(std::uint64_t key) const {
-  auto& memos = state_of(policy_).mailbox->memos;
-  return &memos[key % std::size(memos)];
 }
 
 void gpu_call::hand_to_recalled(const route& way) {

@@ -29,6 +29,14 @@ class scratch_arena {
   /// `bytes` is a multiple of the allocation alignment.
   std::byte* take(const asker& by, byte_count bytes);
 
+  /// What that call has taken stays in use for the calls after it.
+  void keep(unsigned long long call) {
+    for (block& b : blocks_) b.kept = b.used_by(call);
+  }
+  void stop_keeping() noexcept {
+    for (block& b : blocks_) b.kept = {};
+  }
+
   void release(cudaStream_t stream);
   void release_all(cudaStream_t stream) noexcept;
   void set_limit(std::optional<byte_count> limit, cudaStream_t stream);
@@ -43,10 +51,9 @@ class scratch_arena {
     graph_pin graphs = {};
     unsigned long long call = 0;  // the latest to use it
     byte_count used = {};         // by that call
+    byte_count kept = {};
 
-    byte_count used_by(unsigned long long asking) const {
-      return call == asking ? used : byte_count{};
-    }
+    byte_count used_by(unsigned long long asking) const { return call == asking ? used : kept; }
     bool is_idle(unsigned long long asking) const {
       return !graphs.is_held() && used_by(asking) == byte_count{};
     }

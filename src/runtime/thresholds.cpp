@@ -22,13 +22,13 @@ thresholds thresholds_for(const device_info& device, span<const int> architectur
   t.window_setup_entries = l2 / 11;
   t.together_in_l2_bytes = l2 / 2;
   t.l2_window_bytes = l2 / 8;
+  t.lead_bytes = l2 / 8;
 
   t.shared_window_bytes = lesser(t.shared_bytes, 180 << 10);
   t.cache_bytes = lesser(t.shared_bytes - (3 << 10), 192 << 10);
 
   t.sorted_row_bytes = scaled(1 << 29);
   t.cub_sort_keys = scaled(1 << 22);
-  t.cub_select_elements = scaled(1 << 22);
   t.long_tile_indices = scaled(1 << 26);
   t.merge_path_entries = scaled(24 << 20);
   return t;

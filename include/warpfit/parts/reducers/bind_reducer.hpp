@@ -12,15 +12,6 @@
 
 namespace warpfit::detail {
 
-template <class R>
-inline constexpr bool is_tag =
-    is_one_of<R, sum, minimum, maximum, mean, argmin, argmax, minmax, moments, exact_sum>;
-
-template <class T>
-struct type_is {
-  using type = T;
-};
-
 /// The wider type; floating if either is, and at least float. Among equals, B.
 template <class A, class B>
 constexpr auto choose_wider() {

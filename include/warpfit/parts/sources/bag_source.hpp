@@ -30,12 +30,10 @@ struct bag_source : finished_at_start {
            (indices.values.is_signed || indices.mode != bounds_mode::clamp);
   }
 
+  bag_source<T, unweighted<T>, Rows> without_weights() const { return {{}, table, indices, {}}; }
+
   std::string signature() const { return concat(type_name<T>(), ",t", bits_of(table.rows)); }
   std::int64_t size() const { return indices.size(); }
-  auto regions(const char* name) const {
-    return joined(row_source<T>{table}.regions(name), indices.regions("indices"),
-                  weighting.regions());
-  }
   std::int64_t bytes() const {
     return row_source<T>{table}.bytes() + indices.values.size * indices.values.width;
   }

@@ -24,7 +24,10 @@ struct checked_indices {
   fault_kind kind = fault_kind::index;
 
   WARPFIT_HOST_DEVICE std::int64_t size() const { return values.size; }
-  std::array<region, 1> regions(const char* name) const { return {reads(name, values)}; }
+  WARPFIT_HOST_DEVICE std::int64_t raw_at(std::int64_t position,
+                                          const fault_reporter& /*faults*/) const {
+    return values[position];
+  }
 
   WARPFIT_HOST_DEVICE bool in_range(std::int64_t raw) const {
     return static_cast<std::uint64_t>(raw) < static_cast<std::uint64_t>(limit);
@@ -140,22 +143,12 @@ struct checked_indices {
   }
 };
 
-template <class... Options>
-auto bounds_option(const Options&... options) {
-  return detail::option_or<bounds_kind>(report_option{}, options...);
-}
-
 template <class Option>
 constexpr bounds_mode mode_of(const Option& /*option*/) {
   return std::is_same_v<Option, report_option>  ? bounds_mode::report
          : std::is_same_v<Option, clamp_option> ? bounds_mode::clamp
                                                 : bounds_mode::skip;
 }
-
-template <class Option>
-inline constexpr bool is_fill = false;
-template <class... Ts>
-inline constexpr bool is_fill<fill_option<Ts...>> = true;
 
 template <class... Options>
 constexpr void refuse_fill() {

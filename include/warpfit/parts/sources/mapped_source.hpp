@@ -11,6 +11,7 @@ namespace warpfit::detail {
 
 template <class F, class... Sources>
 struct mapped_source {
+  static constexpr int arrays = (0 + ... + Sources::arrays);
   static constexpr int item_bytes = (0 + ... + Sources::item_bytes);
   static constexpr int pack_size =
       static_cast<int>(std::min({widest_access, Sources::pack_size...}));
@@ -22,19 +23,20 @@ struct mapped_source {
 
   WARPFIT_HOST_DEVICE std::int64_t size() const { return count; }
 
-  auto regions(const char* name) const {
-    return cuda::std::apply([&](const auto&... in) { return detail::joined(in.regions(name)...); },
-                            inputs);
+  auto at(std::int64_t i, const fault_reporter& faults) const {
+    return cuda::std::apply([&](const auto&... in) { return f(in.at(i, faults)...); }, inputs);
   }
 
-  /// On the host.
-  auto operator[](std::int64_t i) const {
-    return cuda::std::apply([&](const auto&... in) { return f(in[i]...); }, inputs);
-  }
-
-  template <int N>
+  /// That of the first array.
+  template <int N, std::size_t K = 0>
   WARPFIT_HOST_DEVICE int phase() const {
-    return cuda::std::get<0>(inputs).template phase<N>();
+    if constexpr (K == sizeof...(Sources)) {
+      return 0;
+    } else if constexpr (cuda::std::tuple_element_t<K, decltype(inputs)>::arrays == 0) {
+      return phase<N, K + 1>();
+    } else {
+      return cuda::std::get<K>(inputs).template phase<N>();
+    }
   }
 
   template <int N>
@@ -93,17 +95,31 @@ struct mapped_source {
 #endif
 };
 
+template <class F, class... Sources>
+struct source_value<mapped_source<F, Sources...>>
+    : type_is<std::decay_t<std::invoke_result_t<F&, const source_value_t<Sources>&...>>> {};
+
 /// f of arrays.
 template <class F, class... Ts>
 using mapped_arrays = mapped_source<F, memory_source<Ts>...>;
 
-template <class F, class... Ts>
-mapped_arrays<F, Ts...> map_arrays(const cuda::std::tuple<span<const Ts>...>& arrays,
-                                   std::int64_t size, const F& f) {
-  const auto sources = [](span<const Ts>... in) {
-    return cuda::std::make_tuple(memory_source<Ts>{in}...);
-  };
-  return {cuda::std::apply(sources, arrays), size, f};
+/// Output O of `Count`, from what the functor returned.
+WARPFIT_CALLS_EITHER_SIDE
+template <class T, std::size_t O, std::size_t Count, class Result>
+WARPFIT_HOST_DEVICE T output_of(const Result& result) {
+  if constexpr (Count == 1) {
+    return detail::convert<T>(result);
+  } else {
+    using cuda::std::get;
+    return detail::convert<T>(get<O>(result));
+  }
 }
+
+struct as_is {
+  template <class T>
+  WARPFIT_HOST_DEVICE T operator()(const T& value) const {
+    return value;
+  }
+};
 
 }  // namespace warpfit::detail

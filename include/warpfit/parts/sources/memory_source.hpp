@@ -7,6 +7,8 @@ namespace warpfit::detail {
 
 template <class T>
 struct memory_source : finished_at_start {
+  using value = T;
+  static constexpr int arrays = 1;
   static constexpr int item_bytes = sizeof(T);
   static constexpr int pack_size = pack_items<T>;
 
@@ -16,8 +18,7 @@ struct memory_source : finished_at_start {
 
   WARPFIT_HOST_DEVICE std::int64_t size() const { return values.size(); }
   WARPFIT_HOST_DEVICE const T* data() const { return values.data(); }
-  WARPFIT_HOST_DEVICE const T& operator[](std::int64_t i) const { return values[i]; }
-  std::array<region, 1> regions(const char* name) const { return {detail::reads(name, values)}; }
+  const T& at(std::int64_t i, const fault_reporter& /*faults*/) const { return values[i]; }
 
   template <int N>
   WARPFIT_HOST_DEVICE int phase() const {
@@ -49,9 +50,11 @@ struct memory_source : finished_at_start {
   template <int N>
   __device__ fragment<T, N> start(aligned_at where, const fault_reporter& /*faults*/) const {
     constexpr int n = access_items<N>;
-    fragment<T, N> loaded;
+    fragment<T, N> loaded{};
+    if (where.wanted == 0) return loaded;
 #pragma unroll
     for (int k = 0; k < N; k += n) unpack(detail::load_aligned<n>(data() + where(k)), loaded, k);
+    loaded.present &= where.wanted;
     return loaded;
   }
 
@@ -113,5 +116,13 @@ struct memory_source : finished_at_start {
     to.present = (1U << N) - 1;
   }
 };
+
+template <class Source>
+inline constexpr bool is_memory = false;
+template <class T>
+inline constexpr bool is_memory<memory_source<T>> = true;
+
+template <class T>
+struct named_as<memory_source<T>> : type_is<T> {};
 
 }  // namespace warpfit::detail

@@ -29,11 +29,6 @@ class element_source : public finished_at_start {
 
   static std::string signature() { return type_name<T>(); }
   WARPFIT_HOST_DEVICE std::int64_t size() const { return dense_.size(); }
-  std::array<region, 1> regions(const char* name) const {
-    const std::int64_t width = by_width_.divisor();
-    return {
-        detail::reads(name, strided<const T>{data(), size() / width, width, width + padding_, 1})};
-  }
 
   WARPFIT_CALLS_EITHER_SIDE
   template <class R>
@@ -127,7 +122,6 @@ struct row_source {
 
   static std::string signature() { return type_name<T>() + ",rows"; }
   std::int64_t size() const { return rows.rows; }
-  std::array<region, 1> regions(const char* name) const { return {detail::reads(name, rows)}; }
   std::int64_t bytes() const { return rows.rows * rows.columns * std::int64_t{sizeof(T)}; }
 
   template <int N>

@@ -3,13 +3,14 @@
 // A source has
 //   item_bytes                 the memory behind one value
 //   size()                     its extent
-//   regions(name)              that memory, as an array, for the checks on a call's arguments
 //   start<N>(where, faults)    starts the loads for N values, and returns whatever holds them
 //   finish<N>(started, where, faults)   the values, as a fragment
 // Two steps let a thread start all of its loads before it waits for any. `where` is one of the
 // structs below: where(k) is the position of value k, and where.has(k) says whether it is wanted.
 //
 // A source that streams also has
+//   at(position, faults)       one value, on the host
+//   arrays                     how many it reads in the order of its positions
 //   pack_size                  the values in one widest access
 //   phase<N>()                 N values lie aligned where their first position + phase divides by N
 //   is_aligned<N>(position)    whether they do so in all of its arrays
@@ -54,9 +55,11 @@ struct masked_at {
   WARPFIT_HOST_DEVICE bool has(int k) const { return has_bit(wanted, k); }
 };
 
-/// Consecutive positions inside the source, at which it is_aligned.
+/// Consecutive positions inside the source, at which it is_aligned. Memory may be read for those
+/// that are not wanted, and no functor is called for them.
 struct aligned_at : masked_at {
-  WARPFIT_HOST_DEVICE explicit aligned_at(std::int64_t start) : masked_at{start, ~0U} {}
+  WARPFIT_HOST_DEVICE explicit aligned_at(std::int64_t start, unsigned bits = ~0U)
+      : masked_at{start, bits} {}
 };
 
 /// The same at any alignment, with a pack's worth of the source on either side.
@@ -77,6 +80,17 @@ struct spaced_at {
   __device__ Position operator()(int k) const { return base + min(own + k * step, size - 1); }
   __device__ bool has(int k) const { return own + k * step < size; }
 };
+
+/// The positions position(k), of which the first `count` are wanted.
+template <class Position>
+struct listed_at {
+  Position position;
+  int count;
+
+  __device__ listed_at(Position of, int wanted) : position{of}, count{wanted} {}
+  __device__ std::int64_t operator()(int k) const { return position(k); }
+  __device__ bool has(int k) const { return k < count; }
+};
 #endif
 
 /// The base of a source whose start() returns the fragment itself.
@@ -93,12 +107,28 @@ template <class Source>
 inline constexpr bool has_indices = false;
 
 template <class S>
-using source_parts_t = decltype(S::item_bytes + std::declval<const S&>().size() +
-                                std::declval<const S&>().regions("").size());
+using source_parts_t = decltype(S::item_bytes + std::declval<const S&>().size());
 
 /// start() and finish() may exist only on the device, where no trait of the host's can see them.
 template <class S>
 inline constexpr bool is_source = is_valid<source_parts_t, S>;
+
+/// The values of a source that streams, unless its functor hides them from the host.
+template <class Source>
+struct source_value : type_is<typename Source::value> {};
+
+template <class Source>
+using source_value_t = typename source_value<Source>::type;
+
+/// Whether all of a source's arrays are aligned for N values wherever the first is.
+template <int N, class Source>
+bool aligns_together(const Source& source) {
+  return source.template is_aligned<N>((N - source.template phase<N>()) % N);
+}
+
+/// What a source is called in tuning keys.
+template <class Source>
+struct named_as : type_is<Source> {};
 
 /// Both steps.
 WARPFIT_CALLS_EITHER_SIDE

@@ -12,7 +12,6 @@ struct unweighted {
   using value = T;
   struct factor {};
 
-  std::array<region, 0> regions() const { return {}; }
   bool can_pack(int /*columns*/) const { return true; }
   bool is_narrow() const { return true; }
   std::int64_t heads() const { return 1; }
@@ -49,12 +48,7 @@ class weighted {
     static_assert(is_one_of<Given, W, Short>);
   }
 
-  std::array<region, 1> regions() const {
-    region all = detail::reads("weights", weights_);
-    if (are_short_) all.element_bytes = all.alignment = sizeof(Short);
-    return {all};
-  }
-
+  bool is_absent() const { return weights_.data == nullptr; }
   std::int64_t heads() const { return greater(weights_.columns, 1); }
 
   /// Null unless the weights are one array of W.

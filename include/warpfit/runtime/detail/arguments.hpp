@@ -17,11 +17,18 @@ void check_arguments(Policy policy, const char* operation, std::initializer_list
   detail::check_arguments(policy, operation, span<const region>{regions.begin(), regions.size()});
 }
 
-/// A source's regions, and the call's other arguments.
+template <std::size_t N>
+const std::array<region, N>& as_regions(const std::array<region, N>& several) {
+  return several;
+}
+
+inline std::array<region, 1> as_regions(const region& one) { return {one}; }
+
+/// Each of `more` is a region or an array of them.
 template <class Policy, std::size_t N, class... More>
-void check_arguments(Policy policy, const char* operation, const std::array<region, N>& of_source,
+void check_arguments(Policy policy, const char* operation, const std::array<region, N>& first,
                      const More&... more) {
-  const auto all = detail::joined(of_source, std::array<region, sizeof...(More)>{more...});
+  const auto all = detail::joined(first, detail::as_regions(more)...);
   detail::check_arguments(policy, operation, span<const region>{all.data(), all.size()});
 }
 

@@ -8,7 +8,7 @@
 namespace warpfit::detail {
 
 /// Within one call, faults of an earlier kind win, since they can cause the later ones.
-enum class fault_kind : int { offset, order, index, key };
+enum class fault_kind : int { offset, order, index, key, length };
 
 struct fault {
   const char* operation;

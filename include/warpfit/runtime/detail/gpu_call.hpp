@@ -4,9 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <cuda/std/type_traits>
+#include <functional>
 #include <tuple>
 #include <utility>
 
+#include <warpfit/core/detail/late_count.hpp>
 #include <warpfit/runtime/buffer.hpp>
 #include <warpfit/runtime/detail/cuda_check.hpp>
 #include <warpfit/runtime/detail/fault.hpp>
@@ -61,6 +63,16 @@ inline int items_to_fill(const device_info& device, std::int64_t size, int usual
   return static_cast<int>(within(size / (resident_threads(device) / 4), 1, usual));
 }
 
+/// The blocks of a kernel that may find nothing to do: few enough to leave quickly.
+inline std::int64_t few_waves(const device_info& device, int block_threads) {
+  return 4 * resident_threads(device) / block_threads;
+}
+
+/// That many for a kernel whose size is cut on the device, so that its time follows the count.
+inline std::int64_t most_blocks(const device_info& device, const late_count& count, int threads) {
+  return count.is_set() ? few_waves(device, threads) : largest_count;
+}
+
 class gpu_call {
  public:
   /// Work that has no choice of route needs neither of the last two.
@@ -97,6 +109,9 @@ class gpu_call {
         reinterpret_cast<Ts*>(std::exchange(next, next + padded(bytes_of<Ts>(requests.count))))...};
   }
 
+  /// Keeps the scratch taken so far from the context's later calls, until release_kept_scratch.
+  void keep_scratch();
+
   /// A copy of host values in the scratch. They travel as kernel arguments, so a graph keeps its
   /// own.
   const std::byte* upload(span<const std::byte> values);
@@ -127,9 +142,6 @@ class gpu_call {
   /// Says that a kernel will choose. If it posts the second route, the call reports that route's
   /// as_main launch.
   verdict_slot let_device_choose(const route& first, const route& second);
-
-  /// The context's place for what a sampler found out about the data that `key` stands for.
-  std::uint64_t* memo_for(std::uint64_t key) const;
 
   /// Says that an earlier call's sample chose this route.
   void hand_to_recalled(const route& way);
@@ -192,11 +204,17 @@ class gpu_call {
   const route* way_;
   const thresholds* card_;
   fault_reporter faults_;
-  std::int64_t workspace_used_ = 0;
+  std::int64_t workspace_used_;
   std::int64_t zeroed_used_ = 0;
   bool follows_kernel_ = false;
   bool overlaps_ = false;
 };
+
+void release_kept_scratch(gpu_policy policy) noexcept;
+
+/// Runs `work` as a step ahead of an operation, on the policy's device, and keeps its scratch.
+void run_ahead(gpu_policy policy, const char* operation,
+               const std::function<void(gpu_call&)>& work);
 
 #ifdef __CUDACC__
 /// See gpu_call::overlapping. It also lets the next such kernel start, which will wait here in

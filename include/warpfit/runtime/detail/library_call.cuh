@@ -1,7 +1,9 @@
 // Calling CUB from an operation's library path.
 #pragma once
 
+#include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/tabulate_output_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 #include <cub/device/device_for.cuh>
 
 #include <cstddef>
@@ -37,6 +39,12 @@ void run_cub(gpu_call& gpu, const Algorithm& algorithm) {
   detail::run_cub(gpu, algorithm, storage, room);
 }
 
+/// An input iterator that gives value_at(i).
+template <class ValueAt>
+auto input_through(const ValueAt& value_at) {
+  return thrust::make_transform_iterator(thrust::counting_iterator<std::int64_t>{0}, value_at);
+}
+
 // CCCL 3.2 deprecates this iterator for one that 3.0 lacks.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -57,6 +65,23 @@ void for_each(gpu_call& gpu, Count count, const F& f) {
     refuse<path_refused>(gpu.operation(), "CUB takes ", most_for_each, " items at once, not ",
                          count);
   if (count > 0) gpu.check(cub::DeviceFor::Bulk(count, f, gpu.stream()), "cub::DeviceFor");
+}
+
+template <class Count, class F>
+struct below_count {
+  F f;
+  Count bound;
+  late_count count;
+
+  __device__ void operator()(Count i) const {
+    if (i < count.cut(bound)) f(i);
+  }
+};
+
+/// Calls f(i) for every i below the count. Its time follows the bound.
+template <class Count, class F>
+void for_each(gpu_call& gpu, Count bound, const late_count& count, const F& f) {
+  detail::for_each(gpu, bound, below_count<Count, F>{f, bound, count});
 }
 
 }  // namespace WARPFIT_ABI

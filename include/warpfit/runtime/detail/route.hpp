@@ -13,6 +13,7 @@ struct route {
   const char* name;
   warpfit::path path;
   bool takes_tiling;
+  bool is_on_request = false;  // neither the automatic policy nor wf::tune takes it
 
   bool is(std::string_view other) const { return other == name; }
 };
@@ -34,13 +35,14 @@ inline constexpr route cub_for{"cub_for", path::library, false};
 inline constexpr route cub_transform{"cub_transform", path::library, false};
 inline constexpr route cub_reduce{"cub_reduce", path::library, false};
 inline constexpr route cub_segmented{"cub_segmented", path::library, false};
+inline constexpr route cub_scan{"cub_scan", path::library, false, true};  // its bits do not repeat
 inline constexpr route cub_select{"cub_select", path::library, false};
 inline constexpr route cub_sort{"cub_sort", path::library, false};
 
-inline constexpr const route* all[] = {&tiles,         &teams,         &merge_path, &direct,
-                                       &by_column,     &windows,       &sampled,    &radix_sort,
-                                       &sort_in_place, &cuda_memcpy,   &cub_for,    &cub_transform,
-                                       &cub_reduce,    &cub_segmented, &cub_select, &cub_sort};
+inline constexpr const route* all[] = {
+    &tiles,      &teams,         &merge_path,    &direct,      &by_column, &windows,
+    &sampled,    &radix_sort,    &sort_in_place, &cuda_memcpy, &cub_for,   &cub_transform,
+    &cub_reduce, &cub_segmented, &cub_scan,      &cub_select,  &cub_sort};
 
 }  // namespace routes
 

@@ -31,6 +31,9 @@ struct thresholds {
   /// two halves may each hold a copy (scatter_rows_3).
   std::int64_t l2_window_bytes;
 
+  /// How far ahead of its tiles a scan or a selection prefetches (scan_f32).
+  std::int64_t lead_bytes;
+
   /// A window in shared memory. What is left to L1 holds the loads in flight (gather_random).
   std::int64_t shared_window_bytes;
   /// A block's cache in scatter_reduce, which leaves the rest to L1 (scatter_add_zipf).
@@ -41,8 +44,6 @@ struct thresholds {
   std::int64_t sorted_row_bytes;
   /// CUB's sort repays its set-up above so many keys times passes (group_200).
   std::int64_t cub_sort_keys;
-  /// Likewise CUB's ordered select, above so many elements (select_50_ordered).
-  std::int64_t cub_select_elements;
   /// The kernel's longer tiles pay from so many indices on (stencil_cube).
   std::int64_t long_tile_indices;
   /// The merge path repays its launches from so many elements on (segments_mean_32).
