@@ -99,19 +99,5 @@ TEST(tiling, is_completed_or_refused_with_what_is_accepted) {
   }
 }
 
-TEST(tile_schedule, can_be_cut_to_a_size_that_is_known_later) {
-  for (const wf::loop kind : {wf::loop::grid_stride, wf::loop::block_stride}) {
-    const auto cut = wf::detail::tile_schedule{1000, 7, kind}.cut_to(20);
-    std::vector<int> visits(1000);
-    for (unsigned block = 0; block < 7; ++block) {
-      int own = 0;
-      for (const int64_t tile : cut.of_block(block)) own += ++visits[tile];
-      EXPECT_LE(own, 3);
-    }
-    EXPECT_EQ(std::count(visits.begin(), visits.begin() + 20, 1), 20);
-    EXPECT_EQ(std::count(visits.begin(), visits.end(), 0), 980);
-  }
-}
-
 }  // namespace
 }  // namespace test

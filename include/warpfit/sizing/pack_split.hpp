@@ -13,6 +13,12 @@ struct pack_split {
   std::int64_t packs;
   std::int64_t packed_items;
 
+  /// The same packs, as far as they lie within the first `count` elements.
+  WARPFIT_HOST_DEVICE pack_split cut_to(std::int64_t count, int pack_items) const {
+    const std::int64_t whole = within((count - head) / pack_items, 0, packs);
+    return {count, lesser(head, count), whole, whole * pack_items};
+  }
+
   WARPFIT_HOST_DEVICE std::int64_t edge_items() const { return size - packed_items; }
   WARPFIT_HOST_DEVICE std::int64_t edge_position(std::int64_t k) const {
     return k < head ? k : k + packed_items;

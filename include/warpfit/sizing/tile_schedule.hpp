@@ -22,12 +22,6 @@ class tile_schedule {
   WARPFIT_HOST_DEVICE std::int64_t tiles() const { return static_cast<std::int64_t>(tiles_); }
   WARPFIT_HOST_DEVICE std::int64_t blocks() const { return blocks_; }
 
-  /// The same blocks and loop over at most `tiles`, for a size that only the device knows.
-  WARPFIT_HOST_DEVICE tile_schedule cut_to(std::int64_t tiles) const {
-    return {lesser(tiles, this->tiles()), blocks_,
-            step_ == blocks_ ? loop::grid_stride : loop::block_stride};
-  }
-
   WARPFIT_HOST_DEVICE index_range of_block(unsigned block) const {
     const std::uint64_t first = block * spacing_;
     return {first, first + length_ < tiles_ ? first + length_ : tiles_, step_};

@@ -4,8 +4,6 @@
 
 #include <cub/util_ptx.cuh>
 #include <cub/util_type.cuh>
-#include <cub/warp/warp_scan.cuh>
-
 #include <warpfit/core/cub_names.cuh>
 #include <warpfit/parts/reducers/reducer_traits.hpp>
 
@@ -43,26 +41,56 @@ __device__ state_t<R> block_merge(const R& reducer, state_t<R> state) {
   return detail::warp_merge(reducer, has_warp ? of_warp[threadIdx.x].Alias() : reducer.identity());
 }
 
-struct block_count {
-  int before;  // in the threads before this one
-  int total;
-};
+/// The merge of this lane's state and those of `reach` lanes before it.
+template <class R>
+__device__ state_t<R> warp_scan(const R& reducer, state_t<R> state, int reach) {
+#pragma unroll
+  for (int distance = 1; distance < warp_lanes; distance *= 2) {
+    const state_t<R> earlier = cub::ShuffleUp<warp_lanes>(state, distance, 0, all_lanes);
+    if (distance <= reach) state = reducer.merge(earlier, state);
+  }
+  return state;
+}
 
-/// The block is whole warps, and synchronizes before it calls this again.
-__device__ inline block_count count_in_block(int own) {
-  using scan = cub::WarpScan<int>;
-  __shared__ scan::TempStorage storage[largest_block / warp_lanes];
-  __shared__ int of_warp[largest_block / warp_lanes];
+/// The lanes back to the nearest that has its bit in `marked`, which may be this one, or to lane 0.
+__device__ inline int reach_to(unsigned marked) {
   const int lane = lane_in_warp();
-  const int warp = warp_in_block();
-  block_count count{};
-  scan{storage[warp]}.ExclusiveSum(own, count.before, count.total);
-  if (lane == 0) of_warp[warp] = count.total;
+  return lane - (warp_lanes - 1 - __clz(static_cast<int>((marked & ((2U << lane) - 1)) | 1)));
+}
+
+/// What lies before this warp, given its own total in lane 0. The first warp calls
+/// before_block(total) for what lies before the block, which it needs in lane 0. The block is whole
+/// warps, and synchronizes before it calls this again.
+template <class R, class BeforeBlock>
+__device__ __forceinline__ state_t<R> before_warp(const R& reducer, const state_t<R>& total,
+                                                  BeforeBlock before_block) {
+  __shared__ cub::Uninitialized<state_t<R>> of_warp[largest_block / warp_lanes];
+  const int lane = lane_in_warp();
+  if (lane == 0) of_warp[warp_in_block()].Alias() = total;
   __syncthreads();
-  int warp_start = lane < static_cast<int>(blockDim.x) / warp_lanes ? of_warp[lane] : 0;
-  scan{storage[warp]}.ExclusiveSum(warp_start, warp_start, count.total);
-  count.before += __shfl_sync(all_lanes, warp_start, warp);
-  return count;
+  if (warp_in_block() == 0) {
+    const bool has_warp = lane < static_cast<int>(blockDim.x) / warp_lanes;
+    const state_t<R> up_to =
+        detail::warp_scan(reducer, has_warp ? of_warp[lane].Alias() : reducer.identity(), lane);
+    const state_t<R> before = cub::ShuffleIndex<warp_lanes>(
+        before_block(cub::ShuffleIndex<warp_lanes>(up_to, warp_lanes - 1, all_lanes)), 0,
+        all_lanes);
+    const state_t<R> below = cub::ShuffleUp<warp_lanes>(up_to, 1, 0, all_lanes);
+    of_warp[lane].Alias() = lane == 0 ? before : reducer.merge(before, below);
+  }
+  __syncthreads();
+  return of_warp[warp_in_block()].Alias();
+}
+
+/// The same for each thread, given its own state.
+template <class R, class BeforeBlock>
+__device__ __forceinline__ state_t<R> before_thread(const R& reducer, const state_t<R>& own,
+                                                    BeforeBlock before_block) {
+  const state_t<R> up_to = detail::warp_scan(reducer, own, lane_in_warp());
+  const state_t<R> below = cub::ShuffleUp<warp_lanes>(up_to, 1, 0, all_lanes);
+  const state_t<R> before = detail::before_warp(
+      reducer, cub::ShuffleIndex<warp_lanes>(up_to, warp_lanes - 1, all_lanes), before_block);
+  return lane_in_warp() == 0 ? before : reducer.merge(before, below);
 }
 
 /// What earlier threads hold of the segment that is open when this thread starts. `open` is the
@@ -75,13 +103,7 @@ __device__ state_t<R> open_prefix(const R& reducer, state_t<R> open, bool closes
   const int lane = lane_in_warp();
   const int warp = warp_in_block();
   const unsigned closers = __ballot_sync(all_lanes, closes);
-  const int reach =
-      lane - (warp_lanes - 1 - __clz(static_cast<int>((closers & ((2U << lane) - 1)) | 1)));
-#pragma unroll
-  for (int distance = 1; distance < warp_lanes; distance *= 2) {
-    const state_t<R> earlier = cub::ShuffleUp<warp_lanes>(open, distance, 0, all_lanes);
-    if (distance <= reach) open = reducer.merge(earlier, open);
-  }
+  open = detail::warp_scan(reducer, open, reach_to(closers));
   if (lane == warp_lanes - 1) {
     warp_open[warp].Alias() = open;
     warp_closes[warp] = closers != 0;

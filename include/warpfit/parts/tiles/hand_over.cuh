@@ -33,8 +33,7 @@ struct posted_words {
   }
 };
 
-/// A state from each block to the last one, 32 bits to a word. The reader leaves the words at 0.
-/// Only it ever waits, so the blocks need not be resident.
+/// States that blocks post, 32 bits to a word.
 template <class State>
 struct posted_states {
   static constexpr int words = static_cast<int>(divide_up(sizeof(State), sizeof(std::uint32_t)));
@@ -48,56 +47,41 @@ struct posted_states {
     for (int w = 0; w < words; ++w) slots.post(block * words + w, std::uint64_t{1} << 32 | bits[w]);
   }
 
-  __device__ State collect(std::int64_t block) const {
+  struct glimpse {
     std::uint64_t seen[words];
+  };
+
+  __device__ glimpse peek(std::int64_t block) const {
+    glimpse first;
 #pragma unroll
-    for (int w = 0; w < words; ++w) seen[w] = slots.peek(block * words + w);
+    for (int w = 0; w < words; ++w) first.seen[w] = slots.peek(block * words + w);
+    return first;
+  }
+
+  /// Every peek asks for all the words, so that none costs a trip of its own.
+  __device__ State await(std::int64_t block, glimpse last) const {
     std::uint32_t bits[words];
+    for (;; last = peek(block)) {
+      bool is_whole = true;
 #pragma unroll
-    for (int w = 0; w < words; ++w) {
-      bits[w] = static_cast<std::uint32_t>(slots.await(block * words + w, seen[w]));
-      slots.post(block * words + w, 0);
+      for (int w = 0; w < words; ++w) {
+        is_whole &= last.seen[w] != 0;
+        bits[w] = static_cast<std::uint32_t>(last.seen[w]);
+      }
+      if (is_whole) break;
     }
     State state;
     ::memcpy(static_cast<void*>(&state), bits, sizeof state);
     return state;
   }
+
+  /// For the only reader of a state, which leaves its words at 0.
+  __device__ State collect(std::int64_t block) const {
+    const State state = await(block, peek(block));
+#pragma unroll
+    for (int w = 0; w < words; ++w) slots.post(block * words + w, 0);
+    return state;
+  }
 };
-
-/// The sum of all earlier tiles' counts, in the same pass (Merrill and Garland's decoupled
-/// look-back). One whole warp calls it. It reads 128 tiles at a step, since at full bandwidth about
-/// that many start during one trip to L2.
-__device__ inline std::int64_t look_back(posted_words statuses, std::int64_t tile, int count) {
-  // A status is a count times four, plus one of these.
-  constexpr std::uint64_t counts_own_tile = 1;
-  constexpr std::uint64_t counts_all_so_far = 2;
-  constexpr int depth = 4;
-  const int lane = lane_in_warp();
-  if (lane == 0) statuses.post(tile, 4 * count + counts_own_tile);
-
-  std::int64_t before = 0;
-  unsigned complete = 0;
-  for (std::int64_t nearest = tile - 1 - lane; complete == 0; nearest -= depth * warp_lanes) {
-    std::uint64_t seen[depth];
-#pragma unroll
-    for (int k = 0; k < depth; ++k) {
-      const std::int64_t earlier = nearest - k * warp_lanes;
-      seen[k] = earlier < 0 ? counts_all_so_far : statuses.peek(earlier);
-    }
-#pragma unroll
-    for (int k = 0; k < depth; ++k) {
-      if (complete != 0) break;
-      const std::uint64_t status = statuses.await(nearest - k * warp_lanes, seen[k]);
-      complete = __ballot_sync(all_lanes, (status & counts_all_so_far) != 0);
-      if ((complete & ((1U << lane) - 1)) == 0) before += static_cast<std::int64_t>(status >> 2);
-    }
-  }
-#pragma unroll
-  for (int distance = warp_lanes / 2; distance > 0; distance /= 2) {
-    before += __shfl_xor_sync(all_lanes, before, distance);
-  }
-  if (lane == 0) statuses.post(tile, 4 * (before + count) + counts_all_so_far);
-  return before;
-}
 
 }  // namespace warpfit::detail
