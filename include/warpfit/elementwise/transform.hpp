@@ -1,11 +1,12 @@
 #pragma once
 
+#include <warpfit/core/views.hpp>
 #include <warpfit/elementwise/detail/transform_call.hpp>
 #include <warpfit/elementwise/detail/transform_host.hpp>
+#include <warpfit/parts/sources/view_store.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
 #ifdef __CUDACC__
-#include <warpfit/elementwise/detail/transform_custom.cuh>
-#include <warpfit/elementwise/detail/transform_library.cuh>
+#include <warpfit/elementwise/detail/transform_gpu.cuh>
 #endif
 
 namespace warpfit {
@@ -14,8 +15,8 @@ inline namespace WARPFIT_ABI {
 
 template <class F, class In, class Out>
 struct runner<transform_call<F, In, Out>> {
-  static void on_host(host_call& /*host*/, const transform_call<F, In, Out>& call) {
-    detail::transform_on_host(call);
+  static void on_host(host_call& host, const transform_call<F, In, Out>& call) {
+    detail::transform_on_host(host, call);
   }
 
 #ifdef __CUDACC__
@@ -26,29 +27,40 @@ struct runner<transform_call<F, In, Out>> {
 #endif
 };
 
-/// The regions are those of the call's arguments, under the names that its caller knows them by.
-template <class Policy, class... Ins, class... Outs, class F>
-void checked_transform(Policy policy, const char* name, std::initializer_list<region> regions,
-                       cuda::std::tuple<span<const Ins>...> in, cuda::std::tuple<span<Outs>...> out,
-                       F f) {
-  const std::int64_t size = cuda::std::get<0>(out).size();
-  for (const region& r : regions) {
-    if (r.is_scalar) continue;
-    check_size(name, r.name, r.rows, "out", size);
-  }
-  detail::check_arguments(policy, name, regions);
-  detail::dispatch(policy, transform_call<F, type_list<Ins...>, type_list<Outs...>>{
-                               name, size, in, detail::pointers_of(out), f});
+template <class F, class... Sources, class... Outs>
+transform_call<F, type_list<Sources...>, type_list<Outs...>> transform_call_for(
+    const char* name, const mapped_source<F, Sources...>& source,
+    const cuda::std::tuple<span<Outs>...>& out, const late_count& count) {
+  return {name, source.size(), source.inputs, detail::pointers_of(out), source.f, count};
 }
 
-template <class Policy, class In, class Out, class F, std::size_t... K, std::size_t... O>
-void transform_columns(Policy policy, const In& in, const Out& out, F f,
-                       std::index_sequence<K...> /*inputs*/,
-                       std::index_sequence<O...> /*outputs*/) {
-  detail::checked_transform(policy, "transform",
-                            {detail::reads("in", cuda::std::get<K>(in))...,
-                             detail::writes_in_place("out", cuda::std::get<O>(out))...},
-                            in, out, f);
+/// `regions` are those of the inputs, under the names that the caller knows them by.
+template <class Policy, class Regions, class Inputs, class Outputs, class F>
+void checked_transform(Policy policy, const char* name, const Regions& regions, const Inputs& in,
+                       const Outputs& out, F f) {
+  const std::int64_t size = cuda::std::get<0>(out).size();
+  detail::check_sizes(name, "out", out, "out", size);
+  cuda::std::apply(
+      [&](auto... column) {
+        detail::check_arguments(policy, name, regions, detail::writes_in_place("out", column)...);
+      },
+      out);
+  const late_count count = detail::count_of(in);
+  view_store views{policy, name};
+  detail::dispatch(policy,
+                   detail::transform_call_for(
+                       name, detail::map_sources(views.readable(in, count), size, f), out, count));
+}
+
+/// The regions of an input, or a tuple of them, that must be as long as `out`.
+template <class Input>
+auto lined_up(const char* operation, const char* name, const Input& input, std::int64_t size) {
+  if constexpr (is_tuple<Input>) {
+    detail::check_sizes(operation, name, input, "out", size);
+  } else {
+    check_size(operation, name, input.size(), "out", size);
+  }
+  return detail::regions_of(name, input);
 }
 
 }  // namespace WARPFIT_ABI
@@ -60,11 +72,16 @@ inline namespace WARPFIT_ABI {
 /// f returns a tuple. An output may be exactly one of the inputs.
 template <class Policy, class In, class Out, class F>
 void transform(const Policy& policy, In&& in, Out&& out, F f) {
-  auto inputs = detail::input_columns(in);
-  auto outputs = detail::output_columns(out);
-  detail::transform_columns(detail::policy_of(policy), inputs, outputs, f,
-                            std::make_index_sequence<cuda::std::tuple_size_v<decltype(inputs)>>{},
-                            std::make_index_sequence<cuda::std::tuple_size_v<decltype(outputs)>>{});
+  using namespace detail::takes;
+  if constexpr (detail::are_accepted<detail::argument::in<In, views | zips>,
+                                     detail::argument::out<Out, zips>>()) {
+    const auto inputs = detail::inputs_of(in);
+    const auto outputs = detail::output_columns(out);
+    detail::checked_transform(
+        detail::policy_of(policy), "transform",
+        detail::lined_up("transform", "in", inputs, cuda::std::get<0>(outputs).size()), inputs,
+        outputs, f);
+  }
 }
 
 }  // namespace WARPFIT_ABI

@@ -19,10 +19,9 @@ struct scalar {
   WARPFIT_HOST_DEVICE arithmetic_t<T> get() const {
     return detail::convert<arithmetic_t<T>>(pointer != nullptr ? *pointer : value);
   }
-  region memory() const {
-    region r = detail::reads("s", span<const T>{pointer, pointer != nullptr ? 1 : 0});
-    r.is_scalar = true;
-    return r;
+  std::array<region, 1> memory() const {
+    return detail::apart(
+        std::array{detail::reads("s", span<const T>{pointer, pointer != nullptr ? 1 : 0})});
   }
 };
 
@@ -86,14 +85,17 @@ struct nstream_functor {
   }
 };
 
+template <class... Ts>
+using arrays = type_list<memory_source<Ts>...>;
+
 template <class T>
-using scale_call = transform_call<scale_functor<T, T>, type_list<T>, type_list<T>>;
+using scale_call = transform_call<scale_functor<T, T>, arrays<T>, type_list<T>>;
 template <class T>
-using add_call = transform_call<add_functor<T>, type_list<T, T>, type_list<T>>;
+using add_call = transform_call<add_functor<T>, arrays<T, T>, type_list<T>>;
 template <class T>
-using triad_call = transform_call<triad_functor<T, T>, type_list<T, T>, type_list<T>>;
+using triad_call = transform_call<triad_functor<T, T>, arrays<T, T>, type_list<T>>;
 template <class T>
-using nstream_call = transform_call<nstream_functor<T, T>, type_list<T, T, T>, type_list<T>>;
+using nstream_call = transform_call<nstream_functor<T, T>, arrays<T, T, T>, type_list<T>>;
 
 template <class T>
 using stream_calls = type_list<scale_call<T>, add_call<T>, triad_call<T>, nstream_call<T>>;

@@ -6,11 +6,12 @@
 #include <utility>
 
 #include <warpfit/core/numeric.hpp>
-#include <warpfit/parts/sources/mapped_source.hpp>
+#include <warpfit/parts/sources/view_sources.hpp>
 #include <warpfit/runtime/detail/dispatch.hpp>
 
 namespace warpfit::detail {
 
+/// `Inputs` lists sources, and `Outputs` element types.
 template <class F, class Inputs, class Outputs>
 struct transform_call;
 
@@ -18,9 +19,10 @@ template <class F, class... Ins, class... Outs>
 struct transform_call<F, type_list<Ins...>, type_list<Outs...>> {
   const char* name;
   std::int64_t size;
-  cuda::std::tuple<span<const Ins>...> in;
+  cuda::std::tuple<Ins...> in;
   cuda::std::tuple<Outs*...> out;
   F f;
+  late_count count = {};
 
   std::int64_t work() const { return size; }
   ranking rank(const thresholds& /*card*/) const {
@@ -28,22 +30,11 @@ struct transform_call<F, type_list<Ins...>, type_list<Outs...>> {
   }
   std::string signature() const {
     // A built-in operation's name says what its functor is.
-    return std::string{name} == "transform" ? type_names<Ins..., Outs..., F>()
-                                            : type_names<Ins..., Outs...>();
+    return std::string{name} == "transform"
+               ? type_names<typename named_as<Ins>::type..., Outs..., F>()
+               : type_names<typename named_as<Ins>::type..., Outs...>();
   }
 };
-
-/// Output O of `Count`, from what the functor returned.
-WARPFIT_CALLS_EITHER_SIDE
-template <class T, std::size_t O, std::size_t Count, class Result>
-WARPFIT_HOST_DEVICE T output_of(const Result& result) {
-  if constexpr (Count == 1) {
-    return detail::convert<T>(result);
-  } else {
-    using cuda::std::get;
-    return detail::convert<T>(get<O>(result));
-  }
-}
 
 #ifdef __CUDACC__
 /// The functor with a result type that the host can see, which a __device__ lambda lacks.
