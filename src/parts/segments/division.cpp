@@ -45,8 +45,8 @@ std::int64_t helpers_for(const segment_offsets& offsets, const team_block& block
                              : offsets.is_uniform() || owners < block.wave / 2 ? block.wave
                                                                                : block.wave / 2;
   const bool owners_take_long = block.threads >= 256 && mean_length(offsets) >= 12;
-  const std::int64_t wanted =
-      within(owners / (owners_take_long ? 8 : 32), greater(least, 1), 4 * block.wave);
+  const std::int64_t wanted = within(owners / (owners_take_long ? 8 : 32), greater(least, 1),
+                                     (offsets.is_late() ? 1 : 4) * block.wave);
   const std::int64_t with_work = divide_up(offsets.limit, std::int64_t{stretches} * least_stretch);
   const std::int64_t scratch =
       fixed_workspace_bytes - allocation_alignment + block.input_bytes / 100;
@@ -86,18 +86,19 @@ segment_division divide(const segment_offsets& offsets, const team_block& block,
     division.stretches = stretches;
     division.least_stretch = least_stretch;
     division.by_stretches = divider<std::int64_t>{helpers * stretches};
-    division.trusts_mean = division.owners >= block.wave / 2;
+    division.trusts_mean = division.owners >= block.wave / 2 && !offsets.is_late();
     if (division.trusts_mean) division.by_half_count = divider<std::int64_t>{offsets.count / 2};
     if (const std::int64_t longest_short = division.longest_short(offsets.limit);
         longest > longest_short) {
       longest = longest_short;
       division.helpers = static_cast<int>(helpers);
-      if (offsets.is_uniform()) division.owners = 0;
+      if (offsets.is_uniform() && !offsets.is_late()) division.owners = 0;
       aim_search(division, offsets, block.threads);
     } else {
       division.always_short = static_cast<int>(longest);
     }
   }
+  if (offsets.is_late()) division.owners = lesser(division.owners, 2 * block.wave);
   // An owner that is alone adds its entries one by one: see folded_row.
   constexpr int longest_plain_sum = 4096;
   division.are_owners_alone = owned.ways_shift == 0 && longest <= longest_plain_sum;

@@ -8,8 +8,9 @@ namespace {
 // A thread for each cut searches the offsets, so that the tiles can start loading at once.
 __global__ void find_cuts_kernel(merge_path path, std::int64_t tiles, segment_cut* cuts) {
   await_earlier_kernel();
+  path.offsets = path.offsets.cut();
   for (const std::int64_t tile : grid_stride(tiles + 1)) {
-    cuts[tile] = path.cut_at(tile * path.tile_cost, 0, path.offsets.count);
+    cuts[tile] = path.cut_of(tile);
   }
 }
 
@@ -21,7 +22,8 @@ void find_cuts(gpu_call& gpu, const merge_path& path, segment_cut* cuts) {
 }
 
 void check_offsets_with_cub(gpu_call& gpu, const segment_offsets& offsets) {
-  for_each(gpu, offsets.array.size, check_offset{offsets, gpu.faults()});
+  for_each(gpu, offsets.array.size, offsets.late_segments.of_items(offsets.count, 1, 1),
+           check_offset{offsets, gpu.faults()});
 }
 
 }  // namespace warpfit::detail

@@ -20,6 +20,10 @@ template <class Source>
 inline constexpr bool has_columns<Source, std::void_t<decltype(Source::has_columns)>> =
     Source::has_columns;
 
+/// A source of the cells of rows, which are its segments.
+template <class Source>
+inline constexpr bool has_cells = false;
+
 /// Larger states are left to the route `merge_path`.
 template <class Reducer>
 inline constexpr bool suits_element_teams = commutes<Reducer> && sizeof(state_t<Reducer>) <= 32;
@@ -27,6 +31,8 @@ inline constexpr bool suits_element_teams = commutes<Reducer> && sizeof(state_t<
 template <class Source, class Reducer, class Out>
 struct segments_call {
   static_assert(is_source<Source>);
+
+  static constexpr bool has_teams = has_columns<Source> || suits_element_teams<Reducer>;
 
   const char* name;
   Source source;
@@ -45,18 +51,20 @@ struct segments_call {
                                     ? offsets.length <= too_short_for_a_block
                                     : offsets.limit <= too_short_for_a_block * offsets.count &&
                                           offsets.count >= 128 * card.multiprocessors;
+    const bool has_merge_path = !has_columns<Source> && !(has_teams && offsets.is_late());
     return ranking{}
-        .prefer(routes::merge_path, !has_columns<Source> && repays_merge_path(card))
-        .then(routes::teams, has_columns<Source> || suits_element_teams<Reducer>)
-        .then(routes::merge_path, !has_columns<Source>)
+        .prefer(routes::merge_path, has_merge_path && repays_merge_path(card))
+        .then(routes::teams, has_teams)
+        .then(routes::merge_path, has_merge_path)
         .prefer(routes::cub_for, has_short_rows)
-        .then(routes::cub_segmented, !has_columns<Source>)
+        .then(routes::cub_segmented, !has_columns<Source> && !offsets.is_late())
         .then(routes::cub_for);
   }
 
   /// It takes three launches, and has less to do for each of many short segments.
   bool repays_merge_path(const thresholds& card) const {
-    if (sizeof(state_t<Reducer>) > 8 || offsets.limit / 512 > offsets.count) return false;
+    if (has_cells<Source> || sizeof(state_t<Reducer>) > 8 || offsets.limit / 512 > offsets.count)
+      return false;
     if constexpr (has_indices<Source>) {
       return source.indices.values.is_int32() && offsets.limit >= card.merge_path_entries;
     } else {
@@ -83,6 +91,13 @@ inline constexpr bool is_precompiled<segments_call<element_source<T>, Reducer, O
 template <class T, class Reducer, class Out>
 inline constexpr bool is_precompiled<segments_call<row_source<T>, Reducer, Out>> =
     is_stock_reduction<T, Reducer, Out>;
+
+/// The call with the counts that its offsets wait for, where those can be read.
+template <class Call>
+WARPFIT_HOST_DEVICE Call cut_call(Call call) {
+  call.offsets = call.offsets.cut();
+  return call;
+}
 
 /// check_offset for every offset, through CUB.
 void check_offsets_with_cub(gpu_call& gpu, const segment_offsets& offsets);

@@ -21,15 +21,11 @@ struct tile_carries {
   __device__ void ensure_cuts(const merge_path& path, std::int64_t tile) const {
     if (has_cuts) return;
     if (threadIdx.x < 2) {
-      cuts[tile + threadIdx.x] =
-          path.cut_at((tile + threadIdx.x) * path.tile_cost, 0, path.offsets.count);
+      cuts[tile + threadIdx.x] = path.cut_of(tile + threadIdx.x);
     }
     __syncthreads();
   }
 };
-
-/// Launches the kernel that finds each tile's cut.
-void find_cuts(gpu_call& gpu, const merge_path& path, segment_cut* cuts);
 
 inline namespace WARPFIT_ABI {
 
@@ -46,6 +42,7 @@ __global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
   using state = state_t<Reducer>;
   constexpr int threads = carry_threads<state>;
   await_earlier_kernel();
+  path.offsets = path.offsets.cut();
   const std::int64_t first_slot = std::int64_t{blockIdx.x} * threads;
   const std::int64_t slot = first_slot + threadIdx.x;
   const auto [column, tile] = by_tiles.divide(slot);

@@ -2,119 +2,32 @@
 #pragma once
 
 #include <warpfit/parts/segments/call.hpp>
+#include <warpfit/parts/segments/element_readers.cuh>
 #include <warpfit/parts/segments/long_segments.cuh>
-#include <warpfit/parts/segments/readers.cuh>
 #include <warpfit/parts/tiles/block_scan.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
+template <class Source>
+inline constexpr bool is_plain = false;
+template <class T>
+inline constexpr bool is_plain<element_source<T>> = true;
+
 template <class Index, class Source, class Reducer>
 struct element_shape {
   static constexpr int threads = 128;  // few, since a block stays until its slowest warp is done
   static constexpr std::size_t bytes = sizeof(state_t<Reducer>);
-  static constexpr int resident =
-      256 / threads *
-      (std::is_void_v<Index> ? 3
-       : bytes > 16          ? 4
-                             : (bytes > 4 ? 5 : 6) - (has_indices<Source> ? 1 : 0));
+  static constexpr int resident = 256 / threads *
+                                  (std::is_void_v<Index> ? 3
+                                   : bytes > 16 ? 4
+                                                : (bytes > 4 ? 5 : 6) - (is_plain<Source> ? 0 : 1));
 
   /// What an owner's thread takes of a segment of the mean length, at most. A wide state is dear to
   /// pass between threads.
   static constexpr int usual_entries =
       has_indices<Source> ? 8 : Source::pack_size * (bytes > 8 ? 12 : 6);
 };
-
-/// Entries of one segment that 2^ways_shift threads take in turn.
-template <class Position>
-struct shared_entries {
-  Position segment;
-  Position first;
-  int count;
-  Position index;  // of the first, in its segment
-  int ways_shift;
-
-  __device__ int ways() const { return 1 << ways_shift; }
-  __device__ int way() const { return static_cast<int>(threadIdx.x) & (ways() - 1); }
-
-  /// This thread's share of so many items.
-  __device__ int own_of(int items) const { return (items - way() + ways() - 1) >> ways_shift; }
-};
-
-template <class Index, int Batch, class T, class Weighting, class R, class Position>
-__device__ __forceinline__ void take_in_turn(const bag_source<T, Weighting, false>& source,
-                                             folded_row<R, 1, true>& folded,
-                                             const shared_entries<Position>& all,
-                                             const fault_reporter& faults) {
-  const own_entries<Position> own{all.first + all.way(), all.ways(), all.own_of(all.count), 0,
-                                  all.index + all.way()};
-  detail::take_entries<Index, Batch>(source, folded, own, faults);
-}
-
-/// A few threads that took single elements would ask for each cache line many times. So they take
-/// every pack that has some of their elements, and leave out the others. Those packs must lie in
-/// the input.
-template <class T, class R, class Position>
-__device__ __forceinline__ void take_covering_packs(const T* from, folded_row<R, 1, true>& folded,
-                                                    const shared_entries<Position>& all) {
-  constexpr int n = pack_items<T>;
-  const int before = detail::misalignment<n>(from) / int{sizeof(T)};
-  const int own = all.way() * n - before;
-  const int packs =
-      all.count == 0 ? 0 : static_cast<int>(static_cast<unsigned>(before + all.count + n - 1) / n);
-  detail::for_each_pack<n, 4>(folded, from + own, all.ways() * n, all.own_of(packs),
-                              [&](const pack<T, n>& values, int entry) {
-#pragma unroll
-                                for (int k = 0; k < n; ++k) {
-                                  const auto index =
-                                      static_cast<unsigned>(own + entry * all.ways() * n + k);
-                                  if (index < static_cast<unsigned>(all.count))
-                                    folded.take(0, values.at[k], all.index + index);
-                                }
-                              });
-}
-
-/// Enough threads take whole packs, and the few elements around them one each.
-template <class Index, int Batch, class T, class R, class Position>
-__device__ __forceinline__ void take_in_turn(const element_source<T>& source,
-                                             folded_row<R, 1, true>& folded,
-                                             const shared_entries<Position>& all,
-                                             const fault_reporter& /*faults*/) {
-  constexpr int n = pack_items<T>;
-  const int way = all.way();
-  const T* from = source.data() + all.first + all.segment * source.padding();
-  const auto take_packs = [&](auto items, int first, int count) {
-    constexpr int size = decltype(items)::value;
-    const int own = first + way * size;
-    detail::for_each_pack<size, size == 1 ? Batch : 4>(
-        folded, from + own, all.ways() * size, all.own_of(count),
-        [&](const pack<T, size>& values, int entry) {
-#pragma unroll
-          for (int k = 0; k < size; ++k)
-            folded.take(0, values.at[k], all.index + own + entry * all.ways() * size + k);
-        });
-  };
-  if constexpr (n > 1 && Batch == 4) {
-    const bool is_inside = source.padding() == 0 && all.first >= n &&
-                           all.first + all.count + n <= static_cast<Position>(source.size());
-    if (all.ways() < warp_lanes && is_inside) return detail::take_covering_packs(from, folded, all);
-  }
-  if constexpr (n > 1 && Batch >= 4) {
-    if (all.ways() >= n && all.count > Batch * all.ways()) {
-      const int head = detail::items_to_alignment<n>(from);
-      const int packs = static_cast<unsigned>(all.count - head) / n;
-      const int last = head + packs * n + way;
-      const T before = from[min(way, head)];
-      const T after = from[min(last, all.count - 1)];
-      if (uses_index<R> && way < head) folded.take(0, before, all.index + way);
-      take_packs(constant<n>{}, head, packs);
-      if (!uses_index<R> && way < head) folded.take(0, before, 0);
-      if (last < all.count) folded.take(0, after, all.index + last);
-      return;
-    }
-  }
-  take_packs(constant<1>{}, 0, all.count);
-}
 
 /// One thread's work.
 template <class Index, class Source, class Reducer, class Out>
@@ -247,10 +160,18 @@ __global__ void __launch_bounds__(
                          const __grid_constant__ fault_reporter faults) {
   using worker = element_team<Index, Source, Reducer, Out>;
   __shared__ cub::Uninitialized<typename worker::states[worker::threads]> of_threads;
-  const worker thread{call, division, faults, of_threads.Alias()};
-  const auto block = static_cast<position_for<Index>>(first.x) + blockIdx.x;
-  if (block >= division.helpers) return thread.own(block - division.helpers);
-  thread.help(static_cast<int>(block), area);
+  const auto work = [&](const auto& on, position_for<Index> block) {
+    const worker thread{on, division, faults, of_threads.Alias()};
+    if (block >= division.helpers) return thread.own(block - division.helpers);
+    thread.help(static_cast<int>(block), area);
+  };
+  const auto own_block = static_cast<position_for<Index>>(first.x) + blockIdx.x;
+  if constexpr (std::is_void_v<Index>) {
+    const auto cut = detail::cut_call(call);
+    detail::for_own_blocks(cut.offsets, division, own_block, [&](auto block) { work(cut, block); });
+  } else {
+    work(call, own_block);
+  }
 }
 
 template <class Index, class Source, class Reducer, class Out>

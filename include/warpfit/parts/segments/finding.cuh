@@ -7,9 +7,11 @@
 namespace warpfit::detail {
 
 /// The kernels count in unsigned, which makes them far shorter, or else in std::uint64_t. A
-/// negative offset then lies past the input, and so does one that does not fit.
+/// negative offset then lies past the input, and so does one that does not fit. Only the second
+/// form reads counts.
 inline bool counts_in_32_bits(const segment_offsets& offsets) {
-  return offsets.limit <= INT32_MAX && offsets.count <= INT32_MAX && offsets.array.width >= 4;
+  return offsets.limit <= INT32_MAX && offsets.count <= INT32_MAX && offsets.array.width >= 4 &&
+         !offsets.is_late();
 }
 
 /// values[k] = offset number which(k).
@@ -38,6 +40,21 @@ __device__ __forceinline__ void read_offsets(const segment_offsets& offsets,
   offsets.read(raw, [&](int k) { return static_cast<std::int64_t>(which(k)); });
 #pragma unroll
   for (int k = 0; k < N; ++k) values[k] = raw[k];
+}
+
+/// For that second form: calls work(block) for this block, and if it is an owner, for those that
+/// are not launched. With counts, the launch has a few waves of them whatever the bound.
+template <class Work>
+__device__ __forceinline__ void for_own_blocks(const segment_offsets& offsets,
+                                               const segment_division& division,
+                                               std::uint64_t block, Work work) {
+  const bool helps = block < division.helpers;
+  while (helps || (block - division.helpers) * division.block_segments < offsets.count) {
+    work(block);
+    if (helps) return;
+    block += division.owners;
+    __syncthreads();
+  }
 }
 
 /// From the first offset to the last, forced into the input.

@@ -26,6 +26,22 @@ void for_each_segment(const segment_offsets& offsets, std::int64_t first, std::i
   walk([offsets](std::int64_t i) { return offsets.raw(i); });
 }
 
+/// It throws for a bad one.
+inline void check_offsets_on_host(host_call& host, const segment_offsets& offsets) {
+  if (offsets.is_uniform() && offsets.count * offsets.length <= offsets.limit) return;
+  const fault_reporter faults = host.faults();
+  check_offset{offsets, faults}(0);
+  detail::for_each_chunk(offsets.count, host_grain, [&](std::int64_t first, std::int64_t last) {
+    if (first == last) return;
+    detail::for_each_segment(
+        offsets, first, last,
+        [&, limit = offsets.limit](std::int64_t segment, std::int64_t begin, std::int64_t end) {
+          if (end < begin || end > limit) offsets.check(segment + 1, begin, end, faults);
+        });
+  });
+  host.throw_any_fault();
+}
+
 template <class Call, class TakeEntry>
 [[gnu::flatten]] void reduce_elements_on_host(const Call& call, std::int64_t first,
                                               std::int64_t last, TakeEntry take_entry) {
@@ -82,17 +98,7 @@ template <class Source, class Reducer, class Out>
 void reduce_segments_on_host(host_call& host, const segments_call<Source, Reducer, Out>& call) {
   const segment_offsets& offsets = call.offsets;
   const fault_reporter faults = host.faults();
-  if (offsets.array.size != 0) check_offset{offsets, faults}(0);
-  detail::for_each_chunk(
-      greater(offsets.array.size - 1, 0), host_grain, [&](std::int64_t first, std::int64_t last) {
-        if (first == last) return;
-        detail::for_each_segment(
-            offsets, first, last,
-            [&, limit = offsets.limit](std::int64_t segment, std::int64_t begin, std::int64_t end) {
-              if (end < begin || end > limit) offsets.check(segment + 1, begin, end, faults);
-            });
-      });
-  host.throw_any_fault();
+  check_offsets_on_host(host, offsets);
   if (call.is_empty()) return;
 
   const std::int64_t mean_length = offsets.limit / offsets.count + 1;

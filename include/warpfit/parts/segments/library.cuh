@@ -1,7 +1,5 @@
 #pragma once
 
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/transform_iterator.h>
 #include <warpfit/parts/segments/pieces.cuh>
 #include <warpfit/parts/segments/readers.cuh>
 #include <warpfit/parts/sources/row_sources.hpp>
@@ -87,11 +85,11 @@ struct fold_column {
   bool takes_pieces;
 
   __device__ void operator()(std::int64_t thread) const {
-    const segment_offsets& offsets = call.offsets;
+    const segment_offsets offsets = call.offsets.cut();
     const std::int64_t columns = call.sink.out.columns;
     const auto [line, column] = by_columns.divide(thread);
     const std::int64_t segment = takes_pieces ? offsets.segment_at(line << shift) : line;
-    if (segment == offsets.count) return;
+    if (segment >= offsets.count) return;
     const auto [begin, end] = offsets.checked_ends(segment, faults);
     const std::int64_t first = (begin >> shift) + 1;
     const std::int64_t pieces = greater((end >> shift) - first, 0);
@@ -145,7 +143,7 @@ void fold_columns(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call
   const segment_offsets& offsets = call.offsets;
   const std::int64_t columns = call.sink.out.columns;
   std::int64_t parts = 1;
-  if (offsets.count == 1 && offsets.is_uniform())
+  if (offsets.count == 1 && offsets.is_uniform() && !offsets.is_late())
     parts = within(offsets.limit / fan_in, 1, divide_up(resident_threads(gpu.device()), columns));
   if (parts == 1) {
     // The longest fold is then near the square root of the input. Short inputs need no pieces.
@@ -182,8 +180,7 @@ void fold_columns(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call
 
 template <class Source, class Reducer, class Out>
 void reduce_with_block_each(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
-  const auto in = thrust::make_transform_iterator(
-      thrust::counting_iterator<std::int64_t>{0},
+  const auto in = detail::input_through(
       state_in_segment<Source, Reducer>{call.source, call.reducer, call.offsets, gpu.faults()});
   detail::reduce_pieces(gpu, call, in, 0);
 }

@@ -33,7 +33,7 @@ struct element_tile_shape {
 
 /// One tile's share of the segment ends. Positions count from `base`, where its first fragment
 /// starts.
-template <int Threads>
+template <int Threads, bool TakesCounts>
 struct tile_ends {
   static constexpr int batch = 4;
   static constexpr int empty = -1;
@@ -48,15 +48,18 @@ struct tile_ends {
   /// False if one of their offsets is bad.
   __device__ bool locate(const segment_offsets& offsets, int own, int (&last)[batch]) const {
     if (offsets.is_uniform()) {
+      // A count on the device may end the input before its segments.
+      const bool all_valid =
+          !TakesCounts || (first_segment + segments) * offsets.length <= offsets.limit;
       // A longer segment is the only one to end in its tile.
       const auto length = static_cast<int>(lesser(offsets.length, end + 1));
       const auto first_last = static_cast<int>((first_segment + 1) * offsets.length - 1 - base);
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
         const int s = own + k * Threads;
-        last[k] = s < segments && length != 0 ? first_last + s * length : empty;
+        last[k] = all_valid && s < segments && length != 0 ? first_last + s * length : empty;
       }
-      return true;
+      return all_valid;
     }
     if (offsets.array.is_int32() && offsets.limit <= INT32_MAX) {
       return locate<std::int32_t>(offsets.array.as<std::int32_t>() + first_segment, offsets.limit,
@@ -110,15 +113,6 @@ __device__ std::int64_t open_segment_start(unsigned own_ends, std::int64_t first
   return start == 0 ? first_start : start;
 }
 
-template <int Size, class Call>
-__device__ void prefetch_tile(const Call& call, segment_cut from, segment_cut to) {
-  call.source.prefetch(from.position,
-                       static_cast<int>(within(to.position - from.position, 0, Size)));
-  if (call.offsets.is_uniform()) return;
-  call.offsets.array.prefetch(from.segment,
-                              static_cast<int>(lesser(to.segment - from.segment, Size)));
-}
-
 /// Folds a thread's fragment. It leaves a state in closed[k] for every end, and returns the one
 /// after.
 template <class R, class Value, int N>
@@ -160,7 +154,9 @@ __global__ void __launch_bounds__(
   using shape = element_tile_shape<Source, Reducer>;
   constexpr int threads = shape::threads;
   constexpr int items = shape::items;
-  constexpr int batch = tile_ends<threads>::batch;
+  constexpr bool takes_counts = !suits_element_teams<Reducer>;  // or else the teams do
+  using ends_type = tile_ends<threads, takes_counts>;
+  constexpr int batch = ends_type::batch;
   __shared__ unsigned end_bits[threads];
   __shared__ cub::Uninitialized<state> closed[shape::size + shape::size / warp_lanes];
   const auto closed_at = [&](unsigned p) {
@@ -172,6 +168,7 @@ __global__ void __launch_bounds__(
 
   end_bits[thread] = 0;
   await_earlier_kernel();
+  if constexpr (takes_counts) call.offsets = call.offsets.cut();
   __syncthreads();
   for (const std::int64_t tile : own_tiles(schedule)) {
     carries.ensure_cuts({call.offsets, shape::end_shift, shape::cost}, tile);
@@ -185,9 +182,9 @@ __global__ void __launch_bounds__(
     const int begin =
         static_cast<int>((from.position + call.source.template phase<items>()) & (items - 1));
     const std::int64_t base = from.position - begin;
-    const tile_ends<threads> ends{
-        from.segment, static_cast<int>(lesser(to.segment - from.segment, INT32_MAX / 2)), base,
-        begin, static_cast<int>(within(to.position - base, begin, shape::size))};
+    const ends_type ends{from.segment,
+                         static_cast<int>(lesser(to.segment - from.segment, INT32_MAX / 2)), base,
+                         begin, static_cast<int>(within(to.position - base, begin, shape::size))};
 
     // Backwards, so that the first batch is still in `last` for the output.
     int last[batch];
@@ -211,8 +208,8 @@ __global__ void __launch_bounds__(
         call.source,
         masked_at{base + first, bits_between<items>(ends.begin - first, ends.end - first)}, faults);
     if (thread == threads - 1 && tile + lead < carries.tiles) {
-      detail::prefetch_tile<shape::size>(call, carries.cuts[tile + lead],
-                                         carries.cuts[tile + lead + 1]);
+      detail::prefetch_between(call.source, call.offsets, carries.cuts[tile + lead],
+                               carries.cuts[tile + lead + 1], shape::size);
     }
     __syncthreads();
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warpfit/parts/segments/offsets.hpp>
+#include <warpfit/runtime/detail/gpu_call.hpp>
 
 namespace warpfit::detail {
 
@@ -20,6 +21,9 @@ struct merge_path {
   int shift;
   std::int64_t tile_cost = 1;
 
+  /// Whether the tiles count from the first offset, and not from the start of the input.
+  bool skips_ahead = false;
+
   std::int64_t cost() const { return offsets.limit + (offsets.count >> shift) + 1; }
   std::int64_t tiles() const { return offsets.count == 0 ? 0 : divide_up(cost(), tile_cost); }
 
@@ -30,6 +34,10 @@ struct merge_path {
   /// The tile in which the segment before this one ends.
   WARPFIT_HOST_DEVICE std::int64_t first_tile_of(std::int64_t segment) const {
     return segment == 0 ? 0 : greater(divide_up(cost_at_end(segment - 1), tile_cost) - 1, 0);
+  }
+
+  WARPFIT_HOST_DEVICE segment_cut cut_of(std::int64_t tile) const {
+    return cut_at(tile * tile_cost + (skips_ahead && tile != 0 ? offsets[0] : 0), 0, offsets.count);
   }
 
   /// The cut at a cost, known to lie between two segments. Even on bad offsets its segment never
@@ -56,5 +64,19 @@ struct merge_path {
     return {low, within(cost - (low >> shift), offsets[low], end)};
   }
 };
+
+/// Launches the kernel that finds each tile's cut.
+void find_cuts(gpu_call& gpu, const merge_path& path, segment_cut* cuts);
+
+#ifdef __CUDACC__
+/// Asks for the values and the offsets between two cuts, up to `most` of each.
+template <class Source>
+__device__ void prefetch_between(const Source& source, const segment_offsets& offsets,
+                                 segment_cut from, segment_cut to, int most) {
+  source.prefetch(from.position, static_cast<int>(within(to.position - from.position, 0, most)));
+  if (offsets.is_uniform()) return;
+  offsets.array.prefetch(from.segment, static_cast<int>(lesser(to.segment - from.segment, most)));
+}
+#endif
 
 }  // namespace warpfit::detail

@@ -3,8 +3,7 @@
 
 #include <cstdint>
 
-#include <warpfit/core/equal_segments.hpp>
-#include <warpfit/core/integer_array.hpp>
+#include <warpfit/core/detail/view_types.hpp>
 #include <warpfit/runtime/detail/fault.hpp>
 
 namespace warpfit::detail {
@@ -16,11 +15,29 @@ struct segment_offsets {
   std::int64_t length;  // of each, where there is no array
   std::int64_t limit;   // the size of the input
 
+  // With these, `count` and `limit` are bounds, until cut() has been called.
+  late_count late_segments = {};
+  late_count late_entries = {};
+  bool is_whole = false;  // one segment, which ends where the input does
+
   static segment_offsets given(const integer_array& array, std::int64_t limit) {
     return {array, greater(array.size - 1, 0), 0, limit};
   }
   static segment_offsets uniform(std::int64_t count, std::int64_t length) {
     return {{}, count, length, count * length};
+  }
+
+  static segment_offsets whole(std::int64_t size, const late_count& entries) {
+    return {{}, 1, size, size, {}, entries, true};
+  }
+
+  WARPFIT_HOST_DEVICE bool is_late() const {
+    return late_segments.is_set() || late_entries.is_set();
+  }
+
+  WARPFIT_HOST_DEVICE segment_offsets cut() const {
+    const std::int64_t entries = late_entries.cut(limit);
+    return {array, late_segments.cut(count), is_whole ? entries : length, entries};
   }
 
   WARPFIT_HOST_DEVICE bool is_uniform() const { return array.size == 0; }
@@ -87,19 +104,30 @@ struct check_offset {
   }
 };
 
-/// A call's `offsets` argument, over an input of `size` entries.
 template <class Offsets>
-segment_offsets offsets_of([[maybe_unused]] const char* operation, Offsets&& offsets,
-                           std::int64_t size) {
-  if constexpr (std::is_same_v<std::decay_t<Offsets>, equal_offsets>) {
-    if (offsets.count * offsets.length > size) {
-      refuse(operation, "offsets has ", offsets.count, " segments of ", offsets.length,
+std::int64_t segments_in(const Offsets& offsets) {
+  return greater(offsets.size() - 1, 0);
+}
+
+/// A call's `offsets`, over an input of `size` entries that is cut to `entries`. Offsets are
+/// searched, so a view of them goes into `views`, unless it is wf::equal_segments.
+template <class Views, class Offsets>
+segment_offsets offsets_of([[maybe_unused]] const char* operation, [[maybe_unused]] Views& views,
+                           const Offsets& offsets, std::int64_t size, const late_count& entries) {
+  const late_count segments = detail::count_of(offsets);
+  segment_offsets found{};
+  if constexpr (std::is_same_v<uncounted_t<Offsets>, equal_offsets>) {
+    found = segment_offsets::uniform(offsets.size() - 1, detail::uncounted(offsets).f.step);
+    if (found.limit > size) {
+      refuse(operation, "offsets has ", found.count, " segments of ", found.length,
              ", but there are only ", size, " entries");
     }
-    return segment_offsets::uniform(offsets.count, offsets.length);
   } else {
-    return segment_offsets::given(detail::integers_of(offsets), size);
+    found = segment_offsets::given(detail::integers_of(views.stored(offsets, segments, 1)), size);
   }
+  found.late_segments = segments;
+  found.late_entries = entries;
+  return found;
 }
 
 }  // namespace warpfit::detail

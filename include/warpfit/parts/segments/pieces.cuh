@@ -6,8 +6,6 @@
 // reduces the tails and the heads in one call, and then a thread merges each long segment's states.
 #pragma once
 
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/transform_iterator.h>
 #include <cub/device/device_segmented_reduce.cuh>
 
 #include <warpfit/parts/reducers/cub_adaptors.hpp>
@@ -120,12 +118,11 @@ void reduce_pieces(gpu_call& gpu, const Call& call, In in, std::int64_t padding)
   const segment_pieces pieces{offsets, shift, padding, count};
   store stored{call.reducer, call.sink, pieces, nullptr, nullptr, gpu.faults()};
   const auto reduce = [&](void* storage, std::size_t& bytes) {
-    const thrust::counting_iterator<std::int64_t> zero{0};
     return cub::DeviceSegmentedReduce::Reduce(
         storage, bytes, in, detail::output_through(stored), count + offsets.count,
-        thrust::make_transform_iterator(zero, piece_edge<false>{pieces}),
-        thrust::make_transform_iterator(zero, piece_edge<true>{pieces}),
-        merge_operator<reducer>{call.reducer}, lazy_identity<reducer>{call.reducer}, gpu.stream());
+        detail::input_through(piece_edge<false>{pieces}),
+        detail::input_through(piece_edge<true>{pieces}), merge_operator<reducer>{call.reducer},
+        lazy_identity<reducer>{call.reducer}, gpu.stream());
   };
   const auto room = detail::storage_for(gpu, reduce);
   std::byte* storage = nullptr;

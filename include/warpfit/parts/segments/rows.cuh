@@ -11,6 +11,21 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
+/// Sums in float are the embedding lookup. They alone have a kernel for no weights beside the one
+/// that finds out at run time.
+template <class Source, class Reducer>
+inline constexpr bool may_drop_weights = false;
+template <class T, class W, class Short>
+inline constexpr bool
+    may_drop_weights<bag_source<T, weighted<W, float, Short>, true>, sum_reducer<float>> =
+        std::is_same_v<T, float> || is_narrow_float<T>;
+
+template <class Source, class Reducer>
+inline constexpr bool is_unweighted_sum = false;
+template <class T>
+inline constexpr bool is_unweighted_sum<bag_source<T, unweighted<T>, true>, sum_reducer<float>> =
+    true;
+
 /// A block's threads lie over the rows in teams, and each thread has N columns.
 template <int N, class Index, class Source, class Reducer>
 struct row_shape {
@@ -19,11 +34,16 @@ struct row_shape {
 
   static constexpr int threads = detail::threads_that_hold<states>(2, 256);
 
+  /// Without weights, registers are left: for more threads, or for more of the 16-bit rows.
+  static constexpr bool is_lean_sum = is_unweighted_sum<Source, Reducer> && N > 1;
+
   // The rows in flight, of an owner that is alone and of teams that share a segment.
-  static constexpr int own_batch = bytes <= 4 && !has_indices<Source> ? 8 : 4;
+  static constexpr int own_batch =
+      (bytes <= 4 && !has_indices<Source>) || (is_lean_sum && N == 8) ? 8 : 4;
   static constexpr int shared_batch = bytes <= 4 && has_indices<Source> ? 8 : 4;
 
   static constexpr int resident = std::is_void_v<Index>                     ? 3
+                                  : is_lean_sum                             ? (N == 8 ? 4 : 6)
                                   : bytes <= (has_indices<Source> ? 4 : 16) ? 6
                                   : bytes <= 16                             ? 5
                                   : bytes <= 32                             ? (N == 8 ? 5 : 4)
@@ -196,17 +216,25 @@ __global__ void __launch_bounds__(
   using position = typename worker::position;
   constexpr int threads = worker::shape::threads;
   __shared__ cub::Uninitialized<typename worker::states[threads]> of_threads;
-  const position block = static_cast<position>(first.x) + blockIdx.x;
+  const position own_block = static_cast<position>(first.x) + blockIdx.x;
   const position strip = static_cast<position>(first.y) + blockIdx.y;
   const auto team = static_cast<int>(threadIdx.x * layout.per_lane >> 16);
   const position column = ((strip - team) * layout.lanes + threadIdx.x) * N;
   const bool has_columns =
       (team < layout.teams) & (column < static_cast<position>(call.sink.out.columns));
-  const worker thread{
-      call, division, layout, faults, of_threads.Alias(), has_columns ? team : threads, column};
-  if ((block >= division.helpers) & division.are_owners_alone)
-    return thread.own_alone(block - division.helpers);
-  thread.share(block, static_cast<unsigned>(strip), area);
+  const auto work = [&](const auto& on, position block) {
+    const worker thread{
+        on, division, layout, faults, of_threads.Alias(), has_columns ? team : threads, column};
+    if ((block >= division.helpers) & division.are_owners_alone)
+      return thread.own_alone(block - division.helpers);
+    thread.share(block, static_cast<unsigned>(strip), area);
+  };
+  if constexpr (std::is_void_v<Index>) {
+    const auto cut = detail::cut_call(call);
+    detail::for_own_blocks(cut.offsets, division, own_block, [&](auto block) { work(cut, block); });
+  } else {
+    work(call, own_block);
+  }
 }
 
 template <int N, class Index, class Source, class Reducer, class Out>
@@ -243,6 +271,12 @@ void reduce_row_segments(gpu_call& gpu, const segments_call<Source, Reducer, Out
   const bool packs = call.source.template can_pack<n>() && call.sink.template can_pack<n>();
   if (!detail::has_lean_form(call, packs ? n : 1))
     return detail::reduce_row_packs<1, void>(gpu, call);
+  if constexpr (may_drop_weights<Source, Reducer>) {
+    if (packs && call.source.indices.values.width == 4 && call.source.weighting.is_absent())
+      return detail::reduce_row_packs<n, std::int32_t>(
+          gpu, segments_call{call.name, call.source.without_weights(), call.offsets, call.reducer,
+                             call.sink});
+  }
   detail::with_lean_index(call.source, [&](auto type) {
     using index = typename decltype(type)::type;
     if (packs) return detail::reduce_row_packs<n, index>(gpu, call);

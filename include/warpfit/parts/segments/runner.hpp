@@ -2,6 +2,8 @@
 #pragma once
 
 #include <warpfit/parts/segments/host.hpp>
+#include <warpfit/parts/segments/view_adaptors.hpp>
+#include <warpfit/parts/sources/view_store.hpp>
 #ifdef __CUDACC__
 #include <warpfit/parts/segments/elements.cuh>
 #include <warpfit/parts/segments/library.cuh>
@@ -15,7 +17,7 @@ inline namespace WARPFIT_ABI {
 template <class Source, class Reducer, class Out>
 struct runner<segments_call<Source, Reducer, Out>> {
   static void on_host(host_call& host, const segments_call<Source, Reducer, Out>& call) {
-    detail::reduce_segments_on_host(host, call);
+    detail::reduce_segments_on_host(host, detail::cut_call(call));
   }
 
 #ifdef __CUDACC__
@@ -34,6 +36,39 @@ struct runner<segments_call<Source, Reducer, Out>> {
   }
 #endif
 };
+
+#ifdef __CUDACC__
+/// A segments_call on a view of elements, which has one route.
+template <class Call>
+struct viewed_segments : Call {
+  static const route& way() { return Call::has_teams ? routes::teams : routes::merge_path; }
+
+  ranking rank(const thresholds& /*card*/) const { return ranking{}.then(way()); }
+};
+
+template <class Call>
+struct runner<viewed_segments<Call>> {
+  static void on_gpu(gpu_call& gpu, const Call& call) {
+    if (call.is_empty()) return check_offsets_with_cub(gpu, call.offsets);
+    if constexpr (Call::has_teams) {
+      detail::reduce_element_segments(gpu, call);
+    } else {
+      detail::reduce_along_merge_path(gpu, call);
+    }
+  }
+};
+
+/// Reduces the segments of a source, or calls run_stored() for the routes that read no views.
+template <class Source, class Reducer, class Out, class RunStored>
+void reduce_viewed_segments(gpu_policy policy, const char* name, const Source& source,
+                            const segment_offsets& offsets, const Reducer& reducer,
+                            const segment_sink<Out>& sink, RunStored run_stored) {
+  using call = viewed_segments<segments_call<viewed_elements<Source>, Reducer, Out>>;
+  if (detail::runs_on_views(policy, call::way(), false, run_stored))
+    detail::dispatch_in_place(
+        policy, call{{name, viewed_elements<Source>{source}, offsets, reducer, sink}});
+}
+#endif
 
 }  // namespace WARPFIT_ABI
 }  // namespace warpfit::detail

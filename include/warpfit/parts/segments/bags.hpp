@@ -1,3 +1,4 @@
+// Bags: the segments of a table's entries that indices choose.
 #pragma once
 
 #include <warpfit/parts/segments/runner.hpp>
