@@ -15,6 +15,7 @@ struct reducing_calls<reduction<T, Tag, Out>> {
   using whole = plain_reduce_call<T, reducer, Out>;
   using type =
       type_list<whole, std::conditional_t<std::is_same_v<Tag, sum>, dot_call<T, Out>, whole>,
+                std::conditional_t<std::is_same_v<Tag, sum>, row_dots_call_t<T, Out>, whole>,
                 segments_call<element_source<T>, reducer, Out>,
                 segments_call<row_source<T>, reducer, Out>>;
 };

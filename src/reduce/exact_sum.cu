@@ -17,13 +17,17 @@ struct runner<exact_sum_call<T>> {
 };
 
 template <class Policy, class T>
-void precompiled_exact_sum(Policy policy, span<const T> in, exact_output out) {
-  dispatch(policy, exact_sum_call<T>{"reduce", in, out});
+void precompiled_exact_sum(Policy policy, span<const T> in, const late_count& count,
+                           exact_output out) {
+  dispatch(policy, exact_sum_call<T>{"reduce", in, count, out});
 }
 
-template void precompiled_exact_sum(gpu_policy, span<const float>, exact_output);
-template void precompiled_exact_sum(gpu_policy, span<const double>, exact_output);
-template void precompiled_exact_sum(host_policy, span<const float>, exact_output);
-template void precompiled_exact_sum(host_policy, span<const double>, exact_output);
+template void precompiled_exact_sum(gpu_policy, span<const float>, const late_count&, exact_output);
+template void precompiled_exact_sum(gpu_policy, span<const double>, const late_count&,
+                                    exact_output);
+template void precompiled_exact_sum(host_policy, span<const float>, const late_count&,
+                                    exact_output);
+template void precompiled_exact_sum(host_policy, span<const double>, const late_count&,
+                                    exact_output);
 
 }  // namespace warpfit::detail

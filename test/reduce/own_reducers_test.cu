@@ -85,6 +85,21 @@ TEST_P(own_reducers, large_order_holds_across_blocks_of_carries) {
                                                 [&](int64_t i) { return values[i]; })}));
 }
 
+TEST_P(own_reducers, equal_segments_past_a_count_are_reported_at_the_first) {
+  const auto in = put(random.values<int>(100000));
+  const auto count = put<int>({150});
+  const auto out = room<matrix_2x2>(1000);
+  const auto run = [&](auto p) {
+    wf::reduce_segments(p, wf::first(in, count), wf::equal_segments(1000, 100), out,
+                        ordered_product{});
+  };
+  if (GetParam() == runs_on::library) {
+    call_unless_refused<ordered_product>(*this, run);
+  } else {
+    expect_index_error([&] { call(run); }, 2, 200);
+  }
+}
+
 struct fixed_pair {
   const int x;
   const int y;

@@ -2,6 +2,8 @@
 // writes it to `out`, a range of one element, and does not.
 #pragma once
 
+#include <warpfit/core/views.hpp>
+#include <warpfit/parts/sources/view_store.hpp>
 #include <warpfit/reduce/detail/exact_sum.hpp>
 #include <warpfit/reduce/detail/reduce_call.hpp>
 #include <warpfit/reduce/detail/reduce_host.hpp>
@@ -18,8 +20,8 @@ inline namespace WARPFIT_ABI {
 
 template <class Source, class Reducer, class Out>
 struct runner<reduce_call<Source, Reducer, Out>> {
-  static void on_host(host_call& /*host*/, const reduce_call<Source, Reducer, Out>& call) {
-    detail::reduce_on_host(call);
+  static void on_host(host_call& host, const reduce_call<Source, Reducer, Out>& call) {
+    detail::reduce_on_host(host, call);
   }
 
 #ifdef __CUDACC__
@@ -35,25 +37,23 @@ struct runner<reduce_call<Source, Reducer, Out>> {
 };
 
 /// `Value` is what f returns.
-template <class Value, class Policy, class... Ins, class F, class Out, class Reducer>
-void checked_reduce(Policy policy, const char* name, cuda::std::tuple<span<const Ins>...> in, F f,
-                    span<Out> out, const Reducer& reducer) {
+template <class Value, class Policy, class Inputs, class F, class Out, class Reducer>
+void checked_reduce(Policy policy, const char* name, const Inputs& in, F f, span<Out> out,
+                    const Reducer& reducer) {
   const std::int64_t size = cuda::std::get<0>(in).size();
   check_size(name, "out", out.size(), "the result", 1);
-  cuda::std::apply(
-      [&](auto... column) {
-        (check_size(name, "an input", column.size(), "the first input", size), ...);
-      },
-      in);
-  const auto source = detail::map_arrays(in, size, f);
-  detail::check_arguments(policy, name, source.regions("in"), detail::writes("out", out));
+  detail::check_sizes(name, "an input", in, "the first input", size);
+  detail::check_arguments(policy, name, detail::regions_of("in", in), detail::writes("out", out));
+  const late_count count = detail::count_of(in);
+  view_store views{policy, name};
   if constexpr (std::is_same_v<Reducer, exact_sum>) {
     static_assert(std::is_same_v<F, as_is>, "warpfit: exact_sum goes with wf::reduce only");
-    detail::sum_exactly(policy, cuda::std::get<0>(in), out.data());
+    detail::sum_exactly(policy, views.stored(cuda::std::get<0>(in), count), count, out.data());
   } else {
-    detail::dispatch(policy,
-                     reduce_call<mapped_arrays<F, Ins...>, bound_t<Reducer, Value, Out>, Out>{
-                         name, source, detail::bind_reducer<Value, Out>(reducer), out.data()});
+    const auto source = detail::map_sources(views.readable(in, count), size, f);
+    detail::dispatch(
+        policy, reduce_call<std::decay_t<decltype(source)>, bound_t<Reducer, Value, Out>, Out>{
+                    name, source, detail::bind_reducer<Value, Out>(reducer), out.data(), count});
   }
 }
 
@@ -64,57 +64,88 @@ inline namespace WARPFIT_ABI {
 
 template <class Policy, class In, class Out, class Reducer>
 void reduce(const Policy& policy, In&& in, Out&& out, const Reducer& reducer) {
-  detail::checked_reduce<detail::value_of<In>>(detail::policy_of(policy), "reduce",
-                                               cuda::std::make_tuple(detail::input_span(in)),
-                                               detail::as_is{}, detail::output_span(out), reducer);
+  using namespace detail::takes;
+  if constexpr (detail::are_accepted<detail::argument::in<In, views>, detail::argument::out<Out>,
+                                     detail::argument::reducer<Reducer>>()) {
+    detail::checked_reduce<detail::value_of<In>>(detail::policy_of(policy), "reduce",
+                                                 detail::inputs_of(in), detail::as_is{},
+                                                 detail::output_span(out), reducer);
+  }
 }
 
 template <class Policy, class In, class Reducer>
 auto reduce(const Policy& policy, In&& in, const Reducer& reducer) {
-  return detail::wait_for_value<detail::returned_t<Reducer, detail::value_of<In>>>(
-      detail::policy_of(policy), "reduce",
-      [&](auto out) { warpfit::reduce(policy, in, out, reducer); });
+  using namespace detail::takes;
+  if constexpr (detail::are_accepted<detail::argument::in<In, views>,
+                                     detail::argument::reducer<Reducer>>()) {
+    return detail::wait_for_value<detail::returned_t<Reducer, detail::value_of<In>>>(
+        detail::policy_of(policy), "reduce",
+        [&](auto out) { warpfit::reduce(policy, in, out, reducer); });
+  } else {
+    return 0;
+  }
 }
 
 /// Reduces f(in[i]). Where `in` is a zip, f takes one argument for each range.
 template <class Policy, class In, class F, class Out, class Reducer>
 void transform_reduce(const Policy& policy, In&& in, F f, Out&& out, const Reducer& reducer) {
-  const auto columns = detail::input_columns(in);
-  using value = detail::mapped_t<F, std::decay_t<decltype(columns)>, detail::value_of<Out>>;
-  detail::checked_reduce<value>(detail::policy_of(policy), "transform_reduce", columns,
-                                detail::yielding<value, Reducer>(f), detail::output_span(out),
-                                reducer);
+  using namespace detail::takes;
+  if constexpr (detail::are_accepted<detail::argument::in<In, views | zips>,
+                                     detail::argument::out<Out>,
+                                     detail::argument::reducer<Reducer>>()) {
+    const auto columns = detail::inputs_of(in);
+    using value = detail::mapped_t<F, std::decay_t<decltype(columns)>, detail::value_of<Out>>;
+    detail::checked_reduce<value>(detail::policy_of(policy), "transform_reduce", columns,
+                                  detail::yielding<value, Reducer>(f), detail::output_span(out),
+                                  reducer);
+  }
 }
 
 template <class Policy, class In, class F, class Reducer>
 auto transform_reduce(const Policy& policy, In&& in, F f, const Reducer& reducer) {
-  static_assert(!detail::hides_result<F> || !detail::is_tag<Reducer>,
-                "warpfit: the host cannot see what a __device__ lambda returns; state its return "
-                "type, make it __host__ __device__, or pass an output");
-  using value = detail::mapped_t<F, decltype(detail::input_columns(in)), void>;
-  return detail::wait_for_value<detail::returned_t<Reducer, value>>(
-      detail::policy_of(policy), "transform_reduce",
-      [&](auto out) { warpfit::transform_reduce(policy, in, f, out, reducer); });
+  using namespace detail::takes;
+  if constexpr (detail::are_accepted<detail::argument::in<In, views | zips>,
+                                     detail::argument::reducer<Reducer>>()) {
+    static_assert(!detail::hides_result<F> || !detail::is_tag<Reducer>,
+                  "warpfit: the host cannot see what a __device__ lambda returns; state its return "
+                  "type, make it __host__ __device__, or pass an output");
+    using value = detail::mapped_t<F, decltype(detail::inputs_of(in)), void>;
+    return detail::wait_for_value<detail::returned_t<Reducer, value>>(
+        detail::policy_of(policy), "transform_reduce",
+        [&](auto out) { warpfit::transform_reduce(policy, in, f, out, reducer); });
+  } else {
+    return 0;
+  }
 }
 
 /// The sum of x[i] * y[i], multiplied in the accumulator's type.
 template <class Policy, class X, class Y, class Out>
 void dot(const Policy& policy, X&& x, Y&& y, Out&& out) {
-  using value = detail::wider_t<detail::wider_t<detail::value_of<X>, detail::value_of<Y>>,
-                                detail::value_of<Out>>;
-  const auto left = detail::input_span(x);
-  const auto right = detail::input_span(y);
-  detail::check_size("dot", "y", right.size(), "x", left.size());
-  detail::checked_reduce<value>(detail::policy_of(policy), "dot",
-                                cuda::std::make_tuple(left, right), detail::product<value>{},
-                                detail::output_span(out), sum{});
+  using namespace detail::takes;
+  if constexpr (detail::are_accepted<detail::argument::x<X, views>, detail::argument::y<Y, views>,
+                                     detail::argument::out<Out>>()) {
+    using value = detail::wider_t<detail::wider_t<detail::value_of<X>, detail::value_of<Y>>,
+                                  detail::value_of<Out>>;
+    const auto left = detail::input_of(x);
+    const auto right = detail::input_of(y);
+    detail::check_size("dot", "y", right.size(), "x", left.size());
+    detail::checked_reduce<value>(detail::policy_of(policy), "dot",
+                                  cuda::std::make_tuple(left, right), detail::product<value>{},
+                                  detail::output_span(out), sum{});
+  }
 }
 
 template <class Policy, class X, class Y>
 auto dot(const Policy& policy, X&& x, Y&& y) {
-  using value = detail::wider_t<detail::value_of<X>, detail::value_of<Y>>;
-  return detail::wait_for_value<detail::returned_t<sum, value>>(
-      detail::policy_of(policy), "dot", [&](auto out) { warpfit::dot(policy, x, y, out); });
+  using namespace detail::takes;
+  if constexpr (detail::are_accepted<detail::argument::x<X, views>,
+                                     detail::argument::y<Y, views>>()) {
+    using value = detail::wider_t<detail::value_of<X>, detail::value_of<Y>>;
+    return detail::wait_for_value<detail::returned_t<sum, value>>(
+        detail::policy_of(policy), "dot", [&](auto out) { warpfit::dot(policy, x, y, out); });
+  } else {
+    return 0;
+  }
 }
 
 }  // namespace WARPFIT_ABI

@@ -3,36 +3,10 @@
 // column.
 #pragma once
 
-#include <warpfit/parts/segments/runner.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/core/views.hpp>
+#include <warpfit/reduce/detail/lines.hpp>
 
 namespace warpfit {
-namespace detail {
-inline namespace WARPFIT_ABI {
-
-/// out[i] = the reduction of row i of `lines`.
-template <class Policy, class T, class Out, class Reducer>
-void reduce_lines(Policy policy, const char* name, const strided<const T>& lines, span<Out> out,
-                  const Reducer& reducer) {
-  check_size(name, "out", out.size(), "the matrix", lines.rows);
-  detail::check_arguments(policy, name,
-                          {detail::reads("the matrix", lines), detail::writes("out", out)});
-  const auto bound = detail::bind_reducer<T, Out>(reducer);
-  const strided<Out> column = detail::rows_of(out);
-  if (detail::has_contiguous_rows(lines)) {
-    detail::dispatch(policy, segments_call{name, element_source<T>{lines},
-                                           segment_offsets::uniform(lines.rows, lines.columns),
-                                           bound, segment_sink<Out>{column}});
-  } else {
-    detail::dispatch(policy, segments_call{name, row_source<T>{lines.transposed()},
-                                           segment_offsets::uniform(1, lines.columns), bound,
-                                           segment_sink<Out>{column.transposed()}});
-  }
-}
-
-}  // namespace WARPFIT_ABI
-}  // namespace detail
-
 inline namespace WARPFIT_ABI {
 
 /// out[s] = the reduction of in[offsets[s]] to in[offsets[s + 1] - 1]. `in` and `out` are both
@@ -41,42 +15,74 @@ inline namespace WARPFIT_ABI {
 template <class Policy, class In, class Offsets, class Out, class Reducer>
 void reduce_segments(const Policy& policy, In&& in, Offsets&& offsets, Out&& out,
                      const Reducer& reducer) {
-  constexpr const char* name = "reduce_segments";
-  const auto from = detail::input_rows(in);
-  const auto to = detail::output_rows(out);
-  using value = typename decltype(from)::value_type;
-  using result = typename decltype(to)::value_type;
-  using source = std::conditional_t<detail::is_mdspan<std::decay_t<In>>, detail::row_source<value>,
-                                    detail::element_source<value>>;
-  const auto bounds = detail::offsets_of(name, offsets, from.rows);
-  detail::check_size(name, "out", to.rows, "offsets", bounds.count, "segments");
-  detail::check_size(name, "out", to.columns, "in", from.columns, "columns");
-  const source values{from};
-  detail::check_arguments(detail::policy_of(policy), name, values.regions("in"),
-                          detail::reads("offsets", bounds.array), detail::writes("out", to));
-  detail::dispatch(
-      detail::policy_of(policy),
-      detail::segments_call{name, values, bounds, detail::bind_reducer<value, result>(reducer),
-                            detail::segment_sink<result>{to}});
+  using namespace detail::takes;
+  if constexpr (detail::are_accepted<detail::argument::in<In, views | rows>,
+                                     detail::argument::offsets<Offsets, views>,
+                                     detail::argument::out<Out, rows>,
+                                     detail::argument::reducer<Reducer>>()) {
+    constexpr const char* name = "reduce_segments";
+    const auto where = detail::policy_of(policy);
+    const auto from = detail::input_of(in);
+    const auto starts = detail::input_of(offsets);
+    const auto to = detail::output_rows(out);
+    detail::check_size(name, "out", to.rows, "offsets", detail::segments_in(starts), "segments");
+    detail::check_size(name, "out", to.columns, "in", detail::width_of(from), "columns");
+    detail::check_arguments(where, name, detail::regions_of("in", from),
+                            detail::regions_of("offsets", starts), detail::writes("out", to));
+    detail::view_store store{where, name};
+    detail::reduce_checked_segments(
+        where, name, store, from,
+        detail::offsets_of(name, store, starts, from.size(), detail::count_of(from)), to, reducer);
+  }
 }
 
-/// out[i] = the reduction of row i, for a rank-2 mdspan of any layout.
+/// out[i] = the reduction of row i, for a rank-2 mdspan of any layout, or a view of rows.
 template <class Policy, class Matrix, class Out, class Reducer>
 void reduce_each_row(const Policy& policy, const Matrix& matrix, Out&& out,
                      const Reducer& reducer) {
-  static_assert(detail::is_mdspan<Matrix>, "warpfit: pass a wf::matrix or an mdspan of rank 2");
-  detail::reduce_lines(detail::policy_of(policy), "reduce_each_row", detail::input_rows(matrix),
-                       detail::output_span(out), reducer);
+  if constexpr (detail::lines_accept<Matrix, Out, Reducer>()) {
+    detail::reduce_lines<true>(detail::policy_of(policy), "reduce_each_row",
+                               detail::input_of(matrix), detail::output_span(out), reducer);
+  }
 }
 
-/// out[j] = the reduction of column j, for a rank-2 mdspan of any layout.
+/// out[j] = the reduction of column j, for a rank-2 mdspan of any layout, or a view of rows.
 template <class Policy, class Matrix, class Out, class Reducer>
 void reduce_each_column(const Policy& policy, const Matrix& matrix, Out&& out,
                         const Reducer& reducer) {
-  static_assert(detail::is_mdspan<Matrix>, "warpfit: pass a wf::matrix or an mdspan of rank 2");
-  detail::reduce_lines(detail::policy_of(policy), "reduce_each_column",
-                       detail::input_rows(matrix).transposed(), detail::output_span(out), reducer);
+  if constexpr (detail::lines_accept<Matrix, Out, Reducer>()) {
+    detail::reduce_lines<false>(detail::policy_of(policy), "reduce_each_column",
+                                detail::input_of(matrix), detail::output_span(out), reducer);
+  }
 }
 
 }  // namespace WARPFIT_ABI
+
+namespace qualified {
+inline namespace WARPFIT_ABI {
+
+/// out[i] = the sum over j of a(i, j) * b(i, j), multiplied in the accumulator's type. On two
+/// wf::gathered views, this gives the entries of a sampled product of matrices (SDDMM).
+template <class Policy, class A, class B, class Out>
+void dot_each_row(const Policy& policy, const A& a, const B& b, Out&& out) {
+  using namespace detail::takes;
+  if constexpr (detail::are_accepted<detail::argument::a<A, views | only_rows>,
+                                     detail::argument::b<B, views | only_rows>,
+                                     detail::argument::out<Out>>()) {
+    constexpr const char* name = "dot_each_row";
+    const auto where = detail::policy_of(policy);
+    const auto left = detail::input_of(a);
+    const auto right = detail::input_of(b);
+    const auto to = detail::output_span(out);
+    detail::check_size(name, "b", right.size(), "a", left.size(), "rows");
+    detail::check_size(name, "b", detail::width_of(right), "a", detail::width_of(left), "columns");
+    detail::check_size(name, "out", to.size(), "a", left.size());
+    detail::check_arguments(where, name, detail::regions_of("a", left),
+                            detail::regions_of("b", right), detail::writes("out", to));
+    detail::dispatch(where, detail::row_dots_call(name, left, right, to));
+  }
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace qualified
 }  // namespace warpfit

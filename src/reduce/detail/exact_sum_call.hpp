@@ -9,6 +9,7 @@ template <class T>
 struct exact_sum_call {
   const char* name;
   span<const T> in;
+  late_count count;
   exact_output out;
 
   std::int64_t work() const { return in.size(); }

@@ -13,13 +13,15 @@ inline constexpr int exact_replicas = 256;
 template <class T>
 struct sum_every_nth {
   span<const T> in;
-  std::int64_t threads;
+  late_count count;
+  int threads;
   exact_accumulator* totals;
 
-  __device__ void operator()(std::int64_t thread) const {
+  __device__ void operator()(int thread) const {
     exact_accumulator* total = totals + thread % exact_replicas;
     expansion own;
-    for (std::int64_t i = thread; i < in.size(); i += threads) own.add(in[i], total);
+    const std::int64_t size = count.cut(in.size());
+    for (std::int64_t i = thread; i < size; i += threads) own.add(in[i], total);
     own.flush(total);
   }
 };
@@ -43,11 +45,11 @@ struct store_total {
 
 template <class T>
 void sum_exactly_with_cub(gpu_call& gpu, const exact_sum_call<T>& call) {
-  const std::int64_t threads =
-      lesser(divide_up(call.in.size(), 16), 2 * resident_threads(gpu.device()));
+  const auto threads =
+      static_cast<int>(lesser(divide_up(call.in.size(), 16), 2 * resident_threads(gpu.device())));
   const auto [totals] = gpu.scratch(room_for<exact_accumulator>{exact_replicas});
   gpu.zero(totals, bytes_of<exact_accumulator>(exact_replicas));
-  for_each(gpu, threads, sum_every_nth<T>{call.in, threads, totals});
+  for_each(gpu, threads, sum_every_nth<T>{call.in, call.count, threads, totals});
   for_each(gpu, exact_accumulator::size, join_replicas{totals});
   for_each(gpu, 1, store_total{totals, call.out});
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <warpfit/core/detail/late_count.hpp>
 #include <warpfit/core/numeric.hpp>
 #include <warpfit/core/span.hpp>
 #include <warpfit/reduce/detail/exact_accumulator.hpp>
@@ -26,13 +27,14 @@ struct exact_output {
 
 /// Instantiated in the archive, so that a caller's fast-math flags cannot touch it.
 template <class Policy, class T>
-void precompiled_exact_sum(Policy policy, span<const T> in, exact_output out);
+void precompiled_exact_sum(Policy policy, span<const T> in, const late_count& count,
+                           exact_output out);
 
 template <class Policy, class T, class Out>
-void sum_exactly(Policy policy, span<const T> in, Out* out) {
+void sum_exactly(Policy policy, span<const T> in, const late_count& count, Out* out) {
   static_assert(is_one_of<T, float, double> && is_one_of<Out, float, double, exact_accumulator>,
                 "warpfit: exact_sum takes and gives float or double");
-  detail::precompiled_exact_sum(policy, in, exact_output{out});
+  detail::precompiled_exact_sum(policy, in, count, exact_output{out});
 }
 
 }  // namespace warpfit::detail

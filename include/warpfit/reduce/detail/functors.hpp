@@ -6,17 +6,11 @@
 #include <type_traits>
 #include <utility>
 
+#include <warpfit/core/detail/view_types.hpp>
 #include <warpfit/core/span.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
 
 namespace warpfit::detail {
-
-struct as_is {
-  template <class T>
-  WARPFIT_HOST_DEVICE T operator()(const T& value) const {
-    return value;
-  }
-};
 
 template <class Acc>
 struct product {
@@ -26,26 +20,17 @@ struct product {
   }
 };
 
-/// A __device__ lambda without a stated return type, whose result only device code can see.
-template <class F>
-inline constexpr bool hides_result =
-#if defined(__NVCC__) && defined(__CUDACC_EXTENDED_LAMBDA__)
-    __nv_is_extended_device_lambda_closure_type(F) &&
-    !__nv_is_extended_device_lambda_with_preserved_return_type(F);
-#else
-    false;
-#endif
-
 /// What f returns for the columns. If it hides that, a number wide enough for the first column
 /// and the output is assumed; void stands for unknown.
 template <class F, class Out, class First, class... Rest>
-constexpr auto choose_mapped(type_is<cuda::std::tuple<span<const First>, span<const Rest>...>>) {
+constexpr auto choose_mapped(type_is<cuda::std::tuple<First, Rest...>>) {
   if constexpr (!hides_result<F>) {
-    return type_is<std::decay_t<std::invoke_result_t<F&, const First&, const Rest&...>>>{};
+    return type_is<
+        std::decay_t<std::invoke_result_t<F&, const value_of<First>&, const value_of<Rest>&...>>>{};
   } else if constexpr (is_number<Out>) {
-    return type_is<wider_t<First, Out>>{};
+    return type_is<wider_t<value_of<First>, Out>>{};
   } else {
-    return type_is<First>{};
+    return type_is<value_of<First>>{};
   }
 }
 

@@ -1,14 +1,15 @@
 #pragma once
 
-#include <warpfit/parts/sources/mapped_source.hpp>
+#include <warpfit/parts/sources/view_sources.hpp>
 #include <warpfit/reduce/detail/functors.hpp>
 #include <warpfit/runtime/detail/dispatch.hpp>
 
 namespace warpfit::detail {
 
 template <class F, class... Ins>
-std::string signature_of(const mapped_arrays<F, Ins...>& /*source*/) {
-  return std::is_same_v<F, as_is> ? type_names<Ins...>() : type_names<Ins..., F>();
+std::string signature_of(const mapped_source<F, Ins...>& /*source*/) {
+  return std::is_same_v<F, as_is> ? type_names<typename named_as<Ins>::type...>()
+                                  : type_names<typename named_as<Ins>::type..., F>();
 }
 
 template <class Source, class Reducer, class Out>
@@ -17,6 +18,7 @@ struct reduce_call {
   Source source;
   Reducer reducer;
   Out* out;
+  late_count count;
 
   std::int64_t work() const { return source.size(); }
   ranking rank(const thresholds& /*card*/) const {

@@ -33,8 +33,7 @@ inline constexpr int reduce_batch = detail::packs_in_flight<Source, N, Where>(64
 // the last block merges them in a fixed order: one launch, and the same bits on every run.
 template <int N, class Where, class Source, class Reducer, class Out>
 __global__ void __launch_bounds__(largest_block)
-    reduce_kernel(tile_schedule schedule, pack_split split, int packs_per_thread,
-                  reduce_call<Source, Reducer, Out> call,
+    reduce_kernel(tile_schedule schedule, own_packs packs, reduce_call<Source, Reducer, Out> call,
                   posted_states<state_t<Reducer>> partials) {
   using state = state_t<Reducer>;
   const Reducer& reducer = call.reducer;
@@ -42,8 +41,7 @@ __global__ void __launch_bounds__(largest_block)
   state recent = reducer.identity();  // a second level, so that a long sum does not stall
   unsigned batches = 0;
   detail::load_own_tiles<N, reduce_batch<Source, N, Where>, Where>(
-      schedule, split, packs_per_thread, call.source,
-      [&](const auto& loaded, std::int64_t position, int distance) {
+      schedule, packs, call.source, [&](const auto& loaded, std::int64_t position, int distance) {
         state own = reducer.identity();
 #pragma unroll
         for (int b = 0; b < static_cast<int>(sizeof loaded / sizeof loaded[0]); ++b) {
@@ -74,14 +72,13 @@ __global__ void __launch_bounds__(largest_block)
 
 /// Calls launch(tile_access, chosen, split), with packs that start where the first input is
 /// aligned.
-template <class F, class... Ins, class Launch>
-void with_reduce_tiles(gpu_call& gpu, const mapped_arrays<F, Ins...>& source, Launch launch) {
-  using source_type = mapped_arrays<F, Ins...>;
-  constexpr int n = source_type::pack_size;
+template <class Source, class Launch>
+void with_reduce_tiles(gpu_call& gpu, const Source& source, Launch launch) {
+  constexpr int n = Source::pack_size;
   const int head = (n - source.template phase<n>()) % n;
   const tiling chosen =
-      gpu.choose_tiling({{256, n * reduce_batch<source_type, n, aligned_at>}, whole_warps});
-  detail::with_tile_access<n, (sizeof...(Ins) > 1)>(
+      gpu.choose_tiling({{256, n * reduce_batch<Source, n, aligned_at>}, whole_warps});
+  detail::with_tile_access<n, (Source::arrays > 1)>(
       chosen, source.size(), head, n, source.template is_aligned<n>(head),
       [&](auto access, const pack_split& split) { launch(access, chosen, split); });
 }
@@ -101,8 +98,9 @@ void reduce_in_tiles(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& cal
         using posted = posted_states<state_t<Reducer>>;
         const auto kernel = reduce_kernel<how::items, typename how::where, Source, Reducer, Out>;
         const tiled_launch tiled = detail::size_one_wave(gpu, kernel, chosen, split);
-        gpu.launch(kernel, tiled, split, chosen.items_per_thread / how::items, call,
-                   posted{{gpu.zeroed_words(tiled.schedule.blocks() * posted::words)}});
+        gpu.launch(kernel, tiled,
+                   own_packs{split, chosen.items_per_thread / how::items, call.count, gpu.faults()},
+                   call, posted{{gpu.zeroed_words(tiled.schedule.blocks() * posted::words)}});
       });
 }
 
@@ -110,8 +108,9 @@ void reduce_in_tiles(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& cal
 template <class Source, class Reducer, class Out>
 void reduce_in_order(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& call) {
   detail::reduce_along_merge_path(
-      gpu, segments_call{call.name, call.source, segment_offsets::uniform(1, call.source.size()),
-                         call.reducer, segment_sink<Out>{{call.out, 1, 1, 1, 1}}});
+      gpu,
+      segments_call{call.name, call.source, segment_offsets::whole(call.source.size(), call.count),
+                    call.reducer, segment_sink<Out>{{call.out, 1, 1, 1, 1}}});
 }
 
 }  // namespace WARPFIT_ABI

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/transform_iterator.h>
 #include <thrust/iterator/transform_output_iterator.h>
 #include <cub/device/device_reduce.cuh>
 
@@ -16,10 +14,23 @@ template <class Source, class Reducer>
 struct state_at_position {
   Source source;
   Reducer reducer;
+  fault_reporter faults;
 
   __device__ state_t<Reducer> operator()(std::int64_t position) const {
-    return reducer.take(reducer.identity(), detail::load<1>(source, aligned_at{position}).at[0],
-                        position);
+    return reducer.take(reducer.identity(),
+                        detail::load<1>(source, aligned_at{position}, faults).at[0], position);
+  }
+};
+
+/// A type of its own, since the test keeps a thread's loads from overlapping.
+template <class Source, class Reducer>
+struct state_below_count {
+  state_at_position<Source, Reducer> state_at;
+  late_count count;
+
+  __device__ state_t<Reducer> operator()(std::int64_t position) const {
+    return position < count.cut(state_at.source.size()) ? state_at(position)
+                                                        : state_at.reducer.identity();
   }
 };
 
@@ -32,19 +43,12 @@ struct finisher {
   }
 };
 
-template <class Source, class Reducer, class Out>
-auto library_input(const reduce_call<Source, Reducer, Out>& call) {
-  return thrust::make_transform_iterator(
-      thrust::counting_iterator<std::int64_t>{0},
-      state_at_position<Source, Reducer>{call.source, call.reducer});
-}
-
 /// CUB uses vector loads only on a plain pointer.
-template <class T, class Reducer, class Out,
-          std::enable_if_t<std::is_arithmetic_v<T> && takes_by_merging<Reducer>, int> = 0>
-const T* library_input(const plain_reduce_call<T, Reducer, Out>& call) {
-  return cuda::std::get<0>(call.source.inputs).data();
-}
+template <class Source, class Reducer>
+inline constexpr bool suits_pointer = false;
+template <class T, class Reducer>
+inline constexpr bool suits_pointer<mapped_arrays<as_is, T>, Reducer> =
+    std::is_arithmetic_v<T> && takes_by_merging<Reducer>;
 
 template <class Source, class Reducer, class Out>
 void reduce_with_cub(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& call) {
@@ -52,11 +56,21 @@ void reduce_with_cub(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& cal
   if constexpr (commutes<Reducer>) {
     const auto out =
         thrust::make_transform_output_iterator(call.out, finisher<Reducer, Out>{call.reducer});
-    detail::run_cub(gpu, [&](void* storage, std::size_t& bytes) {
-      return cub::DeviceReduce::Reduce(storage, bytes, detail::library_input(call), out,
-                                       call.source.size(), merge_operator<Reducer>{call.reducer},
-                                       lazy_identity<Reducer>{call.reducer}, gpu.stream());
-    });
+    const auto reduce = [&](auto in) {
+      detail::run_cub(gpu, [&](void* storage, std::size_t& bytes) {
+        return cub::DeviceReduce::Reduce(storage, bytes, in, out, call.source.size(),
+                                         merge_operator<Reducer>{call.reducer},
+                                         lazy_identity<Reducer>{call.reducer}, gpu.stream());
+      });
+    };
+    const state_at_position<Source, Reducer> state_at{call.source, call.reducer, gpu.faults()};
+    if (call.count.is_set()) {
+      reduce(detail::input_through(state_below_count<Source, Reducer>{state_at, call.count}));
+    } else if constexpr (suits_pointer<Source, Reducer>) {
+      reduce(cuda::std::get<0>(call.source.inputs).data());
+    } else {
+      reduce(detail::input_through(state_at));
+    }
   }
 }
 
