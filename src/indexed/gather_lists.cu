@@ -4,8 +4,8 @@
 #include <warpfit/runtime/detail/library_call.cuh>
 #include <warpfit/sizing/divider.hpp>
 
-#include "indexed/detail/move/column.hpp"
 #include "indexed/detail/move/words.cuh"
+#include "parts/words/column.hpp"
 
 namespace warpfit::detail {
 namespace {
@@ -27,6 +27,7 @@ struct lists_call {
   std::int64_t slots;
   fill_pattern empty;
   fill_pattern fill;
+  late_count count;  // of words
 
   std::int64_t work() const { return words; }
   ranking rank(const thresholds& /*card*/) const {
@@ -125,14 +126,16 @@ lists_call with_patterns_uploaded(gpu_call& gpu, lists_call call) {
 template <>
 struct runner<lists_call> {
   static void on_host(host_call& host, const lists_call& call) {
-    with_list_words(call, host.faults(),
-                    [&](auto op, auto size) { for_each(host, size, one_word<decltype(op)>{op}); });
+    with_list_words(call, host.faults(), [&](auto op, auto size) {
+      for_each(host, call.count.cut(size), one_word<decltype(op)>{op});
+    });
   }
 
   static void on_gpu(gpu_call& gpu, const lists_call& call) {
     with_list_words(with_patterns_uploaded(gpu, call), gpu.faults(), [&](auto op, auto size) {
-      if (gpu.takes(routes::cub_for)) return for_each(gpu, size, one_word<decltype(op)>{op});
-      move_words(gpu, op, size);
+      if (gpu.takes(routes::cub_for))
+        return for_each(gpu, size, call.count, one_word<decltype(op)>{op});
+      move_words(gpu, op, size, call.count);
     });
   }
 };
@@ -142,7 +145,7 @@ namespace {
 template <class Policy>
 void checked_lists(Policy policy, const lists_request& request) {
   constexpr const char* name = "gather_lists";
-  const auto& [table, lists, lists_are_signed, order, out, empty, fill, mode] = request;
+  const auto& [table, lists, lists_are_signed, order, out, empty, fill, mode, count] = request;
   check_size(name, "out", out.rows, order ? "the order" : "lists", order ? order->size : lists.rows,
              "rows");
   check_size(name, "out", out.columns, "lists", lists.columns, "columns");
@@ -169,7 +172,8 @@ void checked_lists(Policy policy, const lists_request& request) {
                       out.rows * out.columns * (bytes / word),
                       out.columns,
                       fill_pattern::of(empty, bytes, word),
-                      fill_pattern::of(fill, bytes, word)});
+                      fill_pattern::of(fill, bytes, word),
+                      count.of_items(out.rows, out.columns * (bytes / word))});
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ namespace {
 struct group_call {
   const char* name;
   checked_indices keys;
+  late_count count;
   integer_output order;
   integer_output offsets;
 
@@ -29,46 +30,60 @@ struct write_offset {
   }
 };
 
+/// A key past the count is left out, and so its position comes after all others.
+struct write_counted_key {
+  group_call call;
+  fault_reporter faults;
+  integer_output keys;
+
+  __device__ void operator()(std::int64_t i) const {
+    keys.store(i, i < call.count.cut(keys.size) ? call.keys.at(i, faults) : absent);
+  }
+};
+
+void group_all(gpu_call& gpu, const checked_indices& keys, integer_output order,
+               integer_output offsets) {
+  for_each(gpu, offsets.size, write_offset{sort_on_gpu(gpu, keys, order), offsets});
+}
+
+// The sorts need their size on the host, so they take all of the bound.
+void group_counted(gpu_call& gpu, const group_call& call) {
+  const std::int64_t size = call.order.size;
+  const int width = sorts_narrow(call.keys) ? 4 : 8;
+  const auto [keys, order] =
+      gpu.scratch(room_for<std::byte>{size * width}, room_for<std::byte>{size * width});
+  const integer_output counted{keys, size, width};
+  const integer_output positions{order, size, width};
+  for_each(gpu, size, write_counted_key{call, gpu.faults(), counted});
+  group_all(gpu, {counted.values(), call.keys.limit, bounds_mode::skip}, positions, call.offsets);
+  for_each(gpu, size, call.count, copy_position{positions.values(), call.order});
+}
+
 }  // namespace
 
 template <>
 struct runner<group_call> {
-  static void on_host(host_call& host, const group_call& call) {
+  static void on_host(host_call& host, group_call call) {
+    call.keys.values.size = call.order.size = call.count.cut(call.order.size);
     std::vector<std::int64_t> starts;
     for_each(host, call.offsets.size,
              write_offset{sort_on_host(host, call.keys, call.order, starts), call.offsets});
   }
 
   static void on_gpu(gpu_call& gpu, const group_call& call) {
-    for_each(gpu, call.offsets.size,
-             write_offset{sort_on_gpu(gpu, call.keys, call.order), call.offsets});
+    if (call.count.is_set()) return group_counted(gpu, call);
+    group_all(gpu, call.keys, call.order, call.offsets);
   }
 };
 
-namespace {
-
-template <class Policy>
-void checked_group(Policy policy, const group_call& call) {
-  check_size(call.name, "order", call.order.size, "keys", call.keys.values.size);
-  if (call.offsets.size == 0) {
-    refuse(call.name, "offsets is empty; it needs one entry more than there are groups");
-  }
-  check_arguments(policy, call.name,
-                  {reads("keys", call.keys.values), writes("order", call.order.values()),
-                   writes("offsets", call.offsets.values())});
-  dispatch(policy, call);
+void group_erased(gpu_policy policy, const checked_indices& keys, const late_count& count,
+                  integer_output order, integer_output offsets) {
+  dispatch(policy, group_call{"group", keys, count, order, offsets});
 }
 
-}  // namespace
-
-void group_erased(gpu_policy policy, const checked_indices& keys, integer_output order,
-                  integer_output offsets) {
-  checked_group(policy, {"group", keys, order, offsets});
-}
-
-void group_erased(host_policy policy, const checked_indices& keys, integer_output order,
-                  integer_output offsets) {
-  checked_group(policy, {"group", keys, order, offsets});
+void group_erased(host_policy policy, const checked_indices& keys, const late_count& count,
+                  integer_output order, integer_output offsets) {
+  dispatch(policy, group_call{"group", keys, count, order, offsets});
 }
 
 }  // namespace warpfit::detail

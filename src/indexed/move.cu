@@ -60,11 +60,12 @@ void checked_move(Policy policy, const move_request& request) {
                  request.way,
                  {request.indices.values, (gathers ? first.from : first.to).rows, request.mode},
                  {},
-                 nullptr};
+                 nullptr,
+                 request.indices.identity,
+                 request.count};
   const plan_view* plan = request.indices.plan;
   if (plan != nullptr) {
     call.indices = {gathers ? plan->indices : plan->winners, plan->table_size, bounds_mode::skip};
-    call.identity = plan->filling;
   }
   if (first.to.columns == 0) call.indices.values.size = 0;
   for (const column_request& column : request.columns) {

@@ -41,7 +41,8 @@ void draw_bags(policy_test& t) {
         };
         if constexpr (std::is_same_v<Tag, wf::sum>) {
           if (weighted)
-            return reduce(has_heads ? wf::weights(by_head.view(weights)) : wf::weights(weights));
+            return has_heads ? reduce(wf::weights(by_head.view(weights)))
+                             : reduce(wf::weights(weights));
         }
         reduce();
       });

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <warpfit/indexed/detail/move/request.hpp>
+#include <warpfit/indexed/detail/move/viewed.hpp>
 
 namespace warpfit {
+inline namespace WARPFIT_ABI {
 
 /// out[i] = table[indices[i]], for any trivially copyable type. `table` and `out` are both
 /// elements, both rows, or both zips. `indices` is a range of integers or an index_plan. The
@@ -13,9 +14,15 @@ void gather(const Policy& policy, Table&& table, Indices&& indices, Out&& out,
   detail::accepted_options<detail::bounds_kind>::check<Options...>();
   static_assert(!(std::is_same_v<Options, detail::skip_option> || ...),
                 "warpfit: gather writes every output, so it takes wf::fill_with and not wf::skip");
-  detail::request_move(detail::policy_of(policy), detail::direction::gather, table,
-                       detail::index_argument_of<Options...>(indices), out,
-                       detail::bounds_option(options...));
+  using namespace detail::takes;
+  if constexpr (detail::are_accepted<detail::argument::table<Table, zips | rows>,
+                                     detail::argument::indices<Indices, views | plans>,
+                                     detail::argument::out<Out, zips | rows>>()) {
+    detail::request_move<detail::direction::gather>(detail::policy_of(policy), table,
+                                                    detail::index_input_of<Options...>(indices),
+                                                    out, detail::bounds_option(options...));
+  }
 }
 
+}  // namespace WARPFIT_ABI
 }  // namespace warpfit

@@ -1,9 +1,81 @@
 #pragma once
 
-#include <warpfit/indexed/detail/bags/call.hpp>
+#include <warpfit/core/views.hpp>
+#include <warpfit/parts/segments/bags.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
 
 namespace warpfit {
+namespace detail {
+
+template <class Weighting>
+struct weigh {
+  template <class W, class T>
+  WARPFIT_HOST_DEVICE auto operator()(const W& weight, const T& entry) const {
+    return Weighting::apply(detail::convert<typename Weighting::value>(weight), entry);
+  }
+};
+
+inline namespace WARPFIT_ABI {
+
+/// `Weights` is an input, which is empty unless `IsWeighted`. Views are computed in the kernel for
+/// a table of elements. For rows, beside which they are small, they are stored.
+template <bool IsWeighted, class Policy, class Table, class Indices, class Weights, class Offsets,
+          class Out, class Reducer>
+void checked_bags(Policy policy, const Table& table, const Indices& indices, bounds_mode mode,
+                  const Weights& weights, const Offsets& offsets, const strided<Out>& out,
+                  const Reducer& reducer) {
+  constexpr const char* name = "gather_reduce";
+  const auto from = detail::rows_of(table);
+  check_size(name, "out", out.rows, "offsets", detail::segments_in(offsets), "bags");
+  check_size(name, "out", out.columns, "the table", from.columns, "columns");
+  if (IsWeighted) {
+    check_size(name, "weights", weights.size(), "indices", indices.size());
+    const std::int64_t heads = detail::width_of(weights);
+    if (heads < 1 || from.columns % heads != 0)
+      refuse(name, "weights has ", heads, " heads, which do not divide the table's ", from.columns,
+             " columns");
+  }
+  detail::check_arguments(policy, name, detail::regions_of("table", table),
+                          detail::regions_of("indices", indices),
+                          detail::regions_of("weights", weights),
+                          detail::regions_of("offsets", offsets), detail::writes("out", out));
+
+  const late_count count = detail::count_of(indices, weights);
+  view_store store{policy, name};
+  const segment_offsets bags = detail::offsets_of(name, store, offsets, indices.size(), count);
+  const segment_sink<Out> sink{out};
+  const auto run_stored = [&] {
+    const checked_indices entries{detail::integers_of(store.stored(indices, count)), from.rows,
+                                  mode};
+    detail::dispatch(policy, detail::bags_call<has_rows<Table>>(
+                                 name, from, entries, detail::rows_of(store.stored(weights, count)),
+                                 bags, reducer, sink));
+  };
+  if constexpr ((is_stored<Indices> && is_stored<Weights>) || has_rows<Table> ||
+                has_rows<Weights> || !can_launch_on_views<Policy>) {
+    run_stored();
+  } else {
+#ifdef __CUDACC__
+    using value = value_of<Table>;
+    const gathered_source<value, source_t<Indices>> entries{
+        from.data, detail::checked_source_of(indices, from.rows, mode), {}, true};
+    if constexpr (IsWeighted) {
+      using weighting = weighting_t<value, value_of<Weights>, Out>;
+      const mapped_source<weigh<weighting>, source_t<Weights>, std::decay_t<decltype(entries)>>
+          products{{detail::source_of(weights), entries}, indices.size(), {}};
+      detail::reduce_viewed_segments(policy, name, products, bags,
+                                     sum_reducer<typename weighting::value>{}, sink, run_stored);
+    } else {
+      detail::reduce_viewed_segments(policy, name, entries, bags,
+                                     detail::bind_reducer<value, Out>(reducer), sink, run_stored);
+    }
+#endif
+  }
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace detail
+
 inline namespace WARPFIT_ABI {
 
 /// out[b] = the reduction of table[indices[i]], for i from offsets[b] to offsets[b + 1] - 1, with
@@ -13,39 +85,26 @@ template <class Policy, class Table, class Indices, class Offsets, class Out, cl
           class... Options>
 void gather_reduce(const Policy& policy, Table&& table, Indices&& indices, Offsets&& offsets,
                    Out&& out, const Reducer& reducer, const Options&... options) {
-  constexpr const char* name = "gather_reduce";
+  using namespace detail::takes;
   using accepted = detail::accepted_options<detail::bounds_kind, detail::weights_kind>;
   constexpr bool is_weighted = accepted::count<detail::weights_kind, Options...> != 0;
   accepted::check<Options...>();
   detail::refuse_fill<Options...>();
   static_assert(!is_weighted || std::is_same_v<Reducer, sum>,
                 "warpfit: weights go with wf::sum only");
-
-  const auto from = detail::input_rows(table);
-  const auto to = detail::output_rows(out);
-  using value = typename decltype(from)::value_type;
-  using result = typename decltype(to)::value_type;
-  const detail::checked_indices entries{detail::integers_of(indices), from.rows,
-                                        detail::mode_of(detail::bounds_option(options...))};
-  const auto factors = detail::option_or<detail::weights_kind>(
-                           detail::weights_option<detail::arithmetic_t<value>>{}, options...)
-                           .values;
-  const auto bags = detail::offsets_of(name, offsets, entries.values.size);
-
-  detail::check_size(name, "out", to.rows, "offsets", bags.count, "bags");
-  detail::check_size(name, "out", to.columns, "the table", from.columns, "columns");
-  if (is_weighted) {
-    detail::check_size(name, "weights", factors.rows, "indices", entries.values.size);
-    if (factors.columns < 1 || from.columns % factors.columns != 0) {
-      detail::refuse(name, "weights has ", factors.columns,
-                     " heads, which do not divide the table's ", from.columns, " columns");
-    }
+  using none =
+      detail::weights_option<detail::strided<const detail::arithmetic_t<detail::value_of<Table>>>>;
+  const auto factors = detail::option_or<detail::weights_kind>(none{}, options...).values;
+  if constexpr (detail::are_accepted<
+                    detail::argument::table<Table, rows>, detail::argument::indices<Indices, views>,
+                    detail::argument::offsets<Offsets, views>, detail::argument::out<Out, rows>,
+                    detail::argument::reducer<Reducer>,
+                    detail::argument::weights<decltype(factors), views | rows>>()) {
+    detail::checked_bags<is_weighted>(detail::policy_of(policy), detail::input_of(table),
+                                      detail::input_of(indices),
+                                      detail::mode_of(detail::bounds_option(options...)), factors,
+                                      detail::input_of(offsets), detail::output_rows(out), reducer);
   }
-  const auto call = detail::bags_call<detail::is_mdspan<std::decay_t<Table>>>(
-      name, from, entries, factors, bags, reducer, detail::segment_sink<result>{to});
-  detail::check_arguments(detail::policy_of(policy), name, call.source.regions("table"),
-                          detail::reads("offsets", bags.array), detail::writes("out", to));
-  detail::dispatch(detail::policy_of(policy), call);
 }
 
 }  // namespace WARPFIT_ABI

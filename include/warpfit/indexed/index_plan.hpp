@@ -3,9 +3,10 @@
 #include <cstdint>
 #include <memory>
 
+#include <warpfit/core/views.hpp>
 #include <warpfit/indexed/detail/plan/fill.hpp>
-#include <warpfit/parts/sources/checked_indices.hpp>
-#include <warpfit/runtime/buffer.hpp>
+#include <warpfit/parts/sources/view_store.hpp>
+#include <warpfit/runtime/detail/arguments.hpp>
 
 namespace warpfit {
 
@@ -18,6 +19,23 @@ struct plan_view;
 
 const plan_view& view_of(const index_plan& plan);
 
+inline namespace WARPFIT_ABI {
+
+/// Calls use(integers), with the indices in memory.
+template <class Policy, class Indices, class Use>
+void with_planned_indices(Policy policy, Indices&& indices, Use use) {
+  if constexpr (detail::are_accepted<argument::indices<Indices, takes::views>>()) {
+    static_assert(!has_count<std::decay_t<Indices>>,
+                  "warpfit: a plan holds all of its entries, so it does not go with wf::first");
+    constexpr const char* name = "index_plan";
+    const auto input = detail::input_of(indices);
+    detail::check_arguments(policy, name, detail::regions_of("indices", input));
+    view_store store{policy, name};
+    use(detail::integers_of(store.stored(input, {})));
+  }
+}
+
+}  // namespace WARPFIT_ABI
 }  // namespace detail
 
 /// One index array, prepared for many calls. It stands for `indices` in gather, scatter and
@@ -33,17 +51,22 @@ class index_plan {
   index_plan(const Policy& policy, Indices&& indices, Size table_size, const Options&... options) {
     const auto option = detail::bounds_option(options...);
     detail::accepted_options<detail::bounds_kind, detail::use_kind>::check<Options...>();
-    build(detail::policy_of(policy),
-          {detail::integers_of(indices),
-           detail::checked_count("index_plan", "table_size", table_size), detail::mode_of(option)},
-          detail::plan_fills_of(option),
-          detail::option_or<detail::use_kind>(detail::use_option{true, true}, options...));
+    detail::with_planned_indices(
+        detail::policy_of(policy), indices, [&](const detail::integer_array& values) {
+          build(detail::policy_of(policy),
+                {values, detail::checked_count("index_plan", "table_size", table_size),
+                 detail::mode_of(option)},
+                detail::plan_fills_of(option),
+                detail::option_or<detail::use_kind>(detail::use_option{true, true}, options...));
+        });
   }
 
   /// Refills the plan from as many indices as before, in place. It can be captured in a graph.
   template <class Policy, class Indices>
   void assign(const Policy& policy, Indices&& indices) {
-    refill(detail::policy_of(policy), detail::integers_of(indices));
+    detail::with_planned_indices(
+        detail::policy_of(policy), indices,
+        [&](const detail::integer_array& values) { refill(detail::policy_of(policy), values); });
   }
 
   std::int64_t size() const;

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <warpfit/indexed/detail/move/request.hpp>
+#include <warpfit/indexed/detail/move/viewed.hpp>
 
 namespace warpfit {
+inline namespace WARPFIT_ABI {
 
 /// out[indices[i]] = in[i], for any trivially copyable type. `in` and `out` are both elements, both
 /// rows, or both zips. Among duplicates, an aligned element of up to 8 bytes comes whole from one
@@ -13,9 +14,15 @@ void scatter(const Policy& policy, In&& in, Indices&& indices, Out&& out,
              const Options&... options) {
   detail::accepted_options<detail::bounds_kind>::check<Options...>();
   detail::refuse_fill<Options...>();
-  detail::request_move(detail::policy_of(policy), detail::direction::scatter, in,
-                       detail::index_argument_of<Options...>(indices), out,
-                       detail::bounds_option(options...));
+  using namespace detail::takes;
+  if constexpr (detail::are_accepted<detail::argument::in<In, views | zips | rows>,
+                                     detail::argument::indices<Indices, views | plans>,
+                                     detail::argument::out<Out, zips | rows>>()) {
+    detail::request_move<detail::direction::scatter>(detail::policy_of(policy), in,
+                                                     detail::index_input_of<Options...>(indices),
+                                                     out, detail::bounds_option(options...));
+  }
 }
 
+}  // namespace WARPFIT_ABI
 }  // namespace warpfit

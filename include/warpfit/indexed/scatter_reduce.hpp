@@ -1,5 +1,6 @@
 #pragma once
 
+#include <warpfit/core/views.hpp>
 #include <warpfit/indexed/detail/plan/index_argument.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/host.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/planned.hpp>
@@ -13,19 +14,72 @@ namespace warpfit {
 namespace detail {
 inline namespace WARPFIT_ABI {
 
-template <class T, class Tag, class Out>
-struct runner<scatter_reduce_call<T, Tag, Out>> {
-  static void on_host(host_call& host, const scatter_reduce_call<T, Tag, Out>& call) {
+template <class T, class Tag, class Out, class In, class Indices>
+struct runner<scatter_reduce_call<T, Tag, Out, In, Indices>> {
+  using call_type = scatter_reduce_call<T, Tag, Out, In, Indices>;
+
+  static void on_host(host_call& host, call_type call) {
+    call.in.rows = call.count.cut(call.in.rows);
     detail::scatter_reduce_on_host(host, call);
   }
 
 #ifdef __CUDACC__
-  static void on_gpu(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
-    if (gpu.takes(routes::cub_sort)) return detail::scatter_reduce_by_sorting(gpu, call);
-    detail::scatter_reduce_by_atomics(gpu, call);
+  static void on_gpu(gpu_call& gpu, const call_type& call) {
+    if constexpr (call_type::has_views) {
+      if (call.work() != 0) detail::scatter_reduce_directly(gpu, call, {});
+    } else {
+      if (gpu.takes(routes::cub_sort)) return detail::scatter_reduce_by_sorting(gpu, call);
+      detail::scatter_reduce_by_atomics(gpu, call);
+    }
   }
 #endif
 };
+
+/// `Indices` is an input, or the index_argument of a plan.
+template <class Policy, class In, class Indices, class Out, class Tag>
+void checked_scatter_reduce(Policy policy, const In& in, const Indices& indices,
+                            [[maybe_unused]] bounds_mode mode, const strided<Out>& out,
+                            const Tag& reducer) {
+  constexpr const char* name = "scatter_reduce";
+  constexpr bool has_plan = std::is_same_v<Indices, index_argument>;
+  using value = value_of<In>;
+  detail::refuse_count_with_plan<Indices, In>();
+  check_size(name, "in", in.size(), "indices", detail::entries_in(indices), "entries");
+  check_size(name, "out", out.columns, "in", detail::width_of(in), "columns");
+  if constexpr (has_plan) check_plan(policy, name, indices.plan, "out", out.rows, for_scatter);
+  detail::check_arguments(policy, name, detail::regions_of("in", in),
+                          detail::index_regions(indices), detail::writes("out", out));
+
+  const late_count count = detail::count_of(in, indices);
+  const auto run_stored = [&] {
+    view_store store{policy, name};
+    const auto from = detail::rows_of(store.stored(in, count));
+    const index_argument entries = detail::stored_indices(store, indices, count);
+    if constexpr (has_plan) {
+      detail::dispatch(
+          policy, detail::planned_call_for<has_rows<In>>(name, from, *entries.plan, out, reducer));
+    } else {
+      detail::dispatch(
+          policy, scatter_reduce_call<value, Tag, Out>{
+                      name, from, {entries.values, out.rows, mode}, out, count, entries.identity});
+    }
+  };
+  if constexpr ((is_stored<In> && is_stored<Indices>) || has_plan || !can_launch_on_views<Policy>) {
+    run_stored();
+  } else {
+#ifdef __CUDACC__
+    const auto checked = detail::checked_source_of(indices, out.rows, mode);
+    const scatter_reduce_call<value, Tag, Out, cells_t<In>, std::decay_t<decltype(checked)>> call{
+        name, detail::cells_of(in), checked, out, count};
+    if (!has_rows<In> && (!call.has_elements() || out.rows > INT32_MAX)) return run_stored();
+    const bool prefers_stored =
+        call.has_elements() && !count.is_set() &&
+        suits_windows(policy, checked, call.windowed, detail::identity_of_view<Indices>());
+    if (detail::runs_on_views(policy, routes::direct, prefers_stored, run_stored))
+      detail::dispatch_in_place(policy, call);
+#endif
+  }
+}
 
 }  // namespace WARPFIT_ABI
 }  // namespace detail
@@ -39,38 +93,25 @@ inline namespace WARPFIT_ABI {
 template <class Policy, class In, class Indices, class Out, class Reducer, class... Options>
 void scatter_reduce(const Policy& policy, In&& in, Indices&& indices, Out&& out,
                     const Reducer& reducer, const Options&... options) {
-  constexpr const char* name = "scatter_reduce";
-  const auto from = detail::input_rows(in);
-  const auto to = detail::output_rows(out);
-  using value = typename decltype(from)::value_type;
-  using result = typename decltype(to)::value_type;
-  static_assert(detail::is_one_of<Reducer, sum, minimum, maximum>,
-                "warpfit: scatter_reduce takes sum, minimum or maximum; for other reducers, use "
-                "wf::group and wf::gather_reduce");
-  static_assert(std::is_arithmetic_v<result> && (sizeof(result) == 4 || sizeof(result) == 8),
-                "warpfit: scatter_reduce needs an output of 32 or 64 bits");
-  static_assert(std::is_integral_v<value> || std::is_floating_point_v<result>,
-                "warpfit: scatter_reduce of floating values needs a floating output");
+  using namespace detail::takes;
   detail::accepted_options<detail::bounds_kind>::check<Options...>();
   detail::refuse_fill<Options...>();
-
-  const auto where = detail::policy_of(policy);
-  const detail::index_argument entries = detail::index_argument_of<Options...>(indices);
-  detail::check_size(name, "in", from.rows, "indices", entries.values.size, "entries");
-  detail::check_size(name, "out", to.columns, "in", from.columns, "columns");
-  detail::check_plan(where, name, entries.plan, "out", to.rows, for_scatter);
-  detail::check_arguments(where, name,
-                          {detail::reads("in", from), detail::reads("indices", entries.values),
-                           detail::writes("out", to)});
-
-  if constexpr (std::is_same_v<std::decay_t<Indices>, index_plan>) {
-    detail::dispatch(where, detail::planned_call_for<detail::is_mdspan<std::decay_t<In>>>(
-                                name, from, *entries.plan, to, reducer));
-  } else {
-    const detail::checked_indices checked{entries.values, to.rows,
-                                          detail::mode_of(detail::bounds_option(options...))};
-    detail::dispatch(where,
-                     detail::scatter_reduce_call<value, Reducer, result>{name, from, checked, to});
+  constexpr bool is_atomic = detail::is_one_of<Reducer, sum, minimum, maximum>;
+  static_assert(is_atomic,
+                "warpfit: scatter_reduce takes wf::sum (for std::plus), wf::minimum or "
+                "wf::maximum; for other reducers, use wf::group and wf::gather_reduce");
+  if constexpr (is_atomic && detail::are_accepted<detail::argument::in<In, views | rows>,
+                                                  detail::argument::indices<Indices, views | plans>,
+                                                  detail::argument::out<Out, rows>>()) {
+    using result = detail::value_of<Out>;
+    static_assert(std::is_arithmetic_v<result> && (sizeof(result) == 4 || sizeof(result) == 8),
+                  "warpfit: scatter_reduce needs an output of 32 or 64 bits");
+    static_assert(std::is_integral_v<detail::value_of<In>> || std::is_floating_point_v<result>,
+                  "warpfit: scatter_reduce of floating values needs a floating output");
+    detail::checked_scatter_reduce(detail::policy_of(policy), detail::input_of(in),
+                                   detail::index_input_of<Options...>(indices),
+                                   detail::mode_of(detail::bounds_option(options...)),
+                                   detail::output_rows(out), reducer);
   }
 }
 

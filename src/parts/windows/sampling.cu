@@ -30,12 +30,6 @@ struct sampling {
   findings* found;
 };
 
-WARPFIT_HOST_DEVICE std::uint64_t scramble(std::uint64_t x) {
-  x = (x ^ x >> 31) * 0x9e3779b97f4a7c15U;
-  x = (x ^ x >> 29) * 0xbf58476d1ce4e5b9U;
-  return x ^ x >> 32;
-}
-
 __device__ unsigned hash(unsigned x) {
   x = (x + 1) * golden_ratio;
   return (x ^ x >> 15) * 0x85ebca6bU;
@@ -162,17 +156,6 @@ __global__ void __launch_bounds__(largest_block)
 }
 
 }  // namespace
-
-sample_memo sample_memo::of(const gpu_call& gpu, const checked_indices& indices,
-                            const window_shape& shape, std::uint64_t identity) {
-  std::uint64_t key = scramble(reinterpret_cast<std::uintptr_t>(indices.values.data)) ^ identity;
-  for (const std::int64_t part :
-       {shape.entries, shape.table_rows, std::int64_t{shape.costs.sector_shift},
-        static_cast<std::int64_t>(shape.use)})
-    key = scramble(key) + static_cast<std::uint64_t>(part);
-  key = scramble(key);
-  return {gpu.memo_for(key), (key >> 32 | 1) << 32};
-}
 
 void sample_locality(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins) {
   const auto length =

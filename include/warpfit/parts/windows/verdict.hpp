@@ -14,8 +14,8 @@ struct sample_memo {
   std::uint64_t* word = nullptr;
   std::uint64_t tag = 0;  // the word's upper half; never 0
 
-  /// `identity` tells indices apart that are known to differ.
-  static sample_memo of(const gpu_call& gpu, const checked_indices& indices,
+  /// An `identity` stands in for the indices' address, for those of a plan or a view.
+  static sample_memo of(gpu_policy policy, const checked_indices& indices,
                         const window_shape& shape, std::uint64_t identity = 0);
 
   /// The word if it is about this call, and else 0.

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <optional>
 
+#include <warpfit/core/word.hpp>
 #include <warpfit/parts/windows/verdict.hpp>
 
 namespace warpfit::detail {
@@ -21,8 +22,6 @@ struct window_job {
   int part;
   int parts;  // 0 after the last job
 };
-
-inline constexpr int most_columns = 8;
 
 /// The kernels of each column draw their work from these.
 struct work_counters {
@@ -109,11 +108,18 @@ void sample_locality(gpu_call& gpu, const checked_indices& indices, const binned
 void bin_by_window(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins,
                    const binned_columns& columns = {});
 
-/// The blocks of a direct kernel behind a gate: few enough to leave quickly when it is closed.
-inline std::int64_t most_gated_blocks(const gpu_call& gpu, const window_gate& gate, int threads) {
-  constexpr int waves = 4;
-  return gate.verdict == nullptr ? largest_count : waves * resident_threads(gpu.device()) / threads;
+/// The blocks of a direct kernel, whose gate may be closed or whose count may be small.
+inline std::int64_t most_gated_blocks(const gpu_call& gpu, const window_gate& gate,
+                                      const late_count& count, int threads) {
+  return gate.verdict != nullptr ? few_waves(gpu.device(), threads)
+                                 : most_blocks(gpu.device(), count, threads);
 }
+
+/// Whether a call on views should store them, so that the samplers can consider windows. It is
+/// false where windows cannot pay, and mostly so after the samplers have chosen the direct route.
+/// No kernel on views checks that memo, so it is forgotten now and then.
+bool suits_windows(gpu_policy policy, const checked_indices& indices, const window_request& request,
+                   std::uint64_t identity);
 
 /// One resident wave of a windowed kernel's blocks, or one for each of `units` if that is fewer.
 inline launch_config one_wave(gpu_call& gpu, kernel_ref kernel, int threads,

@@ -7,7 +7,7 @@
 #include <warpfit/indexed/detail/move/request.hpp>
 #include <warpfit/sizing/divider.hpp>
 
-#include "indexed/detail/move/column.hpp"
+#include "parts/words/column.hpp"
 
 namespace warpfit::detail {
 
@@ -15,38 +15,20 @@ constexpr window_use use_of(direction way) {
   return way == direction::gather ? window_use::gather : window_use::scatter;
 }
 
-struct move_columns {
-  move_column at[most_columns];
-  int count;
-
-  const move_column* begin() const { return at; }
-  const move_column* end() const { return at + count; }
-
-  std::int64_t row_bytes() const {
-    std::int64_t bytes = 0;
-    for (const move_column& column : *this) bytes += column.row_bytes();
-    return bytes;
-  }
-  std::int64_t widest_row() const {
-    std::int64_t bytes = 0;
-    for (const move_column& column : *this) bytes = greater(bytes, column.row_bytes());
-    return bytes;
-  }
-  bool are_dense() const {
-    return std::all_of(begin(), end(), std::mem_fn(&move_column::is_dense));
-  }
-  bool are_flat() const { return std::all_of(begin(), end(), std::mem_fn(&move_column::is_flat)); }
-};
-
 struct move_call {
   const char* name;
   direction way;
   checked_indices indices;
   move_columns columns;
   const binned_indices* planned_bins;  // null unless a plan has some that suit the columns
-  std::uint64_t identity = 0;          // of a plan's indices
+  std::uint64_t identity = 0;          // see sample_memo
+  late_count count = {};
 
   std::int64_t entries() const { return indices.values.size; }
+
+  late_count words_of(const move_column& column) const {
+    return count.of_items(entries(), column.words);
+  }
 
   /// Rows are divided among threads word by word; elements and zips, entry by entry.
   bool is_by_word() const { return columns.count == 1 && !columns.at[0].is_flat(); }

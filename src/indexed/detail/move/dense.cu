@@ -54,7 +54,7 @@ bool move_dense(gpu_call& gpu, const move_call& call) {
   const bool is_small = size <= 2 * resident_threads(gpu.device());
   const bool has_narrow_rows = call.is_by_word() && column.word <= 4 && size <= INT32_MAX / 2;
   if (call.columns.count != 1 || !column.is_dense() || gpu.policy().tiling() != tiling{} ||
-      call.indices.limit > INT32_MAX || !(is_small || has_narrow_rows))
+      call.indices.limit > INT32_MAX || call.count.is_set() || !(is_small || has_narrow_rows))
     return false;
   with_direction(call.way, [&](auto way) {
     with_word(column.word, [&](auto word) {

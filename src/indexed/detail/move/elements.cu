@@ -49,14 +49,15 @@ __device__ void move_zip(const move_columns& columns, std::int64_t first, int st
 template <direction Way, class Word>
 __global__ void __launch_bounds__(largest_block, 1)
     move_elements_kernel(tile_schedule schedule, int items, checked_indices indices,
-                         const __grid_constant__ move_columns columns, window_gate gate,
-                         fault_reporter faults) {
+                         const __grid_constant__ move_columns columns, late_count late,
+                         window_gate gate, fault_reporter faults) {
   constexpr int batch = entries_in_flight<Word>;
   if (gate.is_closed(indices.values)) return;
   const int threads = static_cast<int>(blockDim.x);
   for (const std::int64_t tile : own_tiles(schedule)) {
     const std::int64_t base = tile * threads * items;
-    const int size = static_cast<int>(lesser(threads * items, indices.values.size - base));
+    const int size = static_cast<int>(within(late.cut(indices.size()) - base, 0, threads * items));
+    if (size == 0) return;
 #pragma unroll 1
     for (int own = static_cast<int>(threadIdx.x); own < size; own += batch * threads) {
       const bool is_whole = own + (batch - 1) * threads < size;
@@ -81,8 +82,8 @@ void launch_elements(gpu_call& gpu, const move_call& call, const window_gate& ga
                                             items_to_fill(gpu.device(), call.entries(), items)}});
   gpu.launch(move_elements_kernel<Way, Word>,
              gpu.size_launch(chosen, tiles_for(call.entries(), chosen),
-                             most_gated_blocks(gpu, gate, chosen.block_threads)),
-             chosen.items_per_thread, call.indices, call.columns, gate, gpu.faults());
+                             most_gated_blocks(gpu, gate, call.count, chosen.block_threads)),
+             chosen.items_per_thread, call.indices, call.columns, call.count, gate, gpu.faults());
 }
 
 }  // namespace

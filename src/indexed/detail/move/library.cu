@@ -9,7 +9,8 @@ namespace warpfit::detail {
 void move_with_cub(gpu_call& gpu, const move_call& call) {
   for (int c = 0; c < call.columns.count; ++c) {
     with_row_words(call, call.columns.at[c], gpu.faults(), [&](const auto& op, auto words) {
-      for_each(gpu, words, one_word<std::decay_t<decltype(op)>>{op});
+      for_each(gpu, words, call.words_of(call.columns.at[c]),
+               one_word<std::decay_t<decltype(op)>>{op});
     });
   }
 }

@@ -16,12 +16,13 @@ void run_route(gpu_call& gpu, const move_call& call) {
   if (gpu.takes(routes::cub_for)) return move_with_cub(gpu, call);
   if (gpu.takes(routes::by_column)) {
     for (const move_column& column : call.columns)
-      move_elements(gpu, {call.name, call.way, call.indices, {{column}, 1}, nullptr}, {});
+      move_elements(gpu, {call.name, call.way, call.indices, {{column}, 1}, nullptr, 0, call.count},
+                    {});
     return;
   }
   window_gate gate;
   if (const auto shape = takes_windows(gpu) ? call.windows(gpu.card()).shape : std::nullopt) {
-    const auto memo = sample_memo::of(gpu, call.indices, *shape, call.identity);
+    const auto memo = sample_memo::of(gpu.policy(), call.indices, *shape, call.identity);
     if (const auto recalled = recall_direct(gpu, memo)) {
       gate = *recalled;
     } else {
@@ -40,7 +41,7 @@ void run_route(gpu_call& gpu, const move_call& call) {
 }  // namespace
 
 window_choice move_call::windows(const thresholds& card) const {
-  if (entries() != 0 && !columns.are_dense()) return {};
+  if (entries() != 0 && (!columns.are_dense() || count.is_set())) return {};
   const std::int64_t widest = columns.widest_row();
   window_choice choice =
       choose_windows(card, indices, {use_of(way), widest, widest, !columns.are_flat()});

@@ -29,7 +29,7 @@ inline constexpr int words_in_flight =
 template <class Op>
 __global__ void __launch_bounds__(largest_block, 1)
     move_words_kernel(tile_schedule schedule, typename Op::position size, int items,
-                      const __grid_constant__ Op op, window_gate gate) {
+                      const __grid_constant__ Op op, late_count late, window_gate gate) {
   constexpr int batch = words_in_flight<Op>;
   if constexpr (Op::has_windows) {
     if (gate.is_closed(op.indices.values)) return;
@@ -37,7 +37,8 @@ __global__ void __launch_bounds__(largest_block, 1)
   const int threads = static_cast<int>(blockDim.x);
   for (const std::int64_t tile : own_tiles(schedule)) {
     const auto first = static_cast<typename Op::position>(tile) * threads * items;
-    const int count = static_cast<int>(lesser(threads * items, size - first));
+    const int count = static_cast<int>(within(late.cut(size) - first, 0, threads * items));
+    if (count == 0) return;
 #pragma unroll 1
     for (int own = static_cast<int>(threadIdx.x); own < count; own += batch * threads) {
       const spaced_at<typename Op::position> item{first, own, threads, count};
@@ -54,7 +55,7 @@ __global__ void __launch_bounds__(largest_block, 1)
 }
 
 template <class Op>
-void move_words(gpu_call& gpu, const Op& op, typename Op::position size,
+void move_words(gpu_call& gpu, const Op& op, typename Op::position size, const late_count& count,
                 const window_gate& gate = {}) {
   // Narrow words take two batches, in smaller blocks, to spread the cost of starting a thread.
   constexpr bool is_narrow = sizeof(typename Op::word_type) <= 4;
@@ -62,8 +63,8 @@ void move_words(gpu_call& gpu, const Op& op, typename Op::position size,
   const tiling chosen = gpu.choose_tiling({{is_narrow ? 128 : 256, items}});
   gpu.launch(move_words_kernel<Op>,
              gpu.size_launch(chosen, tiles_for(size, chosen),
-                             most_gated_blocks(gpu, gate, chosen.block_threads)),
-             size, chosen.items_per_thread, op, gate);
+                             most_gated_blocks(gpu, gate, count, chosen.block_threads)),
+             size, chosen.items_per_thread, op, count, gate);
 }
 
 }  // namespace warpfit::detail

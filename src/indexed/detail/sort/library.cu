@@ -10,26 +10,21 @@ namespace {
 template <class Word>
 struct write_pair {
   sort_key key_of;
+  late_count count;
   const std::uint32_t* words;
   Word* keys;
   Word* positions;
 
   __device__ void operator()(std::int64_t i) const {
-    keys[i] = static_cast<Word>(key_of(i));
-    positions[i] = words != nullptr ? words[i] : static_cast<Word>(i);
+    const bool counts = i < count.cut(key_of.indices.size());
+    keys[i] = static_cast<Word>(counts ? key_of(i) : key_of.indices.limit);
+    positions[i] = words != nullptr && counts ? words[i] : static_cast<Word>(i);
   }
-};
-
-struct copy_position {
-  integer_array from;
-  integer_output to;
-
-  __device__ void operator()(std::int64_t i) const { to.store(i, from[i]); }
 };
 
 template <class Word>
 sorted_positions sort_pairs(gpu_call& gpu, const checked_indices& indices, int bits,
-                            const std::uint32_t* words) {
+                            const late_count& count, const std::uint32_t* words) {
   const std::int64_t size = indices.values.size;
   cub::DoubleBuffer<Word> keys;
   cub::DoubleBuffer<Word> positions;
@@ -43,7 +38,7 @@ sorted_positions sort_pairs(gpu_call& gpu, const checked_indices& indices, int b
       gpu.scratch(room, column, column, column, column);
   keys = {keys_a, keys_b};
   positions = {positions_a, positions_b};
-  for_each(gpu, size, write_pair<Word>{{indices, gpu.faults()}, words, keys_a, positions_a});
+  for_each(gpu, size, write_pair<Word>{{indices, gpu.faults()}, count, words, keys_a, positions_a});
   run_cub(gpu, sort, storage, room);
   return {{keys.Current(), size, sizeof(Word)}, {positions.Current(), size, sizeof(Word)}};
 }
@@ -51,11 +46,11 @@ sorted_positions sort_pairs(gpu_call& gpu, const checked_indices& indices, int b
 }  // namespace
 
 sorted_positions sort_with_cub(gpu_call& gpu, const checked_indices& indices, absent_keys absent_go,
-                               const std::uint32_t* words) {
+                               const late_count& count, const std::uint32_t* words) {
   if (indices.values.size == 0) return {};
   const int bits = std::max(bits_of(indices.limit - (absent_go == absent_keys::last ? 0 : 1)), 1);
-  return sorts_narrow(indices) ? sort_pairs<std::uint32_t>(gpu, indices, bits, words)
-                               : sort_pairs<std::uint64_t>(gpu, indices, bits, words);
+  return sorts_narrow(indices) ? sort_pairs<std::uint32_t>(gpu, indices, bits, count, words)
+                               : sort_pairs<std::uint64_t>(gpu, indices, bits, count, words);
 }
 
 sorted_keys sort_with_cub(gpu_call& gpu, const checked_indices& indices, integer_output order) {

@@ -70,6 +70,13 @@ struct sorted_keys {
   }
 };
 
+struct copy_position {
+  integer_array from;
+  integer_output to;
+
+  WARPFIT_HOST_DEVICE void operator()(std::int64_t i) const { to.store(i, from[i]); }
+};
+
 // Each of these leaves the positions in `order`.
 sorted_keys sort_on_host(host_call& host, const checked_indices& indices, integer_output order,
                          std::vector<std::int64_t>& starts);

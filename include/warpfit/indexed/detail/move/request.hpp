@@ -23,6 +23,7 @@ struct move_request {
   span<const column_request> columns;
   index_argument indices;
   bounds_mode mode;
+  late_count count;
 };
 
 void move_erased(gpu_policy policy, const move_request& request);
@@ -46,39 +47,25 @@ std::optional<cuda::std::tuple<Ts...>> fill_values([[maybe_unused]] const Option
   }
 }
 
-template <class Policy, class... Ts, class... Us, class Option, std::size_t... K>
+template <class Policy, class... Ts, class Option, std::size_t... K>
 void request_columns(Policy policy, direction way,
                      const cuda::std::tuple<strided<const Ts>...>& from,
-                     const index_argument& indices, const cuda::std::tuple<strided<Us>...>& to,
-                     const Option& option, std::index_sequence<K...> /*columns*/) {
-  constexpr bool types_agree = std::is_same_v<cuda::std::tuple<Ts...>, cuda::std::tuple<Us...>>;
-  static_assert(types_agree, "warpfit: both sides must have the same element types");
-  if constexpr (types_agree) {
-    auto fills = detail::fill_values<Ts...>(option);
-    const bool gathers = way == direction::gather;
-    if (gathers && !fills && indices.plan != nullptr && !indices.plan->fills.empty()) {
-      const plan_fills& kept = indices.plan->fills;
-      check_size("gather", "the plan", static_cast<std::int64_t>(kept.size()), "the table",
-                 sizeof...(Ts), "fill values");
-      fills.emplace(detail::plan_fill_as<Ts>(kept[K])...);
-    }
-    const std::array columns{
-        column_request{detail::reads(gathers ? "table" : "in", cuda::std::get<K>(from)),
-                       detail::writes("out", cuda::std::get<K>(to)),
-                       fills ? &cuda::std::get<K>(*fills) : nullptr}...};
-    move_erased(policy, {way, detail::span_of(columns), indices, detail::mode_of(option)});
+                     const index_argument& indices, const cuda::std::tuple<strided<Ts>...>& to,
+                     const Option& option, const late_count& count,
+                     std::index_sequence<K...> /*columns*/) {
+  auto fills = detail::fill_values<Ts...>(option);
+  const bool gathers = way == direction::gather;
+  if (gathers && !fills && indices.plan != nullptr && !indices.plan->fills.empty()) {
+    const plan_fills& kept = indices.plan->fills;
+    check_size("gather", "the plan", static_cast<std::int64_t>(kept.size()), "the table",
+               sizeof...(Ts), "fill values");
+    fills.emplace(detail::plan_fill_as<Ts>(kept[K])...);
   }
-}
-
-template <class Policy, class From, class To, class Option>
-void request_move(Policy policy, direction way, From& from, const index_argument& indices, To& to,
-                  const Option& option) {
-  const auto sources =
-      detail::columns_of(from, [](auto& column) { return detail::input_rows(column); });
-  const auto targets =
-      detail::columns_of(to, [](auto& column) { return detail::output_rows(column); });
-  detail::request_columns(policy, way, sources, indices, targets, option,
-                          std::make_index_sequence<cuda::std::tuple_size_v<decltype(sources)>>{});
+  const std::array columns{
+      column_request{detail::reads(gathers ? "table" : "in", cuda::std::get<K>(from)),
+                     detail::writes("out", cuda::std::get<K>(to)),
+                     fills ? &cuda::std::get<K>(*fills) : nullptr}...};
+  move_erased(policy, {way, detail::span_of(columns), indices, detail::mode_of(option), count});
 }
 
 }  // namespace warpfit::detail

@@ -37,18 +37,59 @@ struct plan_view {
 struct index_argument {
   integer_array values;
   const plan_view* plan;
+  std::uint64_t identity = 0;  // see sample_memo
 };
 
+template <class Indices>
+auto index_regions(const Indices& indices) {
+  if constexpr (std::is_same_v<Indices, index_argument>) {
+    return std::array{reads("indices", indices.values)};
+  } else {
+    return detail::regions_of("indices", indices);
+  }
+}
+
+/// `indices` as an input, or as the plan that it is.
 template <class... Options, class Indices>
-index_argument index_argument_of(Indices&& indices) {
+auto index_input_of(Indices&& indices) {
   if constexpr (std::is_same_v<std::decay_t<Indices>, index_plan>) {
     static_assert(!(is_one_of<Options, skip_option, clamp_option> || ...),
                   "warpfit: a plan takes wf::skip and wf::clamp when it is built");
     const plan_view& plan = view_of(indices);
-    return {plan.use.gathers ? plan.indices : plan.winners, &plan};
+    return index_argument{plan.use.gathers ? plan.indices : plan.winners, &plan, plan.filling};
   } else {
-    return {detail::integers_of(indices), nullptr};
+    return detail::input_of(indices);
   }
+}
+
+inline std::int64_t entries_in(const index_argument& indices) { return indices.values.size; }
+template <class Input>
+std::int64_t entries_in(const Input& indices) {
+  return indices.size();
+}
+
+/// Tells the views of one type from others, wherever they are stored.
+template <class Input>
+std::uint64_t identity_of_view() {
+  return is_stored<Input> ? 0 : typeid(Input).hash_code() | 1;
+}
+
+/// The indices in memory.
+template <class Store, class Indices>
+index_argument stored_indices([[maybe_unused]] Store& store, const Indices& indices,
+                              [[maybe_unused]] const late_count& count) {
+  if constexpr (std::is_same_v<Indices, index_argument>) {
+    return indices;
+  } else {
+    return {detail::integers_of(store.stored(indices, count)), nullptr,
+            detail::identity_of_view<Indices>()};
+  }
+}
+
+template <class Indices, class Values>
+constexpr void refuse_count_with_plan() {
+  static_assert(!std::is_same_v<Indices, index_argument> || !has_count<Values>,
+                "warpfit: a plan holds all of its entries, so it does not go with wf::first");
 }
 
 /// Refuses a plan, if there is one, from another side, for a table of another size, or without the

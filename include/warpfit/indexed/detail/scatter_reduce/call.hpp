@@ -2,7 +2,7 @@
 
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
-#include <warpfit/parts/sources/checked_indices.hpp>
+#include <warpfit/parts/sources/cell_sources.hpp>
 #include <warpfit/parts/sources/row_sources.hpp>
 #include <warpfit/parts/windows/shape.hpp>
 #include <warpfit/runtime/detail/dispatch.hpp>
@@ -10,15 +10,22 @@
 namespace warpfit::detail {
 
 /// Without a plan. Values become the output's type first, and are combined in it.
-template <class T, class Tag, class Out>
+/// On views, `In` is a cell source and `Indices` a checked_source, and the only route is `direct`.
+template <class T, class Tag, class Out, class In = strided<const T>,
+          class Indices = checked_indices>
 struct scatter_reduce_call {
+  using value = T;
+  using result = Out;
+  static constexpr bool has_views = !std::is_same_v<Indices, checked_indices>;
   using reducer = std::conditional_t<std::is_same_v<Tag, sum>, sum_reducer<Out>,
                                      extreme_reducer<Out, Out, std::is_same_v<Tag, maximum>>>;
 
   const char* name;
-  strided<const T> in;
-  checked_indices indices;
+  In in;
+  Indices indices;
   strided<Out> out;
+  late_count count = {};
+  std::uint64_t identity = 0;  // see sample_memo
 
   WARPFIT_HOST_DEVICE static Out as_output(const T& value) {
     return std::is_same_v<Tag, sum> ? detail::convert<Out>(value) : detail::saturate<Out>(value);
@@ -33,16 +40,32 @@ struct scatter_reduce_call {
   /// would touch each sector several times.
   bool takes_packs(const thresholds& card) const {
     constexpr int n = pack_items<T, Out>;
-    return detail::rows_are_packs<n>(in) && detail::rows_are_packs<n>(out) &&
+    bool reads_packs = false;
+    if constexpr (has_views) {
+      reads_packs = in.template can_pack<n>();
+    } else {
+      reads_packs = detail::rows_are_packs<n>(in);
+    }
+    return reads_packs && detail::rows_are_packs<n>(out) &&
            (detail::has_wide_atomic<reducer>(card.architecture) || fits_cache(card));
   }
 
-  bool has_elements() const { return in.columns == 1 && in.row_stride == 1 && out.row_stride == 1; }
+  /// Whether a kernel may count the values in one sequence.
+  bool has_dense_input() const {
+    if constexpr (has_views) {
+      return true;
+    } else {
+      return detail::has_contiguous_rows(in) && in.row_stride == in.columns;
+    }
+  }
+
+  bool has_elements() const { return in.columns == 1 && has_dense_input() && out.row_stride == 1; }
+
+  static constexpr window_request windowed{window_use::merge, sizeof(Out), sizeof(T)};
 
   window_choice windows(const thresholds& card) const {
-    if (!has_elements()) return {work() == 0};
-    const window_choice choice =
-        choose_windows(card, indices, {window_use::merge, sizeof(Out), sizeof(T)});
+    if (!has_elements() || count.is_set()) return {work() == 0};
+    const window_choice choice = choose_windows(card, indices, windowed);
     // A window in L2 gives nearly every entry an atomic of its own, however hot its key.
     return drifts<reducer> && choice.shape && !choice.shape->in_shared ? window_choice{} : choice;
   }
@@ -50,23 +73,25 @@ struct scatter_reduce_call {
   /// Many wide rows into a large output repay the library's sort, as it visits DRAM in order.
   bool repays_sorting(const thresholds& card) const {
     const std::int64_t row_bytes = in.columns * std::int64_t{sizeof(Out)};
-    return row_bytes >= 512 && lesser(in.rows, out.rows) * row_bytes >= card.sorted_row_bytes;
+    return row_bytes >= 512 && !count.is_set() &&
+           lesser(in.rows, out.rows) * row_bytes >= card.sorted_row_bytes;
   }
 
   ranking rank(const thresholds& card) const {
-    const window_choice windowed = windows(card);
+    if (has_views) return ranking{}.then(routes::direct);
+    const window_choice choice = windows(card);
     return ranking{}
         .prefer(routes::cub_sort, repays_sorting(card))
-        .prefer(routes::sampled, windowed.pays)
+        .prefer(routes::sampled, choice.pays)
         .then(routes::direct)
         .then(routes::cub_sort)
-        .then(routes::windows, windowed.is_possible)
-        .then(routes::sampled, windowed.is_possible);
+        .then(routes::windows, choice.is_possible)
+        .then(routes::sampled, choice.is_possible);
   }
 
   std::string signature() const {
-    return concat(type_name<T>(), ",c", in.columns, ",t", bits_of(out.rows), ',', reducer::name,
-                  ',', type_name<Out>());
+    return concat(has_views ? type_names<In, Indices>() : type_name<T>(), ",c", in.columns, ",t",
+                  bits_of(out.rows), ',', reducer::name, ',', type_name<Out>());
   }
 };
 

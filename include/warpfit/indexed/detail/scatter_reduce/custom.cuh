@@ -16,18 +16,25 @@ inline namespace WARPFIT_ABI {
 // Before each stretch, a block samples its entries. If nothing is hot, they become coalesced global
 // atomics at once, but for neighbours on one row. Otherwise the block merges hot rows in shared
 // memory first. That is faster, and keeps their sums from stalling.
-template <int N, bool Elements, class T, class Tag, class Out>
+template <int N, bool Elements, class Call>
 __global__ void __launch_bounds__(largest_block)
     scatter_reduce_kernel(first_block first, const __grid_constant__ scatter_layout layout,
-                          const __grid_constant__ scatter_reduce_call<T, Tag, Out> call,
+                          const __grid_constant__ Call call,
                           const __grid_constant__ step_counters counters, window_gate gate,
                           fault_reporter faults) {
-  using batch = scatter_batch<N, Elements, T, Tag, Out>;
-  using reducer = typename batch::reducer;
+  using batch = scatter_batch<N, Elements, Call>;
+  using reducer = typename Call::reducer;
+  using Out = typename Call::result;
   extern __shared__ uint4 cache_memory[];
   __shared__ hot_keys hot;
   __shared__ unsigned next_start;
   if (gate.is_closed(call.indices.values)) return;
+  const std::int64_t entries_in_all = call.count.cut(call.in.rows);
+  const unsigned steps =
+      call.count.is_set() ? static_cast<unsigned>(
+                                layout.by_step.divide(entries_in_all + layout.step() - 1).quotient)
+                          : layout.steps;
+  if (blockIdx.x >= steps) return;
   const int thread = static_cast<int>(threadIdx.x);
   const int team = Elements ? thread : layout.by_lanes.divide(thread).quotient;
   const std::int64_t strip = Elements ? 0 : first.y + blockIdx.y;
@@ -38,13 +45,14 @@ __global__ void __launch_bounds__(largest_block)
   for (unsigned step = blockIdx.x, first_step = step;;) {
     const auto for_each_batch = [&](bool merges, bool prefetches, auto use) {
 #pragma unroll 1
-      for (int left = layout.stretch; left > 0 && step < layout.steps; --left) {
-        const unsigned next = counters.draw(strip, layout.steps);
+      for (int left = layout.stretch; left > 0 && step < steps; --left) {
+        const unsigned next = counters.draw(strip, steps);
         if (has_entries) {
           const std::int64_t at = std::int64_t{step} * layout.step();
           batch entries;
-          entries.load(call, layout, at, static_cast<int>(lesser(layout.step(), call.in.rows - at)),
-                       team, column, faults);
+          entries.load(call, layout, at,
+                       static_cast<int>(lesser(layout.step(), entries_in_all - at)), team, column,
+                       faults);
           if (N == 1 && thread == 0 && prefetches)
             detail::prefetch_entries(call, at + std::int64_t{2} * gridDim.x * layout.step(),
                                      layout.step());
@@ -58,7 +66,7 @@ __global__ void __launch_bounds__(largest_block)
     const auto sampled_at = [&](int k, unsigned noise) {
       const std::int64_t begin = std::int64_t{first_step - first_step % gridDim.x} * layout.step();
       const std::int64_t size =
-          lesser(std::int64_t{layout.stretch} * gridDim.x * layout.step(), call.in.rows - begin);
+          lesser(std::int64_t{layout.stretch} * gridDim.x * layout.step(), entries_in_all - begin);
       const std::int64_t share = size >> layout.sample_shift;
       return begin + lesser(k * share + __umulhi(noise + blockIdx.x * 0x61c88647U,
                                                  static_cast<unsigned>(share)),
@@ -67,7 +75,7 @@ __global__ void __launch_bounds__(largest_block)
     if (!layout.always_caches &&
         (layout.cache.shared_bytes == 0 ||
          !hot.sample(call.indices, 1 << layout.sample_shift,
-                     reinterpret_cast<unsigned*>(cache_memory), sampled_at))) {
+                     reinterpret_cast<unsigned*>(cache_memory), sampled_at, faults))) {
       for_each_batch(true, false, [&](const batch& entries) { entries.send(call.out, column); });
     } else {
       row_cache<reducer, Out, N> cache{layout.cache, call.out, cache_memory};
@@ -103,17 +111,17 @@ __global__ void __launch_bounds__(largest_block)
       __syncthreads();
       cache.flush();
     }
-    if (__syncthreads_or(step < layout.steps ? 1 : 0) == 0) return;
-    if (thread == 0) next_start = min(step, layout.steps - 1);
+    if (__syncthreads_or(step < steps ? 1 : 0) == 0) return;
+    if (thread == 0) next_start = min(step, steps - 1);
     __syncthreads();
     first_step = next_start;
   }
 }
 
-template <int N, bool Elements, class T, class Tag, class Out>
-void scatter_reduce_packs(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
-                          const window_gate& gate) {
-  constexpr int most_items = scatter_batch<N, Elements, T, Tag, Out>::size;
+template <int N, bool Elements, class Call>
+void scatter_reduce_packs(gpu_call& gpu, const Call& call, const window_gate& gate) {
+  using Out = typename Call::result;
+  constexpr int most_items = scatter_batch<N, Elements, Call>::size;
   constexpr int longest_stretch = 1024;  // of one thread's entries
   const std::int64_t cells = call.in.columns / N;
   const std::int64_t multiprocessors = gpu.device().multiprocessors;
@@ -150,6 +158,7 @@ void scatter_reduce_packs(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>&
                               interleaves ? 1 : items,
                               interleaves ? across.teams : 1,
                               static_cast<unsigned>(all_steps),
+                              divider<std::int64_t>{items * across.teams},
                               stretch,
                               sample_shift,
                               always_caches,
@@ -157,28 +166,32 @@ void scatter_reduce_packs(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>&
   const std::int64_t blocks = lesser(most, all_steps);
   const byte_count shared{greater(
       cache.shared_bytes, hot_keys::counter_bytes / hot_keys::most_samples << sample_shift)};
-  gpu.launch_in_slices(scatter_reduce_kernel<N, Elements, T, Tag, Out>, {chosen.block_threads},
+  gpu.launch_in_slices(scatter_reduce_kernel<N, Elements, Call>, {chosen.block_threads},
                        {blocks, strips, shared}, layout, call,
                        step_counters{gpu, chosen.block_threads / warp_lanes, strips}, gate,
                        gpu.faults());
 }
 
-template <class T, class Tag, class Out>
-void scatter_reduce_directly(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
-                             const window_gate& gate) {
+template <class Call>
+void scatter_reduce_directly(gpu_call& gpu, const Call& call, const window_gate& gate) {
   if (detail::suits_short_kernel(gpu, call)) return detail::scatter_reduce_short(gpu, call, gate);
-  if (call.takes_packs(gpu.card()))
-    return detail::scatter_reduce_packs<pack_items<T, Out>, false>(gpu, call, gate);
-  if (call.has_elements() && call.out.rows <= INT32_MAX)
-    return detail::scatter_reduce_packs<1, true>(gpu, call, gate);
-  detail::scatter_reduce_packs<1, false>(gpu, call, gate);
+  if constexpr (!has_one_column<decltype(Call::in)>) {
+    if (call.takes_packs(gpu.card()))
+      return detail::scatter_reduce_packs<pack_items<typename Call::value, typename Call::result>,
+                                          false>(gpu, call, gate);
+  }
+  if constexpr (!Call::has_views) {
+    if (call.has_elements() && call.out.rows <= INT32_MAX)
+      return detail::scatter_reduce_packs<1, true>(gpu, call, gate);
+  }
+  detail::scatter_reduce_packs<1, has_one_column<decltype(Call::in)>>(gpu, call, gate);
 }
 
 /// The routes direct, windows and sampled.
 template <class T, class Tag, class Out>
 void scatter_reduce_by_atomics(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
   if (const auto shape = takes_windows(gpu) ? call.windows(gpu.card()).shape : std::nullopt) {
-    const auto memo = sample_memo::of(gpu, call.indices, *shape);
+    const auto memo = sample_memo::of(gpu.policy(), call.indices, *shape, call.identity);
     if (const auto gate = recall_direct(gpu, memo))
       return detail::scatter_reduce_directly(gpu, call, *gate);
     const binned_indices bins = detail::scatter_reduce_by_window(gpu, call, *shape, memo);

@@ -14,14 +14,14 @@ class hot_keys {
 
   /// The whole block calls it, and it is a barrier. It counts the rows at position_of(k, noise),
   /// for k below `samples`, in `counters`. True if one row has many of them, or many have several.
-  template <class PositionOf>
-  __device__ __forceinline__ bool sample(const checked_indices& indices, int samples,
-                                         unsigned* counters, PositionOf position_of) {
+  template <class Indices, class PositionOf>
+  __device__ __forceinline__ bool sample(const Indices& indices, int samples, unsigned* counters,
+                                         PositionOf position_of, const fault_reporter& faults) {
     constexpr unsigned many = 7;
     const int thread = static_cast<int>(threadIdx.x);
     const int threads = static_cast<int>(blockDim.x);
     const auto raw_at = [&](int k) {
-      return indices.values[position_of(min(k, samples - 1), (k + 1) * golden_ratio)];
+      return indices.raw_at(position_of(min(k, samples - 1), (k + 1) * golden_ratio), faults);
     };
     std::int64_t raw = raw_at(thread);
     for (int k = thread; k < samples; k += threads) reinterpret_cast<uint4*>(counters)[k] = {};

@@ -34,7 +34,8 @@ struct fold_sorted_chunk {
     return row < call.out.rows && row == sorted.keys[number * band * chunk] ? row : absent;
   }
 
-  __device__ T value_at(std::int64_t position, std::int64_t column) const {
+  __device__ T value_at(std::int64_t key, std::int64_t position, std::int64_t column) const {
+    if (key >= call.out.rows) return T{};
     if constexpr (sizeof(T) == sizeof(std::uint32_t)) {
       if (has_values) return detail::from_bits<T>(static_cast<std::uint32_t>(position));
     }
@@ -62,11 +63,11 @@ struct fold_sorted_chunk {
       sorted.keys.read_four(keys, i);
       sorted.order.read_four(positions, i);
 #pragma unroll
-      for (int k = 0; k < batch; ++k) values[k] = value_at(positions[k], column);
+      for (int k = 0; k < batch; ++k) values[k] = value_at(keys[k], positions[k], column);
 #pragma unroll
       for (int k = 0; k < batch; ++k) add(keys[k], values[k]);
     }
-    for (; i < end; ++i) add(sorted.keys[i], value_at(sorted.order[i], column));
+    for (; i < end; ++i) add(sorted.keys[i], value_at(sorted.keys[i], sorted.order[i], column));
     if (!has_one_row || only_row(thread / call.in.columns / band) == absent)
       return held.flush(release);
     of_chunks[thread] = held.values.at[0];
@@ -106,8 +107,9 @@ void scatter_reduce_by_sorting(gpu_call& gpu, const scatter_reduce_call<T, Tag, 
   const auto [of_chunks] = gpu.scratch(room_for<Out>{bands * fold::band * call.in.columns});
   const sorted_positions sorted = sort_with_cub(
       gpu, call.indices,
-      call.indices.mode == bounds_mode::skip ? absent_keys::last : absent_keys::anywhere,
-      sorts_values ? reinterpret_cast<const std::uint32_t*>(call.in.data) : nullptr);
+      call.indices.mode == bounds_mode::skip || call.count.is_set() ? absent_keys::last
+                                                                    : absent_keys::anywhere,
+      call.count, sorts_values ? reinterpret_cast<const std::uint32_t*>(call.in.data) : nullptr);
   const fold folded{call, sorted, sorts_values, chunk, of_chunks};
   detail::for_each(gpu, chunks * call.in.columns, folded);
   detail::for_each(gpu, bands * call.in.columns, fold_band<T, Tag, Out>{folded});

@@ -1,8 +1,8 @@
 // With a plan, scatter_reduce is gather_reduce over the plan's groups, and so repeats to the bit.
 #pragma once
 
-#include <warpfit/indexed/detail/bags/call.hpp>
 #include <warpfit/indexed/detail/move/request.hpp>
+#include <warpfit/parts/segments/bags.hpp>
 
 namespace warpfit::detail {
 
@@ -72,7 +72,8 @@ struct runner<planned_call<Bags>> {
         const checked_indices& order = bags.source.indices;
         const bool may_take_windows = takes_windows(gpu) && windowed.shape;
         if (may_take_windows &&
-            !recall_direct(gpu, sample_memo::of(gpu, order, *windowed.shape, call.identity))) {
+            !recall_direct(gpu,
+                           sample_memo::of(gpu.policy(), order, *windowed.shape, call.identity))) {
           using value = typename planned_call<Bags>::value;
           const auto [sorted] = gpu.scratch(room_for<value>{order.size()});
           detail::gather_elements(gpu, bags.source.table.data, order, sorted, sizeof(value),

@@ -70,23 +70,35 @@ __device__ __forceinline__ void exchange_extremes(extreme_reducer<T, T, Greatest
 }
 
 // A thread takes `Items` values, coalesced, and has no loop.
-template <int Items, class T, class Tag, class Out>
-__global__ void __launch_bounds__(largest_block,
-                                  detail::resident_at_most(sizeof(Out) > 4 && Items > 1 ? 1 : 2,
-                                                           largest_block))
+template <int Items, class Call>
+__global__ void __launch_bounds__(
+    largest_block,
+    detail::resident_at_most(sizeof(typename Call::result) > 4 && Items > 1 ? 1 : 2, largest_block))
     scatter_short_kernel(int size, divider<int> by_columns, bool merges,
-                         const __grid_constant__ scatter_reduce_call<T, Tag, Out> call,
-                         window_gate gate, fault_reporter faults) {
-  using reducer = typename scatter_reduce_call<T, Tag, Out>::reducer;
+                         const __grid_constant__ Call call, window_gate gate,
+                         fault_reporter faults) {
+  using reducer = typename Call::reducer;
+  using Out = typename Call::result;
   constexpr auto none = static_cast<unsigned>(absent);
   if (gate.is_closed(call.indices.values)) return;
   const auto threads = static_cast<int>(blockDim.x);
+  if (call.count.is_set())
+    size = static_cast<int>(call.count.cut(call.in.rows)) * by_columns.divisor();
+  if (blockIdx.x * threads * Items >= size) return;
   const spaced_at<int> item{0, static_cast<int>(blockIdx.x * threads * Items + threadIdx.x),
                             threads, size};
-  const auto entry = [&](int k) { return by_columns.divide(item(k)).quotient; };
+  const listed_at entry{[&](int k) { return by_columns.divide(item(k)).quotient; }, Items};
+  pack<typename Call::value, 1> loaded[Items];
+  if constexpr (Call::has_views) {
+    call.in.read(
+        loaded, entry, [&](int k) { return by_columns.divide(item(k)).remainder; }, faults);
+  } else {
+#pragma unroll
+    for (int k = 0; k < Items; ++k) loaded[k].at[0] = call.in.data[item(k)];
+  }
   Out values[Items];
 #pragma unroll
-  for (int k = 0; k < Items; ++k) values[k] = call.as_output(call.in.data[item(k)]);
+  for (int k = 0; k < Items; ++k) values[k] = call.as_output(loaded[k].at[0]);
   const auto rows = detail::load<Items>(call.indices, entry, faults);
   unsigned cells[Items];
 #pragma unroll
@@ -115,25 +127,23 @@ __global__ void __launch_bounds__(largest_block,
 
 /// Each block adds to a hot key once. An output with hundreds of entries for each row is better off
 /// in the cache, and so are many rows that can be sent in packs.
-template <class T, class Tag, class Out>
-bool suits_short_kernel(const gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
-  const auto is_dense = [](const auto& rows) {
-    return detail::has_contiguous_rows(rows) && rows.row_stride == rows.columns;
-  };
+template <class Call>
+bool suits_short_kernel(const gpu_call& gpu, const Call& call) {
+  if (call.count.is_set() && call.work() > 2 * resident_threads(gpu.device())) return false;
   const bool repays_cache = call.fits_cache(gpu.card()) &&
                             call.in.rows >= resident_threads(gpu.device()) / 2 &&
                             call.in.rows >= 2 * gpu.device().multiprocessors * call.out.rows;
   return call.work() <= std::int64_t{most_atomics_on_a_key} * largest_block *
                             (call.takes_packs(gpu.card()) ? 1 : 4) &&
-         !repays_cache && is_dense(call.in) && is_dense(call.out) &&
-         call.out.rows * call.out.columns <= INT32_MAX && gpu.policy().tiling() == tiling{};
+         !repays_cache && call.has_dense_input() && detail::has_contiguous_rows(call.out) &&
+         call.out.row_stride == call.out.columns && call.out.rows * call.out.columns <= INT32_MAX &&
+         gpu.policy().tiling() == tiling{};
 }
 
-template <class T, class Tag, class Out>
-void scatter_reduce_short(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
-                          const window_gate& gate) {
+template <class Call>
+void scatter_reduce_short(gpu_call& gpu, const Call& call, const window_gate& gate) {
   const int items = call.work() <= 2 * resident_threads(gpu.device()) ? 1 : 4;
-  using reducer = typename scatter_reduce_call<T, Tag, Out>::reducer;
+  using reducer = typename Call::reducer;
   const std::int64_t fewest =
       drifts<reducer> ? divide_up(call.work(), items * most_atomics_on_a_key) : 0;
   const tiling chosen = gpu.choose_tiling({{fewest <= 256   ? 256
@@ -142,12 +152,12 @@ void scatter_reduce_short(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>&
                                             4}});
   const int tile = chosen.block_threads * items;
   const bool merges = call.in.rows > most_atomics_on_a_key;
-  const byte_count shared{merges ? tile * std::int64_t{sizeof(Out) + 2 * sizeof(unsigned)} : 0};
-  gpu.launch(
-      items == 1 ? scatter_short_kernel<1, T, Tag, Out> : scatter_short_kernel<4, T, Tag, Out>,
-      gpu.size_launch(chosen, divide_up(call.work(), tile), largest_count, shared).config,
-      static_cast<int>(call.work()), divider<int>{call.in.columns}, merges, call, gate,
-      gpu.faults());
+  const byte_count shared{
+      merges ? tile * std::int64_t{sizeof(typename Call::result) + 2 * sizeof(unsigned)} : 0};
+  gpu.launch(items == 1 ? scatter_short_kernel<1, Call> : scatter_short_kernel<4, Call>,
+             gpu.size_launch(chosen, divide_up(call.work(), tile), largest_count, shared).config,
+             static_cast<int>(call.work()), divider<int>{call.in.columns}, merges, call, gate,
+             gpu.faults());
 }
 
 }  // namespace WARPFIT_ABI

@@ -21,7 +21,7 @@ class step_counters {
   /// A warp's first step has its block's number, and it calls this once in each of its steps. So
   /// the last call of all leaves the counter at 0. The result is valid in the first lane.
   __device__ unsigned draw(std::int64_t strip, unsigned steps) const {
-    if (steps == gridDim.x || lane_in_warp() != 0) return steps;
+    if (steps <= gridDim.x || lane_in_warp() != 0) return steps;
     return gridDim.x + atomicInc(counters_ + warp_in_block() * pitch_ + strip, steps - 1);
   }
 
@@ -35,10 +35,11 @@ struct scatter_layout {
   int lanes;
   int teams;
   divider<int> by_lanes;
-  int items;      // of each team, in one step
-  int team_step;  // from one team's first entry to the next team's
-  int item_step;  // between a team's entries
-  unsigned steps;
+  int items;       // of each team, in one step
+  int team_step;   // from one team's first entry to the next team's
+  int item_step;   // between a team's entries
+  unsigned steps;  // of the bound
+  divider<std::int64_t> by_step;
   int stretch;       // the steps of a block between two flushes of the cache, which bound its sums
   int sample_shift;  // a stretch has 2^sample_shift samples
   bool always_caches;
@@ -49,28 +50,35 @@ struct scatter_layout {
 
 /// One thread's entries of one step. `Elements` says that both sides are plain arrays, of which the
 /// output has fewer than 2^31.
-template <int N, bool Elements, class T, class Tag, class Out>
+template <int N, bool Elements, class Call>
 struct scatter_batch {
-  using call_type = scatter_reduce_call<T, Tag, Out>;
-  using reducer = typename call_type::reducer;
+  using T = typename Call::value;
+  using Out = typename Call::result;
+  using reducer = typename Call::reducer;
   static constexpr int size = N == 1 && sizeof(Out) <= 4 ? 8 : 4;
 
   std::conditional_t<Elements, int, std::int64_t> rows[size];
   pack<Out, N> values[size];
 
   /// The step has `count` entries from `begin` on. Those that the thread lacks become absent.
-  __device__ __forceinline__ void load(const call_type& call, const scatter_layout& layout,
+  __device__ __forceinline__ void load(const Call& call, const scatter_layout& layout,
                                        std::int64_t begin, int count, int team, std::int64_t column,
                                        const fault_reporter& faults) {
     const spaced_at<std::int64_t> where{begin, Elements ? team : team * layout.team_step,
                                         layout.item_step, count};
-    if (call.indices.values.is_int32() && load_usual(call, where, layout.items, column)) return;
+    if constexpr (!Call::has_views) {
+      if (call.indices.values.is_int32() && load_usual(call, where, layout.items, column)) return;
+    }
     const auto raw = call.indices.template start<size>(where, faults);
     pack<T, N> loaded[size];
+    if constexpr (Call::has_views) {
+      call.in.read(loaded, where, [&](int /*k*/) { return column; }, faults);
+    } else {
 #pragma unroll
-    for (int k = 0; k < size; ++k)
-      loaded[k] =
-          detail::load_once<N>(Elements ? call.in.data + where(k) : &call.in(where(k), column));
+      for (int k = 0; k < size; ++k)
+        loaded[k] =
+            detail::load_once<N>(Elements ? call.in.data + where(k) : &call.in(where(k), column));
+    }
     const auto checked = call.indices.template finish<size>(raw, where, faults);
 #pragma unroll
     for (int k = 0; k < size; ++k) {
@@ -82,9 +90,8 @@ struct scatter_batch {
   }
 
   /// The same for int32_t. False if an index is out of range.
-  __device__ __forceinline__ bool load_usual(const call_type& call,
-                                             const spaced_at<std::int64_t>& where, int items,
-                                             std::int64_t column) {
+  __device__ __forceinline__ bool load_usual(const Call& call, const spaced_at<std::int64_t>& where,
+                                             int items, std::int64_t column) {
     const std::int64_t first = where.base + where.own;
     const int* indices = detail::pinned(call.indices.values.template as<int>() + first);
     const T* in = detail::pinned(Elements ? call.in.data + first : &call.in(first, column));
@@ -148,15 +155,19 @@ struct scatter_batch {
 /// Asks for a later step early: the cache leaves room for only one block on a multiprocessor, whose
 /// loads alone could not cover the latency of DRAM. Loads of packs can, and what was asked for
 /// ahead of them would leave L2 again before its turn.
-template <class T, class Tag, class Out>
-__device__ void prefetch_entries(const scatter_reduce_call<T, Tag, Out>& call, std::int64_t first,
-                                 int count) {
+template <class Call>
+__device__ void prefetch_entries(const Call& call, std::int64_t first, int count) {
   if (first + count > call.in.rows) return;
-  call.indices.values.prefetch(first, count);
-  if (detail::has_contiguous_rows(call.in) && call.in.row_stride == call.in.columns &&
-      call.in.columns <= largest_block)
-    detail::prefetch_to_l2(&call.in(first, 0),
-                           count * static_cast<int>(call.in.columns * sizeof(T)));
+  if constexpr (Call::has_views) {
+    call.indices.prefetch(first, count);
+    call.in.prefetch(first, count);
+  } else {
+    call.indices.values.prefetch(first, count);
+    if (detail::has_contiguous_rows(call.in) && call.in.row_stride == call.in.columns &&
+        call.in.columns <= largest_block)
+      detail::prefetch_to_l2(&call.in(first, 0),
+                             count * static_cast<int>(call.in.columns * sizeof *call.in.data));
+  }
 }
 
 }  // namespace warpfit::detail

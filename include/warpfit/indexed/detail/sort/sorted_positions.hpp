@@ -15,8 +15,8 @@ struct sorted_positions {
 enum class absent_keys { last, anywhere };
 
 /// With cub::DeviceRadixSort. The result lies in the call's scratch. If there are `words`, one for
-/// each position, they take the positions' place in `order`.
+/// each position, they take the positions' place in `order`. Indices past the count are absent.
 sorted_positions sort_with_cub(gpu_call& gpu, const checked_indices& indices, absent_keys absent_go,
-                               const std::uint32_t* words = nullptr);
+                               const late_count& count = {}, const std::uint32_t* words = nullptr);
 
 }  // namespace warpfit::detail

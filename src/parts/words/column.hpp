@@ -1,8 +1,10 @@
-// One array of a gather or scatter, seen as rows of words.
+// One array of a gather, a scatter or a selection, seen as rows of words.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
+#include <functional>
 
 #include <warpfit/core/region.hpp>
 #include <warpfit/core/word.hpp>
@@ -55,10 +57,10 @@ struct move_column {
   int word;            // its size in bytes
   fill_pattern fill;
 
-  std::int64_t row_bytes() const { return words * word; }
+  WARPFIT_HOST_DEVICE std::int64_t row_bytes() const { return words * word; }
 
   /// Whether both sides have their words side by side, with nothing between the rows.
-  bool is_dense() const {
+  WARPFIT_HOST_DEVICE bool is_dense() const {
     const auto dense = [&](const word_rows& side) {
       return side.row_stride == row_bytes() && (words == 1 || side.word_stride == word);
     };
@@ -66,7 +68,30 @@ struct move_column {
   }
 
   /// Whether both sides are plain arrays of one word each.
-  bool is_flat() const { return words == 1 && is_dense(); }
+  WARPFIT_HOST_DEVICE bool is_flat() const { return words == 1 && is_dense(); }
+};
+
+struct move_columns {
+  move_column at[most_columns];
+  int count;
+
+  const move_column* begin() const { return at; }
+  const move_column* end() const { return at + count; }
+
+  std::int64_t row_bytes() const {
+    std::int64_t bytes = 0;
+    for (const move_column& column : *this) bytes += column.row_bytes();
+    return bytes;
+  }
+  std::int64_t widest_row() const {
+    std::int64_t bytes = 0;
+    for (const move_column& column : *this) bytes = greater(bytes, column.row_bytes());
+    return bytes;
+  }
+  bool are_dense() const {
+    return std::all_of(begin(), end(), std::mem_fn(&move_column::is_dense));
+  }
+  bool are_flat() const { return std::all_of(begin(), end(), std::mem_fn(&move_column::is_flat)); }
 };
 
 /// The column with what is known of a plain array made constant.

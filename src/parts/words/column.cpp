@@ -1,4 +1,4 @@
-#include "indexed/detail/move/column.hpp"
+#include "parts/words/column.hpp"
 
 #include <utility>
 #include <vector>
