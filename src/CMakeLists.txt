@@ -3,7 +3,7 @@ list(FILTER sources EXCLUDE REGEX "/src/distributed/[^/]*$")
 
 # The reductions take minutes to compile, so each family's are cut into parts.
 set(archive_parts 4)
-foreach(family reduce indexed)
+foreach(family reduce scan indexed)
   list(FILTER sources EXCLUDE REGEX "/src/${family}/archive.cu$")
   foreach(number RANGE 1 ${archive_parts})
     file(CONFIGURE OUTPUT ${family}_${number}.cu CONTENT "#define WARPFIT_PART (${number} - 1)

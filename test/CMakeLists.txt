@@ -1,7 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS
-  support/*.cpp core/*.cpp sizing/*.cpp runtime/*.cpp runtime/*.cu parts/*.cpp
+  support/*.cpp core/*.cpp core/*.cu sizing/*.cpp runtime/*.cpp runtime/*.cu parts/*.cpp
   elementwise/*.cpp elementwise/*.cu
-  reduce/*.cpp reduce/*.cu append/*.cu indexed/*.cpp indexed/*.cu bench/*.cpp bench/*.cu
+  reduce/*.cpp reduce/*.cu scan/*.cpp scan/*.cu append/*.cpp append/*.cu
+  indexed/*.cpp indexed/*.cu bench/*.cpp bench/*.cu
   distributed/ownership_test.cpp)
 warpfit_program(warpfit_tests ${sources})
 target_include_directories(warpfit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)

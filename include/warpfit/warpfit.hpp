@@ -4,10 +4,10 @@
 #include <warpfit/append/append_buffer.hpp>
 #include <warpfit/append/select.hpp>
 #include <warpfit/core/count.hpp>
-#include <warpfit/core/equal_segments.hpp>
 #include <warpfit/core/error.hpp>
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/core/span.hpp>
+#include <warpfit/core/views.hpp>
 #include <warpfit/elementwise/copy.hpp>
 #include <warpfit/elementwise/fill.hpp>
 #include <warpfit/elementwise/for_each_index.hpp>
@@ -28,5 +28,6 @@
 #include <warpfit/runtime/kernel.hpp>
 #include <warpfit/runtime/launch.hpp>
 #include <warpfit/runtime/tune.hpp>
+#include <warpfit/scan/scan.hpp>
 #include <warpfit/sizing/fit.hpp>
 #include <warpfit/sizing/index_range.hpp>

@@ -1,0 +1,134 @@
+// Where the segments of a scan's tile start. A segment's first position is its head.
+#pragma once
+
+#include <cuda/std/utility>
+
+#include <warpfit/parts/segments/call.hpp>
+#include <warpfit/parts/segments/merge_path.hpp>
+#include <warpfit/parts/tiles/block_scan.cuh>
+#include <warpfit/scan/detail/call.hpp>
+
+namespace warpfit::detail {
+
+/// The state of a stretch since its last head, or since its start if it has none.
+template <class State>
+struct restarted {
+  State open;
+  unsigned has_head;
+};
+
+template <class R>
+struct restarting {
+  using state = restarted<state_t<R>>;
+
+  R reducer;
+
+  WARPFIT_CALLS_EITHER_SIDE
+  WARPFIT_HOST_DEVICE state identity() const { return {reducer.identity(), 0}; }
+  WARPFIT_CALLS_EITHER_SIDE
+  WARPFIT_HOST_DEVICE state merge(const state& a, const state& b) const {
+    return b.has_head != 0 ? b : state{reducer.merge(a.open, b.open), a.has_head};
+  }
+};
+
+/// The cuts of a merge path. For a few tiles, each block finds its own, which saves a launch.
+class tile_cuts {
+ public:
+  tile_cuts(gpu_call& gpu, const merge_path& path)
+      : tiles_{path.tiles()}, tile_cost_{path.tile_cost}, shift_{path.shift} {
+    if (tiles_ <= 4 * gpu.device().multiprocessors) return;
+    found_ = std::get<0>(gpu.scratch(room_for<segment_cut>{tiles_ + 1}));
+    find_cuts(gpu, path, found_);
+  }
+
+  /// The whole block calls it, and it is a barrier.
+  __device__ __forceinline__ cuda::std::pair<segment_cut, segment_cut> around(
+      const segment_offsets& offsets, unsigned tile) const {
+    __shared__ segment_cut own[2];
+    if (threadIdx.x < 2) {
+      own[threadIdx.x] =
+          found_ != nullptr
+              ? found_[tile + threadIdx.x]
+              : merge_path{offsets, shift_, tile_cost_, true}.cut_of(tile + threadIdx.x);
+    }
+    __syncthreads();
+    return {own[0], own[1]};
+  }
+
+  template <class Source>
+  __device__ void prefetch(const Source& source, const segment_offsets& offsets, std::int64_t tile,
+                           int most) const {
+    if (found_ != nullptr && tile < tiles_)
+      detail::prefetch_between(source, offsets, found_[tile], found_[tile + 1], most);
+  }
+
+ private:
+  std::int64_t tiles_;
+  std::int64_t tile_cost_;
+  int shift_;
+  segment_cut* found_ = nullptr;
+};
+
+/// A bit for each position of a tile, in shared memory. The whole block calls each function, with a
+/// barrier before and after mark(). A thread has at most 32 positions.
+template <int MostThreads>
+class tile_heads {
+ public:
+  __device__ void clear() { words_[threadIdx.x] = 0; }
+
+  /// Marks the segments from `first` to `last` that start between `begin` and `end`, counted from
+  /// `base`, and checks their offsets. An empty segment starts where the next one does, so it need
+  /// not be told apart.
+  __device__ __forceinline__ void mark(const segment_offsets& offsets, std::int64_t first,
+                                       std::int64_t last, std::int64_t base, int begin, int end,
+                                       const fault_reporter& faults) {
+    constexpr int batch = 2;
+    constexpr int per_warp = warp_lanes - 1;  // the last lane only reads where a segment ends
+    const std::int64_t until = lesser(last, offsets.count - 1);
+    const auto count = static_cast<int>(lesser(until + 1 - first, INT32_MAX / 2));
+    const int step = static_cast<int>(blockDim.x) / warp_lanes * per_warp;
+    bool all_valid = true;
+#pragma unroll 1
+    for (int of_warp = warp_in_block() * per_warp; of_warp < count; of_warp += batch * step) {
+      std::int64_t starts[batch];
+      offsets.read(starts,
+                   [&](int k) { return first + min(of_warp + k * step + lane_in_warp(), count); });
+#pragma unroll
+      for (const std::int64_t start : starts) {
+        all_valid &=
+            (start <= __shfl_down_sync(all_lanes, start, 1)) &
+            (static_cast<std::uint64_t>(start) <= static_cast<std::uint64_t>(offsets.limit));
+        const std::uint64_t place = static_cast<std::uint64_t>(start) - base;
+        if (place - begin < static_cast<unsigned>(end - begin))
+          atomicOr(&words_[static_cast<unsigned>(place) / 32], 1U << place % 32);
+      }
+    }
+    if (__all_sync(all_lanes, all_valid) != 0) return;
+#pragma unroll 1
+    for (int own = lane_in_warp(); own < count; own += warp_lanes)
+      offsets.checked_ends(first + own, faults);
+  }
+
+  /// The bits of `count` positions.
+  __device__ unsigned from(unsigned place, int count) const {
+    const unsigned bits =
+        __funnelshift_r(words_[place / 32], words_[(place + count - 1) / 32], place);
+    return bits & (~0U >> (32 - count));
+  }
+
+  /// How far a thread's first position lies past the last head before it. `own` has the thread's
+  /// bits, and `open_start` is where the tile's first segment starts.
+  __device__ __forceinline__ static std::int64_t index_at(int place, unsigned own,
+                                                          std::int64_t open_start) {
+    const int head =
+        detail::before_thread(extreme_reducer<int, int, true>{},
+                              own == 0 ? -1 : place + 31 - __clz(static_cast<int>(own)),
+                              [](int /*total*/) { return -1; });
+    return place - (head >= 0 ? head : open_start);
+  }
+
+ private:
+  unsigned words_[MostThreads];
+};
+
+}  // namespace warpfit::detail

@@ -1,0 +1,143 @@
+// The scans through cub::DeviceScan.
+//
+// A plain sum of an array is the bare call. For all else one exclusive scan serves both kinds: the
+// store takes the position's own value again. Segments get a flag at each head first.
+#pragma once
+
+#include <cub/device/device_scan.cuh>
+
+#include <warpfit/parts/reducers/cub_adaptors.hpp>
+#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/scan/detail/heads.cuh>
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+struct flag_head {
+  segment_offsets offsets;
+  bool* heads;
+  fault_reporter faults;
+
+  __device__ void operator()(std::int64_t segment) const {
+    const auto [begin, end] = offsets.cut().checked_ends(segment, faults);
+    if (begin < end) heads[begin] = true;
+  }
+};
+
+/// CUB's input and its output.
+template <class Source, class Reducer, class Out, bool Segmented>
+struct scanned_position {
+  using plain_state = state_t<Reducer>;
+  using state = std::conditional_t<Segmented, restarted<plain_state>, plain_state>;
+
+  scan_call<Source, Reducer, Out, Segmented> call;
+  const bool* heads;
+  fault_reporter faults;
+
+  __device__ state operator()(std::int64_t position) const {
+    const plain_state own = after(call.reducer.identity(), position, [](auto&&...) {});
+    if constexpr (Segmented) {
+      return {own, heads[position] ? 1U : 0U};
+    } else {
+      return own;
+    }
+  }
+
+  __device__ void operator()(std::int64_t position, const state& earlier) const {
+    plain_state before;
+    if constexpr (Segmented) {
+      before = heads[position] ? call.reducer.identity() : earlier.open;
+    } else {
+      before = earlier;
+      if (call.has_total() && position == call.offsets.cut().limit)
+        detail::overwrite(call.out[position], call.result(before, before));
+    }
+    after(before, position, [&](const plain_state& next, [[maybe_unused]] const auto& value) {
+      detail::overwrite(call.out[position], call.result(before, next));
+      if constexpr (checks_lengths<Reducer>) {
+        if (Reducer::fails(before, next)) Reducer::report(before, value, position, faults);
+      }
+    });
+  }
+
+ private:
+  /// Takes the position's value, and calls visit(state, value), if it lies in a segment.
+  template <class Visit>
+  __device__ __forceinline__ plain_state after(const plain_state& before, std::int64_t position,
+                                               Visit visit) const {
+    const segment_offsets offsets = call.offsets.cut();
+    if (Segmented ? position < offsets[0] || position >= offsets[offsets.count]
+                  : position >= offsets.limit)
+      return before;
+    const auto value = detail::load<1>(call.in, aligned_at{position}, faults);
+    const std::int64_t start =
+        Segmented && uses_index<Reducer> ? offsets[offsets.segment_at(position)] : 0;
+    const plain_state next = call.reducer.take(before, value.at[0], position - start);
+    visit(next, value.at[0]);
+    return next;
+  }
+};
+
+/// CUB's tuning takes the size of the output's value type, which is void in Thrust's iterator.
+template <class Value, class Iterator>
+struct output_of_type : Iterator {
+  using value_type = Value;
+};
+
+template <class R, class Position>
+void scan_positions(gpu_call& gpu, const R& reducer, Position each, std::int64_t size) {
+  const output_of_type<state_t<R>, decltype(detail::output_through(each))> out{
+      detail::output_through(each)};
+  const auto scan = [&](void* storage, std::size_t& bytes) {
+    return cub::DeviceScan::ExclusiveScan(storage, bytes, detail::input_through(each), out,
+                                          merge_operator<R>{reducer}, lazy_identity<R>{reducer},
+                                          size, gpu.stream());
+  };
+  detail::run_cub(gpu, scan);
+}
+
+template <class Call>
+inline constexpr bool sums_array = false;
+template <class T>
+inline constexpr bool sums_array<scan_call<memory_source<T>, sum_reducer<T>, T, false>> =
+    std::is_arithmetic_v<T> && sizeof(T) >= 4;
+
+template <class T>
+void sum_up_array(gpu_call& gpu, const T* in, span<T> out, bool is_exclusive) {
+  detail::run_cub(gpu, [&](void* storage, std::size_t& bytes) {
+    return is_exclusive ? cub::DeviceScan::ExclusiveSum(storage, bytes, in, out.data(), out.size(),
+                                                        gpu.stream())
+                        : cub::DeviceScan::InclusiveSum(storage, bytes, in, out.data(), out.size(),
+                                                        gpu.stream());
+  });
+}
+
+template <class Source, class Reducer, class Out, bool Segmented>
+void scan_with_cub(gpu_call& gpu, const scan_call<Source, Reducer, Out, Segmented>& call) {
+  using position = scanned_position<Source, Reducer, Out, Segmented>;
+  constexpr std::size_t largest = 256;  // its tiles must fit static shared memory
+  detail::require_commuting<Reducer>(call.name);
+  if constexpr (sizeof(state_t<Reducer>) > largest) {
+    refuse<path_refused>(call.name, "CUB scans states of up to ", largest, " bytes, not ",
+                         sizeof(state_t<Reducer>), "; use the automatic policy or custom()");
+  } else if constexpr (commutes<Reducer> && Segmented) {
+    const segment_offsets& offsets = call.offsets;
+    if (offsets.count == 0) return check_offsets_with_cub(gpu, offsets);
+    const auto [heads] = gpu.scratch(room_for<bool>{offsets.limit});
+    gpu.zero(heads, bytes_of<bool>(offsets.limit));
+    detail::for_each(gpu, offsets.count, offsets.late_segments,
+                     flag_head{offsets, heads, gpu.faults()});
+    detail::scan_positions(gpu, restarting<Reducer>{call.reducer},
+                           position{call, heads, gpu.faults()}, offsets.limit);
+  } else if constexpr (commutes<Reducer>) {
+    if constexpr (sums_array<scan_call<Source, Reducer, Out, false>>) {
+      if (!call.offsets.is_late() && !call.has_total())
+        return detail::sum_up_array(gpu, call.in.data(), call.out, call.is_exclusive);
+    }
+    detail::scan_positions(gpu, call.reducer, position{call, nullptr, gpu.faults()},
+                           call.out.size());
+  }
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

@@ -1,0 +1,21 @@
+// The archive's scans. CMake compiles this file once for each part of the list.
+#include <warpfit/scan/scan.hpp>
+
+#include "runtime/precompile.cuh"
+
+namespace warpfit::detail {
+
+template <class Reduction>
+struct scanning_calls;
+
+template <class T, class Tag, class Out>
+struct scanning_calls<reduction<T, Tag, Out>> {
+  template <bool Segmented>
+  using call = scan_call<memory_source<T>, bound_t<Tag, T, Out>, Out, Segmented>;
+  using type = type_list<call<false>, call<true>>;
+};
+
+template const void*
+keep_in_archive<scanning_calls, stock_reductions, WARPFIT_PART, WARPFIT_PARTS>();
+
+}  // namespace warpfit::detail
