@@ -15,9 +15,9 @@ void append_counter::require_memory() const {
   if (count_.empty()) refuse("append_buffer", "this buffer has been moved from");
 }
 
-unsigned long long* append_counter::data() {
+unsigned long long* append_counter::data() const {
   require_memory();
-  return count_.data();
+  return const_cast<unsigned long long*>(count_.data());
 }
 
 std::int64_t append_counter::read() const {

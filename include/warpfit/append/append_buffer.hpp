@@ -48,6 +48,9 @@ class append_buffer {
 
   bool overflowed() const { return attempted() > capacity(); }
 
+  /// attempted() as a range of one integer, for wf::first. It does not wait.
+  span<const unsigned long long> count() const { return {counter_.data(), 1}; }
+
   /// The whole capacity of column K. It does not wait.
   template <std::size_t K>
   auto column() {

@@ -1,9 +1,12 @@
-// Copies the elements that `keep` accepts, in order, or faster in any order with wf::unordered. An
-// output that is too small gets what fits, and the count still says how many matched.
+// Copies the entries that a predicate or a mask accepts, in order, or in any order with
+// wf::unordered. An output that is too small gets what fits, and the count still says how many
+// matched. `in` and `out` may be zips, and then a predicate takes one argument for each range. By a
+// mask they may also be rows, and only the entries that are kept are read.
 #pragma once
 
 #include <warpfit/append/detail/select_host.hpp>
-#include <warpfit/core/options.hpp>
+#include <warpfit/core/views.hpp>
+#include <warpfit/parts/sources/view_store.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
 #include <warpfit/runtime/detail/read_back.hpp>
 #ifdef __CUDACC__
@@ -19,53 +22,175 @@ struct unordered_option {
   using kind = ordering_kind;
 };
 
+template <class Input>
+struct mask_option {
+  Input mask;
+};
+
+template <class Keep>
+inline constexpr bool is_mask = false;
+template <class Input>
+inline constexpr bool is_mask<mask_option<Input>> = true;
+
+/// Stands in the place of `count` in the form that does not wait. A pointer to a function is a
+/// predicate.
+template <class T>
+inline constexpr bool is_count_argument =
+    is_range<T> || (std::is_pointer_v<std::decay_t<T>> &&
+                    std::is_object_v<std::remove_pointer_t<std::decay_t<T>>>);
+
+/// A predicate on a zip, as a mask.
+template <class Keep>
+struct verdict_of {
+  mutable Keep keep;
+
+  template <class... Values>
+  bool operator()(const Values&... values) const {
+    return static_cast<bool>(keep(values...));
+  }
+};
+
+#ifdef __CUDACC__
+template <class Keep>
+struct device_verdict_of {
+  mutable Keep keep;
+
+  template <class... Values>
+  __device__ bool operator()(const Values&... values) const {
+    return static_cast<bool>(keep(values...));
+  }
+};
+
+template <class Keep, class... Sources>
+struct source_value<mapped_source<device_verdict_of<Keep>, Sources...>> : type_is<bool> {};
+#else
+template <class Keep>
+using device_verdict_of = verdict_of<Keep>;
+#endif
+
 inline namespace WARPFIT_ABI {
 
-template <class T, class Keep, bool Ordered>
-struct runner<select_call<T, Keep, Ordered>> {
-  static void on_host(host_call& /*host*/, const select_call<T, Keep, Ordered>& call) {
-    detail::select_on_host(call);
+template <class Source, class Choice>
+struct runner<select_call<Source, Choice>> {
+  static void on_host(host_call& host, const select_call<Source, Choice>& call) {
+    detail::select_on_host(host, call);
   }
 
 #ifdef __CUDACC__
-  static void on_gpu(gpu_call& gpu, const select_call<T, Keep, Ordered>& call) {
+  static void on_gpu(gpu_call& gpu, const select_call<Source, Choice>& call) {
     if (gpu.takes(routes::cub_select)) return detail::select_with_cub(gpu, call);
     detail::select_in_tiles(gpu, call);
   }
 #endif
 };
 
+template <class Policy, class... Ins, class... Ts, class Keep, std::size_t... K>
+void checked_select(Policy policy, const cuda::std::tuple<Ins...>& in,
+                    const cuda::std::tuple<strided<Ts>...>& out, const integer_output& matched,
+                    const Keep& keep, bool is_ordered, std::index_sequence<K...> /*columns*/) {
+  using cuda::std::get;
+  constexpr const char* name = "select";
+  const std::int64_t size = get<0>(in).size();
+  const auto mask = [&] {
+    if constexpr (is_mask<Keep>) {
+      return cuda::std::make_tuple(keep.mask);
+    } else {
+      return cuda::std::tuple<>{};
+    }
+  }();
+  detail::check_sizes(name, "in", in, "the zip's first range", size);
+  detail::check_sizes(name, "out", out, "the zip's first range", get<0>(out).rows);
+  detail::check_sizes(name, "the mask", mask, "in", size);
+  check_size(name, "out", get<0>(out).columns, "in", detail::width_of(get<0>(in)), "columns");
+  check_size(name, "count", matched.size, "the result", 1);
+  detail::check_arguments(
+      policy, name, detail::regions_of("in", in), detail::regions_of("the mask", mask),
+      detail::writes("out", get<K>(out))..., detail::writes("count", matched.values()));
+
+  const late_count count = detail::count_of(in, mask);
+  const auto run = [&](const auto& judged, const auto& choice) {
+    detail::dispatch(policy,
+                     select_call<std::decay_t<decltype(judged)>, std::decay_t<decltype(choice)>>{
+                         name, judged, choice, count, matched, is_ordered});
+  };
+  const auto run_on_columns = [&](const auto& judged, const auto&... columns) {
+    run(judged,
+        kept_columns<cuda::std::tuple<decltype(detail::source_of(columns))...>,
+                     cuda::std::tuple<span<Ts>...>>{
+            {}, {detail::source_of(columns)...}, {span{get<K>(out).data, get<K>(out).rows}...}});
+  };
+  if constexpr (!is_mask<Keep> && sizeof...(Ins) == 1) {
+    run(detail::source_of(get<0>(in)),
+        kept_values<Ts..., Keep>{keep, {get<0>(out).data, get<0>(out).rows}});
+  } else if constexpr (!is_mask<Keep>) {
+    using verdict = std::conditional_t<std::is_same_v<Policy, host_policy>, verdict_of<Keep>,
+                                       device_verdict_of<Keep>>;
+    run_on_columns(detail::map_sources(in, size, verdict{keep}), get<K>(in)...);
+  } else if constexpr (can_launch_on_views<Policy> && !(has_rows<Ins> || ...) &&
+                       !(is_stored<std::decay_t<decltype(mask)>> && (is_stored<Ins> && ...))) {
+    run_on_columns(detail::source_of(keep.mask), get<K>(in)...);
+  } else {
+    view_store store{policy, name};
+    const auto flags = store.stored(keep.mask, count);
+    const selected_column columns[] = {{detail::reads("in", store.stored(get<K>(in), count)),
+                                        detail::writes("out", get<K>(out))}...};
+    select_erased(policy, {columns, sizeof...(K)},
+                  {flags.data(), size, sizeof *flags.data(), false}, count, matched, is_ordered);
+  }
+}
+
 }  // namespace WARPFIT_ABI
 }  // namespace detail
 
 inline constexpr detail::unordered_option unordered{};
 
+namespace qualified {
+
+/// For select, in place of a predicate: keeps in[i] where mask[i], a bool or an integer, is not 0.
+template <class Mask>
+auto where(Mask&& mask) {
+  if constexpr (detail::are_accepted<detail::argument::mask<Mask, detail::takes::views>>()) {
+    static_assert(std::is_integral_v<detail::value_of<Mask>>,
+                  "warpfit: a mask holds bool or integers");
+    return detail::mask_option<detail::input_t<Mask&>>{detail::input_of(mask)};
+  } else {
+    return detail::mask_option<span<const bool>>{};
+  }
+}
+
+}  // namespace qualified
+
 inline namespace WARPFIT_ABI {
 
 /// Writes the count to `count`, a range of one integer of 32 or 64 bits, and does not wait.
 template <class Policy, class In, class Out, class Count, class Keep, class... Options,
-          std::enable_if_t<detail::is_range<Count>, int> = 0>
+          std::enable_if_t<detail::is_count_argument<Count>, int> = 0>
 void select(const Policy& policy, In&& in, Out&& out, Count&& count, Keep keep,
             const Options&... /*options*/) {
-  using value = detail::value_of<In>;
-  static_assert(std::is_same_v<value, detail::value_of<Out>>,
-                "warpfit: select needs one element type on both sides");
+  using namespace detail::takes;
+  constexpr unsigned shapes = detail::is_mask<Keep> ? zips | rows : zips;
   detail::accepted_options<detail::ordering_kind>::check<Options...>();
-
-  const detail::memory_source<value> from{detail::input_span(in)};
-  const auto to = detail::output_span(out);
-  const auto matched = detail::integer_output_of("select", "count", count, from.size());
-  detail::check_size("select", "count", matched.size, "the result", 1);
-  detail::check_arguments(detail::policy_of(policy), "select", from.regions("in"),
-                          detail::writes("out", to), detail::writes("count", matched.values()));
-  detail::dispatch(
-      detail::policy_of(policy),
-      detail::select_call<value, Keep, sizeof...(Options) == 0>{"select", from, to, matched, keep});
+  if constexpr (detail::are_accepted<detail::argument::in<In, views | shapes>,
+                                     detail::argument::out<Out, shapes>,
+                                     detail::argument::count<Count>>()) {
+    const auto from = detail::inputs_of(in);
+    const auto to =
+        detail::columns_of(out, [](auto& column) { return detail::output_rows(column); });
+    constexpr bool types_agree = detail::have_one_type(decltype(&from){}, decltype(&to){});
+    static_assert(types_agree, "warpfit: select needs one element type on both sides");
+    if constexpr (types_agree) {
+      detail::checked_select(
+          detail::policy_of(policy), from, to,
+          detail::integer_output_of("select", "count", count, cuda::std::get<0>(from).size()), keep,
+          sizeof...(Options) == 0,
+          std::make_index_sequence<cuda::std::tuple_size_v<decltype(from)>>{});
+    }
+  }
 }
 
 /// Waits, and returns the count.
 template <class Policy, class In, class Out, class Keep, class... Options,
-          std::enable_if_t<!detail::is_range<Keep>, int> = 0>
+          std::enable_if_t<!detail::is_count_argument<Keep>, int> = 0>
 std::int64_t select(const Policy& policy, In&& in, Out&& out, Keep keep,
                     const Options&... options) {
   return detail::wait_for_value<std::int64_t>(detail::policy_of(policy), "select", [&](auto count) {

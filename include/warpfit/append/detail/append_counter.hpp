@@ -13,7 +13,7 @@ class append_counter {
   explicit append_counter(gpu_policy policy);
   explicit append_counter(host_policy policy);
 
-  unsigned long long* data();
+  unsigned long long* data() const;
   std::int64_t read() const;
   void clear();
 

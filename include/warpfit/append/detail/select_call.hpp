@@ -1,31 +1,162 @@
+// A selection judges the values of one source, and has a `choice` of what to do with those kept.
+//
+// A choice has `keep`, room() and row_bytes(). Unless it stages values, it has copy(position,
+// place, faults) and copy_on_host. For the kernel, a warp lists stage(value, offset) of each value
+// that it keeps, and calls emit(list, count, first_position, first_place, faults).
 #pragma once
 
-#include <warpfit/core/integer_array.hpp>
-#include <warpfit/core/numeric.hpp>
-#include <warpfit/parts/sources/memory_source.hpp>
+#include <warpfit/parts/sources/view_sources.hpp>
 #include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/sizing/warp.hpp>
 
 namespace warpfit::detail {
 
-template <class T, class Keep, bool Ordered>
+template <class Source, class Choice>
 struct select_call {
   const char* name;
-  memory_source<T> in;
-  span<T> out;
-  integer_output count;
-  Keep keep;
+  Source judged;
+  Choice choice;
+  late_count count;
+  integer_output matched;
+  bool is_ordered;
 
-  std::int64_t work() const { return in.size(); }
-  ranking rank(const thresholds& card) const {
-    return ranking{}
-        .prefer(routes::cub_select, Ordered && in.size() > card.cub_select_elements)
-        .then(routes::tiles)
-        .then(routes::cub_select);
+  std::int64_t work() const { return judged.size(); }
+  ranking rank(const thresholds& /*card*/) const {
+    return ranking{}.then(routes::tiles).then(routes::cub_select);
   }
-  std::string signature() const { return type_names<T, Keep>() + (Ordered ? "" : ",unordered"); }
+  std::string signature() const {
+    return concat(type_name<typename named_as<Source>::type>(), ',', choice.signature(),
+                  is_ordered ? "" : ",unordered");
+  }
 };
 
-/// Copies a count from scratch to the caller's integer, in stream order.
-void store_count(gpu_call& gpu, const unsigned long long* from, integer_output to);
+/// The judged values themselves go out.
+template <class T, class Keep>
+struct kept_values {
+  using staged = T;
+  static constexpr bool stages_values = true;
+
+  mutable Keep keep;
+  span<T> out;
+
+  static std::string signature() { return type_name<Keep>(); }
+  WARPFIT_HOST_DEVICE std::int64_t room() const { return out.size(); }
+  std::int64_t row_bytes() const { return sizeof(T); }
+
+#ifdef __CUDACC__
+  __device__ const T& stage(const T& value, int /*offset*/) const { return value; }
+
+  /// Starting at a multiple of 32 keeps each store within whole sectors.
+  __device__ void emit(const T* list, int count, std::int64_t /*first_position*/,
+                       std::int64_t first_place, const fault_reporter& /*faults*/) const {
+    T* to = out.data() + first_place;
+    for (int i = lane_in_warp() - static_cast<int>(first_place & (warp_lanes - 1)); i < count;
+         i += warp_lanes) {
+      if (i >= 0) detail::overwrite(to[i], list[i]);
+    }
+  }
+#endif
+};
+
+struct is_not_zero {
+  template <class T>
+  WARPFIT_HOST_DEVICE bool operator()(T value) const {
+    return value != 0;
+  }
+};
+
+/// The base of the choices whose judged values are a mask. They list positions, and then read only
+/// the rows that they keep.
+struct kept_positions {
+  using staged = std::uint16_t;
+  static constexpr bool stages_values = false;
+  is_not_zero keep = {};
+
+  template <class T>
+  WARPFIT_HOST_DEVICE staged stage(const T& /*value*/, int offset) const {
+    return static_cast<staged>(offset);
+  }
+};
+
+/// The columns are sources of known types.
+template <class Sources, class Outputs>
+struct kept_columns;
+
+template <class... Sources, class... Ts>
+struct kept_columns<cuda::std::tuple<Sources...>, cuda::std::tuple<span<Ts>...>> : kept_positions {
+  using each_column = std::index_sequence_for<Ts...>;
+
+  cuda::std::tuple<Sources...> in;
+  cuda::std::tuple<span<Ts>...> out;
+
+  static std::string signature() { return type_names<typename named_as<Sources>::type...>(); }
+  WARPFIT_HOST_DEVICE std::int64_t room() const { return cuda::std::get<0>(out).size(); }
+  std::int64_t row_bytes() const { return (sizeof(Ts) + ...); }
+
+  void copy_on_host(std::int64_t position, std::int64_t place, const fault_reporter& faults) const {
+    copy_on_host(position, place, faults, each_column{});
+  }
+
+#ifdef __CUDACC__
+  __device__ void copy(std::int64_t position, std::int64_t place,
+                       const fault_reporter& faults) const {
+    move<1>(aligned_at{position}, place, faults, each_column{});
+  }
+
+  __device__ void emit(const staged* list, int count, std::int64_t first_position,
+                       std::int64_t first_place, const fault_reporter& faults) const {
+    constexpr int batch = (sizeof(Ts) + ...) <= 32 ? 4 : 1;
+#pragma unroll 1
+    for (int own = lane_in_warp(); own < count; own += batch * warp_lanes) {
+      const listed_at where{[&](int k) { return first_position + list[own + k * warp_lanes]; },
+                            (count - own + warp_lanes - 1) / warp_lanes};
+      move<batch>(where, first_place + own, faults, each_column{});
+    }
+  }
+#endif
+
+ private:
+  template <std::size_t... K>
+  void copy_on_host(std::int64_t position, std::int64_t place, const fault_reporter& faults,
+                    std::index_sequence<K...> /*all*/) const {
+    (detail::overwrite<Ts>(cuda::std::get<K>(out)[place],
+                           cuda::std::get<K>(in).at(position, faults)),
+     ...);
+  }
+
+#ifdef __CUDACC__
+  /// Value k goes a warp's width after value k - 1.
+  template <int N, class Where, std::size_t... K>
+  __device__ __forceinline__ void move(Where where, std::int64_t place,
+                                       const fault_reporter& faults,
+                                       std::index_sequence<K...> /*all*/) const {
+    const auto values =
+        cuda::std::make_tuple(detail::load<N>(cuda::std::get<K>(in), where, faults)...);
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if (where.has(k))
+        (detail::overwrite<Ts>(cuda::std::get<K>(out)[place + k * warp_lanes],
+                               cuda::std::get<K>(values).at[k]),
+         ...);
+    }
+  }
+#endif
+};
+
+struct selected_column {
+  region from;
+  region to;
+};
+
+/// By a stored mask, from stored elements or rows of any type.
+void select_erased(gpu_policy policy, span<const selected_column> columns,
+                   const integer_array& mask, const late_count& count,
+                   const integer_output& matched, bool is_ordered);
+void select_erased(host_policy policy, span<const selected_column> columns,
+                   const integer_array& mask, const late_count& count,
+                   const integer_output& matched, bool is_ordered);
+
+/// Moves a count to the caller's integer, in stream order, and leaves 0 behind.
+void store_count(gpu_call& gpu, unsigned long long* from, integer_output to);
 
 }  // namespace warpfit::detail

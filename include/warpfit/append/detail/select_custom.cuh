@@ -1,136 +1,209 @@
 #pragma once
 
 #include <warpfit/append/detail/select_call.hpp>
-#include <warpfit/parts/tiles/block_scan.cuh>
-#include <warpfit/parts/tiles/hand_over.cuh>
-#include <warpfit/parts/tiles/work_queue.cuh>
+#include <warpfit/parts/reducers/builtin_reducers.hpp>
+#include <warpfit/parts/tiles/chain.cuh>
+#include <warpfit/parts/tiles/tile_loader.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-template <class T>
+/// A thread has a multiple of `step` packs, of which it loads `batch` at a time.
+template <class Source, class Choice>
 struct select_shape {
-  static constexpr int pack_size = pack_items<T>;
-  static constexpr int packs =
-      static_cast<int>(within(lesser(64 / sizeof(pack<T, pack_size>), 32 / pack_size), 1, 4));
-  static constexpr int items = packs * pack_size;
+  using value = source_value_t<Source>;
+  static constexpr int pack_size =
+      static_cast<int>(Choice::stages_values ? lesser(Source::pack_size, pack_items<value>)
+                                             : lesser(Source::pack_size, 4));
+  static constexpr int step = static_cast<int>(
+      Choice::stages_values
+          ? within(lesser(64 / sizeof(pack<value, pack_size>), 32 / pack_size), 1, 4)
+          : 1);
+  static constexpr int batch = static_cast<int>(
+      Choice::stages_values ? (sizeof(value) <= widest_access ? 2 : 1) * step
+                            : within(128 / greater(Source::item_bytes * pack_size, 1), 1, 8));
+  static constexpr int most_packs = 4 * batch;
 };
 
-/// In scratch, and zero at the start.
-struct select_progress {
-  unsigned long long* kept;  // unordered only
-  unsigned* next_tile;       // ordered only, like the statuses
-  posted_words statuses;
+struct select_layout {
+  int phase;  // packs start where a position plus this divides by their size
+  bool reads_packs;
+  int packs;  // of each thread
+  int lead;
+  unsigned long long* kept;  // so far, if the order is dropped
 };
 
-/// Selects from the tile at `base`, which is below 0 where the input starts inside a pack.
-template <class T, class Keep, bool Ordered>
-__device__ void select_tile(select_call<T, Keep, Ordered>& call, std::int64_t tile,
-                            std::int64_t base, bool is_last, const select_progress& progress) {
-  using shape = select_shape<T>;
+/// The whole warp lists what it keeps of some packs each, and gets the number of that. Each pack's
+/// count is a field of a word, so one scan across the warp serves several.
+template <class Choice, class Value, int N, int Packs>
+__device__ __forceinline__ int list_kept(const Choice& choice,
+                                         const fragment<Value, N> (&values)[Packs], int offset,
+                                         typename Choice::staged* list) {
+  constexpr int bits = N * warp_lanes < 256 ? 8 : 16;
+  constexpr int fields = 32 / bits;
+  constexpr unsigned field = (1U << bits) - 1;
+  int listed = 0;
+#pragma unroll
+  for (int first = 0; first < Packs; first += fields) {
+    constexpr int most = fields * N;
+    const int items = min(most, (Packs - first) * N);
+    bool is_kept[most];
+    unsigned own = 0;
+#pragma unroll
+    for (int i = 0; i < most; ++i) {
+      if (i >= items) break;
+      const fragment<Value, N>& pack = values[first + i / N];
+      is_kept[i] = has_bit(pack.present, i % N) && choice.keep(pack.at[i % N]);
+      if (is_kept[i]) own += 1U << i / N * bits;
+    }
+    const unsigned up_to = detail::warp_scan(sum_reducer<unsigned>{}, own, lane_in_warp());
+    const unsigned all = __shfl_sync(all_lanes, up_to, warp_lanes - 1);
+#pragma unroll
+    for (int f = 0; f < fields; ++f) {
+      if (first + f >= Packs) break;
+      auto* next = list + listed + ((up_to - own) >> f * bits & field);
+      listed += static_cast<int>(all >> f * bits & field);
+#pragma unroll
+      for (int k = 0; k < N; ++k) {
+        if (is_kept[f * N + k])
+          detail::overwrite(*next++, choice.stage(values[first + f].at[k],
+                                                  offset + (first + f) * warp_lanes * N + k));
+      }
+    }
+  }
+  return listed;
+}
+
+/// The whole warp lists what it keeps of the places from `begin` to `end`. They count from `base`,
+/// where a pack starts.
+template <class Source, class Choice>
+__device__ __forceinline__ int list_between(const select_call<Source, Choice>& call,
+                                            bool reads_packs, std::int64_t base, int begin, int end,
+                                            typename Choice::staged* list,
+                                            const fault_reporter& faults) {
+  using shape = select_shape<Source, Choice>;
+  constexpr int n = shape::pack_size;
+  constexpr int distance = warp_lanes * n;
+  const int own = own_thread() % warp_lanes * n;
+  int listed = 0;
+  int done = 0;
+  if (reads_packs && begin == 0) {
+#pragma unroll 1
+    for (; done + shape::batch * distance <= end; done += shape::batch * distance) {
+      fragment<typename shape::value, n> values[shape::batch];
+      detail::load_each(
+          values, call.judged, [&](int p) { return aligned_at{base + done + own + p * distance}; },
+          faults);
+      listed += detail::list_kept(call.choice, values, done + own, list + listed);
+    }
+  }
+  constexpr auto few = static_cast<int>(divide_up(shape::batch, 2));
+#pragma unroll 1
+  for (; done < end; done += few * distance) {
+    const int first = done + own;
+    fragment<typename shape::value, n> values[few];
+    detail::load_packs(
+        values, call.judged, reads_packs, base + first, distance,
+        [&](int p) {
+          return bits_between<n>(begin - first - p * distance, end - first - p * distance);
+        },
+        faults);
+    listed += detail::list_kept(call.choice, values, first, list + listed);
+  }
+  return listed;
+}
+
+// A warp reads consecutive packs, and lists what it keeps in shared memory. The tile's place in the
+// output comes from the chain, or from one atomic if the order is dropped. Then each warp writes
+// its list, coalesced. Meanwhile the tile `lead` further on is on its way to L2.
+template <class Source, class Choice>
+__global__ void __launch_bounds__(largest_block)
+    select_kernel(const __grid_constant__ tile_chain<std::int64_t> chain, select_layout layout,
+                  const __grid_constant__ select_call<Source, Choice> call,
+                  const __grid_constant__ fault_reporter faults) {
+  using shape = select_shape<Source, Choice>;
   constexpr int n = shape::pack_size;
   extern __shared__ uint4 tile_memory[];
-  __shared__ std::int64_t tile_start;
-  T* staged = reinterpret_cast<T*>(tile_memory);
-  const int threads = static_cast<int>(blockDim.x);
-  const int thread = static_cast<int>(threadIdx.x);
-  const auto position = [&](int p) {
-    return base + n * (Ordered ? thread * shape::packs + p : p * threads + thread);
-  };
+  const int warp_size = layout.packs * warp_lanes * n;
+  const int tile_size = static_cast<int>(blockDim.x) * layout.packs * n;
+  chain.for_each_tile([&](unsigned tile) {
+    const int lane = own_thread() % warp_lanes;
+    const int warp_offset = own_thread() / warp_lanes * warp_size;
+    auto* list = reinterpret_cast<typename Choice::staged*>(tile_memory) + warp_offset;
+    const std::int64_t base = std::int64_t{tile} * tile_size - layout.phase;
+    const std::int64_t left = call.count.cut(call.judged.size()) - base;
+    if (left <= 0 && tile != 0) return false;
 
-  fragment<T, n> values[shape::packs];
-  unsigned kept = 0;
-  const auto load_and_judge = [&](auto where) {
-#pragma unroll
-    for (int p = 0; p < shape::packs; ++p) values[p] = detail::load<n>(call.in, where(position(p)));
-#pragma unroll
-    for (int k = 0; k < shape::items; ++k) {
-      const fragment<T, n>& own = values[k / n];
-      kept |= (has_bit(own.present, k % n) && call.keep(own.at[k % n]) ? 1U : 0U) << k;
-    }
-  };
-  if (base >= 0 && base + threads * shape::items <= call.in.size()) {
-    load_and_judge([](std::int64_t first) { return aligned_at{first}; });
-  } else {
-    load_and_judge([&](std::int64_t first) {
-      return masked_at{first, bits_between<n>(-first, call.in.size() - first)};
-    });
-  }
-  auto [rank, total] = count_in_block(__popc(kept));
+    const int listed =
+        detail::list_between(call, layout.reads_packs, base + warp_offset,
+                             tile == 0 && warp_offset == 0 ? layout.phase : 0,
+                             static_cast<int>(lesser(left - warp_offset, warp_size)), list, faults);
 
-  std::int64_t start = 0;
-  if (Ordered && thread < warp_lanes) start = look_back(progress.statuses, tile, total);
-  if (!Ordered && thread == 0 && total != 0)
-    start = static_cast<std::int64_t>(atomicAdd(progress.kept, total));
-#pragma unroll
-  for (int k = 0; k < shape::items; ++k) {
-    if ((kept >> k & 1) != 0) staged[rank++] = values[k / n].at[k % n];
-  }
-  if (thread == 0) tile_start = start;
-  if (Ordered && thread == 0 && is_last) call.count.store(0, start + total);
-  __syncthreads();
+    // DRAM would be idle in the wait that follows. The first warp has the chain to see to.
+    if (threadIdx.x == blockDim.x - 1 && (layout.lead + 1LL) * tile_size <= left)
+      call.judged.prefetch(base + std::int64_t{layout.lead} * tile_size, tile_size);
 
-  // Starting at a multiple of 32 keeps each warp's store within whole sectors.
-  start = tile_start;
-  const int fits = static_cast<int>(within(call.out.size() - start, 0, total));
-  for (int i = thread - static_cast<int>(start & (warp_lanes - 1)); i < fits; i += threads) {
-    if (i >= 0) call.out[start + i] = staged[i];
-  }
+    const sum_reducer<std::int64_t> adds;
+    const std::int64_t place =
+        detail::before_warp(adds, std::int64_t{listed}, [&](std::int64_t total) {
+          if (!call.is_ordered)
+            return lane == 0 && total != 0
+                       ? static_cast<std::int64_t>(atomicAdd(layout.kept, total))
+                       : 0;
+          const std::int64_t before = chain.before(adds, tile, total);
+          if (lane == 0 && left <= tile_size) call.matched.store(0, before + total);
+          return before;
+        });
+    call.choice.emit(list, static_cast<int>(within(call.choice.room() - place, 0, listed)),
+                     base + warp_offset, place, faults);
+    return true;
+  });
 }
 
-// A block reads a tile in 16-byte packs, compacts it in shared memory, and writes it coalesced. Its
-// place in the output comes from one atomic, or, to keep the order, from looking back at the tiles
-// before it. Blocks that take several ordered tiles draw them, so that none waits for a tile that
-// no running block holds. While they wait, the tile `lead` further on is on its way to L2.
-template <class T, class Keep, bool Ordered>
-__global__ void __launch_bounds__(largest_block)
-    select_kernel(tile_schedule schedule, int phase, int lead, select_call<T, Keep, Ordered> call,
-                  select_progress progress) {
-  work_queue queue{progress.next_tile};
-  const bool draws = Ordered && schedule.blocks() < schedule.tiles();
-  for (std::int64_t tile : own_tiles(schedule)) {
-    if (draws) tile = queue.draw();
-    const int size = static_cast<int>(blockDim.x) * select_shape<T>::items;
-    if (Ordered && threadIdx.x == blockDim.x - 1 && tile + lead + 1 < schedule.tiles()) {
-      call.in.prefetch((tile + lead) * size - phase, size);
-    }
-    detail::select_tile(call, tile, tile * size - phase, tile + 1 == schedule.tiles(), progress);
-  }
-}
-
-template <class T, class Keep, bool Ordered>
-void select_in_tiles(gpu_call& gpu, const select_call<T, Keep, Ordered>& call) {
-  using shape = select_shape<T>;
+template <class Source, class Choice>
+void select_in_tiles(gpu_call& gpu, const select_call<Source, Choice>& call) {
+  using shape = select_shape<Source, Choice>;
+  constexpr int n = shape::pack_size;
+  constexpr int least_items = shape::step * n;
+  constexpr std::int64_t staged_bytes = sizeof(typename Choice::staged);
   constexpr std::int64_t static_shared = 1024;
-  constexpr std::int64_t warp_bytes = warp_lanes * shape::items * std::int64_t{sizeof(T)};
-  const std::int64_t warps = (gpu.device().shared_per_block.value() - static_shared) / warp_bytes;
-  if (warps == 0) {
-    refuse<path_refused>(call.name, "32 elements of ", sizeof(T),
+  constexpr std::int64_t usual_tile_bytes = 32 << 10;  // six fill a multiprocessor of Hopper
+  const std::int64_t room = (gpu.device().shared_per_block.value() - static_shared) / staged_bytes;
+  if (room < warp_lanes * least_items)
+    refuse<path_refused>(call.name, "32 elements of ", staged_bytes,
                          " bytes do not fit in shared memory");
-  }
-  const auto most_threads = static_cast<int>(lesser(warps * warp_lanes, largest_block));
-  const tiling chosen =
-      gpu.choose_tiling({{std::min(Ordered ? largest_block : 256, most_threads), shape::items},
-                         {warp_lanes, most_threads},
-                         exactly(shape::items)});
-  if (Ordered && chosen.loop == loop::block_stride) {
-    refuse<path_refused>(call.name,
-                         "ordered tiles wait for those before them, so the kernel accepts only ",
-                         loop::grid_stride, ", not ", chosen.loop);
-  }
+  const auto most_threads =
+      static_cast<int>(lesser(room / least_items / warp_lanes * warp_lanes, largest_block));
+  const int asked = gpu.policy().tiling().block_threads;
+  const bool waits_with_wide_tile =
+      call.is_ordered && staged_bytes >= 4 && staged_bytes <= widest_access;
+  const int threads = asked != 0 ? asked : std::min(waits_with_wide_tile ? 128 : 256, most_threads);
 
-  const int phase = call.in.template phase<shape::pack_size>();
-  const std::int64_t tiles = call.in.size() == 0 ? 0 : tiles_for(call.in.size() + phase, chosen);
-  const std::int64_t words = Ordered ? tiles + 1 : 1;
-  const auto [memory] = gpu.scratch(room_for<std::uint64_t>{words});
-  gpu.zero(memory, bytes_of<std::uint64_t>(words));
-  const select_progress progress{reinterpret_cast<unsigned long long*>(memory),
-                                 reinterpret_cast<unsigned*>(memory),
-                                 {memory + 1}};
-  const byte_count shared{chosen.block_threads / warp_lanes * warp_bytes};
-  gpu.launch(select_kernel<T, Keep, Ordered>, gpu.size_launch(chosen, tiles, largest_count, shared),
-             phase, gpu.device().multiprocessors, call, progress);
-  if (!Ordered || tiles == 0) store_count(gpu, progress.kept, call.count);
+  // A small call, or one on wide rows, has shorter tiles, so that they fill the device.
+  const std::int64_t filling = call.judged.size() / (resident_threads(gpu.device()) / 4);
+  const auto most_items =
+      static_cast<int>(within(room / threads / least_items, 1, shape::most_packs / shape::step)) *
+      least_items;
+  const std::int64_t usual = lesser(filling, usual_tile_bytes / staged_bytes / threads);
+  const auto items =
+      static_cast<int>(within(usual / least_items * least_items, least_items, most_items));
+  const tiling chosen =
+      gpu.choose_tiling({{threads, items}, {warp_lanes, most_threads}, {least_items, most_items}});
+
+  const int tile_size = chosen.block_threads * chosen.items_per_thread;
+  const int phase = call.judged.template phase<n>();
+  const tiled_launch tiled =
+      size_chain(gpu, chosen, greater(tiles_for(call.judged.size() + phase, chosen), 1),
+                 call.count.is_set(), byte_count{tile_size * staged_bytes});
+  const tile_chain<std::int64_t> chain{gpu, tiled.schedule, call.is_ordered};
+  select_layout layout{
+      phase, detail::aligns_together<n>(call.judged), chosen.items_per_thread / n,
+      lead_for(gpu, tile_size * greater(Source::item_bytes,
+                                        Choice::stages_values ? 1 : call.choice.row_bytes())),
+      nullptr};
+  if (!call.is_ordered) layout.kept = reinterpret_cast<unsigned long long*>(gpu.zeroed_words(1));
+  gpu.launch(select_kernel<Source, Choice>, tiled.config, chain, layout, call, gpu.faults());
+  if (!call.is_ordered) store_count(gpu, layout.kept, call.matched);
 }
 
 }  // namespace WARPFIT_ABI

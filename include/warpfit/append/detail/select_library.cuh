@@ -26,14 +26,33 @@ struct typed_predicate {
 /// before its output when that wraps. So it is never handed more than this.
 inline constexpr std::int64_t most_selected_at_once = 1 << 30;
 
-template <class T>
-struct store_if_it_fits {
-  span<T> out;
-  const std::int64_t* earlier;  // what the parts before this one kept; null for the first
+/// Where CUB cannot move the values itself, it selects their positions.
+template <class Call>
+struct judge_position {
+  Call call;
+  fault_reporter faults;
 
-  __device__ void operator()(std::int64_t i, const T& value) const {
-    if (earlier != nullptr) i += *earlier;
-    if (i < out.size()) out[i] = value;
+  __device__ bool operator()(std::int64_t position) const {
+    return position < call.count.cut(call.judged.size()) &&
+           call.choice.keep(detail::load<1>(call.judged, aligned_at{position}, faults).at[0]);
+  }
+};
+
+template <class Source, class Choice>
+struct copy_position_out {
+  select_call<Source, Choice> call;
+  const std::int64_t* earlier;  // what the parts before this one kept; null for the first
+  fault_reporter faults;
+
+  __device__ void operator()(std::int64_t place, std::int64_t position) const {
+    if (earlier != nullptr) place += *earlier;
+    if (place >= call.choice.room()) return;
+    if constexpr (Choice::stages_values) {
+      detail::overwrite(call.choice.out[place],
+                        detail::load<1>(call.judged, aligned_at{position}, faults).at[0]);
+    } else {
+      call.choice.copy(position, place, faults);
+    }
   }
 };
 
@@ -50,20 +69,18 @@ struct add_count {
 };
 
 /// output_after(earlier) is the iterator that one part is written to.
-template <class T, class Keep, bool Ordered, class OutputAfter>
-void select_in_parts(gpu_call& gpu, const select_call<T, Keep, Ordered>& call,
-                     OutputAfter output_after) {
-  const std::int64_t parts = greater(divide_up(call.in.size(), most_selected_at_once), 1);
+template <class In, class OutputAfter, class Keep>
+void select_in_parts(gpu_call& gpu, In in, std::int64_t size, OutputAfter output_after,
+                     const integer_output& matched, const Keep& keep) {
+  const std::int64_t parts = greater(divide_up(size, most_selected_at_once), 1);
   std::int64_t* totals = std::get<0>(gpu.scratch(room_for<std::int64_t>{parts}));
   const auto select_part = [&](std::int64_t part) {
     return [&, part](void* storage, std::size_t& bytes) {
       const std::int64_t first = part * most_selected_at_once;
       const std::int64_t* earlier = part == 0 ? nullptr : totals + part - 1;
-      return cub::DeviceSelect::If(
-          storage, bytes, reinterpret_cast<const as_cub_sees<T>*>(call.in.data()) + first,
-          output_after(earlier), output_through(add_count{earlier, totals + part, call.count}),
-          lesser(call.in.size() - first, most_selected_at_once),
-          typed_predicate<T, Keep>{call.keep}, gpu.stream());
+      return cub::DeviceSelect::If(storage, bytes, in + first, output_after(earlier),
+                                   output_through(add_count{earlier, totals + part, matched}),
+                                   lesser(size - first, most_selected_at_once), keep, gpu.stream());
     };
   };
   const auto room = detail::storage_for(gpu, select_part(0));
@@ -73,15 +90,26 @@ void select_in_parts(gpu_call& gpu, const select_call<T, Keep, Ordered>& call,
 }
 
 // CUB has no unordered form, so the ordered one serves for both.
-template <class T, class Keep, bool Ordered>
-void select_with_cub(gpu_call& gpu, const select_call<T, Keep, Ordered>& call) {
-  const span out{reinterpret_cast<as_cub_sees<T>*>(call.out.data()), call.out.size()};
-  if (call.in.size() <= lesser(call.out.size(), most_selected_at_once))
-    return detail::select_in_parts(gpu, call,
-                                   [&](const std::int64_t* /*none*/) { return out.data(); });
-  detail::select_in_parts(gpu, call, [&](const std::int64_t* earlier) {
-    return detail::output_through(store_if_it_fits<as_cub_sees<T>>{out, earlier});
-  });
+template <class Source, class Choice>
+void select_with_cub(gpu_call& gpu, const select_call<Source, Choice>& call) {
+  const std::int64_t size = call.judged.size();
+  if constexpr (Choice::stages_values && is_memory<Source>) {
+    using value = typename Source::value;
+    if (size <= lesser(call.choice.room(), most_selected_at_once) && !call.count.is_set()) {
+      auto* out = reinterpret_cast<as_cub_sees<value>*>(call.choice.out.data());
+      return detail::select_in_parts(
+          gpu, reinterpret_cast<const as_cub_sees<value>*>(call.judged.data()), size,
+          [&](const std::int64_t* /*none*/) { return out; }, call.matched,
+          typed_predicate<value, decltype(Choice::keep)>{call.choice.keep});
+    }
+  }
+  detail::select_in_parts(
+      gpu, thrust::counting_iterator<std::int64_t>{0}, size,
+      [&](const std::int64_t* earlier) {
+        return detail::output_through(
+            copy_position_out<Source, Choice>{call, earlier, gpu.faults()});
+      },
+      call.matched, judge_position<select_call<Source, Choice>>{call, gpu.faults()});
 }
 
 }  // namespace WARPFIT_ABI

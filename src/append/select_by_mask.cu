@@ -1,0 +1,138 @@
+// A selection by a stored mask only moves bytes, so its element types end here.
+#include <warpfit/append/select.hpp>
+#include <warpfit/sizing/divider.hpp>
+
+#include "parts/words/column.hpp"
+
+namespace warpfit::detail {
+namespace {
+
+struct kept_words : kept_positions {
+  move_columns columns;
+  divider<int> by_words[most_columns];
+  std::int64_t rows;
+
+  std::string signature() const {
+    std::string text = "mask";
+    for (const move_column& column : columns) text += concat(',', column.words, 'w', column.word);
+    return text;
+  }
+  WARPFIT_HOST_DEVICE std::int64_t room() const { return rows; }
+  std::int64_t row_bytes() const { return columns.row_bytes(); }
+
+  WARPFIT_HOST_DEVICE void copy(std::int64_t position, std::int64_t place,
+                                const fault_reporter& /*faults*/) const {
+    for (int c = 0; c < columns.count; ++c) {
+      const move_column column = column_at(c);
+      with_word(column.word, [&](auto type) {
+        using word = decltype(type);
+        for (std::int64_t w = 0; w < column.words; ++w)
+          column.to.at<word>(place, w) = column.from.at<word>(position, w);
+      });
+    }
+  }
+  void copy_on_host(std::int64_t position, std::int64_t place, const fault_reporter& faults) const {
+    copy(position, place, faults);
+  }
+
+  __device__ void emit(const staged* list, int count, std::int64_t first_position,
+                       std::int64_t first_place, const fault_reporter& /*faults*/) const {
+#pragma unroll 1
+    for (int c = 0; c < columns.count; ++c) {
+      const move_column& column = columns.at[c];
+      with_word(column.word, [&](auto type) {
+        using word = decltype(type);
+        const auto* from = &column.from.at<word>(first_position, 0);
+        auto* to = &column.to.at<word>(first_place, 0);
+        if (column.is_flat())
+          return move_words<word>(
+              count, [&](int i) { return from[list[i]]; }, [&](int i) { return to + i; });
+        move_words<word>(
+            count * static_cast<int>(column.words),
+            [&](int i) {
+              const auto [row, w] = by_words[c].divide(i);
+              return column.from.at<word>(first_position + list[row], w);
+            },
+            [&](int i) {
+              const auto [row, w] = by_words[c].divide(i);
+              return &column.to.at<word>(first_place + row, w);
+            });
+      });
+    }
+  }
+
+ private:
+  /// An index that is not a constant would make each of CUB's threads copy all the columns to local
+  /// memory.
+  WARPFIT_HOST_DEVICE move_column column_at(int c) const {
+    move_column column = columns.at[0];
+    WARPFIT_UNROLL
+    for (int k = 1; k < most_columns; ++k) {
+      if (k == c) column = columns.at[k];
+    }
+    return column;
+  }
+
+  /// Neighbouring lanes take neighbouring words, across the ends of rows, and keep several in
+  /// flight.
+  template <class Word, class Load, class Target>
+  __device__ __forceinline__ static void move_words(int count, Load load, Target target) {
+    constexpr int batch = sizeof(Word) <= 8 ? 8 : 4;
+#pragma unroll 1
+    for (int own = lane_in_warp(); own < count; own += batch * warp_lanes) {
+      Word words[batch] = {};
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        if (own + k * warp_lanes < count) words[k] = load(own + k * warp_lanes);
+      }
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        if (own + k * warp_lanes < count) *target(own + k * warp_lanes) = words[k];
+      }
+    }
+  }
+};
+
+template <class Policy>
+void select_columns(Policy policy, span<const selected_column> columns, const integer_array& mask,
+                    const late_count& count, const integer_output& matched, bool is_ordered) {
+  constexpr const char* name = "select";
+  constexpr std::int64_t most_words = 1 << 20;  // a warp counts the words of its rows in an int
+  kept_words kept{};
+  kept.rows = columns[0].to.rows;
+  for (const selected_column& each : columns) {
+    const move_column column = move_column_of(name, each.from, each.to, nullptr);
+    if (column.words > most_words)
+      refuse(name, "a row has ", column.words, " words of ", column.word, " bytes; the limit is ",
+             most_words);
+    kept.by_words[kept.columns.count] = divider<int>{column.words};
+    kept.columns.at[kept.columns.count++] = column;
+    if (kept.columns.count < most_columns && &each + 1 != columns.end()) continue;
+    with_word(mask.width, [&](auto type) {
+      using flag = decltype(type);
+      // Several launches must agree on the order.
+      if constexpr (sizeof type <= 8) {
+        dispatch(policy, select_call<memory_source<flag>, kept_words>{
+                             name, memory_source<flag>{{mask.as<flag>(), mask.size}}, kept, count,
+                             matched, is_ordered || columns.size() > most_columns});
+      }
+    });
+    kept.columns.count = 0;
+  }
+}
+
+}  // namespace
+
+void select_erased(gpu_policy policy, span<const selected_column> columns,
+                   const integer_array& mask, const late_count& count,
+                   const integer_output& matched, bool is_ordered) {
+  select_columns(policy, columns, mask, count, matched, is_ordered);
+}
+
+void select_erased(host_policy policy, span<const selected_column> columns,
+                   const integer_array& mask, const late_count& count,
+                   const integer_output& matched, bool is_ordered) {
+  select_columns(policy, columns, mask, count, matched, is_ordered);
+}
+
+}  // namespace warpfit::detail
