@@ -113,6 +113,17 @@ bool are_right(const Policy& p) {
   wf::reduce_each_column(p, wf::matrix(b, 2, 2), two, total);
   expect(two, 3);
 
+  const auto next = wf::mapped(wf::gathered(b, order), greedy::next{});  // 1, 2, 2, 2
+  wf::reduce_segments(p, next, offsets, two, total);
+  expect(two, 7);
+  wf::buffer<id> scanned{p, 4};
+  wf::scan(p, wf::first(next, wf::span{offsets.data() + 2, 1}), scanned, total);
+  is_right &= wf::select(p, scanned, two, wf::where(wf::mapped(b, greedy::is_odd{}))) == 3;
+  expect(two, 6);
+  wf::scan_segments(p, wf::repeat(id{2}, 4), offsets, scanned, total);
+  wf::gather(p, scanned, wf::iota(2), two);
+  expect(two, 4);
+
   const wf::index_plan plan{p, order, 4, wf::fill_with(id{9})};
   wf::gather(p, a, plan, b);
   expect(b, 8);
