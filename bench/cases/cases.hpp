@@ -20,6 +20,9 @@ case_list gather_cases(std::int64_t n);
 case_list bag_cases(std::int64_t n);
 case_list scatter_reduce_cases(std::int64_t n);
 case_list select_cases(std::int64_t n);
+case_list scan_cases(std::int64_t n);
+case_list view_cases(std::int64_t n);
+case_list edge_cases(std::int64_t n);
 case_list real_cases(const real_input& input);
 
 struct stream_settings {

@@ -89,7 +89,7 @@ void prepare_averages(workload& w, wf::span<int32_t> offsets, int64_t size) {
     float total = 0;
     for (int32_t i = offsets[s]; i < offsets[s + 1]; ++i) total += in[i];
     const auto length = static_cast<float>(offsets[s + 1] - offsets[s]);
-    return length == 0 ? out[s] != out[s] : out[s] == total / length;
+    return length == 0 ? cuda::std::isnan(out[s]) : out[s] == total / length;
   });
 }
 

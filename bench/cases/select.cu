@@ -90,6 +90,58 @@ void prepare_select(workload& w, int64_t n, float share, bool ordered) {
   w.is_right = ordered ? expect_in_order(w, s) : expect_kept(w, s);
 }
 
+constexpr int masked_columns = 4;
+
+/// The columns lie one after another, `pitch` apart.
+__global__ void gather_columns(const float* __restrict__ in, wf::span<int32_t> positions,
+                               int64_t pitch, float* __restrict__ out) {
+  const int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i >= positions.size()) return;
+  const int32_t position = positions[i];
+  for (int c = 0; c < masked_columns; ++c) out[c * pitch + i] = in[c * pitch + position];
+}
+
+/// CUB selects the positions, and one kernel gathers all columns. It is told how many there are.
+void prepare_masked(workload& w, int64_t n, float share) {
+  const auto in = random_values<float>(w, masked_columns * n, 1);
+  const auto out = w.array<float>(in.size());
+  const auto count = w.array<int64_t>(1);
+  std::vector<std::uint8_t> flags(static_cast<std::size_t>(n));
+  std::vector<int32_t> kept;
+  for (int32_t i = 0; i < n; ++i) {
+    if (uniform(i, 2) >= share) continue;
+    flags[static_cast<std::size_t>(i)] = 1;
+    kept.push_back(i);
+  }
+  const auto mask = w.upload(flags);
+  const auto expected = w.upload(kept);
+  const auto positions = w.array<int32_t>(expected.size());
+  const auto columns = [n](wf::span<float> all) {
+    const auto column = [&](int c) { return wf::span{all.data() + c * n, n}; };
+    return wf::zip(column(0), column(1), column(2), column(3));
+  };
+  w.bytes = bytes_held(mask) + bytes_in(2 * expected.size() * masked_columns);
+  w.measure(
+      [=](auto policy) { wf::select(policy, columns(in), columns(out), count, wf::where(mask)); });
+  const auto find_positions = cub_peer(w, [=](void* storage, std::size_t& bytes) {
+    return cub::DeviceSelect::Flagged(storage, bytes, thrust::counting_iterator<int32_t>{0},
+                                      mask.data(), positions.data(), count.data(), n);
+  });
+  w.peers["cub"] = [=] {
+    find_positions();
+    gather_columns<<<static_cast<unsigned>(positions.size() / 256 + 1), 256>>>(in.data(), positions,
+                                                                               n, out.data());
+  };
+  w.poison_before_check(out);
+  w.poison_before_check(count);
+  const auto same =
+      for_all(w, masked_columns * expected.size(), [=] __host__ __device__(int64_t i) {
+        const int64_t first = i % masked_columns * n;
+        return out[first + i / masked_columns] == in[first + expected[i / masked_columns]];
+      });
+  w.is_right = [=, &w] { return w.read(count.data()) == expected.size() && same(); };
+}
+
 template <bool ByBlock>
 __global__ void append_kernel(wf::span<float> in, below keep, wf::append_view<float> found) {
   const int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
@@ -129,6 +181,10 @@ case_list select_cases(int64_t n) {
     cases.push_back({concat("select_", percent, "_unordered"),
                      [=](workload& w) { prepare_select(w, n, share, false); },
                      {"cub", "atomic_each"}});
+    cases.push_back(
+        {concat("select_", percent, "_by_mask"),
+         [=](workload& w) { prepare_masked(w, at_least_one(n / masked_columns), share); },
+         {"cub"}});
   }
   cases.push_back({"append_50",
                    [=](workload& w) { prepare_append<false>(w, n, 0.5F); },
