@@ -76,6 +76,12 @@ WARPFIT_HOST_DEVICE bool has_contiguous_rows(const Rows& m) {
   return m.columns <= 1 || m.column_stride == 1;
 }
 
+/// Whether the cells lie one after another, row by row.
+template <class T>
+WARPFIT_HOST_DEVICE bool is_dense(const strided<T>& m) {
+  return detail::has_contiguous_rows(m) && m.row_stride == m.columns;
+}
+
 template <int N, class T>
 bool rows_are_packs(const strided<T>& m) {
   return m.column_stride == 1 && m.columns % N == 0 && (m.rows <= 1 || m.row_stride % N == 0) &&

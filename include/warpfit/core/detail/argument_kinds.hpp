@@ -67,6 +67,9 @@ template <class R>
 inline constexpr bool is_tag =
     is_one_of<R, sum, minimum, maximum, mean, argmin, argmax, minmax, moments, exact_sum>;
 
+template <class R>
+using identity_t = std::decay_t<decltype(std::declval<const R&>().identity())>;
+
 /// What a view or a zip becomes after a mistake in its own arguments. It causes no second message.
 struct refused {
   template <class... Ts>
@@ -192,12 +195,9 @@ WARPFIT_ARGUMENT(y, anything)
 #undef WARPFIT_ARGUMENT
 
 template <class R>
-using identity_call_t = decltype(std::declval<const R&>().identity());
-
-template <class R>
 struct reducer {
   static constexpr mistake found =
-      is_tag<R> || is_valid<identity_call_t, R> ? mistake::none : mistake::other;
+      is_tag<R> || is_valid<identity_t, R> ? mistake::none : mistake::other;
   static constexpr void complain() {
     static_assert(found == mistake::none,
                   "warpfit: the reducer lacks `state identity() const`; for std::plus pass "

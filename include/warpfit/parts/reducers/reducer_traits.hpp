@@ -11,9 +11,6 @@
 
 namespace warpfit::detail {
 
-template <class R>
-using identity_t = std::decay_t<decltype(std::declval<const R&>().identity())>;
-
 /// A class, so that the type is worked out apart from any host or device function that names it.
 template <class R, class = void>
 struct state_of_reducer {};

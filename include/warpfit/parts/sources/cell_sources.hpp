@@ -114,9 +114,8 @@ using cells_t = decltype(detail::cells_of(std::declval<Input>()));
 
 /// f of the cells of some chosen_rows of one shape, as a source of one row after another.
 template <class T, class F, class... Rows>
-struct flat_cells : finished_at_start {
+struct flat_cells : without_arrays {
   using value = T;
-  static constexpr int arrays = 0;
   static constexpr int item_bytes = sizeof(T);
   static constexpr int pack_size = pack_items<T, typename Rows::value...>;
 
@@ -142,18 +141,7 @@ struct flat_cells : finished_at_start {
         inputs);
   }
 
-  template <int N>
-  WARPFIT_HOST_DEVICE int phase() const {
-    return 0;
-  }
-  template <int N>
-  bool is_aligned(std::int64_t /*position*/) const {
-    return true;
-  }
-
 #ifdef __CUDACC__
-  __device__ void prefetch(std::int64_t /*first*/, int /*count*/) const {}
-
   /// One cell at a time. The route `teams` has a faster way.
   template <int N, class Where>
   __device__ fragment<T, N> start(Where where, const fault_reporter& faults) const {

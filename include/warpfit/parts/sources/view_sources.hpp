@@ -6,18 +6,9 @@
 
 namespace warpfit::detail {
 
-template <class F, class T>
-struct computed_source : finished_at_start {
-  using value = T;
+/// The base of a source that streams no array, and so is aligned anywhere.
+struct without_arrays : finished_at_start {
   static constexpr int arrays = 0;
-  static constexpr int item_bytes = sizeof(T);  // as if it were stored
-  static constexpr int pack_size = pack_items<T>;
-
-  mutable F f;
-  std::int64_t length;
-
-  WARPFIT_HOST_DEVICE std::int64_t size() const { return length; }
-  T at(std::int64_t i, const fault_reporter& /*faults*/) const { return f(i); }
 
   template <int N>
   WARPFIT_HOST_DEVICE int phase() const {
@@ -27,10 +18,22 @@ struct computed_source : finished_at_start {
   bool is_aligned(std::int64_t /*position*/) const {
     return true;
   }
+  WARPFIT_HOST_DEVICE void prefetch(std::int64_t /*first*/, int /*count*/) const {}
+};
+
+template <class F, class T>
+struct computed_source : without_arrays {
+  using value = T;
+  static constexpr int item_bytes = sizeof(T);  // as if it were stored
+  static constexpr int pack_size = pack_items<T>;
+
+  mutable F f;
+  std::int64_t length;
+
+  WARPFIT_HOST_DEVICE std::int64_t size() const { return length; }
+  T at(std::int64_t i, const fault_reporter& /*faults*/) const { return f(i); }
 
 #ifdef __CUDACC__
-  __device__ void prefetch(std::int64_t /*first*/, int /*count*/) const {}
-
   template <int N, class Where>
   __device__ fragment<T, N> start(Where where, const fault_reporter& /*faults*/) const {
     fragment<T, N> values{};

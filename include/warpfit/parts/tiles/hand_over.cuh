@@ -20,12 +20,6 @@ struct posted_words {
     return at(slot).load(cuda::memory_order_relaxed);
   }
 
-  /// `seen` is from an earlier peek, so that several can be in flight together.
-  __device__ std::uint64_t await(std::int64_t slot, std::uint64_t seen) const {
-    while (seen == 0) seen = peek(slot);
-    return seen;
-  }
-
  private:
   __device__ cuda::atomic_ref<std::uint64_t, cuda::thread_scope_device> at(
       std::int64_t slot) const {

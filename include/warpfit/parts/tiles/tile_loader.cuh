@@ -14,6 +14,17 @@ WARPFIT_HOST_DEVICE constexpr int packs_in_flight(int budget, int most) {
   return static_cast<int>(within(budget / greater(bytes, 1), 1, most));
 }
 
+/// values[p] = the pack at(p). All loads start before any is waited for.
+template <int N, int Packs, class Source, class Value, class At>
+__device__ __forceinline__ void load_each(fragment<Value, N> (&values)[Packs], const Source& source,
+                                          At at, const fault_reporter& faults) {
+  decltype(source.template start<N>(at(0), faults)) started[Packs];
+#pragma unroll
+  for (int p = 0; p < Packs; ++p) started[p] = source.template start<N>(at(p), faults);
+#pragma unroll
+  for (int p = 0; p < Packs; ++p) values[p] = source.template finish<N>(started[p], at(p), faults);
+}
+
 struct own_packs {
   pack_split split;
   int per_thread;
@@ -47,14 +58,8 @@ __device__ void load_own_tiles(const tile_schedule& schedule, const own_packs& p
     if constexpr (Batch > 1) {
 #pragma unroll 1
       for (; own + (Batch - 1) * threads < count; own += Batch * threads) {
-        decltype(source.template start<N>(at(0), {})) started[Batch];
         values loaded[Batch];
-#pragma unroll
-        for (int b = 0; b < Batch; ++b)
-          started[b] = source.template start<N>(at(own + b * threads), faults);
-#pragma unroll
-        for (int b = 0; b < Batch; ++b)
-          loaded[b] = source.template finish<N>(started[b], at(own + b * threads), faults);
+        detail::load_each(loaded, source, [&](int b) { return at(own + b * threads); }, faults);
         take(loaded, base + own * N, threads * N);
       }
     }
@@ -75,17 +80,6 @@ __device__ void load_own_tiles(const tile_schedule& schedule, const own_packs& p
       take(loaded, edge.first, 0);
     }
   }
-}
-
-/// values[p] = the pack at(p). All loads start before any is waited for.
-template <int N, int Packs, class Source, class Value, class At>
-__device__ __forceinline__ void load_each(fragment<Value, N> (&values)[Packs], const Source& source,
-                                          At at, const fault_reporter& faults) {
-  decltype(source.template start<N>(at(0), faults)) started[Packs];
-#pragma unroll
-  for (int p = 0; p < Packs; ++p) started[p] = source.template start<N>(at(p), faults);
-#pragma unroll
-  for (int p = 0; p < Packs; ++p) values[p] = source.template finish<N>(started[p], at(p), faults);
 }
 
 /// values[p] = those of the N values from first + p * distance on that wanted(p) has bits for.

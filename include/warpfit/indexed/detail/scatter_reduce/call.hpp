@@ -55,7 +55,7 @@ struct scatter_reduce_call {
     if constexpr (has_views) {
       return true;
     } else {
-      return detail::has_contiguous_rows(in) && in.row_stride == in.columns;
+      return detail::is_dense(in);
     }
   }
 

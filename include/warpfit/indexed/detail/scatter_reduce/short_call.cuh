@@ -135,9 +135,8 @@ bool suits_short_kernel(const gpu_call& gpu, const Call& call) {
                             call.in.rows >= 2 * gpu.device().multiprocessors * call.out.rows;
   return call.work() <= std::int64_t{most_atomics_on_a_key} * largest_block *
                             (call.takes_packs(gpu.card()) ? 1 : 4) &&
-         !repays_cache && call.has_dense_input() && detail::has_contiguous_rows(call.out) &&
-         call.out.row_stride == call.out.columns && call.out.rows * call.out.columns <= INT32_MAX &&
-         gpu.policy().tiling() == tiling{};
+         !repays_cache && call.has_dense_input() && detail::is_dense(call.out) &&
+         call.out.rows * call.out.columns <= INT32_MAX && gpu.policy().tiling() == tiling{};
 }
 
 template <class Call>

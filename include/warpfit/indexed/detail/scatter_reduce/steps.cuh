@@ -163,8 +163,7 @@ __device__ void prefetch_entries(const Call& call, std::int64_t first, int count
     call.in.prefetch(first, count);
   } else {
     call.indices.values.prefetch(first, count);
-    if (detail::has_contiguous_rows(call.in) && call.in.row_stride == call.in.columns &&
-        call.in.columns <= largest_block)
+    if (detail::is_dense(call.in) && call.in.columns <= largest_block)
       detail::prefetch_to_l2(&call.in(first, 0),
                              count * static_cast<int>(call.in.columns * sizeof *call.in.data));
   }
