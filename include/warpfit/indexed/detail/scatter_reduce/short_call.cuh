@@ -125,8 +125,9 @@ __global__ void __launch_bounds__(
   }
 }
 
-/// Each block adds to a hot key once. An output with hundreds of entries for each row is better off
-/// in the cache, and so are many rows that can be sent in packs.
+/// Each block adds to a hot key once, which from some millions of entries on takes longer than a
+/// sample. An output with hundreds of entries for each row is better off in the cache, and so are
+/// many rows that can be sent in packs.
 template <class Call>
 bool suits_short_kernel(const gpu_call& gpu, const Call& call) {
   if (call.count.is_set() && call.work() > 2 * resident_threads(gpu.device())) return false;
@@ -134,7 +135,7 @@ bool suits_short_kernel(const gpu_call& gpu, const Call& call) {
                             call.in.rows >= resident_threads(gpu.device()) / 2 &&
                             call.in.rows >= 2 * gpu.device().multiprocessors * call.out.rows;
   return call.work() <= std::int64_t{most_atomics_on_a_key} * largest_block *
-                            (call.takes_packs(gpu.card()) ? 1 : 4) &&
+                            (call.takes_packs(gpu.card()) ? 1 : 2) &&
          !repays_cache && call.has_dense_input() && detail::is_dense(call.out) &&
          call.out.rows * call.out.columns <= INT32_MAX && gpu.policy().tiling() == tiling{};
 }
