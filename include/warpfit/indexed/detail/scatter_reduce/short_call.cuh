@@ -30,7 +30,6 @@ __device__ __forceinline__ void merge_equal_cells(unsigned (&cells)[N], Out (&va
   const auto leader_of = [&](int k) { return leaders + __umulhi(cells[k] * spread, size); };
 #pragma unroll
   for (int k = 0; k < N; ++k) {
-    detail::merge_equal_neighbours<R>(cells[k], values[k]);
     all_cells[own(k)] = cells[k];
     totals[own(k)] = detail::neutral_state<R>();
     if (cells[k] != none) atomicExch(leader_of(k), own(k));
@@ -69,12 +68,15 @@ __device__ __forceinline__ void exchange_extremes(extreme_reducer<T, T, Greatest
   }
 }
 
+/// Which values on one cell become one atomic.
+enum class merging { nothing, neighbours, in_block };
+
 // A thread takes `Items` values, coalesced, and has no loop.
 template <int Items, class Call>
 __global__ void __launch_bounds__(
     largest_block,
     detail::resident_at_most(sizeof(typename Call::result) > 4 && Items > 1 ? 1 : 2, largest_block))
-    scatter_short_kernel(int size, divider<int> by_columns, bool merges,
+    scatter_short_kernel(int size, divider<int> by_columns, merging merges,
                          const __grid_constant__ Call call, window_gate gate,
                          fault_reporter faults) {
   using reducer = typename Call::reducer;
@@ -107,7 +109,11 @@ __global__ void __launch_bounds__(
                           by_columns.divide(item(k)).remainder;
     cells[k] = item.has(k) && rows.at[k] != absent ? cell : none;
   }
-  if (merges) detail::merge_equal_cells<reducer>(cells, values, none);
+  if (merges != merging::nothing) {
+#pragma unroll
+    for (int k = 0; k < Items; ++k) detail::merge_equal_neighbours<reducer>(cells[k], values[k]);
+  }
+  if (merges == merging::in_block) detail::merge_equal_cells<reducer>(cells, values, none);
   if constexpr (looks_first<reducer>) {
     if (call.in.rows < 8 * call.out.rows)
       return detail::exchange_extremes(reducer{}, call.out.data, cells, values, none);
@@ -151,9 +157,15 @@ void scatter_reduce_short(gpu_call& gpu, const Call& call, const window_gate& ga
                                                             : largest_block,
                                             4}});
   const int tile = chosen.block_threads * items;
-  const bool merges = call.in.rows > most_atomics_on_a_key;
+  // A block's merge takes as long as some tens of thousands of atomics on one cell.
+  const merging merges = call.in.rows <= most_atomics_on_a_key ? merging::nothing
+                         : drifts<reducer> || call.in.rows > 8 * most_atomics_on_a_key
+                             ? merging::in_block
+                             : merging::neighbours;
   const byte_count shared{
-      merges ? tile * std::int64_t{sizeof(typename Call::result) + 2 * sizeof(unsigned)} : 0};
+      merges == merging::in_block
+          ? tile * std::int64_t{sizeof(typename Call::result) + 2 * sizeof(unsigned)}
+          : 0};
   gpu.launch(items == 1 ? scatter_short_kernel<1, Call> : scatter_short_kernel<4, Call>,
              gpu.size_launch(chosen, divide_up(call.work(), tile), largest_count, shared).config,
              static_cast<int>(call.work()), divider<int>{call.in.columns}, merges, call, gate,
