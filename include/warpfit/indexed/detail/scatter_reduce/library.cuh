@@ -35,7 +35,7 @@ struct fold_sorted_chunk {
   }
 
   __device__ T value_at(std::int64_t key, std::int64_t position, std::int64_t column) const {
-    if (key >= call.out.rows) return T{};
+    if (call.count.is_set() && key >= call.out.rows) return T{};  // it may lie past the count
     if constexpr (sizeof(T) == sizeof(std::uint32_t)) {
       if (has_values) return detail::from_bits<T>(static_cast<std::uint32_t>(position));
     }
