@@ -121,7 +121,10 @@ segment_division divide_rows(const segment_offsets& offsets, const team_block& b
 segment_division divide_elements(const segment_offsets& offsets, const team_block& block,
                                  int usual_entries, int least_stretch) {
   const std::int64_t lanes = 2 * mean_length(offsets) / (2 * usual_entries - 1);
-  ownership owned{block.threads, bits_of(lesser(lanes, warp_lanes - 1))};
+  // Indices may be local to their segment, and L1 holds the neighbourhoods of only a few.
+  const bool takes_block = usual_entries <= 8 && lanes >= block.threads;
+  ownership owned{block.threads,
+                  bits_of(lesser(lanes, (takes_block ? block.threads : warp_lanes) - 1))};
   owned.widen(offsets, block.wave);
   owned.take_turns(offsets, block.wave, most_turns);
   const int ways = 1 << owned.ways_shift;
