@@ -8,7 +8,7 @@ namespace {
 /// An upper bound, since the offsets may cover only a part of the input.
 std::int64_t mean_length(const segment_offsets& offsets) { return offsets.limit / offsets.count; }
 
-constexpr int most_turns = 4;
+constexpr int most_turns = segment_division::most_turns;
 
 struct ownership {
   int teams;  // in a block

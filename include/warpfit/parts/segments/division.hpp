@@ -60,6 +60,8 @@ struct segment_division {
         greater(within(usual, always_short, longest_stretch), stretch_for(covered)));
   }
 
+  static constexpr int most_turns = 4;
+
   /// It keeps every team's count of entries within an int.
   static constexpr int longest_stretch = 1 << 28;
 };

@@ -47,9 +47,12 @@ struct element_team {
 
   __device__ __forceinline__ void own(position block) const {
     const position first = block * division.block_segments;
+    if constexpr (is_plain<Source> && !std::is_void_v<Index> && sizeof(state) <= 8) {
+      if (division.expects_singles && own_side_by_side(first)) return;
+    }
     if (division.turns == 1)
       return own<batch>(first + (threadIdx.x >> division.ways_shift), division.ways_shift);
-    detail::touch_segments<4>(call, first, division.block_segments);
+    detail::touch_segments<segment_division::most_turns>(call, first, division.block_segments);
 #pragma unroll 1
     for (int turn = 0; turn < division.turns; ++turn)
       own<has_indices<Source> ? 4 : 2>(first + turn * threads + threadIdx.x, 0);
@@ -100,6 +103,47 @@ struct element_team {
   }
 
  private:
+  /// Takes all of the thread's turns at once, an element of each at a time. False, with nothing
+  /// done, if any of the warp's segments has more than a few elements, or a bad offset.
+  __device__ __forceinline__ bool own_side_by_side(position first) const {
+    constexpr int turns = segment_division::most_turns;
+    constexpr unsigned longest = 4;
+    const position last =
+        min(first + division.block_segments, static_cast<position>(call.offsets.count)) - 1;
+    const auto segment = [&](int k) { return first + threadIdx.x + k * threads; };
+    position starts[turns];
+    position ends[turns];
+    detail::read_offsets(call.offsets, starts, [&](int k) { return min(segment(k), last); });
+    detail::read_offsets(call.offsets, ends, [&](int k) { return min(segment(k), last) + 1; });
+    unsigned rounds = 0;
+    unsigned wanted = 0;
+    state totals[turns];
+#pragma unroll
+    for (int k = 0; k < turns; ++k) {
+      const bool is_valid =
+          (starts[k] <= ends[k]) & (ends[k] <= static_cast<position>(call.offsets.limit));
+      rounds = max(rounds, is_valid ? ends[k] - starts[k] : UINT32_MAX);
+      wanted |= segment(k) <= last && call.sink.takes(starts[k] == ends[k]) ? 1U << k : 0;
+      totals[k] = call.reducer.identity();
+    }
+    if (__any_sync(all_lanes, rounds > longest || call.source.padding() != 0) != 0) return false;
+#pragma unroll 1
+    for (unsigned index = 0; index < rounds; ++index) {
+      const auto exists = [&](int k) { return starts[k] + index < ends[k]; };
+      array_of<std::decay_t<decltype(*call.source.data())>, turns> values = {};
+#pragma unroll
+      for (int k = 0; k < turns; ++k) {
+        if (exists(k)) detail::overwrite(values[k], call.source.data()[starts[k] + index]);
+      }
+#pragma unroll
+      for (int k = 0; k < turns; ++k) {
+        if (exists(k)) totals[k] = call.reducer.take(totals[k], values[k], index);
+      }
+    }
+    call.sink.store_each(call.reducer, totals, wanted, segment(0), threads);
+    return true;
+  }
+
   template <int Batch>
   __device__ __forceinline__ state fold(const shared_entries<position>& all) const {
     folded_row<Reducer, 1, true> total{call.reducer, of_threads[own_thread()]};
