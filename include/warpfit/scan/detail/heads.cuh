@@ -77,8 +77,8 @@ class tile_heads {
   __device__ void clear() { words_[threadIdx.x] = 0; }
 
   /// Marks the segments from `first` to `last` that start between `begin` and `end`, counted from
-  /// `base`, and checks their offsets. An empty segment starts where the next one does, so it need
-  /// not be told apart.
+  /// `base`, and checks their offsets. Empty segments are left out, since atomics on one word queue
+  /// up.
   __device__ __forceinline__ void mark(const segment_offsets& offsets, std::int64_t first,
                                        std::int64_t last, std::int64_t base, int begin, int end,
                                        const fault_reporter& faults) {
@@ -95,11 +95,11 @@ class tile_heads {
                    [&](int k) { return first + min(of_warp + k * step + lane_in_warp(), count); });
 #pragma unroll
       for (const std::int64_t start : starts) {
-        all_valid &=
-            (start <= __shfl_down_sync(all_lanes, start, 1)) &
-            (static_cast<std::uint64_t>(start) <= static_cast<std::uint64_t>(offsets.limit));
+        const std::int64_t next = __shfl_down_sync(all_lanes, start, 1);
+        all_valid &= (start <= next) & (static_cast<std::uint64_t>(start) <=
+                                        static_cast<std::uint64_t>(offsets.limit));
         const std::uint64_t place = static_cast<std::uint64_t>(start) - base;
-        if (place - begin < static_cast<unsigned>(end - begin))
+        if (start != next && place - begin < static_cast<unsigned>(end - begin))
           atomicOr(&words_[static_cast<unsigned>(place) / 32], 1U << place % 32);
       }
     }
