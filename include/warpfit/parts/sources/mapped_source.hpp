@@ -86,6 +86,11 @@ struct mapped_source {
   __device__ auto apply(const Fragments&... loaded) const {
     fragment<std::decay_t<decltype(f(loaded.at[0]...))>, N> values{};
     values.present = (((1U << N) - 1) & ... & loaded.present);
+    if (N > 1 && values.present == (1U << N) - 1) {
+#pragma unroll
+      for (int k = 0; k < N; ++k) detail::overwrite(values.at[k], f(loaded.at[k]...));
+      return values;
+    }
 #pragma unroll
     for (int k = 0; k < N; ++k) {
       if (has_bit(values.present, k)) detail::overwrite(values.at[k], f(loaded.at[k]...));
