@@ -33,6 +33,9 @@ struct segments_call {
   static_assert(is_source<Source>);
 
   static constexpr bool has_teams = has_columns<Source> || suits_element_teams<Reducer>;
+  static constexpr bool may_repay_merge_path = !has_cells<Source> &&
+                                               sizeof(state_t<Reducer>) <= 8 &&
+                                               (has_indices<Source> || Source::item_bytes >= 4);
 
   const char* name;
   Source source;
@@ -63,14 +66,13 @@ struct segments_call {
 
   /// It takes three launches, and has less to do for each of many short segments.
   bool repays_merge_path(const thresholds& card) const {
-    if (has_cells<Source> || sizeof(state_t<Reducer>) > 8 || offsets.limit / 512 > offsets.count)
-      return false;
+    if (!may_repay_merge_path || offsets.limit / 512 > offsets.count) return false;
     if constexpr (has_indices<Source>) {
       return source.indices.values.is_int32() && offsets.limit >= card.merge_path_entries;
     } else {
       // Without indices, an entry takes a quarter of the time.
-      return Source::item_bytes >= 4 && !offsets.is_uniform() &&
-             offsets.limit >= 4 * card.merge_path_entries && offsets.limit / 2 >= offsets.count;
+      return !offsets.is_uniform() && offsets.limit >= 4 * card.merge_path_entries &&
+             offsets.limit / 2 >= offsets.count;
     }
   }
 

@@ -5,7 +5,8 @@
 #include <cuda/std/utility>
 
 #include <warpfit/parts/segments/carries.cuh>
-#include <warpfit/parts/sources/source.hpp>
+#include <warpfit/parts/segments/view_adaptors.hpp>
+#include <warpfit/parts/tiles/tile_loader.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
@@ -113,6 +114,30 @@ __device__ std::int64_t open_segment_start(unsigned own_ends, std::int64_t first
   return start == 0 ? first_start : start;
 }
 
+template <int N, class Source>
+__device__ __forceinline__ auto load_fragment(const Source& source, masked_at where,
+                                              const fault_reporter& faults) {
+  return detail::load<N>(source, where, faults);
+}
+
+/// A view is read in packs only where it is told that it is aligned.
+template <int N, class Source>
+__device__ __forceinline__ auto load_fragment(const viewed_elements<Source>& source,
+                                              masked_at where, const fault_reporter& faults) {
+  constexpr int n = N < Source::pack_size ? N : Source::pack_size;
+  using value = std::decay_t<decltype(detail::load<n>(source, where).at[0])>;
+  fragment<value, n> packs[N / n];
+  detail::load_packs(
+      packs, source, source.are_aligned, where.first, n,
+      [&](int p) { return where.wanted >> p * n & ((1U << n) - 1); }, faults);
+  fragment<value, N> values{};
+#pragma unroll
+  for (int k = 0; k < N; ++k) detail::overwrite(values.at[k], packs[k / n].at[k % n]);
+#pragma unroll
+  for (int p = 0; p < N / n; ++p) values.present |= packs[p].present << p * n;
+  return values;
+}
+
 /// Folds a thread's fragment. It leaves a state in closed[k] for every end, and returns the one
 /// after.
 template <class R, class Value, int N>
@@ -204,7 +229,7 @@ __global__ void __launch_bounds__(
       }
     }
     if (!all_valid || tile + thread == 0) ends.report_bad_offsets(call.offsets, faults);
-    const auto values = detail::load<items>(
+    const auto values = detail::load_fragment<items>(
         call.source,
         masked_at{base + first, bits_between<items>(ends.begin - first, ends.end - first)}, faults);
     if (thread == threads - 1 && tile + lead < carries.tiles) {

@@ -38,23 +38,26 @@ struct runner<segments_call<Source, Reducer, Out>> {
 };
 
 #ifdef __CUDACC__
-/// A segments_call on a view of elements, which has one route.
+/// A segments_call on a view of elements. It has only the routes that can win.
 template <class Call>
 struct viewed_segments : Call {
   static const route& way() { return Call::has_teams ? routes::teams : routes::merge_path; }
 
-  ranking rank(const thresholds& /*card*/) const { return ranking{}.then(way()); }
+  ranking rank(const thresholds& card) const {
+    return ranking{}
+        .prefer(routes::merge_path, !this->offsets.is_late() && this->repays_merge_path(card))
+        .then(way());
+  }
 };
 
 template <class Call>
 struct runner<viewed_segments<Call>> {
   static void on_gpu(gpu_call& gpu, const Call& call) {
     if (call.is_empty()) return check_offsets_with_cub(gpu, call.offsets);
-    if constexpr (Call::has_teams) {
-      detail::reduce_element_segments(gpu, call);
-    } else {
-      detail::reduce_along_merge_path(gpu, call);
+    if constexpr (!Call::has_teams || Call::may_repay_merge_path) {
+      if (gpu.takes(routes::merge_path)) return detail::reduce_along_merge_path(gpu, call);
     }
+    if constexpr (Call::has_teams) detail::reduce_element_segments(gpu, call);
   }
 };
 
