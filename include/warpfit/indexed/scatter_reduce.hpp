@@ -53,7 +53,14 @@ void checked_scatter_reduce(Policy policy, const In& in, const Indices& indices,
   const late_count count = detail::count_of(in, indices);
   const auto run_stored = [&] {
     view_store store{policy, name};
-    const auto from = detail::rows_of(store.stored(in, count));
+    const auto from = [&] {
+      if constexpr (std::is_same_v<In, repeat_view<value>> && !has_plan &&
+                    can_launch_on_views<Policy>) {
+        return strided<const value>{store.stored(In{in.f, 1}, {}).data(), in.size(), 1, 0, 1};
+      } else {
+        return detail::rows_of(store.stored(in, count));
+      }
+    }();
     const index_argument entries = detail::stored_indices(store, indices, count);
     if constexpr (has_plan) {
       detail::dispatch(

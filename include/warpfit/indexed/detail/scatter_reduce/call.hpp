@@ -61,10 +61,19 @@ struct scatter_reduce_call {
 
   bool has_elements() const { return in.columns == 1 && has_dense_input() && out.row_stride == 1; }
 
+  /// Whether `in` is one element in memory, that stands for every entry.
+  bool repeats_one_value() const {
+    if constexpr (has_views) {
+      return false;
+    } else {
+      return in.columns == 1 && in.row_stride == 0 && out.row_stride == 1;
+    }
+  }
+
   static constexpr window_request windowed{window_use::merge, sizeof(Out), sizeof(T)};
 
   window_choice windows(const thresholds& card) const {
-    if (!has_elements() || count.is_set()) return {work() == 0};
+    if (!(has_elements() || repeats_one_value()) || count.is_set()) return {work() == 0};
     const window_choice choice = choose_windows(card, indices, windowed);
     // A window in L2 gives nearly every entry an atomic of its own, however hot its key.
     return drifts<reducer> && choice.shape && !choice.shape->in_shared ? window_choice{} : choice;

@@ -17,6 +17,7 @@ struct merge_in_l2 {
   using held = held_row<typename call::reducer, Out, 1>;
 
   const T* values;
+  bool is_repeated;  // then there is only one
   Out* table;
 
   __device__ auto release() const {
@@ -30,7 +31,7 @@ struct merge_in_l2 {
     T loaded[l2_walk_batch] = {};
 #pragma unroll
     for (int k = 0; k < l2_walk_batch; ++k) {
-      if (k < batch.count) loaded[k] = values[batch.first + k * warp_lanes];
+      if (k < batch.count) loaded[k] = values[is_repeated ? 0 : batch.first + k * warp_lanes];
     }
 #pragma unroll
     for (int k = 0; k < l2_walk_batch; ++k) {
@@ -54,6 +55,7 @@ struct merge_in_shared {
   using reducer = typename call::reducer;
 
   const T* values;
+  bool is_repeated;  // then there is only one
   Out* table;
 
   /// Places are shuffled within each 32, so that a stride of a power of two meets all banks.
@@ -71,7 +73,12 @@ struct merge_in_shared {
       detail::shared_merge(reducer{}, total_at(window, place), total.at[0]);
     };
     T loaded[shared_batch::size] = {};
-    batch.load(loaded, values);
+    if (is_repeated) {
+#pragma unroll
+      for (T& value : loaded) value = *values;
+    } else {
+      batch.load(loaded, values);
+    }
     // Atomics on one place queue up. So the warp guesses at a hot one, and merges that in
     // registers.
     const int own = batch.count > 0 ? batch.places[0] : -1 - lane_in_warp();
@@ -114,20 +121,23 @@ struct merge_in_shared {
 template <class T, class Tag, class Out>
 binned_indices scatter_reduce_by_window(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
                                         const window_shape& shape, const sample_memo& memo) {
-  const auto [memory, values] =
-      gpu.scratch(room_for_bins(shape), room_for<T>{shape.padded_entries()});
+  const bool is_repeated = call.repeats_one_value();
+  const auto [memory, binned] =
+      gpu.scratch(room_for_bins(shape), room_for<T>{is_repeated ? 0 : shape.padded_entries()});
+  const T* values = is_repeated ? call.in.data : binned;
   const binned_indices bins = for_route(gpu, bins_in(memory, shape), memo);
   const binned_column column{reinterpret_cast<const std::byte*>(call.in.data),
-                             reinterpret_cast<std::byte*>(values),
+                             reinterpret_cast<std::byte*>(binned),
                              sizeof(T),
                              {}};
-  bin_by_window(gpu, call.indices, bins, {{column}, 1});
+  bin_by_window(gpu, call.indices, bins, {{column}, is_repeated ? 0 : 1});
   unsigned* next = bins.counters->walk;
   if (shape.in_shared) {
     detail::walk_shared_windows(gpu, bins, next,
-                                merge_in_shared<T, Tag, Out>{values, call.out.data});
+                                merge_in_shared<T, Tag, Out>{values, is_repeated, call.out.data});
   } else if constexpr (!drifts<typename scatter_reduce_call<T, Tag, Out>::reducer>) {
-    detail::walk_l2_windows(gpu, bins, next, 1, merge_in_l2<T, Tag, Out>{values, call.out.data});
+    detail::walk_l2_windows(gpu, bins, next, 1,
+                            merge_in_l2<T, Tag, Out>{values, is_repeated, call.out.data});
   }
   return bins;
 }
