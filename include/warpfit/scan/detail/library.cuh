@@ -24,6 +24,17 @@ struct flag_head {
   }
 };
 
+/// Works out once which positions are scanned, which would take each of them many instructions.
+struct find_covered {
+  segment_offsets offsets;
+  segment_offsets::ends* covered;
+
+  __device__ void operator()(int /*only*/) const {
+    const segment_offsets known = offsets.cut();
+    *covered = {known[0], known[known.count]};
+  }
+};
+
 /// CUB's input and its output.
 template <class Source, class Reducer, class Out, bool Segmented>
 struct scanned_position {
@@ -31,6 +42,7 @@ struct scanned_position {
   using state = std::conditional_t<Segmented, restarted<plain_state>, plain_state>;
 
   scan_call<Source, Reducer, Out, Segmented> call;
+  segment_offsets::ends* covered;
   const bool* heads;
   fault_reporter faults;
 
@@ -49,7 +61,7 @@ struct scanned_position {
       before = heads[position] ? call.reducer.identity() : earlier.open;
     } else {
       before = earlier;
-      if (call.has_total() && position == call.offsets.cut().limit)
+      if (call.has_total() && position == covered->end)
         detail::overwrite(call.out[position], call.result(before, before));
     }
     after(before, position, [&](const plain_state& next, [[maybe_unused]] const auto& value) {
@@ -65,13 +77,14 @@ struct scanned_position {
   template <class Visit>
   __device__ __forceinline__ plain_state after(const plain_state& before, std::int64_t position,
                                                Visit visit) const {
-    const segment_offsets offsets = call.offsets.cut();
-    if (Segmented ? position < offsets[0] || position >= offsets[offsets.count]
-                  : position >= offsets.limit)
+    if ((Segmented && position < __ldg(&covered->begin)) || position >= __ldg(&covered->end))
       return before;
     const auto value = detail::load<1>(call.in, aligned_at{position}, faults);
-    const std::int64_t start =
-        Segmented && uses_index<Reducer> ? offsets[offsets.segment_at(position)] : 0;
+    std::int64_t start = 0;
+    if constexpr (Segmented && uses_index<Reducer>) {
+      const segment_offsets offsets = call.offsets.cut();
+      start = offsets[offsets.segment_at(position)];
+    }
     const plain_state next = call.reducer.take(before, value.at[0], position - start);
     visit(next, value.at[0]);
     return next;
@@ -86,6 +99,7 @@ struct output_of_type : Iterator {
 
 template <class R, class Position>
 void scan_positions(gpu_call& gpu, const R& reducer, Position each, std::int64_t size) {
+  each.covered = std::get<0>(gpu.scratch(room_for<segment_offsets::ends>{1}));
   const output_of_type<state_t<R>, decltype(detail::output_through(each))> out{
       detail::output_through(each)};
   const auto scan = [&](void* storage, std::size_t& bytes) {
@@ -93,6 +107,7 @@ void scan_positions(gpu_call& gpu, const R& reducer, Position each, std::int64_t
                                           merge_operator<R>{reducer}, lazy_identity<R>{reducer},
                                           size, gpu.stream());
   };
+  detail::for_each(gpu, 1, find_covered{each.call.offsets, each.covered});
   detail::run_cub(gpu, scan);
 }
 
@@ -128,13 +143,13 @@ void scan_with_cub(gpu_call& gpu, const scan_call<Source, Reducer, Out, Segmente
     detail::for_each(gpu, offsets.count, offsets.late_segments,
                      flag_head{offsets, heads, gpu.faults()});
     detail::scan_positions(gpu, restarting<Reducer>{call.reducer},
-                           position{call, heads, gpu.faults()}, offsets.limit);
+                           position{call, nullptr, heads, gpu.faults()}, offsets.limit);
   } else if constexpr (commutes<Reducer>) {
     if constexpr (sums_array<scan_call<Source, Reducer, Out, false>>) {
       if (!call.offsets.is_late() && !call.has_total())
         return detail::sum_up_array(gpu, call.in.data(), call.out, call.is_exclusive);
     }
-    detail::scan_positions(gpu, call.reducer, position{call, nullptr, gpu.faults()},
+    detail::scan_positions(gpu, call.reducer, position{call, nullptr, nullptr, gpu.faults()},
                            call.out.size());
   }
 }
