@@ -22,10 +22,15 @@ struct kept_words : kept_positions {
 
   WARPFIT_HOST_DEVICE void copy(std::int64_t position, std::int64_t place,
                                 const fault_reporter& /*faults*/) const {
-    for (int c = 0; c < columns.count; ++c) {
-      const move_column column = column_at(c);
+    // An index that is not a constant would make each of CUB's threads copy all the columns to
+    // local memory.
+    WARPFIT_UNROLL
+    for (int c = 0; c < most_columns; ++c) {
+      if (c == columns.count) return;
+      const move_column& column = columns.at[c];
       with_word(column.word, [&](auto type) {
         using word = decltype(type);
+        WARPFIT_KEEP_ROLLED
         for (std::int64_t w = 0; w < column.words; ++w)
           column.to.at<word>(place, w) = column.from.at<word>(position, w);
       });
@@ -62,17 +67,6 @@ struct kept_words : kept_positions {
   }
 
  private:
-  /// An index that is not a constant would make each of CUB's threads copy all the columns to local
-  /// memory.
-  WARPFIT_HOST_DEVICE move_column column_at(int c) const {
-    move_column column = columns.at[0];
-    WARPFIT_UNROLL
-    for (int k = 1; k < most_columns; ++k) {
-      if (k == c) column = columns.at[k];
-    }
-    return column;
-  }
-
   /// Neighbouring lanes take neighbouring words, across the ends of rows, and keep several in
   /// flight.
   template <class Word, class Load, class Target>

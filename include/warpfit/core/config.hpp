@@ -16,8 +16,10 @@
 
 #ifdef __CUDA_ARCH__
 #define WARPFIT_UNROLL _Pragma("unroll")
+#define WARPFIT_KEEP_ROLLED _Pragma("unroll 1")
 #else
 #define WARPFIT_UNROLL
+#define WARPFIT_KEEP_ROLLED
 #endif
 
 #if defined(__CUDA_ARCH_LIST__)

@@ -26,90 +26,115 @@ struct typed_predicate {
 /// before its output when that wraps. So it is never handed more than this.
 inline constexpr std::int64_t most_selected_at_once = 1 << 30;
 
-/// Where CUB cannot move the values itself, it selects their positions.
-template <class Call>
+/// Where CUB cannot move the values itself, it lists their positions, counted from `first`.
+template <class Source, class Keep>
 struct judge_position {
-  Call call;
+  Source judged;
+  mutable Keep keep;
+  std::int64_t first;
+  const std::int64_t* size;  // after the count has cut it
   fault_reporter faults;
 
-  __device__ bool operator()(std::int64_t position) const {
-    return position < call.count.cut(call.judged.size()) &&
-           call.choice.keep(detail::load<1>(call.judged, aligned_at{position}, faults).at[0]);
+  __device__ bool operator()(int position) const {
+    return first + position < __ldg(size) &&
+           keep(detail::load<1>(judged, aligned_at{first + position}, faults).at[0]);
   }
 };
 
+struct store_cut {
+  late_count count;
+  std::int64_t bound;
+  std::int64_t* size;
+
+  __device__ void operator()(int /*only*/) const { *size = count.cut(bound); }
+};
+
+/// Copies one of a part's listed positions out.
 template <class Source, class Choice>
-struct copy_position_out {
-  select_call<Source, Choice> call;
-  const std::int64_t* earlier;  // what the parts before this one kept; null for the first
+struct copy_listed {
+  Source judged;
+  Choice choice;
+  const int* list;
+  std::int64_t first;
+  const std::int64_t* totals;  // of what was kept before the part, and after it
   fault_reporter faults;
 
-  __device__ void operator()(std::int64_t place, std::int64_t position) const {
-    if (earlier != nullptr) place += *earlier;
-    if (place >= call.choice.room()) return;
+  __device__ void operator()(int k) const {
+    const std::int64_t place = totals[0] + k;
+    if (place >= lesser(totals[1], choice.room())) return;
     if constexpr (Choice::stages_values) {
-      detail::overwrite(call.choice.out[place],
-                        detail::load<1>(call.judged, aligned_at{position}, faults).at[0]);
+      detail::overwrite(choice.out[place],
+                        detail::load<1>(judged, aligned_at{first + list[k]}, faults).at[0]);
     } else {
-      call.choice.copy(position, place, faults);
+      choice.copy(first + list[k], place, faults);
     }
   }
 };
 
 /// Takes one part's count, and leaves the total so far for the caller and for the next part.
 struct add_count {
-  const std::int64_t* earlier;
-  std::int64_t* total;
+  std::int64_t* totals;
+  bool is_first;
   integer_output count;
 
   __device__ void operator()(std::int64_t /*only*/, std::int64_t kept) const {
-    *total = earlier != nullptr ? *earlier + kept : kept;
-    count.store(0, *total);
+    if (is_first) totals[0] = 0;
+    totals[1] = totals[0] + kept;
+    count.store(0, totals[1]);
   }
 };
 
-/// output_after(earlier) is the iterator that one part is written to.
-template <class In, class OutputAfter, class Keep>
-void select_in_parts(gpu_call& gpu, In in, std::int64_t size, OutputAfter output_after,
-                     const integer_output& matched, const Keep& keep) {
+template <class Source, class Choice>
+void select_positions(gpu_call& gpu, const select_call<Source, Choice>& call) {
+  const std::int64_t size = call.judged.size();
+  const std::int64_t longest = lesser(size, most_selected_at_once);
   const std::int64_t parts = greater(divide_up(size, most_selected_at_once), 1);
-  std::int64_t* totals = std::get<0>(gpu.scratch(room_for<std::int64_t>{parts}));
+  std::int64_t* cut = nullptr;
+  std::int64_t* totals = nullptr;
+  int* list = nullptr;
   const auto select_part = [&](std::int64_t part) {
     return [&, part](void* storage, std::size_t& bytes) {
-      const std::int64_t first = part * most_selected_at_once;
-      const std::int64_t* earlier = part == 0 ? nullptr : totals + part - 1;
-      return cub::DeviceSelect::If(storage, bytes, in + first, output_after(earlier),
-                                   output_through(add_count{earlier, totals + part, matched}),
-                                   lesser(size - first, most_selected_at_once), keep, gpu.stream());
+      const std::int64_t first = part * longest;
+      return cub::DeviceSelect::If(
+          storage, bytes, thrust::counting_iterator<int>{0}, list,
+          detail::output_through(add_count{totals + part, part == 0, call.matched}),
+          lesser(size - first, longest),
+          judge_position<Source, decltype(Choice::keep)>{call.judged, call.choice.keep, first, cut,
+                                                         gpu.faults()},
+          gpu.stream());
     };
   };
   const auto room = detail::storage_for(gpu, select_part(0));
-  const auto [storage] = gpu.scratch(room);
-  for (std::int64_t part = 0; part < parts; ++part)
+  std::byte* storage = nullptr;
+  std::tie(storage, cut, totals, list) = gpu.scratch(
+      room, room_for<std::int64_t>{1}, room_for<std::int64_t>{parts + 1}, room_for<int>{longest});
+  detail::for_each(gpu, 1, store_cut{call.count, size, cut});
+  for (std::int64_t part = 0; part < parts; ++part) {
     detail::run_cub(gpu, select_part(part), storage, room);
+    detail::for_each(gpu, static_cast<int>(lesser(longest, call.choice.room())),
+                     copy_listed<Source, Choice>{call.judged, call.choice, list, part * longest,
+                                                 totals + part, gpu.faults()});
+  }
 }
 
 // CUB has no unordered form, so the ordered one serves for both.
 template <class Source, class Choice>
 void select_with_cub(gpu_call& gpu, const select_call<Source, Choice>& call) {
-  const std::int64_t size = call.judged.size();
   if constexpr (Choice::stages_values && is_memory<Source>) {
     using value = typename Source::value;
+    const std::int64_t size = call.judged.size();
     if (size <= lesser(call.choice.room(), most_selected_at_once) && !call.count.is_set()) {
-      auto* out = reinterpret_cast<as_cub_sees<value>*>(call.choice.out.data());
-      return detail::select_in_parts(
-          gpu, reinterpret_cast<const as_cub_sees<value>*>(call.judged.data()), size,
-          [&](const std::int64_t* /*none*/) { return out; }, call.matched,
-          typed_predicate<value, decltype(Choice::keep)>{call.choice.keep});
+      std::int64_t* totals = std::get<0>(gpu.scratch(room_for<std::int64_t>{2}));
+      return detail::run_cub(gpu, [&](void* storage, std::size_t& bytes) {
+        return cub::DeviceSelect::If(
+            storage, bytes, reinterpret_cast<const as_cub_sees<value>*>(call.judged.data()),
+            reinterpret_cast<as_cub_sees<value>*>(call.choice.out.data()),
+            detail::output_through(add_count{totals, true, call.matched}), size,
+            typed_predicate<value, decltype(Choice::keep)>{call.choice.keep}, gpu.stream());
+      });
     }
   }
-  detail::select_in_parts(
-      gpu, thrust::counting_iterator<std::int64_t>{0}, size,
-      [&](const std::int64_t* earlier) {
-        return detail::output_through(
-            copy_position_out<Source, Choice>{call, earlier, gpu.faults()});
-      },
-      call.matched, judge_position<select_call<Source, Choice>>{call, gpu.faults()});
+  detail::select_positions(gpu, call);
 }
 
 }  // namespace WARPFIT_ABI
