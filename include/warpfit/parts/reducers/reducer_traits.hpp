@@ -98,8 +98,10 @@ WARPFIT_HOST_DEVICE state_t<R> fold(const R& reducer, std::int64_t count, const 
     return total;
   }
 #endif
+  WARPFIT_KEEP_ROLLED
   for (std::int64_t i = 0; i < count;) {
     state_t<R> blocks = reducer.identity();
+    WARPFIT_KEEP_ROLLED
     for (const std::int64_t blocks_end = lesser(i + block * block, count); i < blocks_end;) {
       state_t<R> items = reducer.identity();
       for (const std::int64_t end = lesser(i + block, count); i < end; ++i) items = step(items, i);

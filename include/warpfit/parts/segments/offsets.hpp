@@ -60,6 +60,7 @@ struct segment_offsets {
   /// The segment that holds a position; `count` after the last, and 0 before the first.
   WARPFIT_HOST_DEVICE std::int64_t segment_at(std::int64_t position) const {
     std::int64_t low = 0;
+    WARPFIT_KEEP_ROLLED
     for (std::int64_t high = count; low < high;) {
       const std::int64_t middle = low + (high - low) / 2;
       if (raw(middle + 1) <= position) {

@@ -139,6 +139,7 @@ struct checked_indices {
   WARPFIT_HOST_DEVICE void report_first(int count, Position position,
                                         const fault_reporter& faults) const {
     int k = 0;
+    WARPFIT_KEEP_ROLLED
     while (k < count && at(position(k), faults) != absent) ++k;
   }
 };
