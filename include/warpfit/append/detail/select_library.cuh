@@ -49,6 +49,16 @@ struct store_cut {
   __device__ void operator()(int /*only*/) const { *size = count.cut(bound); }
 };
 
+/// Only as many are listed as the output can take.
+struct store_listed {
+  int* list;
+  int room;
+
+  __device__ void operator()(std::int64_t place, int position) const {
+    if (place < room) list[place] = position;
+  }
+};
+
 /// Copies one of a part's listed positions out.
 template <class Source, class Choice>
 struct copy_listed {
@@ -89,6 +99,7 @@ void select_positions(gpu_call& gpu, const select_call<Source, Choice>& call) {
   const std::int64_t size = call.judged.size();
   const std::int64_t longest = lesser(size, most_selected_at_once);
   const std::int64_t parts = greater(divide_up(size, most_selected_at_once), 1);
+  const auto listed = static_cast<int>(lesser(longest, call.choice.room()));
   std::int64_t* cut = nullptr;
   std::int64_t* totals = nullptr;
   int* list = nullptr;
@@ -96,7 +107,8 @@ void select_positions(gpu_call& gpu, const select_call<Source, Choice>& call) {
     return [&, part](void* storage, std::size_t& bytes) {
       const std::int64_t first = part * longest;
       return cub::DeviceSelect::If(
-          storage, bytes, thrust::counting_iterator<int>{0}, list,
+          storage, bytes, thrust::counting_iterator<int>{0},
+          detail::output_through(store_listed{list, listed}),
           detail::output_through(add_count{totals + part, part == 0, call.matched}),
           lesser(size - first, longest),
           judge_position<Source, decltype(Choice::keep)>{call.judged, call.choice.keep, first, cut,
@@ -107,11 +119,11 @@ void select_positions(gpu_call& gpu, const select_call<Source, Choice>& call) {
   const auto room = detail::storage_for(gpu, select_part(0));
   std::byte* storage = nullptr;
   std::tie(storage, cut, totals, list) = gpu.scratch(
-      room, room_for<std::int64_t>{1}, room_for<std::int64_t>{parts + 1}, room_for<int>{longest});
+      room, room_for<std::int64_t>{1}, room_for<std::int64_t>{parts + 1}, room_for<int>{listed});
   detail::for_each(gpu, 1, store_cut{call.count, size, cut});
   for (std::int64_t part = 0; part < parts; ++part) {
     detail::run_cub(gpu, select_part(part), storage, room);
-    detail::for_each(gpu, static_cast<int>(lesser(longest, call.choice.room())),
+    detail::for_each(gpu, listed,
                      copy_listed<Source, Choice>{call.judged, call.choice, list, part * longest,
                                                  totals + part, gpu.faults()});
   }
