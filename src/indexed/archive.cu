@@ -7,6 +7,19 @@
 
 namespace warpfit::detail {
 
+template <class Call>
+scatter_steps precompiled_steps() {
+  return detail::steps_in_place<Call>();
+}
+
+template <class Call>
+struct steps_of;
+
+template <class Call>
+struct entry_point<steps_of<Call>> {
+  static constexpr auto address = &precompiled_steps<Call>;
+};
+
 template <class Reduction>
 struct indexed_calls;
 
@@ -14,8 +27,9 @@ template <class T, class Tag, class Out>
 struct indexed_calls<reduction<T, Tag, Out>> {
   using of_elements = bags_call_t<T, Tag, Out, false>;
   using of_rows = bags_call_t<T, Tag, Out, true>;
-  using type = type_list<of_elements, of_rows, planned_call<of_elements>, planned_call<of_rows>,
-                         scatter_reduce_call<T, Tag, Out>>;
+  using type =
+      type_list<of_elements, of_rows, planned_call<of_elements>, planned_call<of_rows>,
+                scatter_reduce_call<T, Tag, Out>, steps_of<scatter_reduce_call<T, Tag, Out>>>;
 };
 
 template <class Reduction>

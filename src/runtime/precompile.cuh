@@ -14,9 +14,15 @@ void dispatch_precompiled(gpu_policy policy, const Call& call) {
   detail::dispatch_in_place(policy, call);
 }
 
+/// The function that the archive holds for a listed type.
+template <class Call>
+struct entry_point {
+  static constexpr auto address = &dispatch_precompiled<Call>;
+};
+
 template <class... Calls>
 constexpr auto entry_points(type_list<Calls...> /*calls*/) {
-  return std::make_tuple(&dispatch_precompiled<Calls>...);
+  return std::make_tuple(entry_point<Calls>::address...);
 }
 
 template <template <class> class CallsOf, int Part, int Parts, class Entry, class... Rest>

@@ -2,38 +2,13 @@
 
 #include <warpfit/core/views.hpp>
 #include <warpfit/indexed/detail/plan/index_argument.hpp>
-#include <warpfit/indexed/detail/scatter_reduce/host.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/planned.hpp>
+#include <warpfit/indexed/detail/scatter_reduce/runner.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
-#ifdef __CUDACC__
-#include <warpfit/indexed/detail/scatter_reduce/custom.cuh>
-#include <warpfit/indexed/detail/scatter_reduce/library.cuh>
-#endif
 
 namespace warpfit {
 namespace detail {
 inline namespace WARPFIT_ABI {
-
-template <class T, class Tag, class Out, class In, class Indices>
-struct runner<scatter_reduce_call<T, Tag, Out, In, Indices>> {
-  using call_type = scatter_reduce_call<T, Tag, Out, In, Indices>;
-
-  static void on_host(host_call& host, call_type call) {
-    call.in.rows = call.count.cut(call.in.rows);
-    detail::scatter_reduce_on_host(host, call);
-  }
-
-#ifdef __CUDACC__
-  static void on_gpu(gpu_call& gpu, const call_type& call) {
-    if constexpr (call_type::has_views) {
-      if (call.work() != 0) detail::scatter_reduce_directly(gpu, call, {});
-    } else {
-      if (gpu.takes(routes::cub_sort)) return detail::scatter_reduce_by_sorting(gpu, call);
-      detail::scatter_reduce_by_atomics(gpu, call);
-    }
-  }
-#endif
-};
 
 /// `Indices` is an input, or the index_argument of a plan.
 template <class Policy, class In, class Indices, class Out, class Tag>
@@ -54,8 +29,7 @@ void checked_scatter_reduce(Policy policy, const In& in, const Indices& indices,
   const auto run_stored = [&] {
     view_store store{policy, name};
     const auto from = [&] {
-      if constexpr (std::is_same_v<In, repeat_view<value>> && !has_plan &&
-                    can_launch_on_views<Policy>) {
+      if constexpr (std::is_same_v<In, repeat_view<value>> && !has_plan) {
         return strided<const value>{store.stored(In{in.f, 1}, {}).data(), in.size(), 1, 0, 1};
       } else {
         return detail::rows_of(store.stored(in, count));

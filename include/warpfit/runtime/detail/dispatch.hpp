@@ -36,6 +36,13 @@ void dispatch_erased(gpu_policy policy, const erased_call& call);
 template <class Call>
 void dispatch_precompiled(gpu_policy policy, const Call& call);
 
+template <class Call>
+constexpr void refuse_without_nvcc() {
+  static_assert(never<Call>,
+                "warpfit: these types or this functor are not precompiled in libwarpfit.a; "
+                "compile this file with nvcc, or use wf::host");
+}
+
 inline namespace WARPFIT_ABI {
 
 /// Each call specialises this, with
@@ -71,9 +78,7 @@ void dispatch([[maybe_unused]] gpu_policy policy, [[maybe_unused]] const Call& c
 #ifdef __CUDACC__
     detail::dispatch_in_place(policy, call);
 #else
-    static_assert(never<Call>,
-                  "warpfit: these types or this functor are not precompiled in libwarpfit.a; "
-                  "compile this file with nvcc, or use wf::host");
+    detail::refuse_without_nvcc<Call>();
 #endif
   }
 }

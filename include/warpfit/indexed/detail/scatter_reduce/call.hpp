@@ -1,10 +1,10 @@
 #pragma once
 
 #include <warpfit/core/matrix.hpp>
+#include <warpfit/indexed/detail/scatter_reduce/columns.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
 #include <warpfit/parts/sources/cell_sources.hpp>
 #include <warpfit/parts/sources/row_sources.hpp>
-#include <warpfit/parts/windows/shape.hpp>
 #include <warpfit/runtime/detail/dispatch.hpp>
 
 namespace warpfit::detail {
@@ -50,33 +50,37 @@ struct scatter_reduce_call {
            (detail::has_wide_atomic<reducer>(card.architecture) || fits_cache(card));
   }
 
+  /// Whether `in` is one element in memory, that stands for every entry.
+  WARPFIT_HOST_DEVICE bool is_repeated() const {
+    if constexpr (has_views) {
+      return false;
+    } else {
+      return in.row_stride == 0 && in.columns == 1;
+    }
+  }
+
   /// Whether a kernel may count the values in one sequence.
   bool has_dense_input() const {
     if constexpr (has_views) {
       return true;
     } else {
-      return detail::is_dense(in);
+      return detail::is_dense(in) || is_repeated();
     }
   }
 
   bool has_elements() const { return in.columns == 1 && has_dense_input() && out.row_stride == 1; }
 
-  /// Whether `in` is one element in memory, that stands for every entry.
-  bool repeats_one_value() const {
-    if constexpr (has_views) {
-      return false;
-    } else {
-      return in.columns == 1 && in.row_stride == 0 && out.row_stride == 1;
-    }
-  }
-
   static constexpr window_request windowed{window_use::merge, sizeof(Out), sizeof(T)};
 
+  scatter_column column() const {
+    scatter_column described{this,       nullptr,       sizeof(T),      sizeof(Out),
+                             in.columns, is_repeated(), has_elements(), drifts<reducer>};
+    if constexpr (!has_views) described.in = in.data;
+    return described;
+  }
+
   window_choice windows(const thresholds& card) const {
-    if (!(has_elements() || repeats_one_value()) || count.is_set()) return {work() == 0};
-    const window_choice choice = choose_windows(card, indices, windowed);
-    // A window in L2 gives nearly every entry an atomic of its own, however hot its key.
-    return drifts<reducer> && choice.shape && !choice.shape->in_shared ? window_choice{} : choice;
+    return scatter_columns{indices, count, identity, {column()}, 1}.windows(card);
   }
 
   /// Many wide rows into a large output repay the library's sort, as it visits DRAM in order.
@@ -88,14 +92,7 @@ struct scatter_reduce_call {
 
   ranking rank(const thresholds& card) const {
     if (has_views) return ranking{}.then(routes::direct);
-    const window_choice choice = windows(card);
-    return ranking{}
-        .prefer(routes::cub_sort, repays_sorting(card))
-        .prefer(routes::sampled, choice.pays)
-        .then(routes::direct)
-        .then(routes::cub_sort)
-        .then(routes::windows, choice.is_possible)
-        .then(routes::sampled, choice.is_possible);
+    return rank_scatters(windows(card), repays_sorting(card));
   }
 
   std::string signature() const {

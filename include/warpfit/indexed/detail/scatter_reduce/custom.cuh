@@ -6,7 +6,6 @@
 #include <warpfit/indexed/detail/scatter_reduce/row_cache.cuh>
 #include <warpfit/indexed/detail/scatter_reduce/short_call.cuh>
 #include <warpfit/indexed/detail/scatter_reduce/steps.cuh>
-#include <warpfit/indexed/detail/scatter_reduce/windows.cuh>
 #include <warpfit/parts/reducers/held_row.cuh>
 #include <warpfit/sizing/team_shape.hpp>
 
@@ -185,21 +184,6 @@ void scatter_reduce_directly(gpu_call& gpu, const Call& call, const window_gate&
       return detail::scatter_reduce_packs<1, true>(gpu, call, gate);
   }
   detail::scatter_reduce_packs<1, has_one_column<decltype(Call::in)>>(gpu, call, gate);
-}
-
-/// The routes direct, windows and sampled.
-template <class T, class Tag, class Out>
-void scatter_reduce_by_atomics(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
-  if (const auto shape = takes_windows(gpu) ? call.windows(gpu.card()).shape : std::nullopt) {
-    const auto memo = sample_memo::of(gpu.policy(), call.indices, *shape, call.identity);
-    if (const auto gate = recall_direct(gpu, memo))
-      return detail::scatter_reduce_directly(gpu, call, *gate);
-    const binned_indices bins = detail::scatter_reduce_by_window(gpu, call, *shape, memo);
-    if (bins.is_sampled()) detail::scatter_reduce_directly(gpu, call, bins.gate());
-    return;
-  }
-  if (gpu.takes(routes::sampled)) gpu.hand_to(routes::direct);
-  if (call.work() != 0) detail::scatter_reduce_directly(gpu, call, {});
 }
 
 }  // namespace WARPFIT_ABI

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <warpfit/indexed/detail/scatter_reduce/call.hpp>
-#include <warpfit/indexed/detail/sort/sorted_positions.hpp>
 #include <warpfit/parts/reducers/atomic_merge.cuh>
 #include <warpfit/parts/reducers/held_row.cuh>
 #include <warpfit/runtime/detail/library_call.cuh>
@@ -16,7 +15,7 @@ template <class T, class Tag, class Out>
 struct fold_sorted_chunk {
   using reducer = typename scatter_reduce_call<T, Tag, Out>::reducer;
 
-  static constexpr int batch = 4;
+  static constexpr int batch = sorted_chunks::batch;
 
   scatter_reduce_call<T, Tag, Out> call;
   sorted_positions sorted;
@@ -24,7 +23,7 @@ struct fold_sorted_chunk {
   std::int64_t chunk;
   Out* of_chunks;
 
-  static constexpr int band = 128;
+  static constexpr int band = sorted_chunks::band;
 
   /// The index of all entries of a band, or `absent`.
   __device__ std::int64_t only_row(std::int64_t number) const {
@@ -94,25 +93,14 @@ struct fold_band {
   }
 };
 
-// Sorting first makes hot keys no slower than others. Chunks grow with the input.
 template <class T, class Tag, class Out>
-void scatter_reduce_by_sorting(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call) {
-  if (call.work() == 0) return;
-  using fold = fold_sorted_chunk<T, Tag, Out>;
-  const bool sorts_values =
-      sizeof(T) == sizeof(std::uint32_t) && call.in.columns == 1 && call.in.row_stride == 1;
-  const std::int64_t chunk = round_up(greater(8, call.in.rows >> 19), fold::batch);
-  const std::int64_t chunks = divide_up(call.in.rows, chunk);
-  const std::int64_t bands = call.in.rows / (fold::band * chunk);
-  const auto [of_chunks] = gpu.scratch(room_for<Out>{bands * fold::band * call.in.columns});
-  const sorted_positions sorted = sort_with_cub(
-      gpu, call.indices,
-      call.indices.mode == bounds_mode::skip || call.count.is_set() ? absent_keys::last
-                                                                    : absent_keys::anywhere,
-      call.count, sorts_values ? reinterpret_cast<const std::uint32_t*>(call.in.data) : nullptr);
-  const fold folded{call, sorted, sorts_values, chunk, of_chunks};
-  detail::for_each(gpu, chunks * call.in.columns, folded);
-  detail::for_each(gpu, bands * call.in.columns, fold_band<T, Tag, Out>{folded});
+void merge_sorted(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
+                  const sorted_chunks& chunks) {
+  const fold_sorted_chunk<T, Tag, Out> folded{call, chunks.sorted, chunks.has_values, chunks.length,
+                                              static_cast<Out*>(chunks.totals)};
+  detail::for_each(gpu, divide_up(call.in.rows, chunks.length) * call.in.columns, folded);
+  detail::for_each(gpu, call.in.rows / (sorted_chunks::band * chunks.length) * call.in.columns,
+                   fold_band<T, Tag, Out>{folded});
 }
 
 }  // namespace WARPFIT_ABI

@@ -96,7 +96,8 @@ __global__ void __launch_bounds__(
         loaded, entry, [&](int k) { return by_columns.divide(item(k)).remainder; }, faults);
   } else {
 #pragma unroll
-    for (int k = 0; k < Items; ++k) loaded[k].at[0] = call.in.data[item(k)];
+    for (int k = 0; k < Items; ++k)
+      loaded[k].at[0] = call.in.data[call.is_repeated() ? 0 : item(k)];
   }
   Out values[Items];
 #pragma unroll

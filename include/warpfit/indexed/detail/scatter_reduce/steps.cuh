@@ -75,9 +75,7 @@ struct scatter_batch {
       call.in.read(loaded, where, [&](int /*k*/) { return column; }, faults);
     } else {
 #pragma unroll
-      for (int k = 0; k < size; ++k)
-        loaded[k] =
-            detail::load_once<N>(Elements ? call.in.data + where(k) : &call.in(where(k), column));
+      for (int k = 0; k < size; ++k) loaded[k] = detail::load_once<N>(&call.in(where(k), column));
     }
     const auto checked = call.indices.template finish<size>(raw, where, faults);
 #pragma unroll
@@ -94,7 +92,8 @@ struct scatter_batch {
                                              int items, std::int64_t column) {
     const std::int64_t first = where.base + where.own;
     const int* indices = detail::pinned(call.indices.values.template as<int>() + first);
-    const T* in = detail::pinned(Elements ? call.in.data + first : &call.in(first, column));
+    const T* in = detail::pinned(&call.in(first, column));
+    const int element_step = where.step * static_cast<int>(call.in.row_stride);  // 0 if repeated
     const auto exists = [&](int k) { return where.has(k) && (Elements || k < items); };
     pack<T, N> loaded[size] = {};
 #pragma unroll
@@ -103,7 +102,8 @@ struct scatter_batch {
                 : Elements ? __ldcs(indices + k * where.step)
                            : __ldg(indices + k * where.step);
       if (exists(k))
-        loaded[k] = detail::load_once<N>(in + k * where.step * (Elements ? 1 : call.in.row_stride));
+        loaded[k] = detail::load_once<N>(Elements ? in + k * element_step
+                                                  : in + k * where.step * call.in.row_stride);
     }
     const auto limit = static_cast<unsigned>(lesser(call.indices.limit, INT32_MAX));
     bool are_in_range = true;

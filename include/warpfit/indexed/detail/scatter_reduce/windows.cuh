@@ -118,28 +118,17 @@ struct merge_in_shared {
   }
 };
 
+/// `values` have been binned with the indices, unless the call repeats one.
 template <class T, class Tag, class Out>
-binned_indices scatter_reduce_by_window(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
-                                        const window_shape& shape, const sample_memo& memo) {
-  const bool is_repeated = call.repeats_one_value();
-  const auto [memory, binned] =
-      gpu.scratch(room_for_bins(shape), room_for<T>{is_repeated ? 0 : shape.padded_entries()});
-  const T* values = is_repeated ? call.in.data : binned;
-  const binned_indices bins = for_route(gpu, bins_in(memory, shape), memo);
-  const binned_column column{reinterpret_cast<const std::byte*>(call.in.data),
-                             reinterpret_cast<std::byte*>(binned),
-                             sizeof(T),
-                             {}};
-  bin_by_window(gpu, call.indices, bins, {{column}, is_repeated ? 0 : 1});
-  unsigned* next = bins.counters->walk;
-  if (shape.in_shared) {
-    detail::walk_shared_windows(gpu, bins, next,
-                                merge_in_shared<T, Tag, Out>{values, is_repeated, call.out.data});
+void merge_binned(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
+                  const binned_indices& bins, unsigned* next, const T* values) {
+  if (bins.shape.in_shared) {
+    detail::walk_shared_windows(
+        gpu, bins, next, merge_in_shared<T, Tag, Out>{values, call.is_repeated(), call.out.data});
   } else if constexpr (!drifts<typename scatter_reduce_call<T, Tag, Out>::reducer>) {
     detail::walk_l2_windows(gpu, bins, next, 1,
-                            merge_in_l2<T, Tag, Out>{values, is_repeated, call.out.data});
+                            merge_in_l2<T, Tag, Out>{values, call.is_repeated(), call.out.data});
   }
-  return bins;
 }
 
 }  // namespace WARPFIT_ABI

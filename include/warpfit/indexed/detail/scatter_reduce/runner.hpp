@@ -1,0 +1,70 @@
+// Every route of a scatter_reduce_call that this compiler can build.
+#pragma once
+
+#include <warpfit/indexed/detail/scatter_reduce/host.hpp>
+#ifdef __CUDACC__
+#include <warpfit/indexed/detail/scatter_reduce/custom.cuh>
+#include <warpfit/indexed/detail/scatter_reduce/library.cuh>
+#include <warpfit/indexed/detail/scatter_reduce/windows.cuh>
+#endif
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+#ifdef __CUDACC__
+template <class Call>
+scatter_steps steps_in_place() {
+  using erased = const void*;
+  return {
+      [](gpu_call& gpu, erased call, const window_gate& gate) {
+        detail::scatter_reduce_directly(gpu, *static_cast<const Call*>(call), gate);
+      },
+      [](gpu_call& gpu, erased call, const binned_indices& bins, unsigned* next, erased values) {
+        detail::merge_binned(gpu, *static_cast<const Call*>(call), bins, next,
+                             static_cast<const typename Call::value*>(values));
+      },
+      [](gpu_call& gpu, erased call, const sorted_chunks& chunks) {
+        detail::merge_sorted(gpu, *static_cast<const Call*>(call), chunks);
+      }};
+}
+#endif
+
+/// It points at the call.
+template <class Call>
+scatter_column column_with_steps(const Call& call) {
+  scatter_column column = call.column();
+  if constexpr (is_precompiled<Call>) {
+    column.steps = detail::precompiled_steps<Call>();
+  } else {
+#ifdef __CUDACC__
+    column.steps = detail::steps_in_place<Call>();
+#else
+    detail::refuse_without_nvcc<Call>();
+#endif
+  }
+  return column;
+}
+
+template <class T, class Tag, class Out, class In, class Indices>
+struct runner<scatter_reduce_call<T, Tag, Out, In, Indices>> {
+  using call_type = scatter_reduce_call<T, Tag, Out, In, Indices>;
+
+  static void on_host(host_call& host, call_type call) {
+    call.in.rows = call.count.cut(call.in.rows);
+    detail::scatter_reduce_on_host(host, call);
+  }
+
+#ifdef __CUDACC__
+  static void on_gpu(gpu_call& gpu, const call_type& call) {
+    if constexpr (call_type::has_views) {
+      if (call.work() != 0) detail::scatter_reduce_directly(gpu, call, {});
+    } else {
+      scatter_columns{call.indices, call.count, call.identity, {detail::column_with_steps(call)}, 1}
+          .run(gpu);
+    }
+  }
+#endif
+};
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

@@ -1,0 +1,116 @@
+#include <warpfit/indexed/detail/scatter_reduce/columns.hpp>
+
+#include <warpfit/runtime/detail/dispatch.hpp>
+
+namespace warpfit::detail {
+namespace {
+
+// Sorting first makes hot keys no slower than others.
+void scatter_by_sorting(gpu_call& gpu, const scatter_columns& all) {
+  const scatter_column& first = all.at[0];
+  const std::int64_t entries = all.indices.size();
+  const bool sorts_values = all.size == 1 && first.in_bytes == sizeof(std::uint32_t) &&
+                            first.has_elements && !first.is_repeated;
+  const std::int64_t length = round_up(greater(8, entries >> 19), sorted_chunks::batch);
+  const std::int64_t banded = entries / (sorted_chunks::band * length) * sorted_chunks::band;
+  const auto [totals] = gpu.scratch(room_for<std::uint64_t>{banded * first.width});
+  const bool may_lack = all.indices.mode == bounds_mode::skip || all.count.is_set();
+  const sorted_positions sorted = sort_with_cub(
+      gpu, all.indices, may_lack ? absent_keys::last : absent_keys::anywhere, all.count,
+      sorts_values ? static_cast<const std::uint32_t*>(first.in) : nullptr);
+  for (const scatter_column& column : all)
+    column.steps.fold(gpu, column.call, {sorted, sorts_values, length, totals});
+}
+
+binned_indices scatter_by_window(gpu_call& gpu, const scatter_columns& all,
+                                 const window_shape& shape, const sample_memo& memo) {
+  const auto bytes_for = [&](const scatter_column& column) {
+    return column.is_repeated ? 0 : shape.padded_entries() * column.in_bytes;
+  };
+  std::int64_t bytes = 0;
+  for (const scatter_column& column : all) bytes += bytes_for(column);
+  auto [memory, next] = gpu.scratch(room_for_bins(shape), room_for<std::byte>{bytes});
+  const binned_indices bins = for_route(gpu, bins_in(memory, shape), memo);
+
+  binned_columns binned{};
+  const void* values[most_columns] = {};
+  for (int c = 0; c < all.size; ++c) {
+    const scatter_column& column = all.at[c];
+    values[c] = column.is_repeated ? column.in : next;
+    if (column.is_repeated) continue;
+    binned.at[binned.count++] = {
+        static_cast<const std::byte*>(column.in), next, column.in_bytes, {}};
+    next += bytes_for(column);
+  }
+  bin_by_window(gpu, all.indices, bins, binned);
+  for (int c = 0; c < all.size; ++c)
+    all.at[c].steps.walk(gpu, all.at[c].call, bins, bins.counters->walk + c, values[c]);
+  return bins;
+}
+
+struct zip_call {
+  const char* name;
+  const scatter_columns& columns;
+  std::string (*signature_of)(const scatter_columns&);
+
+  std::int64_t work() const { return columns.indices.size(); }
+  ranking rank(const thresholds& card) const { return rank_scatters(columns.windows(card), false); }
+  std::string signature() const { return signature_of(columns); }
+};
+
+}  // namespace
+
+template <>
+struct runner<zip_call> {
+  static void on_gpu(gpu_call& gpu, const zip_call& call) { call.columns.run(gpu); }
+};
+
+window_choice scatter_columns::windows(const thresholds& card) const {
+  window_request request{window_use::merge, 0, 0};
+  bool drifts = false;
+  for (const scatter_column& column : *this) {
+    if (!column.has_elements || count.is_set()) return {indices.size() * column.width == 0};
+    request.table_row_bytes = greater(request.table_row_bytes, column.out_bytes);
+    request.entry_bytes = greater(request.entry_bytes, column.in_bytes);
+    drifts |= column.drifts;
+  }
+  const window_choice choice = choose_windows(card, indices, request);
+  // A window in L2 gives nearly every entry an atomic of its own, however hot its key.
+  return drifts && choice.shape && !choice.shape->in_shared ? window_choice{} : choice;
+}
+
+void scatter_columns::run(gpu_call& gpu) const {
+  window_gate gate;
+  if (const auto shape = takes_windows(gpu) ? windows(gpu.card()).shape : std::nullopt) {
+    const auto memo = sample_memo::of(gpu.policy(), indices, *shape, identity);
+    if (const auto recalled = recall_direct(gpu, memo)) {
+      gate = *recalled;
+    } else {
+      const binned_indices bins = scatter_by_window(gpu, *this, *shape, memo);
+      if (!bins.is_sampled()) return;
+      gate = bins.gate();
+    }
+  } else {
+    if (gpu.takes(routes::sampled)) gpu.hand_to(routes::direct);
+    if (indices.size() * at[0].width == 0) return;
+    if (gpu.takes(routes::cub_sort)) return scatter_by_sorting(gpu, *this);
+  }
+  for (const scatter_column& column : *this) column.steps.direct(gpu, column.call, gate);
+}
+
+ranking rank_scatters(const window_choice& windowed, bool repays_sorting) {
+  return ranking{}
+      .prefer(routes::cub_sort, repays_sorting)
+      .prefer(routes::sampled, windowed.pays)
+      .then(routes::direct)
+      .then(routes::cub_sort)
+      .then(routes::windows, windowed.is_possible)
+      .then(routes::sampled, windowed.is_possible);
+}
+
+void dispatch_columns(gpu_policy policy, const char* name, const scatter_columns& columns,
+                      std::string (*signature)(const scatter_columns&)) {
+  dispatch(policy, zip_call{name, columns, signature});
+}
+
+}  // namespace warpfit::detail
