@@ -38,8 +38,9 @@ struct bag_calls {
   using type = type_list<typename all::of_elements, typename all::of_rows>;
 };
 
+#if WARPFIT_IS_USUAL
 template const void* keep_in_archive<bag_calls, stock_bags, WARPFIT_PART, WARPFIT_PARTS>();
-template const void*
-keep_in_archive<indexed_calls, stock_reductions, WARPFIT_PART, WARPFIT_PARTS>();
+#endif
+template const void* keep_in_archive<indexed_calls, WARPFIT_LIST, WARPFIT_PART, WARPFIT_PARTS>();
 
 }  // namespace warpfit::detail

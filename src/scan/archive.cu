@@ -15,7 +15,6 @@ struct scanning_calls<reduction<T, Tag, Out>> {
   using type = type_list<call<false>, call<true>>;
 };
 
-template const void*
-keep_in_archive<scanning_calls, stock_reductions, WARPFIT_PART, WARPFIT_PARTS>();
+template const void* keep_in_archive<scanning_calls, WARPFIT_LIST, WARPFIT_PART, WARPFIT_PARTS>();
 
 }  // namespace warpfit::detail

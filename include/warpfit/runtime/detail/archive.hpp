@@ -12,15 +12,22 @@ namespace warpfit::detail {
 template <class T, class Tag, class Out = T>
 struct reduction {};
 
-/// In every reducing operation. The sums are in dot too.
+template <class... As, class... Bs>
+type_list<As..., Bs...> joined_lists(type_list<As...> first, type_list<Bs...> second);
+
+// The stock reductions are in every reducing operation, and the sums in dot too. The benchmark
+// needs only the usual ones.
 // clang-format off
-using stock_reductions = type_list<
-    reduction<double, sum>, reduction<double, minimum>, reduction<double, maximum>,
-    reduction<std::int32_t, sum>, reduction<std::int32_t, minimum>, reduction<std::int32_t, maximum>,
+using usual_reductions = type_list<
+    reduction<double, sum>, reduction<std::int32_t, sum>, reduction<float, maximum>,
+    reduction<float, sum>>;
+using other_reductions = type_list<
+    reduction<double, minimum>, reduction<double, maximum>,
+    reduction<std::int32_t, minimum>, reduction<std::int32_t, maximum>,
     reduction<std::int64_t, sum>, reduction<std::int64_t, minimum>, reduction<std::int64_t, maximum>,
     reduction<std::int32_t, sum, std::int64_t>,
-    reduction<float, minimum>, reduction<float, maximum>,
-    reduction<float, sum>>;
+    reduction<float, minimum>>;
+using stock_reductions = decltype(joined_lists(usual_reductions{}, other_reductions{}));
 
 /// In gather_reduce alone, with weights in float or in the table's type.
 using stock_bags = type_list<
