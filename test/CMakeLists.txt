@@ -1,8 +1,14 @@
+# Optimising the tests' host code would take far longer than it saves. Kernels are not affected.
+add_compile_options(-O1)
+foreach(type RELEASE RELWITHDEBINFO MINSIZEREL)
+  string(REGEX REPLACE "-O[0-9s]" "" CMAKE_CUDA_FLAGS_${type} "${CMAKE_CUDA_FLAGS_${type}}")
+endforeach()
+
 file(GLOB sources CONFIGURE_DEPENDS
   support/*.cpp core/*.cpp core/*.cu sizing/*.cpp runtime/*.cpp runtime/*.cu parts/*.cpp
   elementwise/*.cpp elementwise/*.cu
   reduce/*.cpp reduce/*.cu scan/*.cpp scan/*.cu append/*.cpp append/*.cu
-  indexed/*.cpp indexed/*.cu bench/*.cpp bench/*.cu
+  indexed/*.cpp indexed/*.cu ragged/*.cpp ragged/*.cu bench/*.cpp bench/*.cu
   distributed/ownership_test.cpp)
 warpfit_program(warpfit_tests ${sources})
 target_include_directories(warpfit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
