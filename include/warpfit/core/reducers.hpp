@@ -13,15 +13,16 @@
 
 namespace warpfit {
 
-struct sum {};        ///< integers wrap; 0 for an empty input
-struct minimum {};    ///< NaN propagates; +inf or the type's largest for an empty input
-struct maximum {};    ///< NaN propagates; -inf or the type's lowest for an empty input
-struct mean {};       ///< NaN for an empty input
-struct argmin {};     ///< gives an indexed_value: the first NaN, else the first least value
-struct argmax {};     ///< gives an indexed_value: the first NaN, else the first greatest value
-struct minmax {};     ///< gives a minmax_result
-struct moments {};    ///< gives a moments_result
-struct exact_sum {};  ///< the exact sum of a whole float or double range, rounded once
+struct sum {};          ///< integers wrap; 0 for an empty input
+struct minimum {};      ///< NaN propagates; +inf or the type's largest for an empty input
+struct maximum {};      ///< NaN propagates; -inf or the type's lowest for an empty input
+struct mean {};         ///< NaN for an empty input
+struct argmin {};       ///< gives an indexed_value: the first NaN, else the first least value
+struct argmax {};       ///< gives an indexed_value: the first NaN, else the first greatest value
+struct minmax {};       ///< gives a minmax_result
+struct moments {};      ///< gives a moments_result
+struct log_sum_exp {};  ///< log(sum(exp(x))), without overflow; -inf for an empty input
+struct exact_sum {};    ///< the exact sum of a whole float or double range, rounded once
 
 template <class T>
 struct indexed_value {

@@ -64,8 +64,8 @@ template <class T>
 inline constexpr bool has_view = is_view<T>;
 
 template <class R>
-inline constexpr bool is_tag =
-    is_one_of<R, sum, minimum, maximum, mean, argmin, argmax, minmax, moments, exact_sum>;
+inline constexpr bool is_tag = is_one_of<R, sum, minimum, maximum, mean, argmin, argmax, minmax,
+                                         moments, log_sum_exp, exact_sum>;
 
 template <class R>
 using identity_t = std::decay_t<decltype(std::declval<const R&>().identity())>;

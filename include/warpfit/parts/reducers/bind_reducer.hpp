@@ -90,6 +90,9 @@ auto bind_reducer([[maybe_unused]] const R& reducer) {
   } else if constexpr (std::is_same_v<R, mean>) {
     static_assert(!std::is_integral_v<Out>, "warpfit: a mean needs a floating output");
     return mean_reducer<averaging_t<Value, Out>>{};
+  } else if constexpr (std::is_same_v<R, log_sum_exp>) {
+    static_assert(!std::is_integral_v<Out>, "warpfit: log_sum_exp needs a floating output");
+    return log_sum_exp_reducer<averaging_t<Value, Out>>{};
   } else if constexpr (std::is_same_v<R, moments>) {
     using result = typename wrapped_in<moments_result, Out>::type;
     static_assert(!std::is_integral_v<result>, "warpfit: moments need a floating output");
@@ -120,7 +123,7 @@ constexpr auto choose_returned() {
     return type_is<indexed_value<number>>{};
   } else if constexpr (std::is_same_v<R, minmax>) {
     return type_is<minmax_result<number>>{};
-  } else if constexpr (std::is_same_v<R, mean>) {
+  } else if constexpr (is_one_of<R, mean, log_sum_exp>) {
     return type_is<average>{};
   } else if constexpr (std::is_same_v<R, moments>) {
     return type_is<moments_result<average>>{};

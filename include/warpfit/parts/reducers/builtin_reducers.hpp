@@ -1,6 +1,7 @@
 // The built-in reducers, for an accumulator type Acc and the type Result that they hand back.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <cuda/std/limits>
 #include <type_traits>
@@ -252,6 +253,31 @@ struct moments_reducer : builtin_reducer {
         s.count, detail::convert<Result>(s.count == 0 ? nothing : s.mean),
         detail::convert<Result>(s.count == 0 ? nothing : s.squares / static_cast<Acc>(s.count))};
   }
+};
+
+/// The sum of exp(x - max) beside the maximum, so that nothing overflows.
+template <class Acc>
+struct log_sum_exp_reducer : builtin_reducer {
+  struct state {
+    Acc max;
+    Acc sum;
+  };
+  static constexpr const char* name = "log_sum_exp";
+
+  WARPFIT_HOST_DEVICE state identity() const {
+    return {-cuda::std::numeric_limits<Acc>::infinity(), 0};
+  }
+  template <class Value>
+  WARPFIT_HOST_DEVICE state take(state s, const Value& value, std::int64_t /*index*/) const {
+    return merge(s, {detail::convert<Acc>(value), 1});
+  }
+  /// Equal infinities have no difference. A NaN on either side reaches the sum.
+  WARPFIT_HOST_DEVICE state merge(state a, state b) const {
+    const state high = a.max < b.max ? b : a;
+    const state low = a.max < b.max ? a : b;
+    return {high.max, high.sum + low.sum * std::exp(a.max == b.max ? 0 : low.max - high.max)};
+  }
+  WARPFIT_HOST_DEVICE Acc finish(state s) const { return s.max + std::log(s.sum); }
 };
 
 }  // namespace warpfit::detail
