@@ -21,6 +21,12 @@ void record_on_host(fault_log& log, const fault& found) {
 }
 
 void throw_fault(const fault& found) {
+  if (found.kind == fault_kind::taken) {
+    throw index_error{
+        concat("wf::", found.operation, ": indices[", found.position, "] takes ", found.value,
+               " elements, but the type of out_offsets has room for ", found.most, " more"),
+        found.position, found.value};
+  }
   constexpr const char* arguments[] = {"offsets", "order", "indices", "keys", "lengths"};
   const std::string value =
       found.is_unsigned ? concat(static_cast<std::uint64_t>(found.value)) : concat(found.value);

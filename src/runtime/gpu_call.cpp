@@ -33,6 +33,15 @@ void run_ahead(gpu_policy policy, const char* operation,
   gpu.keep_scratch();
 }
 
+void run_aside(gpu_policy policy, const std::function<void(gpu_policy)>& work) {
+  context_state& state = state_of(policy);
+  const call_report report = state.last_call;
+  const auto choice = state.open_choice;
+  work(policy.path() == path::library ? policy.library() : policy.automatic());
+  state.last_call = report;
+  state.open_choice = choice;
+}
+
 cudaStream_t gpu_call::stream() const { return state_of(policy_).queue(); }
 
 std::byte* gpu_call::scratch_block(byte_count bytes) {

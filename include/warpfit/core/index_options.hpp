@@ -62,8 +62,7 @@ inline constexpr bool is_fill<fill_option<Ts...>> = true;
 
 }  // namespace detail
 
-/// For scatter, gather_reduce, scatter_reduce, group and index_plan: leave out an entry whose index
-/// is out of range.
+/// Leave out an entry whose index is out of range. The gathers take wf::fill_with in its place.
 inline constexpr detail::skip_option skip{};
 
 /// Move an index that is out of range to the nearer end of the table.
@@ -80,7 +79,8 @@ detail::fill_option<Ts...> fill_with(const Ts&... values) {
   return {{values...}};
 }
 
-/// For gather_lists: output row i takes list lists[i].
+/// For gather_lists: output row i takes list lists[i]. For for_each_in_segments: the segments to
+/// visit.
 template <class Range>
 auto order([[maybe_unused]] Range&& lists) {
   if constexpr (detail::are_accepted<detail::argument::order<Range, detail::takes::views>>()) {
@@ -90,8 +90,9 @@ auto order([[maybe_unused]] Range&& lists) {
   }
 }
 
-/// For gather_reduce with sum: a factor for each of the indices. A matrix has a row for each of the
-/// indices and a column for each head, and head h weighs the h-th equal share of a table's row.
+/// For gather_reduce and scatter_reduce with sum: a factor for each of the indices. A matrix has a
+/// row for each of the indices and a column for each head, and head h weighs the h-th equal share
+/// of a table's row.
 template <class Factors>
 auto weights([[maybe_unused]] Factors&& factors) {
   using namespace detail::takes;

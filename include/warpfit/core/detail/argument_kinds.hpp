@@ -176,6 +176,9 @@ namespace argument {
 WARPFIT_ARGUMENT(a, anything)
 WARPFIT_ARGUMENT(b, anything)
 WARPFIT_ARGUMENT(count, integers)
+WARPFIT_ARGUMENT(counts, integers)
+WARPFIT_ARGUMENT(distinct, anything)
+WARPFIT_ARGUMENT(ids, integers)
 WARPFIT_ARGUMENT(in, anything)
 WARPFIT_ARGUMENT(indices, integers)
 WARPFIT_ARGUMENT(keys, integers)
@@ -186,11 +189,15 @@ WARPFIT_ARGUMENT(matrix, anything)
 WARPFIT_ARGUMENT(offsets, integers)
 WARPFIT_ARGUMENT(order, integers)
 WARPFIT_ARGUMENT(out, anything)
+WARPFIT_ARGUMENT(out_offsets, integers)
 WARPFIT_ARGUMENT(range, anything)
 WARPFIT_ARGUMENT(table, anything)
 WARPFIT_ARGUMENT(weights, anything)
 WARPFIT_ARGUMENT(x, anything)
 WARPFIT_ARGUMENT(y, anything)
+namespace of_any_type {
+WARPFIT_ARGUMENT(keys, anything)
+}
 // NOLINTEND(bugprone-macro-parentheses)
 #undef WARPFIT_ARGUMENT
 

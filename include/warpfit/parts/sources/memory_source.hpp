@@ -5,6 +5,31 @@
 
 namespace warpfit::detail {
 
+#ifdef __CUDACC__
+/// The two aligned packs around a misaligned one. The second is mostly a hit in L1.
+struct straddling {
+  uint4 low;
+  uint4 high;
+
+  /// The 16 bytes from `shift` on, which is a multiple of `Step`.
+  template <std::size_t Step>
+  __device__ uint4 from(int shift) const {
+    unsigned w[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+#pragma unroll
+    for (int i = 0; i < 6; ++i) w[i] = (shift & 8) != 0 ? w[i + 2] : w[i];
+    if constexpr (Step < 8) {
+#pragma unroll
+      for (int i = 0; i < 5; ++i) w[i] = (shift & 4) != 0 ? w[i + 1] : w[i];
+    }
+    if constexpr (Step < 4) {
+#pragma unroll
+      for (int i = 0; i < 4; ++i) w[i] = __funnelshift_r(w[i], w[i + 1], 8 * (shift & 3));
+    }
+    return {w[0], w[1], w[2], w[3]};
+  }
+};
+#endif
+
 template <class T>
 struct memory_source : finished_at_start {
   using value = T;
@@ -58,12 +83,6 @@ struct memory_source : finished_at_start {
     return loaded;
   }
 
-  /// The two aligned packs around a misaligned one. The second is mostly a hit in L1.
-  struct straddling {
-    uint4 low;
-    uint4 high;
-  };
-
   /// This is the answer to misalignment: a kernel lays its tiles so that its output, or else its
   /// first input, is aligned, and every other array's packs are cut from aligned ones.
   template <int N>
@@ -85,21 +104,9 @@ struct memory_source : finished_at_start {
   template <int N>
   __device__ fragment<T, N> finish(const straddling& around, shifted_at where,
                                    const fault_reporter& /*faults*/) const {
-    const int shift = detail::misalignment<N>(data() + where.first);
-    const auto& [low, high] = around;
-    unsigned w[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
-#pragma unroll
-    for (int i = 0; i < 6; ++i) w[i] = (shift & 8) != 0 ? w[i + 2] : w[i];
-    if constexpr (sizeof(T) < 8) {
-#pragma unroll
-      for (int i = 0; i < 5; ++i) w[i] = (shift & 4) != 0 ? w[i + 1] : w[i];
-    }
-    if constexpr (sizeof(T) < 4) {
-#pragma unroll
-      for (int i = 0; i < 4; ++i) w[i] = __funnelshift_r(w[i], w[i + 1], 8 * (shift & 3));
-    }
     fragment<T, N> loaded;
-    unpack(detail::from_bits<pack<T, N>>(uint4{w[0], w[1], w[2], w[3]}), loaded, 0);
+    const int shift = detail::misalignment<N>(data() + where.first);
+    unpack(detail::from_bits<pack<T, N>>(around.template from<sizeof(T)>(shift)), loaded, 0);
     return loaded;
   }
 #endif

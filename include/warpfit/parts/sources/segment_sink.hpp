@@ -12,6 +12,7 @@ struct segment_sink {
   strided<Out> out;
 
   /// Whether results are combined with what `out` holds. Then an empty segment touches nothing.
+  /// A reducer that does not take by merging overwrites all the same.
   bool combines = false;
 
   /// If there are any, segment s is combined into row destinations[s]. No two segments with entries
@@ -89,6 +90,13 @@ struct segment_sink {
         }
         return;
       }
+    }
+    if (!takes_by_merging<R> && destinations.size != 0) {
+#pragma unroll
+      for (int k = 0; k < N; ++k) {
+        if (has_bit(wanted, k)) store(reducer, segment + k * step, 0, states[k]);
+      }
+      return;
     }
     Out* to = &out(segment, 0);
 #pragma unroll

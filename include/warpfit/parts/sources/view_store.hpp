@@ -122,22 +122,34 @@ class view_store {
     }
   }
 
+  /// Memory for what one step of the operation hands to the next.
+  template <class T>
+  span<T> room(std::int64_t size) {
+    T* cells = nullptr;
+    if constexpr (std::is_same_v<Policy, gpu_policy>) {
+      holds_scratch_ = true;
+      run_ahead(policy_, operation_,
+                [&](gpu_call& gpu) { cells = std::get<0>(gpu.scratch(room_for<T>{size})); });
+    } else {
+      cells =
+          reinterpret_cast<T*>(on_host_.emplace_back(policy_, bytes_of<T>(size).value()).data());
+    }
+    return {cells, size};
+  }
+
  private:
   template <class T, class View>
   const T* write(gpu_policy policy, const View& view, std::int64_t size, const late_count& count) {
-    T* cells = nullptr;
-    holds_scratch_ = true;
-    run_ahead(policy, operation_, [&](gpu_call& gpu) {
-      cells = std::get<0>(gpu.scratch(room_for<T>{size}));
-      detail::store_view(gpu, view, span<T>{cells, size}, count);
-    });
-    return cells;
+    const span<T> cells = room<T>(size);
+    run_ahead(policy, operation_,
+              [&](gpu_call& gpu) { detail::store_view(gpu, view, cells, count); });
+    return cells.data();
   }
 
   template <class T, class View>
-  const T* write(host_policy policy, const View& view, std::int64_t size, const late_count& count) {
-    auto* cells =
-        reinterpret_cast<T*>(on_host_.emplace_back(policy, bytes_of<T>(size).value()).data());
+  const T* write(host_policy /*policy*/, const View& view, std::int64_t size,
+                 const late_count& count) {
+    T* cells = room<T>(size).data();
     host_call host{operation_};
     detail::for_each_chunk(count.cut(size), host_grain, [&](std::int64_t begin, std::int64_t end) {
       const auto source = detail::flat_source_of(view);

@@ -38,6 +38,12 @@ class tile_chain {
   /// tile, those that a tile waits for are running. Fewer blocks draw their tiles.
   template <class Work>
   __device__ __forceinline__ void for_each_tile(Work work) const {
+    for_each_tile(work, [] {});
+  }
+
+  /// For an unordered chain whose blocks draw: the last block to end also calls at_last().
+  template <class Work, class AtLast>
+  __device__ __forceinline__ void for_each_tile(Work work, AtLast at_last) const {
     auto* counters = reinterpret_cast<unsigned*>(memory_);
     const work_queue queue{counters};
     if (threadIdx.x == 0 && !draws_) prefetch(blockIdx.x + words_lead);
@@ -52,6 +58,7 @@ class tile_chain {
     if (__any_sync(all_lanes, is_last) == 0) return;
     for (int word = lane_in_warp(); word < words_; word += warp_lanes)
       posted_words{memory_}.post(word, 0);
+    if (is_last) at_last();
   }
 
   /// One thread calls it, well ahead of that tile. The stream has pushed the cleared words out of

@@ -8,7 +8,7 @@
 namespace warpfit::detail {
 
 /// Within one call, faults of an earlier kind win, since they can cause the later ones.
-enum class fault_kind : int { offset, order, index, key, length };
+enum class fault_kind : int { offset, order, index, key, length, taken };
 
 struct fault {
   const char* operation;

@@ -216,6 +216,10 @@ void release_kept_scratch(gpu_policy policy) noexcept;
 void run_ahead(gpu_policy policy, const char* operation,
                const std::function<void(gpu_call&)>& work);
 
+/// Runs other operations as a step of one, on the library path if that is the policy's and else on
+/// the automatic one. What last_call() says stays as it is.
+void run_aside(gpu_policy policy, const std::function<void(gpu_policy)>& work);
+
 #ifdef __CUDACC__
 /// See gpu_call::overlapping. It also lets the next such kernel start, which will wait here in
 /// turn.

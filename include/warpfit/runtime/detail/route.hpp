@@ -23,10 +23,12 @@ namespace routes {
 inline constexpr route tiles{"tiles", path::custom, true};
 inline constexpr route teams{"teams", path::custom, true};
 inline constexpr route merge_path{"merge_path", path::custom, true};
+inline constexpr route chunks{"chunks", path::custom, true};
 inline constexpr route direct{"direct", path::custom, true};
 inline constexpr route by_column{"by_column", path::custom, true};
 inline constexpr route windows{"windows", path::custom, false};
 inline constexpr route sampled{"sampled", path::custom, false};
+inline constexpr route hash{"hash", path::custom, true};
 inline constexpr route radix_sort{"radix_sort", path::custom, true};
 inline constexpr route sort_in_place{"sort_in_place", path::custom, true};
 
@@ -37,12 +39,15 @@ inline constexpr route cub_reduce{"cub_reduce", path::library, false};
 inline constexpr route cub_segmented{"cub_segmented", path::library, false};
 inline constexpr route cub_scan{"cub_scan", path::library, false, true};  // its bits do not repeat
 inline constexpr route cub_select{"cub_select", path::library, false};
+inline constexpr route cub_batched{"cub_batched", path::library, false};
+inline constexpr route cub_histogram{"cub_histogram", path::library, false};
 inline constexpr route cub_sort{"cub_sort", path::library, false};
 
 inline constexpr const route* all[] = {
     &tiles,      &teams,         &merge_path,    &direct,      &by_column, &windows,
     &sampled,    &radix_sort,    &sort_in_place, &cuda_memcpy, &cub_for,   &cub_transform,
-    &cub_reduce, &cub_segmented, &cub_scan,      &cub_select,  &cub_sort};
+    &cub_reduce, &cub_segmented, &cub_scan,      &cub_select,  &cub_sort,  &chunks,
+    &hash,       &cub_batched,   &cub_histogram};
 
 }  // namespace routes
 
