@@ -114,7 +114,8 @@ struct context_state : std::enable_shared_from_this<context_state> {
   byte_count result_bytes;
 
   scratch_arena scratch{heap};
-  std::int64_t kept_workspace = 0;    // see gpu_call::keep_scratch
+  std::int64_t kept_workspace = 0;  // see gpu_call::keep_scratch
+  int keepers = 0;
   unsigned recalls[memo_count] = {};  // see suits_windows
   retired_buffers retired;
 

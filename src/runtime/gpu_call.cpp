@@ -1,5 +1,7 @@
 #include <warpfit/runtime/detail/gpu_call.hpp>
 
+#include <memory>
+
 #include "runtime/context_state.hpp"
 #include "runtime/guards.hpp"
 #include "runtime/loaded_kernel.hpp"
@@ -20,7 +22,10 @@ void gpu_call::keep_scratch() {
   state_of(policy_).scratch.keep(faults_.call);
 }
 
+void start_keeping_scratch(gpu_policy policy) noexcept { ++state_of(policy).keepers; }
+
 void release_kept_scratch(gpu_policy policy) noexcept {
+  if (--state_of(policy).keepers != 0) return;
   state_of(policy).kept_workspace = 0;
   state_of(policy).scratch.stop_keeping();
 }
@@ -34,12 +39,15 @@ void run_ahead(gpu_policy policy, const char* operation,
 }
 
 void run_aside(gpu_policy policy, const std::function<void(gpu_policy)>& work) {
-  context_state& state = state_of(policy);
-  const call_report report = state.last_call;
-  const auto choice = state.open_choice;
+  const auto restore = [report = state_of(policy).last_call, choice = state_of(policy).open_choice,
+                        survey =
+                            std::exchange(state_of(policy).survey, nullptr)](context_state* state) {
+    state->last_call = report;
+    state->open_choice = choice;
+    state->survey = survey;
+  };
+  const std::unique_ptr<context_state, decltype(restore)> at_end{&state_of(policy), restore};
   work(policy.path() == path::library ? policy.library() : policy.automatic());
-  state.last_call = report;
-  state.open_choice = choice;
 }
 
 cudaStream_t gpu_call::stream() const { return state_of(policy_).queue(); }

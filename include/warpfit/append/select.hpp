@@ -17,11 +17,6 @@
 namespace warpfit {
 namespace detail {
 
-struct ordering_kind;
-struct unordered_option {
-  using kind = ordering_kind;
-};
-
 template <class Input>
 struct mask_option {
   Input mask;
@@ -142,8 +137,6 @@ void checked_select(Policy policy, const cuda::std::tuple<Ins...>& in,
 }  // namespace WARPFIT_ABI
 }  // namespace detail
 
-inline constexpr detail::unordered_option unordered{};
-
 namespace qualified {
 
 /// For select, in place of a predicate: keeps in[i] where mask[i], a bool or an integer, is not 0.
@@ -174,8 +167,7 @@ void select(const Policy& policy, In&& in, Out&& out, Count&& count, Keep keep,
                                      detail::argument::out<Out, shapes>,
                                      detail::argument::count<Count>>()) {
     const auto from = detail::inputs_of(in);
-    const auto to =
-        detail::columns_of(out, [](auto& column) { return detail::output_rows(column); });
+    const auto to = detail::output_rows_of_each(out);
     constexpr bool types_agree = detail::have_one_type(decltype(&from){}, decltype(&to){});
     static_assert(types_agree, "warpfit: select needs one element type on both sides");
     if constexpr (types_agree) {

@@ -15,6 +15,11 @@ struct order_kind;
 struct weights_kind;
 struct use_kind;
 
+struct ordering_kind;
+struct unordered_option {
+  using kind = ordering_kind;
+};
+
 /// What a plan is built for.
 struct use_option {
   using kind = use_kind;
@@ -67,6 +72,9 @@ inline constexpr detail::skip_option skip{};
 
 /// Move an index that is out of range to the nearer end of the table.
 inline constexpr detail::clamp_option clamp{};
+
+/// For select and factorize: any order will do, which is faster.
+inline constexpr detail::unordered_option unordered{};
 
 /// For index_plan: build only what gather needs, or only what scatter and scatter_reduce need.
 inline constexpr detail::use_option for_gather{true, false};

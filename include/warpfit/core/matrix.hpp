@@ -126,5 +126,11 @@ auto output_rows(Rows&& rows) {
                         m.column_stride};
 }
 
+/// A tuple, with the rows of each column of a zip.
+template <class Outputs>
+auto output_rows_of_each(Outputs&& outputs) {
+  return detail::columns_of(outputs, [](auto& column) { return detail::output_rows(column); });
+}
+
 }  // namespace detail
 }  // namespace warpfit

@@ -127,7 +127,7 @@ class view_store {
   span<T> room(std::int64_t size) {
     T* cells = nullptr;
     if constexpr (std::is_same_v<Policy, gpu_policy>) {
-      holds_scratch_ = true;
+      if (!std::exchange(holds_scratch_, true)) start_keeping_scratch(policy_);
       run_ahead(policy_, operation_,
                 [&](gpu_call& gpu) { cells = std::get<0>(gpu.scratch(room_for<T>{size})); });
     } else {

@@ -210,6 +210,8 @@ class gpu_call {
   bool overlaps_ = false;
 };
 
+/// Pairs of these may nest, and the outermost releases.
+void start_keeping_scratch(gpu_policy policy) noexcept;
 void release_kept_scratch(gpu_policy policy) noexcept;
 
 /// Runs `work` as a step ahead of an operation, on the policy's device, and keeps its scratch.
@@ -219,6 +221,11 @@ void run_ahead(gpu_policy policy, const char* operation,
 /// Runs other operations as a step of one, on the library path if that is the policy's and else on
 /// the automatic one. What last_call() says stays as it is.
 void run_aside(gpu_policy policy, const std::function<void(gpu_policy)>& work);
+
+template <class Work>
+void run_aside(host_policy policy, Work work) {
+  work(policy);
+}
 
 #ifdef __CUDACC__
 /// See gpu_call::overlapping. It also lets the next such kernel start, which will wait here in

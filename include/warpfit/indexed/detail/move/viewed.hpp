@@ -72,8 +72,7 @@ void move_columns_by(Policy policy, const cuda::std::tuple<Ins...>& from, const 
 template <direction Way, class Policy, class From, class Indices, class To, class Option>
 void request_move(Policy policy, From& from, const Indices& indices, To& to, const Option& option) {
   const auto sources = detail::inputs_of(from);
-  const auto targets =
-      detail::columns_of(to, [](auto& column) { return detail::output_rows(column); });
+  const auto targets = detail::output_rows_of_each(to);
   constexpr bool types_agree = detail::have_one_type(decltype(&sources){}, decltype(&targets){});
   static_assert(types_agree, "warpfit: both sides must have the same element types");
   if constexpr (types_agree) {
