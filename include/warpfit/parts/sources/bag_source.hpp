@@ -69,7 +69,7 @@ struct bag_source : finished_at_start {
                [factor](const T& entry) { return Weighting::apply(factor, entry); });
         });
       };
-      if constexpr (!Rows && !std::is_empty_v<Weighting>) {
+      if constexpr (!Rows && std::is_arithmetic_v<typename Weighting::factor>) {
         if (const auto* plain = weighting.as_array())
           return weighted_by([plain](std::int64_t position, std::int64_t /*column*/) {
             return detail::convert<value>(plain[position]);

@@ -20,16 +20,16 @@ type_list<As..., Bs...> joined_lists(type_list<As...> first, type_list<Bs...> se
 // clang-format off
 using usual_reductions = type_list<
     reduction<double, sum>, reduction<std::int32_t, sum>, reduction<float, maximum>,
+    reduction<std::int32_t, sum, std::int64_t>,
     reduction<float, sum>>;
 using other_reductions = type_list<
     reduction<double, minimum>, reduction<double, maximum>,
     reduction<std::int32_t, minimum>, reduction<std::int32_t, maximum>,
     reduction<std::int64_t, sum>, reduction<std::int64_t, minimum>, reduction<std::int64_t, maximum>,
-    reduction<std::int32_t, sum, std::int64_t>,
     reduction<float, minimum>>;
 using stock_reductions = decltype(joined_lists(usual_reductions{}, other_reductions{}));
 
-/// In gather_reduce alone, with weights in float or in the table's type.
+/// In gather_reduce, with weights in float or in the table's type, and in scatter_reduce.
 using stock_bags = type_list<
     reduction<__nv_bfloat16, sum>, reduction<__nv_bfloat16, sum, float>, reduction<__half, sum, float>,
     reduction<__half, sum>>;

@@ -103,6 +103,7 @@ struct scatter_reduce_call {
 
 template <class T, class Tag, class Out>
 inline constexpr bool is_precompiled<scatter_reduce_call<T, Tag, Out>> =
-    is_stock_reduction<T, bound_t<Tag, T, Out>, Out>;
+    is_stock_reduction<T, bound_t<Tag, T, Out>, Out> ||
+    is_listed<reduction<T, Tag, Out>, stock_bags>;
 
 }  // namespace warpfit::detail
