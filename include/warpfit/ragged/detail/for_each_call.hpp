@@ -1,0 +1,106 @@
+#pragma once
+
+#include <warpfit/parts/tiles/segment_list.hpp>
+#include <warpfit/runtime/detail/dispatch.hpp>
+#ifdef __CUDACC__
+#include <warpfit/parts/tiles/chunk_walk.cuh>
+#include <warpfit/runtime/detail/library_call.cuh>
+#endif
+
+namespace warpfit::detail {
+
+template <class F, bool Ordered>
+struct ragged_loop_call {
+  const char* name;
+  segment_list list;
+  F f;
+
+  std::int64_t work() const { return list.size(); }
+  ranking rank(const thresholds& /*card*/) const {
+    return ranking{}.then(routes::chunks).then(routes::cub_for);
+  }
+  std::string signature() const { return concat(type_name<F>(), Ordered ? ",ordered" : ""); }
+};
+
+inline namespace WARPFIT_ABI {
+
+#ifdef __CUDACC__
+template <class F, bool Ordered>
+struct loop_work : chunk_work {
+  static constexpr bool is_ordered = Ordered;
+  static constexpr int resident = 4;  // f may need the registers
+
+  struct alignas(widest_access) note {
+    std::int64_t segment;
+    std::int64_t shift;
+  };
+
+  F f;
+
+  __device__ note note_for(const listed_segment& segment, std::int64_t shift, char /*none*/) const {
+    return {segment.number, shift};
+  }
+
+  __device__ __forceinline__ void visit(const segment_chunk<note>& chunk, const chunk_job& job,
+                                        int /*pass*/, const fault_reporter& /*faults*/) const {
+    F own = f;
+    const int size = job.size;
+    const int segments = job.segments;
+#pragma unroll 1
+    for (int place = own_thread(); place < size; place += chunk_threads) {
+      const note found = chunk.notes[chunk.find(place, segments)];
+      own(found.segment, found.shift + place);
+    }
+  }
+};
+
+/// Only the device knows the total, so a fixed number of CUB's threads stride over it and search.
+template <class F>
+struct searching_loop {
+  segment_list list;
+  packed_segments packed;
+  std::int64_t threads;
+  fault_reporter faults;
+  F f;
+
+  __device__ void operator()(std::int64_t thread) {
+    const segment_list known = list.cut();
+    for (std::int64_t place = thread; place < packed.starts[packed.size]; place += threads) {
+      const std::int64_t entry = packed.entry_at(place);
+      f(known.is_ordered ? known.order.at(entry, faults) : entry,
+        packed.begins[entry] + place - packed.starts[entry]);
+    }
+  }
+};
+#endif
+
+template <class F, bool Ordered>
+struct runner<ragged_loop_call<F, Ordered>> {
+  static void on_host(host_call& host, const ragged_loop_call<F, Ordered>& call) {
+    host_packing{host, call.list}.for_each_part(
+        largest_count, host_grain, [&](const listed_segment& part, std::int64_t /*place*/) {
+          F f = call.f;
+          for (std::int64_t k = 0; k < part.length; ++k) f(part.number, part.begin + k);
+        });
+  }
+
+#ifdef __CUDACC__
+  static void on_gpu(gpu_call& gpu, const ragged_loop_call<F, Ordered>& call) {
+    const segment_list& list = call.list;
+    if (gpu.takes(routes::cub_for)) {
+      const std::int64_t threads = 4 * resident_threads(gpu.device());
+      return detail::for_each(
+          gpu, threads,
+          searching_loop<F>{list, pack_with_cub(gpu, list), threads, gpu.faults(), call.f});
+    }
+    const tiling chosen = choose_chunk_tiling(gpu, 4);
+    chunk_request request{chunk_threads * chosen.items_per_thread};
+    if (list.offsets.is_uniform()) request.expected = list.size() * list.offsets.length;
+    detail::walk_chunks(gpu, chosen, list, plan_chunks(call.name, gpu.card(), list, request),
+                        loop_work<F, Ordered>{{}, call.f});
+  }
+#endif
+};
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail
