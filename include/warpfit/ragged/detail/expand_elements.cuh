@@ -1,0 +1,90 @@
+// expand of elements, from memory or from a view.
+#pragma once
+
+#include <warpfit/parts/sources/view_sources.hpp>
+#include <warpfit/parts/tiles/chunk_walk.cuh>
+#include <warpfit/runtime/detail/dispatch.hpp>
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+// A segment's note is its value, which is loaded beside its offsets. A thread searches for the
+// first place of a pack, steps through the others, and stores them together.
+template <class Source, class T>
+struct expand_work : chunk_work {
+  using note = T;
+  static constexpr int n = pack_items<T>;
+
+  Source in;
+  T* out;
+
+  __device__ auto fetch(masked_at entries, const fault_reporter& faults) const {
+    return detail::load<segments_of_thread>(in, entries, faults);
+  }
+
+  __device__ T note_for(const listed_segment& /*segment*/, std::int64_t /*shift*/,
+                        const T& value) const {
+    return value;
+  }
+
+  __device__ __forceinline__ void visit(const segment_chunk<T>& chunk, const chunk_job& job,
+                                        int /*pass*/, const fault_reporter& /*faults*/) const {
+    T* to = out + job.first();
+    const int size = job.size;
+    const int segments = job.segments;
+#pragma unroll 2
+    for (int place = own_thread() * n - (n > 1 ? detail::items_into_line(to) : 0); place < size;
+         place += chunk_threads * n) {
+      int segment = chunk.find(place, segments);
+      pack<T, n> values;
+#pragma unroll
+      for (int k = 0; k < n; ++k) detail::overwrite(values.at[k], chunk.notes[segment]);
+      if (chunk.starts[segment + 1] < place + n) {
+#pragma unroll
+        for (int k = 1; k < n; ++k) {
+          segment += chunk.starts[segment + 1] <= place + k ? 1 : 0;
+          detail::overwrite(values.at[k], chunk.notes[segment]);
+        }
+      }
+      if (n == 1 || (place >= 0 && place + n <= size)) {
+        detail::store_aligned(to + place, values);
+        continue;
+      }
+#pragma unroll
+      for (int k = 0; k < n; ++k) {
+        if (place + k >= 0 && place + k < size) detail::overwrite(to[place + k], values.at[k]);
+      }
+    }
+  }
+};
+
+template <class Source, class T>
+void expand_elements(gpu_call& gpu, const Source& in, const segment_list& list, T* out) {
+  const tiling chosen = choose_chunk_tiling(gpu, 4 * pack_items<T>);
+  const std::int64_t limit = list.offsets.limit;
+  const chunk_request request{chunk_threads * chosen.items_per_thread, limit, limit};
+  detail::walk_chunks(gpu, chosen, list, plan_chunks(gpu.operation(), gpu.card(), list, request),
+                      expand_work<Source, T>{{}, in, out});
+}
+
+template <class Source, class T>
+struct expand_view_call {
+  const char* name;
+  Source in;
+  segment_list list;
+  T* out;
+
+  std::int64_t work() const { return list.offsets.limit; }
+  ranking rank(const thresholds& /*card*/) const { return ranking{}.then(routes::chunks); }
+  std::string signature() const { return concat(type_name<Source>(), ",s", bits_of(list.size())); }
+};
+
+template <class Source, class T>
+struct runner<expand_view_call<Source, T>> {
+  static void on_gpu(gpu_call& gpu, const expand_view_call<Source, T>& call) {
+    detail::expand_elements(gpu, call.in, call.list, call.out);
+  }
+};
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

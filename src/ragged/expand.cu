@@ -1,0 +1,196 @@
+// expand of stored values only moves bytes, so its element types end here.
+#include <warpfit/ragged/expand.hpp>
+
+#include <thrust/iterator/constant_iterator.h>
+#include <cub/device/device_copy.cuh>
+
+#include <warpfit/parts/segments/call.hpp>
+
+#include "parts/words/column.hpp"
+
+namespace warpfit::detail {
+namespace {
+
+constexpr const char* name = "expand";
+
+struct expand_call {
+  const char* name;
+  move_column column;
+  segment_list list;
+
+  bool has_elements() const { return column.is_flat() && column.word < widest_access; }
+
+  std::int64_t work() const { return list.offsets.limit; }
+  ranking rank(const thresholds& /*card*/) const {
+    const bool has_batches = has_elements() && column.word == 4 && !list.is_late() &&
+                             list.size() <= INT32_MAX && list.offsets.limit <= INT32_MAX;
+    return ranking{}
+        .then(routes::chunks)
+        .then(routes::cub_batched, has_batches)
+        .then(routes::cub_for);
+  }
+  std::string signature() const {
+    return concat(column.words, 'w', column.word, ",s", bits_of(list.size()));
+  }
+};
+
+// Neighbouring threads take neighbouring words, across the ends of rows. A row comes from L1 for
+// all but its first position.
+struct expand_rows_work : chunk_work {
+  using note = std::int64_t;  // the segment
+
+  move_column column;
+  divider<int> by_words;
+
+  __device__ note note_for(const listed_segment& segment, std::int64_t /*shift*/,
+                           char /*none*/) const {
+    return segment.number;
+  }
+
+  __device__ void visit(const segment_chunk<note>& chunk, const chunk_job& job, int /*pass*/,
+                        const fault_reporter& /*faults*/) const {
+    constexpr int batch = 2;
+    const int cells = job.size * by_words.divisor();
+    with_word(column.word, [&](auto type) {
+      using word = decltype(type);
+#pragma unroll 1
+      for (int own = own_thread(); own < cells; own += batch * chunk_threads) {
+        const spaced_at<int> cell{0, own, chunk_threads, cells};
+        word words[batch];
+#pragma unroll
+        for (int k = 0; k < batch; ++k) {
+          const auto [place, w] = by_words.divide(cell(k));
+          words[k] = column.from.at<word>(chunk.notes[chunk.find(place, job.segments)], w);
+        }
+#pragma unroll
+        for (int k = 0; k < batch; ++k) {
+          const auto [place, w] = by_words.divide(cell(k));
+          if (cell.has(k)) column.to.at<word>(job.first() + place, w) = words[k];
+        }
+      }
+    });
+  }
+};
+
+void expand_in_chunks(gpu_call& gpu, const expand_call& call) {
+  const move_column& column = call.column;
+  if (call.has_elements()) {
+    return with_word(column.word, [&](auto type) {
+      using word = decltype(type);
+      if constexpr (sizeof type < widest_access) {
+        const memory_source<word> in{{&column.from.at<word>(0, 0), call.list.size()}};
+        expand_elements(gpu, in, call.list, &column.to.at<word>(0, 0));
+      }
+    });
+  }
+  constexpr std::int64_t most_words = 1 << 20;  // a block counts its words in an int
+  if (column.words > most_words)
+    refuse<path_refused>(name, "the kernel takes rows of ", most_words, " words, not ",
+                         column.words);
+  const tiling chosen = choose_chunk_tiling(gpu, 8);
+  const std::int64_t limit = call.list.offsets.limit;
+  const chunk_request request{divide_up(chunk_threads * chosen.items_per_thread, column.words),
+                              limit, limit};
+  walk_chunks(gpu, chosen, call.list, plan_chunks(name, gpu.card(), call.list, request),
+              expand_rows_work{{}, column, divider<int>{column.words}});
+}
+
+/// A thread for each word searches for its segment.
+struct expand_word {
+  expand_call call;
+  divider<std::int64_t> by_words;
+
+  __device__ void operator()(std::int64_t cell) const {
+    const segment_offsets offsets = call.list.offsets.cut();
+    const auto [row, w] = by_words.divide(cell);
+    const std::int64_t segment = offsets.segment_at(row);
+    if (row < offsets[0] || segment == offsets.count) return;
+    with_word(call.column.word, [&, row = row, w = w](auto type) {
+      using word = decltype(type);
+      call.column.to.at<word>(row, w) = call.column.from.at<word>(segment, w);
+    });
+  }
+};
+
+// What CUB's batched copy asks about each segment.
+
+struct repeated_word {
+  const std::uint32_t* in;
+
+  __device__ auto operator()(std::int64_t segment) const {
+    return thrust::constant_iterator<std::uint32_t>{in[segment]};
+  }
+};
+
+struct segment_target {
+  std::uint32_t* out;
+  segment_offsets offsets;
+
+  __device__ std::uint32_t* operator()(std::int64_t segment) const {
+    return out + offsets[segment];
+  }
+};
+
+struct segment_length {
+  segment_offsets offsets;
+
+  __device__ std::uint32_t operator()(std::int64_t segment) const {
+    return static_cast<std::uint32_t>(greater(offsets[segment + 1] - offsets[segment], 0));
+  }
+};
+
+void expand_in_batches(gpu_call& gpu, const expand_call& call) {
+  const segment_offsets& offsets = call.list.offsets;
+  const auto in = input_through(repeated_word{&call.column.from.at<std::uint32_t>(0, 0)});
+  const auto out = input_through(segment_target{&call.column.to.at<std::uint32_t>(0, 0), offsets});
+  run_cub(gpu, [&](void* storage, std::size_t& bytes) {
+    return cub::DeviceCopy::Batched(storage, bytes, in, out, input_through(segment_length{offsets}),
+                                    static_cast<std::uint32_t>(offsets.count), gpu.stream());
+  });
+}
+
+}  // namespace
+
+template <>
+struct runner<expand_call> {
+  static void on_host(host_call& host, const expand_call& call) {
+    const move_column& column = call.column;
+    const host_packing packing{host, call.list};
+    with_word(column.word, [&](auto type) {
+      using word = decltype(type);
+      const auto repeat = [&](const listed_segment& part, std::int64_t /*place*/) {
+        if (column.is_flat())
+          return void(std::fill_n(&column.to.at<word>(part.begin, 0), part.length,
+                                  word{column.from.at<word>(part.number, 0)}));
+        for (std::int64_t row = part.begin; row < part.begin + part.length; ++row) {
+          for (std::int64_t w = 0; w < column.words; ++w)
+            column.to.at<word>(row, w) = column.from.at<word>(part.number, w);
+        }
+      };
+      packing.for_each_part(largest_count, divide_up(4 * host_grain, column.words + 1), repeat);
+    });
+  }
+
+  static void on_gpu(gpu_call& gpu, const expand_call& call) {
+    const segment_offsets& offsets = call.list.offsets;
+    const bool is_empty = offsets.count == 0 || call.column.words == 0;
+    if (gpu.takes(routes::chunks) && !is_empty) return expand_in_chunks(gpu, call);
+    check_offsets_with_cub(gpu, offsets);
+    if (is_empty) return;
+    if (gpu.takes(routes::cub_batched)) return expand_in_batches(gpu, call);
+    for_each(gpu, offsets.limit * call.column.words,
+             expand_word{call, divider<std::int64_t>{call.column.words}});
+  }
+};
+
+void expand_erased(gpu_policy policy, const region& in, const segment_list& list,
+                   const region& out) {
+  dispatch(policy, expand_call{name, move_column_of(name, in, out, nullptr), list});
+}
+
+void expand_erased(host_policy policy, const region& in, const segment_list& list,
+                   const region& out) {
+  dispatch(policy, expand_call{name, move_column_of(name, in, out, nullptr), list});
+}
+
+}  // namespace warpfit::detail
