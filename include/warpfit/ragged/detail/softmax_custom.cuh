@@ -1,0 +1,286 @@
+// The route `chunks` of the softmax.
+//
+// A block fills a tile with as many whole segments as fit, so those are read once. Its columns lie
+// one after another in shared memory, which makes rows the same problem as elements. A longer
+// segment is read twice. Where pieces cut it, each leaves its state in pass 1, and in pass 2 merges
+// all of them in order. So the bits repeat.
+#pragma once
+
+#include <warpfit/parts/sources/cell_sources.hpp>
+#include <warpfit/parts/tiles/chunk_walk.cuh>
+#include <warpfit/ragged/detail/softmax_call.hpp>
+#include <warpfit/ragged/detail/softmax_tile.cuh>
+
+namespace warpfit::detail {
+
+/// A strip has `width` columns. Towards global memory, a team of threads lies across them.
+struct softmax_layout {
+  static constexpr int widest = 32;
+
+  divider<int> by_width;
+  divider<int> by_teams;
+  int pitch;  // of a column in shared memory
+};
+
+inline namespace WARPFIT_ABI {
+
+template <class Call>
+struct softmax_work : chunk_work {
+  using number = typename Call::number;
+  using reducer = typename Call::reducer;
+  using state = state_t<reducer>;
+  using note = std::int64_t;  // where the segment begins
+  static constexpr int resident = 4;
+  static constexpr int passes = 2;
+  static constexpr int items = 64 / sizeof(number);
+
+  Call call;
+  softmax_layout layout;
+  int piece;
+  state* of_pieces;  // [piece][side][column]: side 0 began earlier, and side 1 begins in the piece
+
+  __device__ note note_for(const listed_segment& segment, std::int64_t /*shift*/,
+                           char /*none*/) const {
+    return segment.begin;
+  }
+
+  __device__ __forceinline__ void visit(const segment_chunk<note>& chunk, const chunk_job& job,
+                                        int pass, const fault_reporter& faults) const {
+    __shared__ state totals[chunk_threads];
+    const int tile_rows = teams() * items;
+    for (int segment = chunk.find(0, job.segments); chunk.starts[segment] < job.size;) {
+      const int start = chunk.starts[segment];
+      if (end_of(chunk, job, segment) - start > tile_rows) {
+        take_long(chunk, job, segment++, pass, totals, faults);
+      } else if (pass == passes) {
+        segment = max(segment + 1, chunk.find(job.size - 1, job.segments));
+      } else if (start < 0) {
+        ++segment;
+      } else {
+        const int fitting = start + tile_rows >= job.relative(job.total)
+                                ? job.segments
+                                : chunk.find(start + tile_rows, job.segments);
+        segment = min(fitting, chunk.find(job.size - 1, job.segments) + 1);
+        take_tile(chunk, job, start, end_of(chunk, job, segment - 1) - start, totals, faults);
+      }
+    }
+  }
+
+ private:
+  /// A thread's rows in global memory, `teams()` apart, in its column.
+  struct own_cells {
+    std::int64_t row;
+    std::int64_t column;
+    int left;  // the rows from its first to the end
+  };
+
+  __device__ int teams() const { return layout.by_teams.divisor(); }
+  __device__ int width() const { return layout.by_width.divisor(); }
+
+  __device__ static int end_of(const segment_chunk<note>& chunk, const chunk_job& job,
+                               int segment) {
+    return min(chunk.starts[segment + 1], job.relative(job.total));
+  }
+
+  __device__ own_cells cells_in(const chunk_job& job, int start, int rows) const {
+    const auto [team, lane] = layout.by_width.divide(own_thread());
+    const std::int64_t column = std::int64_t{job.strip} * width() + lane;
+    return {job.first() + start + team, column,
+            team < teams() && column < call.out.columns ? rows - team : 0};
+  }
+
+  /// Those past the end are -inf.
+  template <int N>
+  __device__ __forceinline__ void read(number (&x)[N], const own_cells& own,
+                                       [[maybe_unused]] const fault_reporter& faults) const {
+    const auto exists = [&](int k) { return k * teams() < own.left; };
+    pack<typename Call::value, 1> loaded[N] = {};
+    if constexpr (Call::has_view) {
+      const listed_at rows{[&](int k) { return own.row + k * teams(); },
+                           layout.by_teams.divide(max(own.left + teams() - 1, 0)).quotient};
+      call.in.read(loaded, rows, [&](int /*k*/) { return own.column; }, faults);
+    } else {
+      const auto* from = &call.in(own.row, own.column);
+#pragma unroll
+      for (int k = 0; k < N; ++k, from = detail::pinned(from + teams() * call.in.row_stride)) {
+        if (exists(k)) loaded[k].at[0] = *from;
+      }
+    }
+#pragma unroll
+    for (int k = 0; k < N; ++k)
+      x[k] = exists(k) ? detail::convert<number>(loaded[k].at[0]) : reducer{}.identity().max;
+  }
+
+  template <int N, class ValueAt>
+  __device__ __forceinline__ void write(const own_cells& own, ValueAt value_at) const {
+    auto* to = &call.out(own.row, own.column);
+#pragma unroll
+    for (int k = 0; k < N; ++k, to = detail::pinned(to + teams() * call.out.row_stride)) {
+      if (k * teams() < own.left) *to = detail::convert<std::decay_t<decltype(*to)>>(value_at(k));
+    }
+  }
+
+  /// Asks for the next tile, while this one is worked on.
+  __device__ void prefetch(const chunk_job& job, int start) const {
+    const int rows = min(job.size - start, teams() * items);
+    if (threadIdx.x != 0 || rows <= 0) return;
+    if constexpr (Call::has_view) {
+      call.in.prefetch(job.first() + start, rows);
+    } else if (detail::is_dense(call.in) && call.in.columns == width()) {
+      detail::prefetch_to_l2(&call.in(job.first() + start, 0),
+                             rows * width() * int{sizeof *call.in.data});
+    }
+  }
+
+  __device__ __forceinline__ void take_tile(const segment_chunk<note>& chunk, const chunk_job& job,
+                                            int start, int rows, state* totals,
+                                            const fault_reporter& faults) const {
+    // A spare word after each thread's values keeps those in different banks.
+    __shared__ number tile[chunk_threads * (items + 1) + softmax_layout::widest * warp_lanes];
+    const auto staged = [&](int k) -> number& {
+      const auto [team, lane] = layout.by_width.divide(static_cast<int>(threadIdx.x));
+      const auto row = static_cast<unsigned>(team + k * teams());
+      return tile[lane * layout.pitch + row + row / items];
+    };
+    number x[items];
+    const own_cells coalesced = cells_in(job, start, rows);
+    read(x, coalesced, faults);
+    prefetch(job, start + rows);
+
+    const auto [column, part] = layout.by_teams.divide(own_thread());
+    const bool has_column =
+        column < width() && job.strip * std::int64_t{width()} + column < call.out.columns;
+    const int count = has_column ? min(rows - part * items, items) : 0;
+    unsigned ends = count < items ? 1U << (items - 1) : 0;
+    int end = 1;
+    if (count > 0) {
+      const int first = start + part * items;
+      int segment = chunk.find(first, job.segments);
+      const int last_end = job.relative(job.total);
+      while ((end = min(chunk.starts[++segment], last_end) - first) <= count) {
+        ends |= 1U << (end - 1);
+        if (end == count) break;
+      }
+    }
+#pragma unroll
+    for (int k = 0; k < items; ++k) {
+      if (k * teams() < coalesced.left) staged(k) = x[k];
+    }
+    __syncthreads();
+
+    number* own = tile + column * layout.pitch + part * (items + 1);
+#pragma unroll
+    for (int k = 0; k < items; ++k) x[k] = k < count ? own[k] : 0;
+    detail::softmax_across_threads(x, ends, own_thread() + (end - 1) / items, totals);
+#pragma unroll
+    for (int k = 0; k < items; ++k) {
+      if (k < count) own[k] = x[k];
+    }
+    __syncthreads();
+    write<items>(cells_in(job, start, rows), staged);
+  }
+
+  /// The whole block calls it. Every thread gets its column's total.
+  __device__ __forceinline__ state merge_teams(const state& own, state* totals) const {
+    const auto [team, lane] = layout.by_width.divide(own_thread());
+    totals[threadIdx.x] = own;
+#pragma unroll 1
+    for (int step = 1; step < teams(); step *= 2) {
+      __syncthreads();
+      if ((team & (2 * step - 1)) == 0 && team + step < teams())
+        totals[threadIdx.x] =
+            reducer{}.merge(totals[threadIdx.x], totals[threadIdx.x + step * width()]);
+    }
+    __syncthreads();
+    const state all = totals[lane];
+    __syncthreads();
+    return all;
+  }
+
+  /// The part of a long segment that lies in the job.
+  __device__ __forceinline__ void take_long(const segment_chunk<note>& chunk, const chunk_job& job,
+                                            int segment, int pass, state* totals,
+                                            const fault_reporter& faults) const {
+    const int start = chunk.starts[segment];
+    const int end = end_of(chunk, job, segment);
+    const bool is_cut = start < 0 || end > job.size;
+    if (pass == passes && !is_cut) return;
+    const auto [team, lane] = layout.by_width.divide(own_thread());
+    const auto left_by = [&, lane = lane](std::int64_t of_chunk, bool is_first) -> state& {
+      return of_pieces[(2 * (job.piece + of_chunk) + (is_first ? 1 : 0)) * width() + lane];
+    };
+    const auto for_each_batch = [&](auto use) {
+      own_cells own = cells_in(job, max(start, 0), min(end, job.size) - max(start, 0));
+#pragma unroll 1
+      for (; own.left > 0; own.left -= items * teams(), own.row += items * teams()) {
+        number x[items];
+        read(x, own, faults);
+        use(x, own);
+      }
+    };
+
+    state total = reducer{}.identity();
+    if (pass == passes) {
+      const std::int64_t first = within(chunk.notes[segment] - job.start, 0, job.total - 1) / piece;
+      const std::int64_t stop =
+          segment + 1 < job.segments ? chunk.notes[segment + 1] - job.start : job.total;
+      for (std::int64_t k = first + team; k * piece < lesser(stop, job.total) && team < teams();
+           k += teams())
+        total = reducer{}.merge(total, left_by(k, k == first));
+    } else {
+      for_each_batch([&](const auto& x, const own_cells& /*own*/) {
+        state batch{detail::finite_below(total.max), 0};
+#pragma unroll
+        for (const number value : x) batch.max = fmax(batch.max, value);
+#pragma unroll
+        for (const number value : x) batch.sum += std::exp(value - batch.max);
+        total = reducer{}.merge(total, batch);
+      });
+    }
+    total = merge_teams(total, totals);
+    if (is_cut && pass != passes) {
+      if (team == 0) left_by(job.offset / piece, start >= 0) = total;
+      return;
+    }
+    const softmax_of<number> share{total};
+    for_each_batch([&](const auto& x, const own_cells& own) {
+      write<items>(own, [&](int k) { return share(x[k]); });
+    });
+  }
+};
+
+template <class Call>
+void softmax_in_chunks(gpu_call& gpu, const Call& call) {
+  using work = softmax_work<Call>;
+  const tiling chosen = gpu.choose_tiling(
+      {{chunk_threads, work::items}, exactly(chunk_threads), exactly(work::items)});
+  const std::int64_t strips = divide_up(call.out.columns, softmax_layout::widest);
+  const std::int64_t width = divide_up(call.out.columns, strips);
+  const std::int64_t teams = chunk_threads / width;
+  const std::int64_t tile_rows = teams * work::items;
+  // The columns of a warp's rows start in different banks.
+  const std::int64_t pitch =
+      width == 1 ? 0
+                 : round_up(teams * (work::items + 1) - warp_lanes / width, warp_lanes) +
+                       warp_lanes / width;
+
+  // A giant segment's pieces each merge all of their states, so there are not many.
+  constexpr std::int64_t most_pieces = 2048;
+  const std::int64_t limit = call.offsets.limit;
+  const std::int64_t piece = within(limit * strips / most_pieces, 2 * tile_rows, 1 << 28);
+  const segment_list list{call.offsets};
+  const chunk_plan plan =
+      plan_chunks(call.name, gpu.card(), list,
+                  {piece, limit, limit, 2 * tile_rows, 7 * tile_rows / 2, 1, strips, false});
+  const auto [of_pieces] =
+      gpu.scratch(room_for<typename work::state>{2 * plan.most_pieces * width});
+  detail::walk_chunks(gpu, chosen, list, plan,
+                      work{{},
+                           call,
+                           {divider<int>{width}, divider<int>{teams}, static_cast<int>(pitch)},
+                           plan.piece,
+                           of_pieces});
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

@@ -1,0 +1,73 @@
+// The softmax of the segments in one thread's consecutive values, and across threads.
+#pragma once
+
+#include <warpfit/parts/reducers/builtin_reducers.hpp>
+#include <warpfit/parts/sources/source.hpp>
+#include <warpfit/parts/tiles/block_scan.cuh>
+#include <warpfit/parts/tiles/chunk_plan.hpp>
+
+namespace warpfit::detail {
+
+/// A maximum to take off. It is finite for nothing but -inf, whose terms then are 0 and not NaN.
+template <class Number>
+__device__ Number finite_below(Number max) {
+  return fmax(max, cuda::std::numeric_limits<Number>::lowest());
+}
+
+/// Of a sum from 1 to the size of a tile, or of 0 or NaN.
+__device__ inline float reciprocal(float sum) { return __fdividef(1, sum); }
+__device__ inline double reciprocal(double sum) { return 1 / sum; }
+
+/// The whole block calls it, and it is a barrier. Bit k of `ends` says that value k is the last of
+/// its segment. If the last value is not, that segment ends in the thread `last_ends_in`.
+///
+/// A run is a thread's part of a segment. Each gets its own maximum and sum, by a pass forward and
+/// one back. Only the first and the last run can be part of a longer segment, whose state is put
+/// together in the thread where it ends.
+template <class Number, int N>
+__device__ __forceinline__ void softmax_across_threads(
+    Number (&x)[N], unsigned ends, int last_ends_in, state_t<log_sum_exp_reducer<Number>>* totals) {
+  using state = state_t<log_sum_exp_reducer<Number>>;
+  const log_sum_exp_reducer<Number> reducer;
+  Number running[N];
+  const auto run_forward = [&](auto combine) {
+    running[0] = x[0];
+#pragma unroll
+    for (int k = 1; k < N; ++k)
+      running[k] = has_bit(ends, k - 1) ? x[k] : combine(running[k - 1], x[k]);
+  };
+
+  run_forward([](Number a, Number b) { return fmax(a, b); });
+  state last{detail::finite_below(running[N - 1]), 0};
+  state first = last;
+#pragma unroll
+  for (int k = N - 1; k >= 0; --k) {
+    if (has_bit(ends, k)) first.max = detail::finite_below(running[k]);
+    x[k] = std::exp(x[k] - first.max);
+  }
+  run_forward([](Number a, Number b) { return a + b; });
+  last.sum = running[N - 1];
+#pragma unroll
+  for (int k = N - 1; k >= 0; --k) first.sum = has_bit(ends, k) ? running[k] : first.sum;
+
+  const bool is_open = !has_bit(ends, N - 1);
+  const state earlier = detail::open_prefix<chunk_threads>(
+      reducer, is_open ? last : reducer.identity(), ends != 0, ends != 0);
+  const state whole = reducer.merge(earlier, first);
+  totals[threadIdx.x] = whole;
+  __syncthreads();
+
+  const auto factor_in = [](const state& run, const state& all) {
+    return std::exp(run.max - all.max) / all.sum;
+  };
+  const Number of_first = factor_in(first, whole);
+  const unsigned later_ends = ends & (ends - 1);
+  Number factor = is_open ? factor_in(last, totals[last_ends_in]) : 0;
+#pragma unroll
+  for (int k = N - 1; k >= 0; --k) {
+    if (has_bit(ends, k)) factor = has_bit(later_ends, k) ? reciprocal(running[k]) : of_first;
+    x[k] *= factor;
+  }
+}
+
+}  // namespace warpfit::detail

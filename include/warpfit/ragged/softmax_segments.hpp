@@ -1,0 +1,93 @@
+#pragma once
+
+#include <warpfit/core/views.hpp>
+#include <warpfit/parts/sources/view_store.hpp>
+#include <warpfit/ragged/detail/softmax_host.hpp>
+#include <warpfit/runtime/detail/arguments.hpp>
+#ifdef __CUDACC__
+#include <warpfit/ragged/detail/softmax_custom.cuh>
+#include <warpfit/ragged/detail/softmax_library.cuh>
+#endif
+
+namespace warpfit {
+namespace detail {
+inline namespace WARPFIT_ABI {
+
+template <class T, class Out, class Cells>
+struct runner<softmax_call<T, Out, Cells>> {
+  static void on_host(host_call& host, const softmax_call<T, Out, Cells>& call) {
+    detail::softmax_on_host(host, call);
+  }
+
+#ifdef __CUDACC__
+  static void on_gpu(gpu_call& gpu, const softmax_call<T, Out, Cells>& call) {
+    if (call.offsets.count == 0 || call.out.columns == 0)
+      return check_offsets_with_cub(gpu, call.offsets);
+    if constexpr (!softmax_call<T, Out, Cells>::has_view) {
+      if (gpu.takes(routes::cub_for)) return detail::softmax_with_cub(gpu, call);
+    }
+    detail::softmax_in_chunks(gpu, call);
+  }
+#endif
+};
+
+template <class Policy, class Input, class Offsets, class Out>
+void checked_softmax(Policy policy, const Input& in, const Offsets& starts,
+                     const strided<Out>& out) {
+  constexpr const char* name = "softmax_segments";
+  using value = value_of<Input>;
+  check_size(name, "out", out.rows, "in", in.size(), "entries");
+  check_size(name, "out", out.columns, "in", detail::width_of(in), "columns");
+  const auto regions = detail::regions_of("in", in);
+  detail::check_arguments(policy, name, is_stored<Input> ? regions : detail::apart(regions),
+                          detail::apart(detail::regions_of("offsets", starts)),
+                          detail::writes_in_place("out", out));
+  view_store store{policy, name};
+  const segment_offsets offsets =
+      detail::offsets_of(name, store, starts, in.size(), detail::count_of(in));
+  const auto run_stored = [&] {
+    detail::dispatch(
+        policy, softmax_call<value, Out>{
+                    name, detail::rows_of(store.stored(in, offsets.late_entries)), offsets, out});
+  };
+  if constexpr (is_stored<Input> || !can_launch_on_views<Policy>) {
+    run_stored();
+  } else {
+#ifdef __CUDACC__
+    if (detail::runs_on_views(policy, routes::chunks, false, run_stored))
+      detail::dispatch_in_place(policy, softmax_call<value, Out, cells_t<Input>>{
+                                            name, detail::cells_of(in), offsets, out});
+#endif
+  }
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace detail
+
+namespace qualified {
+inline namespace WARPFIT_ABI {
+
+/// out[i] = exp(in[i]) over the sum of exp in i's segment, for elements, or for rows column by
+/// column. Each segment has its own maximum taken off, in at least float. -inf gives 0. A NaN or
+/// +inf, or nothing but -inf, gives NaN in that segment alone. `out` may be `in`, and positions
+/// outside all segments are untouched.
+template <class Policy, class In, class Offsets, class Out>
+void softmax_segments(const Policy& policy, In&& in, Offsets&& offsets, Out&& out) {
+  using namespace detail::takes;
+  if constexpr (detail::are_accepted<detail::argument::in<In, views | rows>,
+                                     detail::argument::offsets<Offsets, views>,
+                                     detail::argument::out<Out, rows>>()) {
+    constexpr bool are_floating =
+        detail::is_number<detail::value_of<In>> &&
+        std::is_floating_point_v<detail::arithmetic_t<detail::value_of<Out>>>;
+    static_assert(are_floating, "warpfit: a softmax needs numbers, and a floating output");
+    if constexpr (are_floating) {
+      detail::checked_softmax(detail::policy_of(policy), detail::input_of(in),
+                              detail::input_of(offsets), detail::output_rows(out));
+    }
+  }
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace qualified
+}  // namespace warpfit

@@ -1,0 +1,9 @@
+#include <warpfit/ragged/softmax_segments.hpp>
+
+#include "runtime/precompile.cuh"
+
+namespace warpfit::detail {
+
+template void dispatch_precompiled(gpu_policy, const softmax_call<float, float>&);
+
+}  // namespace warpfit::detail
