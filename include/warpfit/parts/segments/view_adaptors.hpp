@@ -9,7 +9,7 @@ namespace warpfit::detail {
 /// The elements of any source that streams. It has only the hand-written routes.
 template <class Source>
 struct viewed_elements : Source {
-  static constexpr int resident_blocks = Source::arrays <= 1 && Source::item_bytes <= 4 ? 6 : 4;
+  static constexpr int resident_blocks = Source::arrays <= 1 && Source::item_bytes <= 4 ? 5 : 4;
 
   bool are_aligned;  // all of its arrays, wherever the first is
 
