@@ -82,7 +82,26 @@ class tile_heads {
   __device__ __forceinline__ void mark(const segment_offsets& offsets, std::int64_t first,
                                        std::int64_t last, std::int64_t base, int begin, int end,
                                        const fault_reporter& faults) {
-    constexpr int batch = 2;
+    if (!offsets.is_uniform() && offsets.array.is_int32() && offsets.limit <= INT32_MAX) {
+      mark<int, 4>(offsets, first, last, base, begin, end, faults, [&](auto& starts, auto which) {
+        const int* from = offsets.array.as<int>() + first;
+#pragma unroll
+        for (int k = 0; k < 4; ++k) starts[k] = from[which(k)];
+      });
+    } else {
+      mark<std::int64_t, 2>(offsets, first, last, base, begin, end, faults,
+                            [&](auto& starts, auto which) {
+                              offsets.read(starts, [&](int k) { return first + which(k); });
+                            });
+    }
+  }
+
+  template <class Offset, int Batch, class Read>
+  __device__ __forceinline__ void mark(const segment_offsets& offsets, std::int64_t first,
+                                       std::int64_t last, std::int64_t base, int begin, int end,
+                                       const fault_reporter& faults, Read read) {
+    using bits = std::make_unsigned_t<Offset>;
+    constexpr int batch = Batch;
     constexpr int per_warp = warp_lanes - 1;  // the last lane only reads where a segment ends
     const std::int64_t until = lesser(last, offsets.count - 1);
     const auto count = static_cast<int>(lesser(until + 1 - first, INT32_MAX / 2));
@@ -90,15 +109,14 @@ class tile_heads {
     bool all_valid = true;
 #pragma unroll 1
     for (int of_warp = warp_in_block() * per_warp; of_warp < count; of_warp += batch * step) {
-      std::int64_t starts[batch];
-      offsets.read(starts,
-                   [&](int k) { return first + min(of_warp + k * step + lane_in_warp(), count); });
+      Offset starts[batch];
+      read(starts, [&](int k) { return min(of_warp + k * step + lane_in_warp(), count); });
 #pragma unroll
-      for (const std::int64_t start : starts) {
-        const std::int64_t next = __shfl_down_sync(all_lanes, start, 1);
-        all_valid &= (start <= next) & (static_cast<std::uint64_t>(start) <=
-                                        static_cast<std::uint64_t>(offsets.limit));
-        const std::uint64_t place = static_cast<std::uint64_t>(start) - base;
+      for (const Offset start : starts) {
+        const Offset next = __shfl_down_sync(all_lanes, start, 1);
+        all_valid &=
+            (start <= next) & (static_cast<bits>(start) <= static_cast<bits>(offsets.limit));
+        const bits place = static_cast<bits>(start) - static_cast<bits>(base);
         if (start != next && place - begin < static_cast<unsigned>(end - begin))
           atomicOr(&words_[static_cast<unsigned>(place) / 32], 1U << place % 32);
       }
