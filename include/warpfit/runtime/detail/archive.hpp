@@ -20,10 +20,11 @@ type_list<As..., Bs...> joined_lists(type_list<As...> first, type_list<Bs...> se
 // clang-format off
 using usual_reductions = type_list<
     reduction<double, sum>, reduction<std::int32_t, sum>, reduction<float, maximum>,
+    reduction<double, maximum>,
     reduction<std::int32_t, sum, std::int64_t>,
     reduction<float, sum>>;
 using other_reductions = type_list<
-    reduction<double, minimum>, reduction<double, maximum>,
+    reduction<double, minimum>,
     reduction<std::int32_t, minimum>, reduction<std::int32_t, maximum>,
     reduction<std::int64_t, sum>, reduction<std::int64_t, minimum>, reduction<std::int64_t, maximum>,
     reduction<float, minimum>>;
