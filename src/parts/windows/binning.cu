@@ -146,8 +146,9 @@ __global__ void __launch_bounds__(largest_block)
         }
         slots.at[k] = static_cast<std::uint16_t>(slot);
       }
-      store_aligned((HasColumns ? staged_slots : bins.slots + base) + own_start() + g * group_size,
-                    slots);
+      if (HasColumns || bins.slots != nullptr)
+        store_aligned(
+            (HasColumns ? staged_slots : bins.slots + base) + own_start() + g * group_size, slots);
     }
     __syncthreads();
 
