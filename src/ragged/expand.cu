@@ -47,7 +47,7 @@ struct expand_rows_work : chunk_work {
     return segment.number;
   }
 
-  __device__ void visit(const segment_chunk<note>& chunk, const chunk_job& job, int /*pass*/,
+  __device__ void visit(const segment_chunk<note, each>& chunk, const chunk_job& job, int /*pass*/,
                         const fault_reporter& /*faults*/) const {
     constexpr int batch = 2;
     const int cells = job.size * by_words.divisor();
@@ -91,7 +91,7 @@ void expand_in_chunks(gpu_call& gpu, const expand_call& call) {
   const std::int64_t limit = call.list.offsets.limit;
   const chunk_request request{divide_up(chunk_threads * chosen.items_per_thread, column.words),
                               limit, limit};
-  walk_chunks(gpu, chosen, call.list, plan_chunks(name, gpu.card(), call.list, request),
+  walk_chunks(gpu, chosen, call.list, request,
               expand_rows_work{{}, column, divider<int>{column.words}});
 }
 
@@ -117,8 +117,8 @@ struct expand_word {
 struct repeated_word {
   const std::uint32_t* in;
 
-  __device__ auto operator()(std::int64_t segment) const {
-    return thrust::constant_iterator<std::uint32_t>{in[segment]};
+  __device__ thrust::constant_iterator<std::uint32_t> operator()(std::int64_t segment) const {
+    return thrust::make_constant_iterator(in[segment]);
   }
 };
 

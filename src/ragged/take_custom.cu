@@ -23,7 +23,6 @@ struct take_work : chunk_work {
   using note = std::int64_t;  // from a place to its byte in the input
   static constexpr bool is_ordered = true;
   static constexpr bool packs = true;
-  static constexpr int resident = 5;
 
   take_call call;
 
@@ -31,13 +30,13 @@ struct take_work : chunk_work {
 
   /// The thread's segments lie from `start` on in the output.
   __device__ void announce(std::int64_t entry, int count, std::int64_t start,
-                           const listed_segment (&segments)[segments_of_thread],
+                           const listed_segment (&segments)[each],
                            const fault_reporter& faults) const {
     if (entry == 0) call.made.offsets.store(0, 0);
     int failing = -1;
     listed_segment failed{};
 #pragma unroll
-    for (int k = 0; k < segments_of_thread; start += segments[k++].length) {
+    for (int k = 0; k < each; start += segments[k++].length) {
       if (k < count) call.made.store(entry + k, start, segments[k].length);
       if (call.made.fails(start, segments[k].length))
         failing = k, failed = {0, start, segments[k].length};
@@ -50,7 +49,7 @@ struct take_work : chunk_work {
     return shift;
   }
 
-  __device__ void visit(const segment_chunk<note>& chunk, const chunk_job& job, int /*pass*/,
+  __device__ void visit(const segment_chunk<note, each>& chunk, const chunk_job& job, int /*pass*/,
                         const fault_reporter& /*faults*/) const {
     std::byte* to = call.out + job.first();
     const int size = job.size;
@@ -72,10 +71,10 @@ struct take_work : chunk_work {
         *reinterpret_cast<uint4*>(to + place) = bytes;
         continue;
       }
-      const auto each = from_bits<pack<std::uint8_t, widest_access>>(bytes);
+      const auto single = from_bits<pack<std::uint8_t, widest_access>>(bytes);
 #pragma unroll
       for (int k = 0; k < widest_access; ++k) {
-        if (k >= first && k < end) to[place + k] = std::byte{each.at[k]};
+        if (k >= first && k < end) to[place + k] = std::byte{single.at[k]};
       }
     }
   }
@@ -112,8 +111,7 @@ void take_in_chunks(gpu_call& gpu, const take_call& call) {
   chunk_request request{chunk_threads * chosen.items_per_thread * widest_access,
                         mean <= room / greater(list.size(), 1) ? mean * list.size() : room, room};
   request.scale = call.element_bytes;
-  walk_chunks(gpu, chosen, list, plan_chunks(call.name, gpu.card(), list, request),
-              take_work{{}, call});
+  walk_chunks(gpu, chosen, list, request, take_work{{}, call});
 }
 
 }  // namespace warpfit::detail

@@ -16,8 +16,6 @@
 namespace warpfit::detail {
 
 inline constexpr int chunk_threads = 256;
-inline constexpr int segments_of_thread = 4;
-inline constexpr int largest_chunk = chunk_threads * segments_of_thread;
 
 /// What an operation asks for. A place is a position, or for one that copies, a byte.
 struct chunk_request {
@@ -33,24 +31,31 @@ struct chunk_request {
 
 struct chunk_plan {
   int segments;  // in a chunk
+  bool has_counts;
   int scale;
   divider<int> by_strips;
   int piece;
   int most_joined;
   int least_own;
-  int busy_owners;  // with k times as many, an owner takes k times as much
+  std::int64_t busy_segments;  // enough to give all multiprocessors some owners
   std::int64_t owners;
 
   // The bounds of the list, which is not needed if they are 0.
   std::int64_t most_heavy;
   std::int64_t most_pieces;
 
-  static constexpr int most_own_factor = 4;
+  /// What an owner takes itself. With few owners, less is enough to hold up the call.
+  WARPFIT_HOST_DEVICE std::int64_t most_own_among(std::int64_t all) const {
+    return std::int64_t{least_own} * (all >= 4 * busy_segments   ? 4
+                                      : all >= 2 * busy_segments ? 2
+                                                                 : 1);
+  }
+
   static constexpr int piece_bits = 40;  // the list's head has the count of its chunks above them
 };
 
 /// Throws path_refused if there are too many chunks.
 chunk_plan plan_chunks(const char* operation, const thresholds& card, const segment_list& list,
-                       const chunk_request& request);
+                       const chunk_request& request, int largest_chunk);
 
 }  // namespace warpfit::detail

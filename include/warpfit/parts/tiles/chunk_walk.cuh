@@ -15,7 +15,10 @@ namespace warpfit::detail {
 /// What a Work may replace.
 struct chunk_work {
   static constexpr bool is_ordered = false;
-  static constexpr int resident = 6;  // blocks on a multiprocessor
+  static constexpr int each = 4;  // a thread's segments in a chunk
+
+  /// Blocks on a multiprocessor. With more, registers would spill, which costs traffic to DRAM.
+  static constexpr int resident = 4;
 
   /// The launches over the heavy chunks. The owners' is pass 0.
   static constexpr int passes = 1;
@@ -25,33 +28,34 @@ struct chunk_work {
   static constexpr bool packs = false;
 
   /// Loads that need only the entries' numbers, and so can be in flight beside the offsets.
-  __device__ fragment<char, segments_of_thread> fetch(masked_at /*entries*/,
-                                                      const fault_reporter& /*faults*/) const {
+  __device__ fragment<char, each> fetch(masked_at /*entries*/,
+                                        const fault_reporter& /*faults*/) const {
     return {};
   }
 };
 
 struct heavy_chunk {
   std::int64_t first_piece;
-  std::int64_t pieces;
-  std::int64_t start;  // in positions
+  std::int64_t end_piece;
+  int slot;
   unsigned owner;
 };
 
 /// One atomic hands out a slot and the pieces' numbers, so those rise along the list.
 struct heavy_list {
-  std::uint64_t* head;  // 0 between calls
-  heavy_chunk* chunks;
+  std::uint64_t* head;    // 0 between calls
+  std::uint64_t* chunks;  // each has its owner above its first piece
+  std::int64_t* starts;   // in positions, if the segments are packed
 
   /// Only bad offsets can overfill the list, and they have been reported.
   __device__ void add(const chunk_plan& plan, unsigned owner, std::int64_t start,
                       std::int64_t total) const {
-    const std::int64_t pieces = divide_up(total, plan.piece);
     const std::uint64_t before =
-        atomicAdd(reinterpret_cast<unsigned long long*>(head), (1ULL << plan.piece_bits) + pieces);
+        atomicAdd(reinterpret_cast<unsigned long long*>(head),
+                  (1ULL << plan.piece_bits) + divide_up(total, plan.piece));
     if (slots_in(before) >= plan.most_heavy) return;
-    const bool fits = pieces_in(before) + pieces <= plan.most_pieces;
-    chunks[slots_in(before)] = {pieces_in(before), fits ? pieces : 0, start, owner};
+    chunks[slots_in(before)] = std::uint64_t{owner} << plan.piece_bits | pieces_in(before);
+    if (starts != nullptr) starts[slots_in(before)] = start;
   }
 
   __device__ static int slots_in(std::uint64_t word) {
@@ -62,17 +66,19 @@ struct heavy_list {
   }
 
   /// The whole block calls it, and each thread looks at one stride of the list.
-  __device__ heavy_chunk holder_of(std::int64_t piece, int slots) const {
-    const heavy_chunk* low = chunks;
-    while (slots > 1) {
+  __device__ heavy_chunk holder_of(const chunk_plan& plan, std::int64_t piece) const {
+    const auto all = static_cast<int>(lesser(slots_in(*head), plan.most_heavy));
+    int low = 0;
+    for (int slots = all; slots > 1;) {
       const int stride = (slots + chunk_threads - 1) / chunk_threads;
-      const int own = static_cast<int>(threadIdx.x) * stride;
+      const int own = own_thread() * stride;
       const int passed =
-          (__syncthreads_count(own < slots && low[own].first_piece <= piece) - 1) * stride;
+          (__syncthreads_count(own < slots && pieces_in(chunks[low + own]) <= piece) - 1) * stride;
       low += passed;
       slots = min(stride, slots - passed);
     }
-    return *low;
+    return {pieces_in(chunks[low]), pieces_in(low + 1 < all ? chunks[low + 1] : *head), low,
+            static_cast<unsigned>(slots_in(chunks[low]))};
   }
 };
 
@@ -81,10 +87,11 @@ inline namespace WARPFIT_ABI {
 /// One block's work on one chunk.
 template <class Work>
 struct chunk_visit {
-  static constexpr int n = segments_of_thread;
+  static constexpr int n = Work::each;
   static constexpr int count_bits = 11;  // below a sum of lengths, of those that are not 0
 
   const tile_chain<std::uint64_t>& chain;
+  const segment_list& given;
   const chunk_plan& plan;
   const heavy_list& heavy;
   const Work& work;
@@ -92,41 +99,46 @@ struct chunk_visit {
   int pass;
 
   /// A helper takes `pieces` from `piece` on.
-  __device__ __forceinline__ void operator()(const segment_list& list, const heavy_chunk& taken,
-                                             std::int64_t piece, int pieces) const {
-    __shared__ cub::Uninitialized<segment_chunk<typename Work::note>> storage;
+  __device__ __forceinline__ void operator()(const heavy_chunk& taken, std::int64_t piece,
+                                             int pieces) const {
+    __shared__ cub::Uninitialized<segment_chunk<typename Work::note, n>> storage;
     __shared__ chunk_job job;
     auto& chunk = storage.Alias();
     const auto owner = plan.by_strips.divide(static_cast<int>(taken.owner));
     const int own = own_thread() * n;
     const std::int64_t first = std::int64_t{owner.quotient} * plan.segments + own;
-    const auto count = static_cast<int>(lesser(list.size() - first, min(plan.segments - own, n)));
-
     listed_segment segments[n] = {};
     decltype(work.fetch({}, faults)) fetched{};
+    std::uint64_t sums = 0;
+    int count = min(plan.segments - own, n);
     if (count > 0) {
-      fetched = work.fetch({first, bits_between<n>(0, count)}, faults);
-      list.template read<Work::is_ordered>(segments, first, count, faults);
+      const segment_list list = given.cut();
+      count = static_cast<int>(within(list.size() - first, 0, count));
+      if (count > 0) {
+        fetched = work.fetch({first, bits_between<n>(0, count)}, faults);
+        list.template read<Work::is_ordered>(segments, first, count, faults);
+      }
+#pragma unroll
+      for (const listed_segment& segment : segments)
+        sums += (static_cast<std::uint64_t>(segment.length) << count_bits) + (segment.length != 0);
     }
     chunk.clear();
-    std::uint64_t sums = 0;
-#pragma unroll
-    for (const listed_segment& segment : segments)
-      sums += (static_cast<std::uint64_t>(segment.length) << count_bits) + (segment.length != 0);
 
     sums = detail::before_thread(sum_reducer<std::uint64_t>{}, sums, [&](std::uint64_t all) {
       const auto length = static_cast<std::int64_t>(all >> count_bits);
-      std::int64_t start = Work::is_ordered ? taken.start : segments[0].begin;
-      std::int64_t room = Work::is_ordered ? length : list.offsets.limit;
+      std::int64_t start = Work::is_ordered ? 0 : segments[0].begin;
+      std::int64_t room =
+          Work::is_ordered ? length : given.offsets.late_entries.cut(given.offsets.limit);
       if constexpr (Work::packs) {
-        if (pass == 0) start = chain.before(sum_reducer<std::uint64_t>{}, taken.owner, length);
+        start = pass != 0 ? heavy.starts[taken.slot]
+                          : chain.before(sum_reducer<std::uint64_t>{}, taken.owner, length);
         room = work.room();
       }
       if (threadIdx.x != 0) return std::uint64_t{0};
       const std::int64_t total = within(room - start, 0, length) * plan.scale;
       const std::int64_t offset = (piece - taken.first_piece) * plan.piece;
-      const std::int64_t size = pass != 0 ? lesser(total - offset, pieces * plan.piece)
-                                          : own_or_list(list, taken.owner, start, total);
+      const std::int64_t size = pass != 0 ? within(total - offset, 0, pieces * plan.piece)
+                                          : own_or_list(taken.owner, start, total);
       job = {start,
              start * plan.scale,
              total,
@@ -161,13 +173,11 @@ struct chunk_visit {
   }
 
  private:
-  /// The places that an owner visits itself. With few owners, less is enough to hold up the call.
-  __device__ std::int64_t own_or_list(const segment_list& list, unsigned owner, std::int64_t start,
+  /// The places that an owner visits itself.
+  __device__ std::int64_t own_or_list(unsigned owner, std::int64_t start,
                                       std::int64_t total) const {
     if (total <= plan.least_own) return total;
-    const std::int64_t owners = list.size() / plan.segments * plan.by_strips.divisor();
-    if (total <= plan.least_own * lesser(owners / plan.busy_owners, plan.most_own_factor))
-      return total;
+    if (total <= plan.most_own_among(given.cut().size())) return total;
     heavy.add(plan, owner, start, total);
     return 0;
   }
@@ -186,33 +196,36 @@ __global__ void __launch_bounds__(chunk_threads,
                   const __grid_constant__ fault_reporter faults) {
   await_earlier_kernel();
   if (pass != 0 && *heavy.head == 0) return;
-  const chunk_visit<Work> visit{chain, plan, heavy, work, faults, pass};
+  const chunk_visit<Work> visit{chain, list, plan, heavy, work, faults, pass};
   const auto take_tile = [&](unsigned tile) {
+    __shared__ std::int64_t
+        ends[2];  // of the pieces that are left, which registers have no room for
     std::int64_t piece = 0;
-    int left = 0;
     if (pass != 0) {
       const std::int64_t all = lesser(heavy.pieces_in(*heavy.head), plan.most_pieces);
-      const std::int64_t joined =
-          greater(within(all / (4 * gridDim.x), 1, plan.most_joined), (all >> 30) + 1);
+      const std::int64_t joined = greater(
+          lesser(static_cast<unsigned>(lesser(all, INT32_MAX)) / (4 * gridDim.x), plan.most_joined),
+          (all >> 30) + 1);
       piece = tile * joined;
-      left = static_cast<int>(within(all - piece, 0, joined));
-      if (left == 0) return false;
+      if (piece >= all) return false;
+      if (threadIdx.x == 0) ends[1] = lesser(piece + joined, all);
+      __syncthreads();
+    } else if (plan.has_counts && tile != 0 &&
+               std::int64_t{plan.by_strips.divide(tile).quotient} * plan.segments >=
+                   list.cut().size()) {
+      return false;
     }
-    for (;; __syncthreads()) {
-      const segment_list known = list.cut();
+    for (;;) {
       heavy_chunk taken{0, 0, 0, tile};
+      int pieces = 0;
       if (pass != 0) {
-        taken = heavy.holder_of(piece, lesser(heavy.slots_in(*heavy.head), plan.most_heavy));
-      } else if (tile != 0 && std::int64_t{plan.by_strips.divide(tile).quotient} * plan.segments >=
-                                  known.size()) {
-        return false;
+        taken = heavy.holder_of(plan, piece);
+        pieces = static_cast<int>(lesser(ends[1], taken.end_piece) - piece);
+        if (threadIdx.x == 0) ends[0] = piece + pieces;
       }
-      const auto pieces = static_cast<int>(lesser(left, taken.first_piece + taken.pieces - piece));
-      if (pass != 0 && pieces <= 0) return true;
-      left -= pieces;
-      piece += pieces;
-      visit(known, taken, piece - pieces, pieces);
-      if (left == 0) return true;
+      visit(taken, piece, pieces);
+      if (pass == 0 || (piece = ends[0]) >= ends[1]) return true;
+      __syncthreads();
     }
   };
   chain.for_each_tile(take_tile, [&] {
@@ -228,9 +241,11 @@ template <class Work>
 void walk_chunks(gpu_call& gpu, const tiling& chosen, const segment_list& list,
                  const chunk_plan& plan, const Work& work) {
   const auto kernel = chunks_kernel<Work>;
-  const heavy_list heavy{gpu.zeroed_words(1),
-                         std::get<0>(gpu.scratch(room_for<heavy_chunk>{plan.most_heavy}))};
-  const tiled_launch owners = size_chain(gpu, chosen, plan.owners, list.is_late());
+  const auto [chunks, starts] =
+      gpu.scratch(room_for<std::uint64_t>{plan.most_heavy},
+                  room_for<std::int64_t>{Work::packs ? plan.most_heavy : 0});
+  const heavy_list heavy{gpu.zeroed_words(1), chunks, Work::packs ? starts : nullptr};
+  const tiled_launch owners = size_chain(gpu, chosen, plan.owners, plan.has_counts);
   const tile_chain<std::uint64_t> chain{gpu, owners.schedule, Work::packs};
   const std::int64_t helpers = lesser(plan.most_pieces, gpu.resident_blocks(kernel, chunk_threads));
   const tile_chain<std::uint64_t> drawn{gpu, {1 << 30, helpers, loop::grid_stride}, false};
@@ -239,6 +254,14 @@ void walk_chunks(gpu_call& gpu, const tiling& chosen, const segment_list& list,
     gpu.overlapping().launch(kernel, launch_config{grid_dims{helpers}, block_dims{chunk_threads}},
                              drawn, list, plan, heavy, work, pass, gpu.faults());
   }
+}
+
+template <class Work>
+void walk_chunks(gpu_call& gpu, const tiling& chosen, const segment_list& list,
+                 const chunk_request& request, const Work& work) {
+  detail::walk_chunks(
+      gpu, chosen, list,
+      plan_chunks(gpu.operation(), gpu.card(), list, request, chunk_threads * Work::each), work);
 }
 
 }  // namespace WARPFIT_ABI

@@ -28,28 +28,39 @@ struct chunk_job {
 /// A chunk's segments in shared memory, without the empty ones. So the next place lies in the same
 /// segment or in the next, and a place less its segment's start is its rank. A `Note` is whatever
 /// the operation keeps for each segment.
-template <class Note>
+template <class Note, int Each>
 struct segment_chunk {
+  static constexpr int largest_chunk = chunk_threads * Each;
+
   alignas(widest_access) int starts[largest_chunk + 1];  // relative; past the last, the largest int
   array_of<Note, largest_chunk> notes;
 
   /// The whole block calls it, and a barrier must follow.
   __device__ void clear() {
-    reinterpret_cast<int4*>(starts)[threadIdx.x] = {INT32_MAX, INT32_MAX, INT32_MAX, INT32_MAX};
+    pack<int, Each> past;
+#pragma unroll
+    for (int& start : past.at) start = INT32_MAX;
+    detail::store_aligned(starts + own_thread() * Each, past);
     if (threadIdx.x == 0) starts[largest_chunk] = INT32_MAX;
   }
 
   /// The segment that holds a place. Each step is a load, a comparison and an addition.
   __device__ __forceinline__ int find(int place, int segments) const {
-    const int* found = starts;
+    unsigned bytes = 0;
     const auto step_down = [&](int from, int to) {
 #pragma unroll
-      for (int step = from; step >= to; step /= 2) found += found[step] <= place ? step : 0;
+      for (int step = from; step >= to; step /= 2) {
+        const int start =
+            *reinterpret_cast<const int*>(reinterpret_cast<const char*>(starts + step) + bytes);
+        if (start <= place) bytes += step * sizeof(int);
+      }
     };
-    if (segments > 128) step_down(largest_chunk / 2, 128);
-    if (segments > 16) step_down(64, 16);
+    if (segments > 16) {
+      if (segments > 128) step_down(largest_chunk / 2, 128);
+      step_down(64, 16);
+    }
     step_down(8, 1);
-    return static_cast<int>(found - starts);
+    return static_cast<int>(bytes / sizeof(int));
   }
 };
 

@@ -19,7 +19,7 @@ struct expand_work : chunk_work {
   T* out;
 
   __device__ auto fetch(masked_at entries, const fault_reporter& faults) const {
-    return detail::load<segments_of_thread>(in, entries, faults);
+    return detail::load<each>(in, entries, faults);
   }
 
   __device__ T note_for(const listed_segment& /*segment*/, std::int64_t /*shift*/,
@@ -27,34 +27,37 @@ struct expand_work : chunk_work {
     return value;
   }
 
-  __device__ __forceinline__ void visit(const segment_chunk<T>& chunk, const chunk_job& job,
+  __device__ __forceinline__ void visit(const segment_chunk<T, each>& chunk, const chunk_job& job,
                                         int /*pass*/, const fault_reporter& /*faults*/) const {
     T* to = out + job.first();
     const int size = job.size;
     const int segments = job.segments;
-#pragma unroll 2
-    for (int place = own_thread() * n - (n > 1 ? detail::items_into_line(to) : 0); place < size;
-         place += chunk_threads * n) {
-      int segment = chunk.find(place, segments);
+    const auto pack_at = [&](int place) {
+      const int segment = chunk.find(place, segments);
+      const int* start = chunk.starts + segment;
+      const T* value = &chunk.notes[segment];
       pack<T, n> values;
 #pragma unroll
-      for (int k = 0; k < n; ++k) detail::overwrite(values.at[k], chunk.notes[segment]);
-      if (chunk.starts[segment + 1] < place + n) {
+      for (int k = 0; k < n; ++k) detail::overwrite(values.at[k], *value);
+      if (start[1] >= place + n) return values;
 #pragma unroll
-        for (int k = 1; k < n; ++k) {
-          segment += chunk.starts[segment + 1] <= place + k ? 1 : 0;
-          detail::overwrite(values.at[k], chunk.notes[segment]);
-        }
+      for (int k = 1; k < n; ++k) {
+        if (start[1] <= place + k) ++start, ++value;
+        detail::overwrite(values.at[k], *value);
       }
-      if (n == 1 || (place >= 0 && place + n <= size)) {
-        detail::store_aligned(to + place, values);
-        continue;
-      }
-#pragma unroll
-      for (int k = 0; k < n; ++k) {
-        if (place + k >= 0 && place + k < size) detail::overwrite(to[place + k], values.at[k]);
-      }
-    }
+      return values;
+    };
+    // Whole packs start at `head`, though the warps start where the cache lines do.
+    const int head = n > 1 ? min(detail::items_to_alignment<n>(to), size) : 0;
+    const int tail = head + (size - head) / n * n;
+    int place = own_thread() * n - (n > 1 ? detail::items_into_line(to) : 0);
+    if (place < head) place += chunk_threads * n;
+#pragma unroll 1
+    for (; place < tail; place += chunk_threads * n)
+      detail::store_aligned(to + place, pack_at(place));
+    place = own_thread() < head ? own_thread() : tail + own_thread() - head;
+    if (n > 1 && place < size)
+      detail::overwrite(to[place], chunk.notes[chunk.find(place, segments)]);
   }
 };
 
@@ -63,8 +66,7 @@ void expand_elements(gpu_call& gpu, const Source& in, const segment_list& list, 
   const tiling chosen = choose_chunk_tiling(gpu, 4 * pack_items<T>);
   const std::int64_t limit = list.offsets.limit;
   const chunk_request request{chunk_threads * chosen.items_per_thread, limit, limit};
-  detail::walk_chunks(gpu, chosen, list, plan_chunks(gpu.operation(), gpu.card(), list, request),
-                      expand_work<Source, T>{{}, in, out});
+  detail::walk_chunks(gpu, chosen, list, request, expand_work<Source, T>{{}, in, out});
 }
 
 template <class Source, class T>

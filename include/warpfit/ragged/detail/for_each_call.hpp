@@ -28,7 +28,10 @@ inline namespace WARPFIT_ABI {
 template <class F, bool Ordered>
 struct loop_work : chunk_work {
   static constexpr bool is_ordered = Ordered;
-  static constexpr int resident = 4;  // f may need the registers
+
+  // A thread waits for one call of f after another, so it is threads that hide the latency.
+  static constexpr int each = 1;
+  static constexpr int resident = 6;
 
   struct alignas(widest_access) note {
     std::int64_t segment;
@@ -41,8 +44,9 @@ struct loop_work : chunk_work {
     return {segment.number, shift};
   }
 
-  __device__ __forceinline__ void visit(const segment_chunk<note>& chunk, const chunk_job& job,
-                                        int /*pass*/, const fault_reporter& /*faults*/) const {
+  __device__ __forceinline__ void visit(const segment_chunk<note, each>& chunk,
+                                        const chunk_job& job, int /*pass*/,
+                                        const fault_reporter& /*faults*/) const {
     F own = f;
     const int size = job.size;
     const int segments = job.segments;
@@ -93,11 +97,11 @@ struct runner<ragged_loop_call<F, Ordered>> {
           gpu, threads,
           searching_loop<F>{list, pack_with_cub(gpu, list), threads, gpu.faults(), call.f});
     }
-    const tiling chosen = choose_chunk_tiling(gpu, 4);
+    const tiling chosen =
+        choose_chunk_tiling(gpu, list.size() < resident_threads(gpu.device()) / 8 ? 1 : 4);
     chunk_request request{chunk_threads * chosen.items_per_thread};
-    if (list.offsets.is_uniform()) request.expected = list.size() * list.offsets.length;
-    detail::walk_chunks(gpu, chosen, list, plan_chunks(call.name, gpu.card(), list, request),
-                        loop_work<F, Ordered>{{}, call.f});
+    request.least_own = 4 * request.piece;
+    detail::walk_chunks(gpu, chosen, list, request, loop_work<F, Ordered>{{}, call.f});
   }
 #endif
 };

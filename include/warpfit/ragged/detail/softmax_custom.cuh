@@ -15,11 +15,17 @@ namespace warpfit::detail {
 
 /// A strip has `width` columns. Towards global memory, a team of threads lies across them.
 struct softmax_layout {
-  static constexpr int widest = 32;
+  static constexpr int widest = 16;
 
   divider<int> by_width;
   divider<int> by_teams;
   int pitch;  // of a column in shared memory
+
+  // From one of a thread's rows to the next. The teams are a multiple of a thread's items, which
+  // makes that step even in shared memory too.
+  int in_bytes;
+  int out_bytes;
+  int staged_step;
 };
 
 inline namespace WARPFIT_ABI {
@@ -30,13 +36,12 @@ struct softmax_work : chunk_work {
   using reducer = typename Call::reducer;
   using state = state_t<reducer>;
   using note = std::int64_t;  // where the segment begins
-  static constexpr int resident = 4;
   static constexpr int passes = 2;
   static constexpr int items = 64 / sizeof(number);
 
   Call call;
   softmax_layout layout;
-  int piece;
+  chunk_plan plan;
   state* of_pieces;  // [piece][side][column]: side 0 began earlier, and side 1 begins in the piece
 
   __device__ note note_for(const listed_segment& segment, std::int64_t /*shift*/,
@@ -44,8 +49,9 @@ struct softmax_work : chunk_work {
     return segment.begin;
   }
 
-  __device__ __forceinline__ void visit(const segment_chunk<note>& chunk, const chunk_job& job,
-                                        int pass, const fault_reporter& faults) const {
+  __device__ __forceinline__ void visit(const segment_chunk<note, each>& chunk,
+                                        const chunk_job& job, int pass,
+                                        const fault_reporter& faults) const {
     __shared__ state totals[chunk_threads];
     const int tile_rows = teams() * items;
     for (int segment = chunk.find(0, job.segments); chunk.starts[segment] < job.size;) {
@@ -71,13 +77,13 @@ struct softmax_work : chunk_work {
   struct own_cells {
     std::int64_t row;
     std::int64_t column;
-    int left;  // the rows from its first to the end
+    int count;
   };
 
   __device__ int teams() const { return layout.by_teams.divisor(); }
   __device__ int width() const { return layout.by_width.divisor(); }
 
-  __device__ static int end_of(const segment_chunk<note>& chunk, const chunk_job& job,
+  __device__ static int end_of(const segment_chunk<note, each>& chunk, const chunk_job& job,
                                int segment) {
     return min(chunk.starts[segment + 1], job.relative(job.total));
   }
@@ -85,38 +91,38 @@ struct softmax_work : chunk_work {
   __device__ own_cells cells_in(const chunk_job& job, int start, int rows) const {
     const auto [team, lane] = layout.by_width.divide(own_thread());
     const std::int64_t column = std::int64_t{job.strip} * width() + lane;
+    const int count = layout.by_teams.divide(max(rows + teams() - 1 - team, 0)).quotient;
     return {job.first() + start + team, column,
-            team < teams() && column < call.out.columns ? rows - team : 0};
+            team < teams() && column < call.out.columns ? count : 0};
   }
 
   /// Those past the end are -inf.
   template <int N>
   __device__ __forceinline__ void read(number (&x)[N], const own_cells& own,
                                        [[maybe_unused]] const fault_reporter& faults) const {
-    const auto exists = [&](int k) { return k * teams() < own.left; };
     pack<typename Call::value, 1> loaded[N] = {};
     if constexpr (Call::has_view) {
-      const listed_at rows{[&](int k) { return own.row + k * teams(); },
-                           layout.by_teams.divide(max(own.left + teams() - 1, 0)).quotient};
+      const listed_at rows{[&](int k) { return own.row + k * teams(); }, own.count};
       call.in.read(loaded, rows, [&](int /*k*/) { return own.column; }, faults);
     } else {
-      const auto* from = &call.in(own.row, own.column);
+      const auto* from = detail::pinned(&call.in(own.row, own.column));
 #pragma unroll
-      for (int k = 0; k < N; ++k, from = detail::pinned(from + teams() * call.in.row_stride)) {
-        if (exists(k)) loaded[k].at[0] = *from;
+      for (int k = 0; k < N; ++k, from = detail::advanced(from, 1, layout.in_bytes)) {
+        if (k < own.count) loaded[k].at[0] = *from;
       }
     }
 #pragma unroll
     for (int k = 0; k < N; ++k)
-      x[k] = exists(k) ? detail::convert<number>(loaded[k].at[0]) : reducer{}.identity().max;
+      x[k] = k < own.count ? detail::convert<number>(loaded[k].at[0]) : reducer{}.identity().max;
   }
 
   template <int N, class ValueAt>
   __device__ __forceinline__ void write(const own_cells& own, ValueAt value_at) const {
-    auto* to = &call.out(own.row, own.column);
+    auto* to = detail::pinned(&call.out(own.row, own.column));
 #pragma unroll
-    for (int k = 0; k < N; ++k, to = detail::pinned(to + teams() * call.out.row_stride)) {
-      if (k * teams() < own.left) *to = detail::convert<std::decay_t<decltype(*to)>>(value_at(k));
+    for (int k = 0; k < N; ++k, to = detail::advanced(to, 1, layout.out_bytes)) {
+      const auto value = detail::convert<std::decay_t<decltype(*to)>>(value_at(k));
+      if (k < own.count) *to = value;
     }
   }
 
@@ -132,15 +138,17 @@ struct softmax_work : chunk_work {
     }
   }
 
-  __device__ __forceinline__ void take_tile(const segment_chunk<note>& chunk, const chunk_job& job,
-                                            int start, int rows, state* totals,
-                                            const fault_reporter& faults) const {
+  __device__ __forceinline__ void take_tile(const segment_chunk<note, each>& chunk,
+                                            const chunk_job& job, int start, int rows,
+                                            state* totals, const fault_reporter& faults) const {
     // A spare word after each thread's values keeps those in different banks.
     __shared__ number tile[chunk_threads * (items + 1) + softmax_layout::widest * warp_lanes];
-    const auto staged = [&](int k) -> number& {
-      const auto [team, lane] = layout.by_width.divide(static_cast<int>(threadIdx.x));
-      const auto row = static_cast<unsigned>(team + k * teams());
-      return tile[lane * layout.pitch + row + row / items];
+    const auto has_team = [&] { return own_thread() < teams() * width(); };
+    // It gives the places of the thread's coalesced cells, one after another.
+    const auto staging = [&] {
+      const auto [team, lane] = layout.by_width.divide(own_thread());
+      return [at = tile + lane * layout.pitch + team + team / items, step = layout.staged_step](
+                 int /*k*/) mutable -> number& { return *cuda::std::exchange(at, at + step); };
     };
     number x[items];
     const own_cells coalesced = cells_in(job, start, rows);
@@ -148,9 +156,7 @@ struct softmax_work : chunk_work {
     prefetch(job, start + rows);
 
     const auto [column, part] = layout.by_teams.divide(own_thread());
-    const bool has_column =
-        column < width() && job.strip * std::int64_t{width()} + column < call.out.columns;
-    const int count = has_column ? min(rows - part * items, items) : 0;
+    const int count = column < width() ? min(rows - part * items, items) : 0;
     unsigned ends = count < items ? 1U << (items - 1) : 0;
     int end = 1;
     if (count > 0) {
@@ -162,22 +168,21 @@ struct softmax_work : chunk_work {
         if (end == count) break;
       }
     }
+    if (has_team()) {
+      auto staged = staging();
 #pragma unroll
-    for (int k = 0; k < items; ++k) {
-      if (k * teams() < coalesced.left) staged(k) = x[k];
+      for (int k = 0; k < items; ++k) staged(k) = x[k];
     }
     __syncthreads();
 
     number* own = tile + column * layout.pitch + part * (items + 1);
 #pragma unroll
-    for (int k = 0; k < items; ++k) x[k] = k < count ? own[k] : 0;
+    for (int k = 0; k < items; ++k) x[k] = own[k];
     detail::softmax_across_threads(x, ends, own_thread() + (end - 1) / items, totals);
 #pragma unroll
-    for (int k = 0; k < items; ++k) {
-      if (k < count) own[k] = x[k];
-    }
+    for (int k = 0; k < items; ++k) own[k] = x[k];
     __syncthreads();
-    write<items>(cells_in(job, start, rows), staged);
+    if (has_team()) write<items>(cells_in(job, start, rows), staging());
   }
 
   /// The whole block calls it. Every thread gets its column's total.
@@ -198,9 +203,9 @@ struct softmax_work : chunk_work {
   }
 
   /// The part of a long segment that lies in the job.
-  __device__ __forceinline__ void take_long(const segment_chunk<note>& chunk, const chunk_job& job,
-                                            int segment, int pass, state* totals,
-                                            const fault_reporter& faults) const {
+  __device__ __forceinline__ void take_long(const segment_chunk<note, each>& chunk,
+                                            const chunk_job& job, int segment, int pass,
+                                            state* totals, const fault_reporter& faults) const {
     const int start = chunk.starts[segment];
     const int end = end_of(chunk, job, segment);
     const bool is_cut = start < 0 || end > job.size;
@@ -212,7 +217,7 @@ struct softmax_work : chunk_work {
     const auto for_each_batch = [&](auto use) {
       own_cells own = cells_in(job, max(start, 0), min(end, job.size) - max(start, 0));
 #pragma unroll 1
-      for (; own.left > 0; own.left -= items * teams(), own.row += items * teams()) {
+      for (; own.count > 0; own.count -= items, own.row += items * teams()) {
         number x[items];
         read(x, own, faults);
         use(x, own);
@@ -220,12 +225,15 @@ struct softmax_work : chunk_work {
     };
 
     state total = reducer{}.identity();
+    const int piece = plan.piece;
     if (pass == passes) {
       const std::int64_t first = within(chunk.notes[segment] - job.start, 0, job.total - 1) / piece;
       const std::int64_t stop =
           segment + 1 < job.segments ? chunk.notes[segment + 1] - job.start : job.total;
-      for (std::int64_t k = first + team; k * piece < lesser(stop, job.total) && team < teams();
-           k += teams())
+      // Bad offsets may have listed more pieces than there is room for.
+      const std::int64_t last =
+          lesser(divide_up(lesser(stop, job.total), piece), plan.most_pieces - job.piece);
+      for (std::int64_t k = first + team; k < last && team < teams(); k += teams())
         total = reducer{}.merge(total, left_by(k, k == first));
     } else {
       for_each_batch([&](const auto& x, const own_cells& /*own*/) {
@@ -256,13 +264,22 @@ void softmax_in_chunks(gpu_call& gpu, const Call& call) {
       {{chunk_threads, work::items}, exactly(chunk_threads), exactly(work::items)});
   const std::int64_t strips = divide_up(call.out.columns, softmax_layout::widest);
   const std::int64_t width = divide_up(call.out.columns, strips);
-  const std::int64_t teams = chunk_threads / width;
+  const std::int64_t teams = chunk_threads / width / work::items * work::items;
   const std::int64_t tile_rows = teams * work::items;
   // The columns of a warp's rows start in different banks.
-  const std::int64_t pitch =
-      width == 1 ? 0
-                 : round_up(teams * (work::items + 1) - warp_lanes / width, warp_lanes) +
-                       warp_lanes / width;
+  const std::int64_t skew = warp_lanes / width;
+  const std::int64_t pitch = round_up(teams * (work::items + 1) - skew, warp_lanes) + skew;
+  const auto bytes_between = [&](const auto& rows) {
+    const std::int64_t bytes = rows.row_stride * teams * std::int64_t{sizeof *rows.data};
+    if (bytes > INT32_MAX)
+      refuse<path_refused>(call.name, "the kernel cannot take rows that lie ", rows.row_stride,
+                           " apart");
+    return static_cast<int>(bytes);
+  };
+  softmax_layout layout{divider<int>{width},     divider<int>{teams},
+                        static_cast<int>(pitch), 0,
+                        bytes_between(call.out), static_cast<int>(teams + teams / work::items)};
+  if constexpr (!Call::has_view) layout.in_bytes = bytes_between(call.in);
 
   // A giant segment's pieces each merge all of their states, so there are not many.
   constexpr std::int64_t most_pieces = 2048;
@@ -271,15 +288,11 @@ void softmax_in_chunks(gpu_call& gpu, const Call& call) {
   const segment_list list{call.offsets};
   const chunk_plan plan =
       plan_chunks(call.name, gpu.card(), list,
-                  {piece, limit, limit, 2 * tile_rows, 7 * tile_rows / 2, 1, strips, false});
+                  {piece, limit, limit, 2 * tile_rows, 7 * tile_rows / 2, 1, strips, false},
+                  chunk_threads * work::each);
   const auto [of_pieces] =
       gpu.scratch(room_for<typename work::state>{2 * plan.most_pieces * width});
-  detail::walk_chunks(gpu, chosen, list, plan,
-                      work{{},
-                           call,
-                           {divider<int>{width}, divider<int>{teams}, static_cast<int>(pitch)},
-                           plan.piece,
-                           of_pieces});
+  detail::walk_chunks(gpu, chosen, list, plan, work{{}, call, layout, plan, of_pieces});
 }
 
 }  // namespace WARPFIT_ABI
