@@ -1,0 +1,125 @@
+// Gives any keys dense ids: distinct[ids[i]] == keys[i]. Keys are integers, floating numbers, or a
+// zip of them of up to 16 bytes in all, and `distinct` has the same types. No value is reserved.
+// All NaNs are one key, and so are the two zeros.
+//
+// Ids follow first appearance, and `distinct` has that appearance's bits, unless wf::unordered is
+// given, which is faster. A short `distinct` gets what fits, and the ids and the count are still
+// right. `ids` and `count` have 32 or 64 bits.
+#pragma once
+
+#include <warpfit/core/views.hpp>
+#include <warpfit/parts/sources/view_store.hpp>
+#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/detail/read_back.hpp>
+
+namespace warpfit {
+namespace detail {
+
+inline constexpr int largest_key = 16;
+
+struct key_column {
+  const void* keys;
+  void* distinct;
+  int bytes;
+  std::uint64_t infinity;  // its bits; 0 for an integer
+};
+
+struct factorize_request {
+  const char* name;
+  span<const key_column> columns;
+  late_count count;
+  integer_output ids;
+  std::int64_t room;  // in `distinct`
+  integer_output found;
+  bool is_ordered;
+};
+
+void factorize_erased(gpu_policy policy, const factorize_request& request);
+void factorize_erased(host_policy policy, const factorize_request& request);
+
+template <class T>
+key_column key_column_of(span<const T> keys, T* distinct) {
+  return {keys.data(), distinct, sizeof(T),
+          std::is_same_v<T, double>          ? 0x7ff0000000000000U
+          : std::is_same_v<T, float>         ? 0x7f800000U
+          : std::is_same_v<T, __nv_bfloat16> ? 0x7f80U
+          : std::is_same_v<T, __half>        ? 0x7c00U
+                                             : 0};
+}
+
+/// So many different keys at most.
+inline std::int64_t most_distinct(std::int64_t size, int key_bytes) {
+  return key_bytes < 8 ? lesser(size, std::int64_t{1} << 8 * key_bytes) : size;
+}
+
+inline namespace WARPFIT_ABI {
+
+template <class Policy, class... Ins, class Ids, class... Ts, class Count, std::size_t... K>
+void checked_factorize(Policy policy, const cuda::std::tuple<Ins...>& keys, Ids& ids,
+                       const cuda::std::tuple<strided<Ts>...>& distinct, Count& count,
+                       bool is_ordered, std::index_sequence<K...> /*columns*/) {
+  using cuda::std::get;
+  constexpr const char* name = "factorize";
+  static_assert(((is_number<Ts> && sizeof(Ts) <= 8) && ...) && (sizeof(Ts) + ...) <= largest_key,
+                "warpfit: keys are numbers of up to 64 bits, or a zip of up to 16 bytes of them");
+  const std::int64_t size = get<0>(keys).size();
+  const std::int64_t most = most_distinct(size, (sizeof(Ts) + ...));
+  const integer_output numbers = detail::integer_output_of(name, "ids", ids, most);
+  const integer_output found = detail::integer_output_of(name, "count", count, most);
+  detail::check_sizes(name, "keys", keys, "the zip's first range", size);
+  detail::check_sizes(name, "distinct", distinct, "the zip's first range", get<0>(distinct).rows);
+  check_size(name, "ids", numbers.size, "keys", size);
+  check_size(name, "count", found.size, "the result", 1);
+  detail::check_arguments(
+      policy, name, detail::regions_of("keys", keys), detail::writes("ids", numbers.values()),
+      detail::writes("distinct", get<K>(distinct))..., detail::writes("count", found.values()));
+  const late_count entries = detail::count_of(keys);
+  view_store store{policy, name};
+  const std::array columns{
+      detail::key_column_of(store.stored(get<K>(keys), entries), get<K>(distinct).data)...};
+  factorize_erased(policy, {name, detail::span_of(columns), entries, numbers, get<0>(distinct).rows,
+                            found, is_ordered});
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace detail
+
+namespace qualified {
+inline namespace WARPFIT_ABI {
+
+/// Writes the number of different keys to `count`, a range of one integer, and does not wait.
+template <class Policy, class Keys, class Ids, class Distinct, class Count, class... Options,
+          std::enable_if_t<!std::is_same_v<std::decay_t<Count>, detail::unordered_option>, int> = 0>
+void factorize(const Policy& policy, Keys&& keys, Ids&& ids, Distinct&& distinct, Count&& count,
+               const Options&... /*options*/) {
+  using namespace detail::takes;
+  detail::accepted_options<detail::ordering_kind>::check<Options...>();
+  if constexpr (detail::are_accepted<detail::argument::of_any_type::keys<Keys, views | zips>,
+                                     detail::argument::ids<Ids>,
+                                     detail::argument::distinct<Distinct, zips>,
+                                     detail::argument::count<Count>>()) {
+    const auto from = detail::inputs_of(keys);
+    const auto to = detail::output_rows_of_each(distinct);
+    constexpr bool types_agree = detail::have_one_type(decltype(&from){}, decltype(&to){});
+    static_assert(types_agree, "warpfit: `distinct` must have the types of the keys");
+    if constexpr (types_agree) {
+      detail::checked_factorize(
+          detail::policy_of(policy), from, ids, to, count, sizeof...(Options) == 0,
+          std::make_index_sequence<cuda::std::tuple_size_v<decltype(from)>>{});
+    }
+  }
+}
+
+/// Waits, and returns that number.
+template <class Policy, class Keys, class Ids, class Distinct, class... Options,
+          std::enable_if_t<(std::is_same_v<Options, detail::unordered_option> && ...), int> = 0>
+std::int64_t factorize(const Policy& policy, Keys&& keys, Ids&& ids, Distinct&& distinct,
+                       const Options&... options) {
+  return detail::wait_for_value<std::int64_t>(
+      detail::policy_of(policy), "factorize",
+      [&](auto count) { qualified::factorize(policy, keys, ids, distinct, count, options...); });
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace qualified
+}  // namespace warpfit

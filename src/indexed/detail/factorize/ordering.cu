@@ -1,0 +1,118 @@
+#include "indexed/detail/factorize/ordering.cuh"
+
+namespace warpfit::detail {
+namespace {
+
+constexpr int threads = 256;
+constexpr int batch = 8;
+
+__global__ void clear_firsts_kernel(const __grid_constant__ factorize_call call,
+                                    first_appearances firsts) {
+  await_earlier_kernel();
+  for (const std::int64_t word : grid_stride(firsts.words_for(call.size()))) firsts.bits[word] = 0;
+}
+
+__global__ void mark_firsts_kernel(hash_table table, first_appearances firsts) {
+  await_earlier_kernel();
+  for (const std::int64_t slot : grid_stride(table.state->capacity + 1)) {
+    const unsigned long long first = table.slots[slot].value;
+    if (first != hash_slot::unset) firsts.mark(static_cast<std::int64_t>(first));
+  }
+}
+
+// A scan of the words' bits, of which the total is the count.
+__global__ void __launch_bounds__(threads)
+    count_firsts_kernel(const __grid_constant__ tile_chain<std::int64_t> chain,
+                        const __grid_constant__ factorize_call call, first_appearances firsts) {
+  await_earlier_kernel();
+  const sum_reducer<std::int64_t> adds{};
+  chain.for_each_tile([&](unsigned tile) {
+    const std::int64_t words = firsts.words_for(call.size());
+    if (std::int64_t{tile} * threads * batch >= words) return false;
+    const std::int64_t own = (std::int64_t{tile} * threads + threadIdx.x) * batch;
+    int counts[batch];
+    std::int64_t sum = 0;
+#pragma unroll
+    for (int k = 0; k < batch; ++k)
+      sum += counts[k] = own + k < words ? __popcll(firsts.bits[own + k]) : 0;
+    sum = before_thread(adds, sum,
+                        [&](std::int64_t total) { return chain.before(adds, tile, total); });
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (own + k < words) firsts.before[own + k] = sum;
+      sum += counts[k];
+      if (own + k == words - 1) call.found.store(0, sum);
+    }
+    return true;
+  });
+}
+
+__global__ void number_slots_kernel(const __grid_constant__ factorize_call call, hash_table table,
+                                    first_appearances firsts, integer_output of_slots) {
+  await_earlier_kernel();
+  for (const std::int64_t slot : grid_stride(table.state->capacity + 1)) {
+    const auto first = static_cast<std::int64_t>(table.slots[slot].value);
+    const std::int64_t id = first == absent ? 0 : firsts.id_at(first);
+    of_slots.store(slot, id);
+    if (first != absent) call.keep(first, id);
+  }
+}
+
+template <class Id>
+__global__ void replace_slots_kernel(late_count count, span<Id> ids, const Id* of_slots) {
+  await_earlier_kernel();
+  const std::int64_t size = count.cut(ids.size());
+  constexpr std::int64_t tile = threads * batch;
+  for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
+    const spaced_at<std::int64_t> where{first, static_cast<int>(threadIdx.x), threads,
+                                        static_cast<int>(lesser(size - first, tile))};
+    Id held[batch];
+#pragma unroll
+    for (int k = 0; k < batch; ++k) held[k] = where.has(k) ? __ldcs(&ids[where(k)]) : 0;
+#pragma unroll
+    for (Id& id : held) id = __ldg(of_slots + id);
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (where.has(k)) __stcs(&ids[where(k)], held[k]);
+    }
+  }
+}
+
+}  // namespace
+
+id_ordering::id_ordering(gpu_call& gpu, const factorize_call& call, std::int64_t capacity) {
+  if (!call.is_ordered) return;
+  const std::int64_t words = first_appearances::words_for(call.work());
+  std::byte* of_slots = nullptr;
+  std::tie(firsts_.bits, firsts_.before, of_slots) =
+      gpu.scratch(room_for<unsigned long long>{words}, room_for<std::int64_t>{words},
+                  room_for<std::byte>{(capacity + 1) * call.ids.width});
+  of_slots_ = {of_slots, capacity + 1, call.ids.width};
+  const tiled_launch tiled =
+      size_chain(gpu, {threads, batch}, divide_up(words, threads * batch), call.count.is_set());
+  counting_ = tiled.config;
+  chain_.emplace(gpu, tiled.schedule);
+}
+
+void id_ordering::renumber(gpu_call& gpu, const factorize_call& call,
+                           const hash_table& table) const {
+  const auto striding = [&](std::int64_t items) {
+    const std::int64_t most = few_waves(gpu.device(), threads) / (call.count.is_set() ? 4 : 1);
+    return launch_config{grid_dims{lesser(divide_up(items, threads), most)}, block_dims{threads}};
+  };
+  gpu.overlapping().launch(clear_firsts_kernel, striding(firsts_.words_for(call.work())), call,
+                           firsts_);
+  gpu.overlapping().launch(mark_firsts_kernel, striding(of_slots_.size), table, firsts_);
+  gpu.overlapping().launch(count_firsts_kernel, counting_, chain_.value(), call, firsts_);
+  gpu.overlapping().launch(number_slots_kernel, striding(of_slots_.size), call, table, firsts_,
+                           of_slots_);
+  const auto replace = [&](auto type) {
+    using id = decltype(type);
+    gpu.launch(replace_slots_kernel<id>, striding(divide_up(call.work(), batch)), call.count,
+               span{static_cast<id*>(call.ids.data), call.ids.size},
+               static_cast<const id*>(of_slots_.data));
+  };
+  call.ids.width == 8 ? replace(0ULL) : replace(0U);
+}
+
+}  // namespace warpfit::detail

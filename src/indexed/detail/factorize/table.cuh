@@ -1,0 +1,176 @@
+// The hash table of factorize: open addressing, with linear probing from sector to sector.
+#pragma once
+
+#include <cuda/atomic>
+
+#include <warpfit/parts/sources/checked_indices.hpp>
+
+#include "indexed/detail/factorize/call.hpp"
+
+namespace warpfit::detail {
+
+/// Both start with all bits set, and never go back to that. So an old look at a slot misleads
+/// nobody, and L1 may serve the hot ones.
+struct alignas(widest_access) hash_slot {
+  static constexpr unsigned long long unset = ~0ULL;
+
+  /// The key; for one of over 8 bytes, some bits of its hash and a position that has it.
+  unsigned long long word;
+  /// The key's id, or else its lowest position so far.
+  unsigned long long value;
+};
+
+/// What the kernels of one call tell each other.
+struct table_state {
+  std::int64_t capacity;
+  unsigned long long count;
+  unsigned is_too_small;
+};
+
+/// Where a key was found.
+struct slot_found {
+  std::int64_t slot;
+  unsigned long long value;
+  bool is_new;  // this thread has put it there
+};
+
+/// The lowest of the lanes that are here with the same slot calls act(), and all get its result.
+template <class Act>
+__device__ __forceinline__ unsigned long long once_for_slot(std::int64_t slot, Act act) {
+  const unsigned peers = __match_any_sync(__activemask(), slot);
+  const int leader = __ffs(static_cast<int>(peers)) - 1;
+  return __shfl_sync(peers, lane_in_warp() == leader ? act() : 0, leader);
+}
+
+/// The slots of one sector, which are looked at together.
+struct slot_pair {
+  hash_slot at[2];
+};
+
+/// A key that its first look did not settle, and then what became of it. A warp has `N` of these in
+/// shared memory for each lane.
+struct alignas(widest_access) open_search {
+  unsigned long long word;  // and then the value
+  std::int64_t slot;        // and then its complement, if the key is new
+};
+
+struct hash_table {
+  static constexpr int position_bits = 40;
+
+  /// After so many probes, a table that could be larger is taken to be too small.
+  static constexpr int most_probes = 512;
+
+  /// An even capacity of them, and a pair more for the key that looks like `unset`.
+  hash_slot* slots;
+  std::int64_t next_capacity;  // the largest that a later attempt could have; 0 if there is none
+  table_state* state;
+
+  /// The whole warp calls it. It finds the keys that `where` has, or puts them in. False in some
+  /// lane if the table is too small.
+  ///
+  /// Most lie in their first pair, and those looks are in flight together. The warp lists the
+  /// others, so that their longer searches keep all lanes busy.
+  template <bool Wide, int N, class Where>
+  __device__ __forceinline__ bool insert(slot_found (&found)[N], const key_bits (&keys)[N],
+                                         const key_columns& columns, const Where& where,
+                                         std::int64_t capacity, open_search* searches) const {
+    unsigned long long words[N];
+    bool is_open[N];
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      const std::uint64_t hash = Wide ? hash_of(keys[k]) : mixed(keys[k].low);
+      const bool is_apart = !Wide && keys[k].low == hash_slot::unset;
+      words[k] = Wide ? hash << position_bits | where(k) : is_apart ? 0 : keys[k].low;
+      found[k] = {
+          is_apart ? capacity : static_cast<std::int64_t>(__umul64hi(hash, capacity) & ~1ULL), 0,
+          false};
+      is_open[k] = where.has(k);
+    }
+    if constexpr (!Wide) {
+#pragma unroll
+      for (int k = 0; k < N; ++k) {
+        const auto [first, second] = look_at(found[k].slot).at;
+        const bool is_second = second.word == words[k];
+        found[k].slot += is_second ? 1 : 0;
+        if (is_open[k]) found[k].value = is_second ? second.value : first.value;
+        is_open[k] &= !is_second & (first.word != words[k]);
+      }
+    }
+
+    int places[N];
+    int count = 0;
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      const unsigned lanes = __ballot_sync(all_lanes, is_open[k]);
+      places[k] = count + __popc(lanes & ((1U << lane_in_warp()) - 1));
+      count += __popc(lanes);
+      if (is_open[k]) searches[places[k]] = {words[k], found[k].slot};
+    }
+    if (count == 0) return true;
+    __syncwarp();
+    bool fits = true;
+#pragma unroll 1
+    for (int own = lane_in_warp(); own < count; own += warp_lanes)
+      fits &= search<Wide>(searches[own], columns, capacity);
+    __syncwarp();
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if (!is_open[k]) continue;
+      const auto [value, slot] = searches[places[k]];
+      found[k] = {slot < 0 ? ~slot : slot, value, slot < 0};
+    }
+    __syncwarp();
+    return fits;
+  }
+
+  /// One that fails leaves a value of 0, which nobody waits for or lowers.
+  template <bool Wide>
+  __device__ __forceinline__ bool search(open_search& open, const key_columns& columns,
+                                         std::int64_t capacity) const {
+    const unsigned long long own = open.word;
+    const auto key_in = [&](unsigned long long word) {
+      return columns[static_cast<std::int64_t>(word % (1ULL << position_bits))];
+    };
+    const auto is_own = [&](unsigned long long word) {
+      return word == own ||
+             (Wide && (word ^ own) >> position_bits == 0 && key_in(word) == key_in(own));
+    };
+    std::int64_t slot = open.slot;
+    const int most = capacity < next_capacity ? most_probes : -1;
+#pragma unroll 1
+    for (int probes = 0; probes != most; ++probes, slot = slot + 2 == capacity ? 0 : slot + 2) {
+      const slot_pair pair = look_at(slot);
+#pragma unroll
+      for (int k = 0; k < 2; ++k) {
+        hash_slot seen = pair.at[k];
+        bool is_new = false;
+        if (seen.word == hash_slot::unset) {
+          seen.value = hash_slot::unset;
+          seen.word = once_for_slot(slot + k, [&] {
+            const unsigned long long before =
+                atomicCAS(&slots[slot + k].word, hash_slot::unset, own);
+            is_new = before == hash_slot::unset;
+            return is_new ? own : before;
+          });
+        }
+        if (!is_own(seen.word)) continue;
+        open = {seen.value, is_new ? ~(slot + k) : slot + k};
+        return true;
+      }
+    }
+    open.word = 0;
+    return false;
+  }
+
+  __device__ slot_pair look_at(std::int64_t slot) const {
+    const auto* from = reinterpret_cast<const uint4*>(slots + slot);
+    return {{from_bits<hash_slot>(__ldca(from)), from_bits<hash_slot>(__ldca(from + 1))}};
+  }
+
+  __device__ cuda::atomic_ref<unsigned long long, cuda::thread_scope_device> value_in(
+      std::int64_t slot) const {
+    return cuda::atomic_ref<unsigned long long, cuda::thread_scope_device>{slots[slot].value};
+  }
+};
+
+}  // namespace warpfit::detail
