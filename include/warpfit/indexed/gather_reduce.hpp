@@ -1,19 +1,12 @@
 #pragma once
 
 #include <warpfit/core/views.hpp>
+#include <warpfit/indexed/detail/weights.hpp>
 #include <warpfit/parts/segments/bags.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
 
 namespace warpfit {
 namespace detail {
-
-template <class Weighting>
-struct weigh {
-  template <class W, class T>
-  WARPFIT_HOST_DEVICE auto operator()(const W& weight, const T& entry) const {
-    return Weighting::apply(detail::convert<typename Weighting::value>(weight), entry);
-  }
-};
 
 inline namespace WARPFIT_ABI {
 
@@ -28,13 +21,7 @@ void checked_bags(Policy policy, const Table& table, const Indices& indices, bou
   const auto from = detail::rows_of(table);
   check_size(name, "out", out.rows, "offsets", detail::segments_in(offsets), "bags");
   check_size(name, "out", out.columns, "the table", from.columns, "columns");
-  if (IsWeighted) {
-    check_size(name, "weights", weights.size(), "indices", indices.size());
-    const std::int64_t heads = detail::width_of(weights);
-    if (heads < 1 || from.columns % heads != 0)
-      refuse(name, "weights has ", heads, " heads, which do not divide the table's ", from.columns,
-             " columns");
-  }
+  if (IsWeighted) detail::check_weights(name, weights, indices.size(), "the table", from.columns);
   detail::check_arguments(policy, name, detail::regions_of("table", table),
                           detail::regions_of("indices", indices),
                           detail::regions_of("weights", weights),
