@@ -1,0 +1,97 @@
+// Counting indices in a block's shared memory.
+#pragma once
+
+#include <warpfit/parts/reducers/atomic_merge.cuh>
+#include <warpfit/parts/sources/checked_indices.hpp>
+#include <warpfit/runtime/detail/gpu_call.hpp>
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+inline constexpr int counted_items = 8;  // of each thread, in one tile
+
+/// The whole block calls it. It calls visit(row) for the `size` indices from `first` on, which are
+/// at most a tile. The row may be `absent`.
+template <class Indices, class Visit>
+__device__ __forceinline__ void visit_indices(const Indices& indices, std::int64_t first, int size,
+                                              const fault_reporter& faults, Visit visit) {
+  const auto threads = static_cast<int>(blockDim.x);
+  if constexpr (std::is_same_v<Indices, checked_indices>) {
+    pack<std::int32_t, 4> rows[counted_items / 4];
+    // A warp stays together, since the two ways share out its indices differently.
+    const std::int64_t of_warp = first + warp_in_block() * warp_lanes * counted_items;
+    if (size == threads * counted_items && indices.values.is_usual(first) &&
+        __all_sync(all_lanes,
+                   indices.read_usual(rows, of_warp + 4 * lane_in_warp(), 4 * warp_lanes))) {
+#pragma unroll
+      for (int k = 0; k < counted_items; ++k) visit(static_cast<unsigned>(rows[k / 4].at[k % 4]));
+      return;
+    }
+  }
+  constexpr int batch = std::is_same_v<Indices, checked_indices> ? 4 : counted_items;
+#pragma unroll 1
+  for (int done = 0; done < counted_items; done += batch) {
+    const spaced_at<std::int64_t> where{
+        first, (warp_in_block() * counted_items + done) * warp_lanes + lane_in_warp(), warp_lanes,
+        size};
+    const auto rows = detail::load<batch>(indices, where, faults);
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (where.has(k)) visit(rows.at[k]);
+    }
+  }
+}
+
+// One wave of blocks each count in bins of their own, and add those to the output at the end.
+// Shared memory adds up a warp's increments of one word by itself, so hot bins cost nothing.
+template <class Indices>
+__global__ void __launch_bounds__(largest_block)
+    histogram_kernel(const __grid_constant__ Indices indices, late_count count,
+                     integer_output counts, const __grid_constant__ fault_reporter faults) {
+  extern __shared__ unsigned own_bins[];
+  const std::int64_t size = count.cut(indices.size());
+  const std::int64_t tile = blockDim.x * counted_items;
+  if (blockIdx.x * tile >= size) return;
+  for (unsigned bin = threadIdx.x; bin < counts.size; bin += blockDim.x) own_bins[bin] = 0;
+  __syncthreads();
+  for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
+    detail::visit_indices(indices, first, static_cast<int>(lesser(size - first, tile)), faults,
+                          [&](std::int64_t row) {
+                            if (row != absent) atomicAdd(own_bins + static_cast<unsigned>(row), 1);
+                          });
+  }
+  __syncthreads();
+  for (unsigned bin = threadIdx.x; bin < counts.size; bin += blockDim.x) {
+    const auto add_to = [&](auto* bins) {
+      using total = std::decay_t<decltype(*bins)>;
+      detail::global_merge(sum_reducer<total>{}, bins + bin, total{own_bins[bin]});
+    };
+    if (own_bins[bin] == 0) continue;
+    counts.width == 8 ? add_to(static_cast<std::uint64_t*>(counts.data))
+                      : add_to(static_cast<std::uint32_t*>(counts.data));
+  }
+}
+
+template <class Indices>
+void count_in_shared(gpu_call& gpu, const Indices& indices, const late_count& count,
+                     const integer_output& counts) {
+  const auto kernel = histogram_kernel<Indices>;
+  const byte_count shared = bytes_of<unsigned>(counts.size);
+  const tiling chosen =
+      gpu.choose_tiling({{counts.size > 4096 ? largest_block : 512, counted_items},
+                         whole_warps,
+                         exactly(counted_items)});
+  const std::int64_t repaying = divide_up(indices.size(), greater(counts.size, 1));
+  const launch_config config =
+      gpu.size_launch(chosen, tiles_for(indices.size(), chosen),
+                      lesser(repaying, gpu.resident_blocks(kernel, chosen.block_threads, shared)),
+                      shared)
+          .config;
+  if (indices.size() / greater(config.grid.x, 1) > INT32_MAX)
+    refuse<path_refused>(gpu.operation(), "a block counts up to ", INT32_MAX, " indices");
+  gpu.zero(counts.data, byte_count{counts.size * counts.width});
+  gpu.launch(kernel, config, indices, count, counts, gpu.faults());
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <warpfit/core/views.hpp>
+#include <warpfit/indexed/detail/histogram/request.hpp>
+#include <warpfit/runtime/detail/arguments.hpp>
+
+namespace warpfit::qualified {
+inline namespace WARPFIT_ABI {
+
+/// counts[k] = how many of the indices are k. There are counts.size() bins, of 32 or 64 bits. To
+/// bin values, pass wf::mapped(values, bin_of). The options are wf::skip and wf::clamp.
+template <class Policy, class Indices, class Counts, class... Options>
+void histogram(const Policy& policy, Indices&& indices, Counts&& counts,
+               const Options&... options) {
+  detail::accepted_options<detail::bounds_kind>::check<Options...>();
+  detail::refuse_fill<Options...>();
+  if constexpr (detail::are_accepted<detail::argument::indices<Indices, detail::takes::views>,
+                                     detail::argument::counts<Counts>>()) {
+    constexpr const char* name = "histogram";
+    const auto where = detail::policy_of(policy);
+    const auto entries = detail::input_of(indices);
+    const auto bins = detail::integer_output_of(name, "counts", counts, entries.size());
+    detail::check_arguments(where, name, detail::regions_of("indices", entries),
+                            detail::writes("counts", bins.values()));
+    detail::count_indices(where, name, entries, detail::mode_of(detail::bounds_option(options...)),
+                          detail::count_of(entries), bins);
+  }
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::qualified
