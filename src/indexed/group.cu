@@ -9,24 +9,41 @@
 namespace warpfit::detail {
 namespace {
 
-struct group_call {
-  const char* name;
-  checked_indices keys;
-  late_count count;
-  integer_output order;
-  integer_output offsets;
+/// Carried arrays of one or two words go through the sort's own passes. False for any others.
+bool list_words(span<const column_request> columns, carried_words& words) {
+  for (const column_request& column : columns) {
+    const auto each = static_cast<int>(column.to.element_bytes / 4);
+    const bool is_flat =
+        column.to.columns == 1 && column.from.row_stride == 1 && column.to.row_stride == 1;
+    if (!is_flat || common_word(column.to.element_bytes, column.from.data, column.to.data) < 4 ||
+        each > 2 || words.count + each > carried_words::most)
+      return false;
+    for (int w = 0; w < each; ++w) {
+      words.at[words.count++] = {static_cast<const std::uint32_t*>(column.from.data) + w,
+                                 static_cast<std::uint32_t*>(const_cast<void*>(column.to.data)) + w,
+                                 each, each};
+    }
+  }
+  return true;
+}
+
+struct group_call : group_request {
+  bool* has_carried;
 
   std::int64_t work() const { return order.size; }
-  std::string signature() const { return sort_signature(keys); }
-  ranking rank(const thresholds& card) const { return rank_sorts(card, keys); }
+  std::string signature() const {
+    return sort_signature(keys) + (carried.empty() ? "" : concat(",carry", carried.size()));
+  }
+  ranking rank(const thresholds& /*card*/) const { return rank_sorts(); }
 };
 
 struct write_offset {
   sorted_keys keys;
   integer_output offsets;
+  late_count count = {};
 
   WARPFIT_HOST_DEVICE void operator()(std::int64_t group) const {
-    offsets.store(group, keys.first_from(group, keys.sorted.order.size));
+    offsets.store(group, keys.first_from(group, count.cut(keys.sorted.order.size)));
   }
 };
 
@@ -46,7 +63,7 @@ void group_all(gpu_call& gpu, const checked_indices& keys, integer_output order,
   for_each(gpu, offsets.size, write_offset{sort_on_gpu(gpu, keys, order), offsets});
 }
 
-// The sorts need their size on the host, so they take all of the bound.
+// The other sorts need their size on the host, so they take all of the bound.
 void group_counted(gpu_call& gpu, const group_call& call) {
   const std::int64_t size = call.order.size;
   const int width = sorts_narrow(call.keys) ? 4 : 8;
@@ -57,6 +74,29 @@ void group_counted(gpu_call& gpu, const group_call& call) {
   for_each(gpu, size, write_counted_key{call, gpu.faults(), counted});
   group_all(gpu, {counted.values(), call.keys.limit, bounds_mode::skip}, positions, call.offsets);
   for_each(gpu, size, call.count, copy_position{positions.values(), call.order});
+}
+
+void group_by_radix(gpu_call& gpu, const group_call& call) {
+  carried_words words{};
+  const bool carries = list_words(call.carried, words);
+  const sorted_keys sorted = sort_by_radix(
+      gpu, {call.keys, call.count, call.order, carries ? words : carried_words{}, false});
+  for_each(gpu, call.offsets.size, write_offset{sorted, call.offsets, call.count});
+  *call.has_carried = carries;
+}
+
+template <class Policy>
+void group_and_carry(Policy policy, const group_request& request) {
+  bool has_carried = request.carried.empty();
+  dispatch(policy, group_call{request, &has_carried});
+  if (has_carried) return;
+  run_aside(policy, [&](auto side) {
+    move_erased(side, {direction::gather,
+                       request.carried,
+                       {request.order.values(), nullptr},
+                       bounds_mode::report,
+                       request.count});
+  });
 }
 
 }  // namespace
@@ -71,19 +111,18 @@ struct runner<group_call> {
   }
 
   static void on_gpu(gpu_call& gpu, const group_call& call) {
+    if (gpu.takes(routes::radix_sort)) return group_by_radix(gpu, call);
     if (call.count.is_set()) return group_counted(gpu, call);
     group_all(gpu, call.keys, call.order, call.offsets);
   }
 };
 
-void group_erased(gpu_policy policy, const checked_indices& keys, const late_count& count,
-                  integer_output order, integer_output offsets) {
-  dispatch(policy, group_call{"group", keys, count, order, offsets});
+void group_erased(gpu_policy policy, const group_request& request) {
+  group_and_carry(policy, request);
 }
 
-void group_erased(host_policy policy, const checked_indices& keys, const late_count& count,
-                  integer_output order, integer_output offsets) {
-  dispatch(policy, group_call{"group", keys, count, order, offsets});
+void group_erased(host_policy policy, const group_request& request) {
+  group_and_carry(policy, request);
 }
 
 }  // namespace warpfit::detail

@@ -28,7 +28,6 @@ thresholds thresholds_for(const device_info& device, span<const int> architectur
   t.cache_bytes = lesser(t.shared_bytes - (3 << 10), 192 << 10);
 
   t.sorted_row_bytes = scaled(1 << 29);
-  t.cub_sort_keys = scaled(1 << 22);
   t.long_tile_indices = scaled(1 << 26);
   t.merge_path_entries = scaled(24 << 20);
   return t;

@@ -141,12 +141,10 @@ TEST_P(choices, for_segments_follow_their_number_and_size) {
   EXPECT_EQ(route(1 << 28, 1000), "teams");
 }
 
-TEST_P(choices, of_a_sort_keep_the_slow_one_for_last) {
-  for (const int64_t keys : {1000, 1 << 26}) {
-    const detail::ranking ranked = detail::rank_sorts(limits, {{nullptr, keys}, 200});
-    EXPECT_EQ(first_of(ranked), keys == 1000 ? "radix_sort" : "cub_sort");
-    EXPECT_STREQ((ranked.end() - 1)->way->name, "sort_in_place");
-  }
+TEST(sort_choice, keeps_the_slow_one_for_last) {
+  const detail::ranking ranked = detail::rank_sorts();
+  EXPECT_EQ(first_of(ranked), "radix_sort");
+  EXPECT_STREQ((ranked.end() - 1)->way->name, "sort_in_place");
 }
 
 TEST(window_choice, is_for_large_tables_and_many_indices) {

@@ -1,51 +1,118 @@
 #pragma once
 
 #include <warpfit/core/views.hpp>
+#include <warpfit/indexed/detail/move/request.hpp>
 #include <warpfit/parts/sources/view_store.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
 
 namespace warpfit {
 namespace detail {
 
-void group_erased(gpu_policy policy, const checked_indices& keys, const late_count& count,
-                  integer_output order, integer_output offsets);
-void group_erased(host_policy policy, const checked_indices& keys, const late_count& count,
-                  integer_output order, integer_output offsets);
+struct carry_kind;
 
+template <class Ins, class Outs>
+struct carry_option {
+  using kind = carry_kind;
+  Ins in;
+  Outs out;
+};
+
+struct group_request {
+  const char* name;
+  checked_indices keys;
+  late_count count;
+  integer_output order;
+  integer_output offsets;
+  span<const column_request> carried = {};
+};
+
+void group_erased(gpu_policy policy, const group_request& request);
+void group_erased(host_policy policy, const group_request& request);
+
+inline namespace WARPFIT_ABI {
+
+template <class Policy, class Keys, class... Ins, class... Ts, std::size_t... K>
+void checked_group(Policy policy, const Keys& keys, bounds_mode mode, integer_output order,
+                   integer_output offsets, const cuda::std::tuple<Ins...>& in,
+                   const cuda::std::tuple<strided<Ts>...>& out,
+                   std::index_sequence<K...> /*columns*/) {
+  using cuda::std::get;
+  constexpr const char* name = "group";
+  check_size(name, "order", order.size, "keys", keys.size());
+  if (offsets.size == 0)
+    refuse(name, "offsets is empty; it needs one entry more than there are groups");
+  detail::check_sizes(name, "the carried input", in, "keys", keys.size(), "entries");
+  detail::check_sizes(name, "the carried output", out, "keys", keys.size(), "entries");
+  (check_size(name, "the carried output", get<K>(out).columns, "its input",
+              detail::width_of(get<K>(in)), "columns"),
+   ...);
+  detail::check_arguments(
+      policy, name, detail::regions_of("keys", keys), detail::regions_of("the carried input", in),
+      detail::writes("order", order.values()), detail::writes("offsets", offsets.values()),
+      detail::writes("the carried output", get<K>(out))...);
+  const late_count count = detail::count_of(keys, in);
+  view_store store{policy, name};
+  const std::array<column_request, sizeof...(K)> carried{
+      column_request{detail::reads("the carried input", store.stored(get<K>(in), count)),
+                     detail::writes("the carried output", get<K>(out)), nullptr}...};
+  group_erased(policy, {name,
+                        {detail::integers_of(store.stored(keys, count)), offsets.size - 1, mode,
+                         fault_kind::key},
+                        count,
+                        order,
+                        offsets,
+                        {carried.data(), carried.size()}});
+}
+
+}  // namespace WARPFIT_ABI
 }  // namespace detail
+
+namespace qualified {
+
+/// For group: out[k] = in[order[k]]. Both are elements, rows or zips, of any trivially copyable
+/// types.
+template <class In, class Out>
+auto carry([[maybe_unused]] In&& in, [[maybe_unused]] Out&& out) {
+  using namespace detail::takes;
+  if constexpr (detail::are_accepted<detail::argument::in<In, views | zips | rows>,
+                                     detail::argument::out<Out, zips | rows>>()) {
+    const auto from = detail::inputs_of(in);
+    const auto to = detail::output_rows_of_each(out);
+    static_assert(detail::have_one_type(decltype(&from){}, decltype(&to){}),
+                  "warpfit: wf::carry needs one element type on both sides");
+    return detail::carry_option<std::decay_t<decltype(from)>, std::decay_t<decltype(to)>>{from, to};
+  } else {
+    return detail::carry_option<cuda::std::tuple<>, cuda::std::tuple<>>{};
+  }
+}
+
+}  // namespace qualified
 
 inline namespace WARPFIT_ABI {
 
 /// Sorts the positions of `keys` stably by key into `order`, so that the positions with key g are
 /// order[offsets[g]] to order[offsets[g + 1] - 1], as gather_reduce takes them. There is one group
 /// fewer than `offsets` has entries, and a key outside them is out of range. With wf::skip such
-/// positions come last in `order`, after every group; wf::clamp is the other option.
+/// positions come last in `order`, after every group. The other options are wf::clamp and
+/// wf::carry.
 template <class Policy, class Keys, class Order, class Offsets, class... Options>
 void group(const Policy& policy, Keys&& keys, Order&& order, Offsets&& offsets,
            const Options&... options) {
-  detail::accepted_options<detail::bounds_kind>::check<Options...>();
+  detail::accepted_options<detail::bounds_kind, detail::carry_kind>::check<Options...>();
   detail::refuse_fill<Options...>();
   if constexpr (detail::are_accepted<detail::argument::keys<Keys, detail::takes::views>,
                                      detail::argument::order<Order>,
                                      detail::argument::offsets<Offsets>>()) {
     constexpr const char* name = "group";
-    const auto where = detail::policy_of(policy);
     const auto values = detail::input_of(keys);
     const auto starts = detail::integer_output_of(name, "offsets", offsets, values.size());
     const auto positions = detail::integer_output_of(name, "order", order, values.size());
-    detail::check_size(name, "order", positions.size, "keys", values.size());
-    if (starts.size == 0)
-      detail::refuse(name, "offsets is empty; it needs one entry more than there are groups");
-    detail::check_arguments(where, name, detail::regions_of("keys", values),
-                            detail::writes("order", positions.values()),
-                            detail::writes("offsets", starts.values()));
-    const detail::late_count count = detail::count_of(values);
-    detail::view_store store{where, name};
-    detail::group_erased(
-        where,
-        {detail::integers_of(store.stored(values, count)), starts.size - 1,
-         detail::mode_of(detail::bounds_option(options...)), detail::fault_kind::key},
-        count, positions, starts);
+    const auto carried = detail::option_or<detail::carry_kind>(
+        detail::carry_option<cuda::std::tuple<>, cuda::std::tuple<>>{}, options...);
+    detail::checked_group(
+        detail::policy_of(policy), values, detail::mode_of(detail::bounds_option(options...)),
+        positions, starts, carried.in, carried.out,
+        std::make_index_sequence<cuda::std::tuple_size_v<decltype(carried.in)>>{});
   }
 }
 

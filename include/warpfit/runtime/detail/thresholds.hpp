@@ -42,8 +42,6 @@ struct thresholds {
   /// Sorting repays itself for wide rows where so many bytes of the output are touched
   /// (scatter_add_rows_128).
   std::int64_t sorted_row_bytes;
-  /// CUB's sort repays its set-up above so many keys times passes (group_200).
-  std::int64_t cub_sort_keys;
   /// The kernel's longer tiles pay from so many indices on (stencil_cube).
   std::int64_t long_tile_indices;
   /// The merge path repays its launches from so many elements on (segments_mean_32).

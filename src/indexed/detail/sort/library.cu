@@ -45,6 +45,16 @@ sorted_positions sort_pairs(gpu_call& gpu, const checked_indices& indices, int b
 
 }  // namespace
 
+word_pairs sort_with_cub(gpu_call& gpu, const word_pairs& pairs, std::int64_t size, int bits) {
+  cub::DoubleBuffer<std::uint64_t> keys{pairs.keys[0], pairs.keys[1]};
+  cub::DoubleBuffer<std::uint64_t> values{pairs.values[0], pairs.values[1]};
+  run_cub(gpu, [&](void* storage, std::size_t& bytes) {
+    return cub::DeviceRadixSort::SortPairs(storage, bytes, keys, values,
+                                           static_cast<std::uint64_t>(size), 0, bits, gpu.stream());
+  });
+  return {{keys.Current(), keys.Alternate()}, {values.Current(), values.Alternate()}};
+}
+
 sorted_positions sort_with_cub(gpu_call& gpu, const checked_indices& indices, absent_keys absent_go,
                                const late_count& count, const std::uint32_t* words) {
   if (indices.values.size == 0) return {};

@@ -1,169 +1,125 @@
-// A stable radix sort, eight bits a pass. The first pass reads the caller's keys and the last
-// writes the caller's order, so a few hundred groups take one pass and no copies.
-#include <cub/block/block_radix_sort.cuh>
-#include <cub/block/block_scan.cuh>
-
-#include <warpfit/core/cub_names.cuh>
-
-#include "indexed/detail/sort/sorting.hpp"
+// A stable radix sort, of up to ten bits a pass. The first pass reads the caller's keys and the
+// last writes the caller's order, so a thousand groups take one pass and no copies, and a million
+// two.
+#include "indexed/detail/sort/radix_pass.cuh"
 
 namespace warpfit::detail {
 namespace {
 
-constexpr int digit_bits = 8;
-constexpr int digits = 1 << digit_bits;
-constexpr int threads = sort_threads;
-static_assert(threads == digits);
-constexpr int items = sort_items;
-constexpr int tile_size = threads * items;
-constexpr int most_chunks = 4 * threads;
-
-/// One pass. The entries are split into chunks of whole tiles, and a block keeps to one at a time.
+/// What a block stages beside a tile's keys: a column, or a counter for each digit of each warp.
 template <class Word>
-struct radix_pass {
-  sort_key key_of;
-  const Word* keys;  // null in the first pass
-  const Word* positions;
-  std::int64_t size;
-  std::int64_t chunk_size;
-  std::int64_t chunks;
-  int shift;
-  Word* counts;  // [digit][chunk], then a total for each digit
-
-  __device__ Word key(std::int64_t i) const {
-    return keys != nullptr ? keys[i] : static_cast<Word>(key_of(i));
-  }
-  __device__ int digit(Word key) const { return static_cast<int>((key >> shift) % digits); }
-  __device__ std::int64_t end_of(std::int64_t chunk) const {
-    return lesser((chunk + 1) * chunk_size, size);
-  }
-  __device__ Word* totals() const { return counts + digits * chunks; }
-};
-
-template <class Word>
-__global__ void count_digits_kernel(tile_schedule schedule, radix_pass<Word> pass) {
-  __shared__ unsigned counts[digits];
-  for (const std::int64_t chunk : own_tiles(schedule)) {
-    counts[threadIdx.x] = 0;
-    __syncthreads();
-#pragma unroll 4
-    for (std::int64_t i = chunk * pass.chunk_size + threadIdx.x; i < pass.end_of(chunk);
-         i += threads) {
-      atomicAdd(&counts[pass.digit(pass.key(i))], 1);
-    }
-    __syncthreads();
-    pass.counts[threadIdx.x * pass.chunks + chunk] = counts[threadIdx.x];
-  }
-}
-
-// A block for each digit turns its chunks' counts into their starts.
-template <class Word>
-__global__ void scan_digits_kernel(radix_pass<Word> pass) {
-  constexpr int each = most_chunks / threads;
-  Word* row = pass.counts + blockIdx.x * pass.chunks;
-  Word counts[each];
-  Word total = 0;
-  for (int k = 0; k < each; ++k)
-    counts[k] = threadIdx.x * each + k < pass.chunks ? row[threadIdx.x * each + k] : 0;
-  cub::BlockScan<Word, threads>{}.ExclusiveSum(counts, counts, total);
-  for (int k = 0; k < each; ++k) {
-    if (threadIdx.x * each + k < pass.chunks) row[threadIdx.x * each + k] = counts[k];
-  }
-  if (threadIdx.x == 0) pass.totals()[blockIdx.x] = total;
-}
-
-// Each tile is sorted by digit in shared memory, so that it leaves in coalesced runs. Thread d
-// keeps track of where digit d goes next.
-template <class Word>
-__global__ void __launch_bounds__(threads)
-    place_digits_kernel(tile_schedule schedule, radix_pass<Word> pass, Word* keys_out,
-                        integer_output positions_out) {
-  using sort = cub::BlockRadixSort<Word, threads, items, Word>;
-  using scan = cub::BlockScan<Word, threads>;
-  __shared__ typename sort::TempStorage sort_storage;
-  __shared__ typename scan::TempStorage scan_storage;
-  __shared__ unsigned counts[digits];
-  __shared__ Word shifts[digits];  // from a place in the sorted tile to one in the output
-  Word digit_start = pass.totals()[threadIdx.x];
-  scan{scan_storage}.ExclusiveSum(digit_start, digit_start);
-
-  for (const std::int64_t chunk : own_tiles(schedule)) {
-    Word next = digit_start + pass.counts[threadIdx.x * pass.chunks + chunk];
-    const std::int64_t end = pass.end_of(chunk);
-    for (std::int64_t base = chunk * pass.chunk_size; base < end; base += tile_size) {
-      Word keys[items];
-      Word positions[items];
-      counts[threadIdx.x] = 0;
-      __syncthreads();
-#pragma unroll
-      for (int k = 0; k < items; ++k) {
-        const std::int64_t i = base + threadIdx.x * items + k;
-        keys[k] = i < end ? pass.key(i) : ~Word{0};  // padding sorts last
-        positions[k] = i < end && pass.keys != nullptr ? pass.positions[i] : static_cast<Word>(i);
-      }
-#pragma unroll
-      for (const Word key : keys) atomicAdd(&counts[pass.digit(key)], 1);
-      sort{sort_storage}.SortBlockedToStriped(keys, positions, pass.shift, pass.shift + digit_bits);
-      Word start = counts[threadIdx.x];
-      scan{scan_storage}.ExclusiveSum(start, start);
-      shifts[threadIdx.x] = next - start;
-      next += counts[threadIdx.x];
-      __syncthreads();
-#pragma unroll
-      for (int k = 0; k < items; ++k) {
-        const unsigned place = k * threads + threadIdx.x;
-        if (base + place >= end) break;
-        const auto to =
-            static_cast<std::int64_t>(static_cast<Word>(shifts[pass.digit(keys[k])] + place));
-        keys_out[to] = keys[k];
-        positions_out.store(to, static_cast<std::int64_t>(positions[k]));
-      }
-    }
-  }
+int staged_words(const tiling& shape, int bits) {
+  return std::max(
+      shape.block_threads * shape.items_per_thread,
+      static_cast<int>(divide_up(2 * shape.block_threads / warp_lanes << bits, sizeof(Word))));
 }
 
 template <class Word>
-integer_array radix_sort(gpu_call& gpu, const checked_indices& indices, integer_output order,
-                         const tiling& chosen) {
+byte_count shared_for(const tiling& shape, int bits) {
+  return bytes_of<Word>(shape.block_threads * shape.items_per_thread +
+                        staged_words<Word>(shape, bits) + (1 << bits));
+}
+
+/// Long tiles leave in longer runs, if there are enough of them and the device has the room.
+template <class Word>
+tiling choose_shape(gpu_call& gpu, std::int64_t size) {
+  const tiling longest{most_radix_threads, most_radix_items<Word>};
+  const bool fits =
+      shared_for<Word>(longest, most_digit_bits).value() + 1024 <= gpu.card().shared_bytes;
+  if (!fits) return gpu.choose_tiling(sort_tilings);
+  const bool is_long = tiles_for(size, longest) >= gpu.device().multiprocessors;
+  return gpu.choose_tiling({is_long ? longest : sort_tilings.defaults,
+                            {sort_threads, most_radix_threads},
+                            {sort_items, most_radix_items<Word>}});
+}
+
+template <class Word>
+sorted_keys radix_sort(gpu_call& gpu, const radix_request& request) {
+  const auto& [indices, count, order, carried, keeps_keys] = request;
   const std::int64_t size = order.size;
-  const auto passes = static_cast<int>(greater(divide_up(bits_of(indices.limit), digit_bits), 1));
-  const std::int64_t chunk_size = round_up(divide_up(size, most_chunks), tile_size);
-  const std::int64_t chunks = divide_up(size, chunk_size);
-  const auto needed_from = [&](int pass_count) {
-    return room_for<Word>{passes >= pass_count ? size : 0};
-  };
-  const auto [counts, keys_a, keys_b, positions_a, positions_b] =
-      gpu.scratch(room_for<Word>{digits * (chunks + 1)}, needed_from(1), needed_from(2),
-                  needed_from(2), needed_from(3));
-  Word* const keys[] = {keys_a, keys_b};
-  Word* const positions[] = {positions_a, positions_b};
+  const tiling chosen = choose_shape<Word>(gpu, size);
+  sorted_keys sorted{{indices, gpu.faults()}, {{}, order.values()}};
+  if (size == 0) return sorted;
 
-  const tiled_launch tiled = gpu.size_launch(chosen, chunks);
-  radix_pass<Word> pass{
-      {indices, gpu.faults()}, nullptr, nullptr, size, chunk_size, chunks, 0, counts};
-  for (int p = 0; p < passes; ++p, pass.shift += digit_bits) {
-    const integer_output to =
-        p + 1 == passes ? order : integer_output{positions[p % 2], size, sizeof(Word)};
-    gpu.launch(count_digits_kernel<Word>, tiled, pass);
-    gpu.launch(scan_digits_kernel<Word>, launch_config{grid_dims{digits}, block_dims{threads}},
-               pass);
-    gpu.launch(place_digits_kernel<Word>, tiled, pass, keys[p % 2], to);
-    pass.keys = keys[p % 2];
-    pass.positions = positions[p % 2];
+  // A call that does not skip has failed if it has an absent key, so that may lie anywhere.
+  const std::int64_t last_key =
+      indices.mode == bounds_mode::skip ? indices.limit : greater(indices.limit - 1, 0);
+  const int key_bits = std::max(bits_of(last_key), 1);
+  int most_bits = bits_of(2 * chosen.block_threads) - 1;
+  while (shared_for<Word>(chosen, most_bits).value() + 1024 > gpu.card().shared_bytes &&
+         most_bits > 1)
+    --most_bits;
+  // Ten bits leave in runs of one sector, which is slower than two passes unless it is the only
+  // one.
+  if (key_bits > most_bits) most_bits = std::min(most_bits, 8);
+  const auto passes = static_cast<int>(divide_up(key_bits, most_bits));
+  const auto bits = static_cast<int>(divide_up(key_bits, passes));
+  const int digits = 1 << bits;
+  const byte_count shared = shared_for<Word>(chosen, bits);
+  if (shared.value() + 1024 > gpu.card().shared_bytes)
+    refuse<path_refused>(gpu.operation(), "the kernel needs ", shared, " of shared memory");
+  const auto place = chosen.items_per_thread == sort_items
+                         ? place_digits_kernel<Word, sort_items>
+                         : place_digits_kernel<Word, most_radix_items<Word>>;
+  const int tile_size = chosen.block_threads * chosen.items_per_thread;
+  const std::int64_t tiles = divide_up(size, tile_size);
+  const launch_config placing =
+      gpu.size_launch(chosen, tiles, gpu.resident_blocks(place, chosen.block_threads, shared),
+                      shared)
+          .config;
+  const int counting_threads = tile_size / counted_items;
+  const auto bands =
+      static_cast<int>(lesser(tiles, resident_threads(gpu.device()) / counting_threads));
+  if (size / bands > INT32_MAX)
+    refuse<path_refused>(gpu.operation(), "a block counts up to ", INT32_MAX, " keys");
+
+  const bool writes_keys = passes > 1 || keeps_keys;
+  const auto entries = [&](bool is_needed) { return is_needed ? size : 0; };
+  const auto [of_bands, of_tiles, next_tile, starts, keys_a, keys_b, positions_a, positions_b,
+              words_a, words_b] =
+      gpu.scratch(room_for<Word>{digits * (bands + 1)}, room_for<unsigned>{digits * tiles},
+                  room_for<unsigned>{1}, room_for<std::int64_t>{digits + 1},
+                  room_for<Word>{entries(writes_keys)}, room_for<Word>{entries(passes > 1)},
+                  room_for<Word>{entries(passes > 1)}, room_for<Word>{entries(passes > 2)},
+                  room_for<std::uint32_t>{carried.count * entries(passes > 1)},
+                  room_for<std::uint32_t>{carried.count * entries(passes > 2)});
+
+  radix_pass<Word> pass{indices,   count,    static_cast<Word>(last_key),
+                        0,         bits,     tile_size,
+                        bands,     of_bands, of_tiles,
+                        next_tile, nullptr,  nullptr,
+                        {},        carried,  passes == 1 ? starts : nullptr};
+  for (int p = 0; p < passes; ++p, pass.shift += bits) {
+    const bool is_last = p + 1 == passes;
+    Word* positions = p % 2 == 0 ? positions_a : positions_b;
+    pass.keys_out = !writes_keys ? nullptr : p % 2 == 0 ? keys_a : keys_b;
+    pass.positions_out = is_last ? order : integer_output{positions, size, sizeof(Word)};
+    for (int c = 0; c < carried.count; ++c) {
+      pass.carried.at[c].to =
+          is_last ? carried.at[c].to : (p % 2 == 0 ? words_a : words_b) + c * size;
+      pass.carried.at[c].to_step = is_last ? carried.at[c].to_step : 1;
+    }
+    gpu.launch(count_digits_kernel<Word>,
+               launch_config{grid_dims{bands}, block_dims{counting_threads}}, pass, gpu.faults());
+    gpu.overlapping().launch(scan_digits_kernel<Word>,
+                             gpu.one_thread_each(digits * warp_lanes, 128), pass);
+    gpu.launch(place, placing, pass, staged_words<Word>(chosen, bits));
+
+    pass.keys = {{pass.keys_out, size, sizeof(Word)}, last_key + 1};
+    pass.positions = positions;
+    for (int c = 0; c < carried.count; ++c)
+      pass.carried.at[c] = {pass.carried.at[c].to, nullptr, 1, 1};
   }
-  return {pass.keys, size, sizeof(Word)};
+  if (writes_keys) sorted.sorted.keys = pass.keys.values;
+  sorted.starts = pass.starts_out;
+  return sorted;
 }
 
 }  // namespace
 
-sorted_keys sort_by_radix(gpu_call& gpu, const checked_indices& indices, integer_output order) {
-  const tiling chosen = gpu.choose_tiling(sort_tilings);
-  sorted_keys sorted{{indices, gpu.faults()}, {{}, order.values()}};
-  if (order.size == 0) return sorted;
-  sorted.sorted.keys = sorts_narrow(indices)
-                           ? radix_sort<std::uint32_t>(gpu, indices, order, chosen)
-                           : radix_sort<std::uint64_t>(gpu, indices, order, chosen);
-  return sorted;
+sorted_keys sort_by_radix(gpu_call& gpu, const radix_request& request) {
+  return sorts_narrow(request.indices) ? radix_sort<std::uint32_t>(gpu, request)
+                                       : radix_sort<std::uint64_t>(gpu, request);
 }
 
 }  // namespace warpfit::detail

@@ -29,16 +29,11 @@ inline std::string sort_signature(const checked_indices& indices) {
 }
 
 /// The sort in place is far slower than the others, and needs no scratch.
-inline ranking rank_sorts(const thresholds& card, const checked_indices& indices) {
-  const std::int64_t passes = divide_up(bits_of(indices.limit), 8);
-  return ranking{}
-      .prefer(routes::cub_sort, indices.size() * passes > card.cub_sort_keys)
-      .then(routes::radix_sort)
-      .then(routes::cub_sort)
-      .then(routes::sort_in_place);
+inline ranking rank_sorts() {
+  return ranking{}.then(routes::radix_sort).then(routes::cub_sort).then(routes::sort_in_place);
 }
 
-/// The hand-written sorts take one tile shape, on any grid.
+/// The tile shape that both hand-written sorts take, on any grid.
 inline constexpr int sort_threads = 256;
 inline constexpr int sort_items = 8;
 inline constexpr tiling_rules sort_tilings{
@@ -77,17 +72,50 @@ struct copy_position {
   WARPFIT_HOST_DEVICE void operator()(std::int64_t i) const { to.store(i, from[i]); }
 };
 
+/// One word of each entry, which moves with it. The steps are in words.
+struct carried_word {
+  const std::uint32_t* from;
+  std::uint32_t* to;
+  int from_step;
+  int to_step;
+};
+
+struct carried_words {
+  static constexpr int most = 4;
+
+  carried_word at[most];
+  int count;
+};
+
+struct radix_request {
+  checked_indices indices;
+  late_count count;
+  integer_output order;
+  carried_words carried = {};
+  bool keeps_keys = true;  // or else only first_from() is fast
+};
+
+/// The first of each pair of arrays has the entries, and the other is spare.
+struct word_pairs {
+  std::uint64_t* keys[2];
+  std::uint64_t* values[2];
+};
+
+/// Stably, by the keys' lowest bits.
+word_pairs sort_with_cub(gpu_call& gpu, const word_pairs& pairs, std::int64_t size, int bits);
+
 // Each of these leaves the positions in `order`.
 sorted_keys sort_on_host(host_call& host, const checked_indices& indices, integer_output order,
                          std::vector<std::int64_t>& starts);
 sorted_keys sort_with_cub(gpu_call& gpu, const checked_indices& indices, integer_output order);
-sorted_keys sort_by_radix(gpu_call& gpu, const checked_indices& indices, integer_output order);
+sorted_keys sort_by_radix(gpu_call& gpu, const radix_request& request);
 sorted_keys sort_in_place(gpu_call& gpu, const checked_indices& indices, integer_output order);
 
 inline sorted_keys sort_on_gpu(gpu_call& gpu, const checked_indices& indices,
                                integer_output order) {
   if (gpu.takes(routes::cub_sort)) return sort_with_cub(gpu, indices, order);
-  return (gpu.takes(routes::radix_sort) ? sort_by_radix : sort_in_place)(gpu, indices, order);
+  if (gpu.takes(routes::radix_sort)) return sort_by_radix(gpu, {indices, {}, order});
+  return sort_in_place(gpu, indices, order);
 }
 
 }  // namespace warpfit::detail

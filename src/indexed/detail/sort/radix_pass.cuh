@@ -1,0 +1,310 @@
+// One pass of the radix sort: three kernels count the digits of each tile, scan those counts, and
+// place the entries. A band is the consecutive tiles that one block counts.
+#pragma once
+
+#include <warpfit/indexed/detail/histogram/in_shared.cuh>
+#include <warpfit/parts/tiles/block_scan.cuh>
+#include <warpfit/parts/tiles/work_queue.cuh>
+
+#include "indexed/detail/sort/sorting.hpp"
+
+namespace warpfit::detail {
+
+inline constexpr int most_radix_threads = 512;
+inline constexpr int most_digit_bits = 10;  // a thread looks after two digits
+
+template <class Word>
+inline constexpr int most_radix_items = 64 / sizeof(Word);
+
+template <class Word>
+struct radix_pass {
+  checked_indices keys;  // the caller's in the first pass
+  late_count count;
+  Word last_key;  // what an absent one becomes
+  int shift;
+  int bits;
+  int tile_size;
+  int bands;
+  Word* of_bands;  // [band][digit], then the totals; the scan makes them counts of earlier bands
+  unsigned* of_tiles;  // [tile][digit]: the counts of the band's earlier tiles
+  unsigned* next_tile;
+
+  const Word* positions;  // null in the first pass
+  Word* keys_out;         // may be null in the last
+  integer_output positions_out;
+  carried_words carried;
+  std::int64_t* starts_out;  // of each digit, if this is the only pass
+
+  __device__ int digits() const { return 1 << bits; }
+  __device__ int digit(Word key) const { return static_cast<int>(key >> shift) & (digits() - 1); }
+  __device__ std::int64_t size() const { return count.cut(keys.size()); }
+  __device__ unsigned tiles() const { return static_cast<unsigned>(divide_up(size(), tile_size)); }
+  __device__ void prefetch(unsigned tile) const {
+    const std::int64_t base = std::int64_t{tile} * tile_size;
+    keys.values.prefetch(base, tile_size);
+    if (positions != nullptr) prefetch_to_l2(positions + base, tile_size * int{sizeof(Word)});
+#pragma unroll 1
+    for (int c = 0; c < carried.count; ++c)
+      prefetch_to_l2(carried.at[c].from + base * carried.at[c].from_step,
+                     tile_size * carried.at[c].from_step * 4);
+  }
+  __device__ unsigned band_tiles() const { return (tiles() + bands - 1) / bands; }
+};
+
+template <class Word>
+__global__ void __launch_bounds__(largest_block, detail::resident_at_most(2, largest_block))
+    count_digits_kernel(const __grid_constant__ radix_pass<Word> pass,
+                        const __grid_constant__ fault_reporter faults) {
+  __shared__ unsigned counts[1 << most_digit_bits];
+  const auto for_each_digit = [&](auto f) {
+    for (int d = static_cast<int>(threadIdx.x); d < pass.digits();
+         d += static_cast<int>(blockDim.x))
+      f(d);
+  };
+  for_each_digit([&](int d) { counts[d] = 0; });
+  const std::int64_t size = pass.size();
+  const unsigned end = min((blockIdx.x + 1) * pass.band_tiles(), pass.tiles());
+  for (unsigned tile = blockIdx.x * pass.band_tiles(); tile < end; ++tile) {
+    for_each_digit([&](int d) { pass.of_tiles[(std::size_t{tile} << pass.bits) + d] = counts[d]; });
+    __syncthreads();
+    const std::int64_t first = std::int64_t{tile} * pass.tile_size;
+    if (threadIdx.x == 0 && tile + 2 < end)
+      pass.keys.values.prefetch(first + pass.tile_size, pass.tile_size);
+    visit_indices(pass.keys, first, static_cast<int>(lesser(size - first, pass.tile_size)), faults,
+                  [&](std::int64_t row) {
+                    atomicAdd(counts + pass.digit(row == absent ? pass.last_key : row), 1);
+                  });
+    __syncthreads();
+  }
+  for_each_digit([&](int d) { pass.of_bands[(blockIdx.x << pass.bits) + d] = counts[d]; });
+}
+
+// A warp for each digit.
+template <class Word>
+__global__ void scan_digits_kernel(const __grid_constant__ radix_pass<Word> pass) {
+  await_earlier_kernel();
+  const auto digit = static_cast<int>((blockIdx.x * blockDim.x + threadIdx.x) / warp_lanes);
+  if (digit >= pass.digits()) return;
+  if (digit + lane_in_warp() == 0) *pass.next_tile = 0;
+  const int each = (pass.bands + warp_lanes - 1) / warp_lanes;
+  const int count = min(pass.bands - lane_in_warp() * each, each);
+  Word* own = pass.of_bands + (lane_in_warp() * each << pass.bits) + digit;
+  Word sum = 0;
+  for (int k = 0; k < count; ++k) sum += own[k << pass.bits];
+  const Word up_to = warp_scan(sum_reducer<Word>{}, sum, lane_in_warp());
+  if (lane_in_warp() == warp_lanes - 1) pass.of_bands[(pass.bands << pass.bits) + digit] = up_to;
+  sum = up_to - sum;
+  for (int k = 0; k < count; ++k) sum += cuda::std::exchange(own[k << pass.bits], sum);
+}
+
+/// Leaves in `peers` the lanes whose digit has this lane's value of one bit.
+__device__ __forceinline__ void keep_alike(unsigned& peers, unsigned digit, unsigned bit) {
+  asm("{.reg .pred p; .reg .b32 t; and.b32 t, %1, %2; setp.ne.u32 p, t, 0;"
+      "vote.sync.ballot.b32 t, p, 0xffffffff; @!p not.b32 t, t; and.b32 %0, %0, t;}"
+      : "+r"(peers)
+      : "r"(digit), "r"(bit));
+}
+
+/// One thread's part of a tile. A warp has consecutive entries, of which its lanes take every 32nd.
+/// The last tile is filled up with the last digit, which keeps those entries last.
+template <class Word, int N>
+struct radix_tile {
+  static constexpr int n = N;
+
+  const radix_pass<Word>& pass;
+  std::int64_t base;
+  int size;
+  Word* staged_keys;
+  Word* staged;  // the warps' counters, and later one column after another
+  Word* shifts;  // from a place in the sorted tile to one in the output
+  unsigned places[n] = {};
+
+  __device__ static std::uint16_t* counters_of(Word* memory, int warp, int digits) {
+    return reinterpret_cast<std::uint16_t*>(memory) + warp * digits;
+  }
+
+  __device__ static int first_entry() {
+    const int thread = own_thread();
+    return thread / warp_lanes * warp_lanes * n + thread % warp_lanes;
+  }
+
+  /// values[k] = value_at(first, step), for the position first + step.
+  template <class ValueAt>
+  __device__ __forceinline__ void read(Word (&values)[n], Word padding, ValueAt value_at) const {
+    const int left = size - first_entry();
+    const std::int64_t first = base + first_entry();
+#pragma unroll
+    for (int k = 0; k < n; ++k)
+      values[k] = k * warp_lanes < left ? value_at(first, k * warp_lanes) : padding;
+  }
+
+  /// The first kernel has reported any bad key.
+  __device__ __forceinline__ void load(Word (&keys)[n]) const {
+    const auto resolved = [&](std::int64_t raw) {
+      const std::int64_t row = pass.keys.in_range(raw) ? raw : pass.keys.replacement(raw);
+      return row == absent ? pass.last_key : static_cast<Word>(row);
+    };
+    const integer_array& given = pass.keys.values;
+    if (given.is_int32() && size == pass.tile_size) {
+      const int* from = pinned(given.template as<int>() + base + first_entry());
+      unsigned largest = 0;
+#pragma unroll
+      for (int k = 0; k < n; ++k) keys[k] = static_cast<unsigned>(__ldcs(from + k * warp_lanes));
+#pragma unroll
+      for (const Word key : keys) largest = max(largest, static_cast<unsigned>(key));
+      if (pass.keys.in_range(static_cast<int>(largest))) return;
+    }
+    read(keys, ~Word{},
+         [&](std::int64_t first, int step) { return resolved(given[first + step]); });
+  }
+
+  /// Gives each entry its rank among the warp's with the same digit, and leaves their counts.
+  __device__ __forceinline__ void rank_in_warp(const Word (&keys)[n]) {
+    std::uint16_t* counters = counters_of(staged, warp_in_block(), pass.digits());
+    for (int d = lane_in_warp(); 2 * d < pass.digits(); d += warp_lanes)
+      reinterpret_cast<unsigned*>(counters)[d] = 0;
+#pragma unroll
+    for (int k = 0; k < n; ++k) {
+      const int digit = pass.digit(keys[k]);
+      unsigned peers = all_lanes;
+      const auto compare = [&](int from, int to) {
+#pragma unroll
+        for (int bit = from; bit < to; ++bit) keep_alike(peers, digit, 1U << bit);
+      };
+      compare(0, 7);
+      if (pass.bits > 7) compare(7, 8);
+      if (pass.bits > 8) compare(8, most_digit_bits);
+      __syncwarp();
+      const int before = counters[digit];
+      const int rank = __popc(peers & ((1U << lane_in_warp()) - 1));
+      __syncwarp();
+      if (rank == 0) counters[digit] = before + __popc(peers);
+      places[k] = before + rank;
+    }
+  }
+
+  /// Turns the counts into starts in the sorted tile. `next` is where the thread's two digits go
+  /// in the output.
+  __device__ __forceinline__ void start_digits(const Word (&next)[2]) const {
+    const int warps = static_cast<int>(blockDim.x) / warp_lanes;
+    const int pairs = pass.digits() / 2;
+    unsigned* own = reinterpret_cast<unsigned*>(staged) + threadIdx.x;
+    const bool has_pair = threadIdx.x < pairs;
+    unsigned both = 0;
+#pragma unroll 8
+    for (int warp = 0; warp < warps && has_pair; ++warp) both += own[warp * pairs];
+    const unsigned counts[] = {both & 0xffff, both >> 16};
+    const unsigned start = before_thread(sum_reducer<unsigned>{}, counts[0] + counts[1],
+                                         [](unsigned /*total*/) { return 0U; });
+    if (!has_pair) return;
+    const unsigned starts[] = {start, start + counts[0]};
+    both = starts[0] | starts[1] << 16;
+#pragma unroll 8
+    for (int warp = 0; warp < warps; ++warp) both += cuda::std::exchange(own[warp * pairs], both);
+#pragma unroll
+    for (int d = 0; d < 2; ++d) shifts[2 * threadIdx.x + d] = next[d] - starts[d];
+  }
+
+  __device__ __forceinline__ void stage_keys(const Word (&keys)[n]) {
+    const std::uint16_t* starts = counters_of(staged, warp_in_block(), pass.digits());
+#pragma unroll
+    for (int k = 0; k < n; ++k) places[k] += starts[pass.digit(keys[k])];
+#pragma unroll
+    for (int k = 0; k < n; ++k) staged_keys[places[k]] = keys[k];
+  }
+
+  /// The whole block calls it. What read() gives goes to store(target, value, key).
+  template <class ValueAt, class Store>
+  __device__ __forceinline__ void move(ValueAt value_at, Store store) const {
+    Word values[n];
+    read(values, 0, value_at);
+    __syncthreads();
+#pragma unroll
+    for (int k = 0; k < n; ++k) staged[places[k]] = values[k];
+    __syncthreads();
+#pragma unroll 4
+    for (int place = own_thread(); place < size; place += static_cast<int>(blockDim.x)) {
+      const Word key = staged_keys[place];
+      store(static_cast<Word>(shifts[pass.digit(key)] + place), staged[place], key);
+    }
+  }
+};
+
+// A block sorts a tile by digit in shared memory, so that it leaves in runs. Blocks draw their
+// tiles in order, so the runs that share a sector or a page of DRAM meet in L2.
+template <class Word, int Items>
+__global__ void __launch_bounds__(most_radix_threads, 2)
+    place_digits_kernel(const __grid_constant__ radix_pass<Word> pass, int staged_words) {
+  extern __shared__ uint4 radix_memory[];
+  await_earlier_kernel();
+  Word* staged_keys = reinterpret_cast<Word*>(radix_memory);
+  const int digit = 2 * static_cast<int>(threadIdx.x);
+  const bool has_pair = digit < pass.digits();
+  const Word* totals = pass.of_bands + (pass.bands << pass.bits) + digit;
+  Word starts[2];
+  starts[0] = before_thread(sum_reducer<Word>{}, has_pair ? totals[0] + totals[1] : 0,
+                            [](Word /*total*/) { return Word{}; });
+  starts[1] = has_pair ? starts[0] + totals[0] : 0;
+  if (has_pair && pass.starts_out != nullptr && blockIdx.x == 0) {
+    if (digit == 0) pass.starts_out[0] = 0;
+    pass.starts_out[digit + 1] = starts[1];
+    pass.starts_out[digit + 2] = starts[1] + totals[1];
+  }
+
+  work_queue queue{pass.next_tile};
+  const unsigned tiles = pass.tiles();
+  const unsigned band_tiles = pass.band_tiles();
+  for (unsigned asked = 0, number = queue.receive(queue.ask()); number < tiles;
+       number = queue.receive(asked)) {
+    asked = queue.ask();
+    const std::int64_t base = std::int64_t{number} * pass.tile_size;
+    radix_tile<Word, Items> tile{pass,
+                                 base,
+                                 static_cast<int>(lesser(pass.size() - base, pass.tile_size)),
+                                 staged_keys,
+                                 staged_keys + pass.tile_size,
+                                 staged_keys + pass.tile_size + staged_words};
+    Word keys[Items];
+    tile.load(keys);
+    Word of_band[2] = {};
+    unsigned of_tile[2] = {};
+    if (has_pair) {
+#pragma unroll
+      for (int d = 0; d < 2; ++d) {
+        of_band[d] = pass.of_bands[(number / band_tiles << pass.bits) + digit + d];
+        of_tile[d] = pass.of_tiles[(std::size_t{number} << pass.bits) + digit + d];
+      }
+    }
+    if (const unsigned later = number + gridDim.x / 4;
+        threadIdx.x == blockDim.x - 1 && later + 1 < tiles)
+      pass.prefetch(later);
+    tile.rank_in_warp(keys);
+    __syncthreads();
+    tile.start_digits({starts[0] + of_band[0] + of_tile[0], starts[1] + of_band[1] + of_tile[1]});
+    __syncthreads();
+    tile.stage_keys(keys);
+    tile.move(
+        [&](std::int64_t first, int step) {
+          return pass.positions != nullptr ? __ldcs(pass.positions + first + step)
+                                           : static_cast<Word>(first) + step;
+        },
+        [&](Word to, Word position, Word key) {
+          if (pass.keys_out != nullptr) pass.keys_out[to] = key;
+          pass.positions_out.store(static_cast<std::int64_t>(to),
+                                   static_cast<std::int64_t>(position));
+        });
+#pragma unroll 1
+    for (int c = 0; c < pass.carried.count; ++c) {
+      const carried_word column = pass.carried.at[c];
+      tile.move(
+          [&](std::int64_t first, int step) -> Word {
+            return (column.from + first * column.from_step)[step * column.from_step];
+          },
+          [&](Word to, Word value, Word /*key*/) {
+            column.to[std::size_t{to} * column.to_step] = static_cast<std::uint32_t>(value);
+          });
+    }
+  }
+}
+
+}  // namespace warpfit::detail
