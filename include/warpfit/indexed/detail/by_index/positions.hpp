@@ -1,0 +1,128 @@
+// argmin and argmax by index, with atomics. Both ways find a position for each cell of the output.
+#pragma once
+
+#include <cuda/atomic>
+
+#include <warpfit/indexed/detail/by_index/by_atomics.hpp>
+
+namespace warpfit::detail {
+
+/// A value of 32 bits and its position as one positive, finite double, which is greater for the
+/// better entry. So one scatter_reduce of maxima finds them, and -inf stands for none.
+template <class Acc, bool Greatest>
+struct ranked_entry {
+  static constexpr int position_bits = 30;
+  static constexpr std::uint64_t last_position = (1U << position_bits) - 1;
+
+  template <class T>
+  WARPFIT_HOST_DEVICE double operator()(const T& entry, std::int64_t position) const {
+    constexpr std::uint32_t sign = 1U << 31;
+    const Acc value = detail::convert<Acc>(entry);
+    auto rank = detail::from_bits<std::uint32_t>(value == 0 ? Acc{} : value);
+    if (std::is_floating_point_v<Acc> && (rank & sign) != 0) {
+      rank = ~rank;
+    } else if (std::is_signed_v<Acc>) {
+      rank ^= sign;
+    }
+    rank = is_nan(value) ? UINT32_MAX : Greatest ? rank : ~rank;
+    return detail::from_bits<double>(std::uint64_t{rank} << position_bits |
+                                     (last_position - static_cast<std::uint64_t>(position)));
+  }
+
+  WARPFIT_HOST_DEVICE static std::int64_t position_in(double best) {
+    return best < 0 ? absent
+                    : static_cast<std::int64_t>(~from_bits<std::uint64_t>(best) & last_position);
+  }
+};
+
+/// The second pass of the other way: the lowest position that has its cell's extreme. Positions
+/// rise with time, so a look saves nearly all of the atomics.
+template <class T, class Acc, bool Greatest>
+struct claim_position {
+  strided<const T> in;
+  checked_indices indices;
+  strided<Acc> extremes;
+  strided<std::int64_t> positions;
+
+  WARPFIT_HOST_DEVICE void operator()(std::int64_t entry, std::int64_t column,
+                                      const fault_reporter& faults) const {
+    const Acc value = detail::convert<Acc>(in(entry, column));
+    const std::int64_t row = indices.at(entry, faults);
+    if (row == absent || extreme_reducer<Acc, Acc, Greatest>::beats(extremes(row, column), value))
+      return;
+    const cuda::atomic_ref<std::int64_t, cuda::thread_scope_device> lowest{positions(row, column)};
+    if (entry < lowest.load(cuda::memory_order_relaxed))
+      lowest.fetch_min(entry, cuda::memory_order_relaxed);
+  }
+
+  WARPFIT_HOST_DEVICE static std::int64_t position_in(std::int64_t lowest) {
+    return lowest == largest_count ? absent : lowest;
+  }
+};
+
+template <class Way, class Reducer, class T, class Found, class Out>
+struct finish_position {
+  strided<const T> in;
+  strided<Found> found;
+  strided<Out> out;
+
+  WARPFIT_HOST_DEVICE void operator()(std::int64_t row, std::int64_t column,
+                                      const fault_reporter& /*faults*/) const {
+    const Reducer reducer;
+    const std::int64_t position = Way::position_in(found(row, column));
+    out(row, column) = reducer.finish(
+        position == absent ? reducer.identity()
+                           : reducer.take(reducer.identity(), in(position, column), position));
+  }
+};
+
+inline namespace WARPFIT_ABI {
+
+template <class Policy, class Indices, class Tag, class In, class Out>
+void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const In& given,
+                   const strided<Out>& out) {
+  using value = value_of<In>;
+  using reducer = bound_t<Tag, value, Out>;
+  using acc = decltype(+arithmetic_t<value>{});
+  constexpr bool greatest = std::is_same_v<Tag, argmax>;
+  const auto& [policy, name, indices, mode, count, tag] = request;
+  view_store store{policy, name};
+  const auto stored = store.stored(given, count);
+  const strided<const value> in = detail::rows_of(stored);
+  const cell_range cells{out.rows, out.columns};
+
+  if constexpr (sizeof(acc) == 4 && !has_rows<In> && std::is_same_v<Policy, gpu_policy>) {
+    using way = ranked_entry<acc, greatest>;
+    if (in.rows <= std::int64_t{way::last_position}) {
+      const auto best = detail::rows_in<double>(store, out.rows, 1);
+      detail::fill_cells(policy, name, best, -cuda::std::numeric_limits<double>::infinity());
+      // While the table stays in L2, the look before each atomic is faster than windows.
+      detail::scatter_values(
+          detail::merged_by<maximum>(request),
+          qualified::mapped(warpfit::zip(stored, qualified::iota(in.rows)), way{}), best,
+          bytes_of<double>(out.rows) > policy.device().l2_cache);
+      return detail::for_each_cell(
+          policy, name, cells, finish_position<way, reducer, value, double, Out>{in, best, out});
+    }
+  }
+  using way = claim_position<value, acc, greatest>;
+  using extreme = std::conditional_t<greatest, maximum, minimum>;
+  const auto entries = store.stored(indices, count);
+  const auto extremes = detail::rows_in<acc>(store, out.rows, out.columns);
+  const auto positions = detail::rows_in<std::int64_t>(store, out.rows, out.columns);
+  detail::fill_cells(policy, name, extremes, extreme_reducer<acc, acc, greatest>{}.identity());
+  detail::fill_cells(policy, name, positions, largest_count);
+  detail::scatter_stored(
+      scatter_request<Policy, std::decay_t<decltype(entries)>, extreme>{
+          policy, name, entries, mode, count, {}},
+      stored, extremes);
+  detail::for_each_cell(
+      policy, name, {in.rows, in.columns, count},
+      way{in, {detail::integers_of(entries), out.rows, mode}, extremes, positions});
+  detail::for_each_cell(
+      policy, name, cells,
+      finish_position<way, reducer, value, std::int64_t, Out>{in, positions, out});
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail
