@@ -24,32 +24,15 @@ constexpr int first_version = 1;
 constexpr int version_with_routes = 2;
 constexpr std::size_t longest_line = 65536;
 
-constexpr std::string_view operations[] = {"add",
-                                           "copy",
-                                           "dot",
-                                           "dot_each_row",
-                                           "fill",
-                                           "for_each_index",
-                                           "gather",
-                                           "gather_lists",
-                                           "gather_reduce",
-                                           "group",
-                                           "index_plan",
-                                           "make_offsets",
-                                           "nstream",
-                                           "reduce",
-                                           "reduce_each_column",
-                                           "reduce_each_row",
-                                           "reduce_segments",
-                                           "scale",
-                                           "scan",
-                                           "scan_segments",
-                                           "scatter",
-                                           "scatter_reduce",
-                                           "select",
-                                           "transform",
-                                           "transform_reduce",
-                                           "triad"};
+// clang-format off
+constexpr std::string_view operations[] = {
+    "add", "copy", "dot", "dot_each_row", "expand", "factorize", "fill", "for_each_in_segments",
+    "for_each_index", "gather", "gather_lists", "gather_reduce", "gather_segments", "group",
+    "histogram", "index_plan", "make_offsets", "nstream", "reduce", "reduce_by_index",
+    "reduce_each_column", "reduce_each_row", "reduce_segments", "scale", "scan", "scan_segments",
+    "scatter", "scatter_reduce", "select", "softmax_segments", "transform", "transform_reduce",
+    "triad"};
+// clang-format on
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view blanks = " \t\r";

@@ -50,6 +50,13 @@ TEST(tuning_file, has_version_2_only_if_it_names_a_route) {
   EXPECT_EQ(round_trip(version_2 + version_1), version_1);
 }
 
+TEST(tuning_file, knows_the_ragged_and_the_keyed_operations) {
+  for (const char* name : {"expand", "factorize", "for_each_in_segments", "gather_segments",
+                           "histogram", "reduce_by_index", "softmax_segments"}) {
+    EXPECT_THAT(round_trip(replaced(version_1, "gather", name)), ::testing::HasSubstr(name));
+  }
+}
+
 TEST(tuning_file, a_damaged_line_is_named) {
   const std::string text = version_1;
   const auto damage = [&](const char* from, const char* to) {
