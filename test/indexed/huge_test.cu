@@ -1,47 +1,14 @@
-// Counts past 2^31 and 2^32, through every family. The data is made and checked on the device.
+// Counts past 2^31 and 2^32, through every family.
 #include <numeric>
 
-#include "support/guarded.hpp"
+#include "support/huge.cuh"
 
 namespace test {
+
+INSTANTIATE_TEST_SUITE_P(past, gpu_huge, ::testing::Values(31, 32),
+                         ::testing::PrintToStringParamName());
+
 namespace {
-
-using byte = std::uint8_t;
-
-__host__ __device__ byte pattern(int64_t i) { return static_cast<byte>(i % 251); }
-
-int64_t pattern_sum(int64_t count) {
-  return count / 251 * (250 * 251 / 2) + (count % 251) * (count % 251 - 1) / 2;
-}
-
-template <class Holds>
-__global__ void count_wrong(int64_t count, Holds holds, unsigned long long* wrong) {
-  for (const int64_t i : wf::grid_stride(count)) {
-    if (!holds(i)) atomicAdd(wrong, 1);
-  }
-}
-
-template <class Holds>
-bool holds_for_all(int64_t count, Holds holds) {
-  const auto wrong = on_gpu<unsigned long long>({0});
-  count_wrong<<<2048, 256>>>(count, holds, wrong.data());
-  return wrong.get()[0] == 0;
-}
-
-struct add_pattern {
-  byte* out;
-
-  __device__ void operator()(int64_t i) const { out[i] += pattern(i); }
-};
-
-struct has_pattern {
-  const byte* values;
-  int factor;
-
-  __device__ bool operator()(int64_t i) const {
-    return values[i] == static_cast<byte>(factor * pattern(i));
-  }
-};
 
 struct is_not_zero {
   __device__ bool operator()(byte value) const { return value != 0; }
@@ -138,15 +105,6 @@ void check_indexed(wf::gpu_policy p, wf::span<byte> a, wf::span<byte> b) {
   wf::scatter(p, on_gpu<byte>({254, 1}), far, a, wf::skip);
   EXPECT_EQ(download(wf::span(a.data() + n - 1, 1))[0], 254);
 }
-
-// The parameter is the power of two that the count passes.
-class gpu_huge : public gpu_test, public ::testing::WithParamInterface<int> {
- protected:
-  const int64_t n = (int64_t{1} << GetParam()) + 5;
-};
-
-INSTANTIATE_TEST_SUITE_P(past, gpu_huge, ::testing::Values(31, 32),
-                         ::testing::PrintToStringParamName());
 
 TEST_P(gpu_huge, each_element_is_processed_once) {
   if (!has_free_memory(3 * n)) GTEST_SKIP() << "too little memory";
@@ -314,6 +272,34 @@ TEST_P(gpu_huge, group_has_64_bit_positions) {
   check_group(gpu().custom(), {keys.data(), n}, {order.data(), n});
   EXPECT_THAT([&] { wf::group(gpu(), keys, order, gpu_room<int32_t>(252)); },
               throws_saying("32 bits", std::to_string(n)));
+}
+
+void check_keys(wf::gpu_policy p, wf::span<byte> keys, wf::span<int32_t> ids) {
+  const int64_t n = keys.size();
+  wf::fill(p, keys, 0);
+  wf::for_each_index(p, wf::domain{n}, add_pattern{keys.data()});
+  wf::fill(p, wf::span(keys.data() + n - 1, 1), 255);
+  const auto distinct = gpu_room<byte>(252);
+  EXPECT_EQ(wf::factorize(p, keys, ids, distinct), 252);
+  EXPECT_EQ(distinct.get()[251], 255);
+  EXPECT_TRUE(holds_for_all(
+      n, [=] __device__(int64_t i) { return ids[i] == (i + 1 == n ? 251 : pattern(i)); }));
+
+  const auto counts = gpu_room<int64_t>(2);
+  wf::histogram(p, keys, counts, wf::clamp);
+  const int64_t zeros = (n + 249) / 251;
+  EXPECT_THAT(counts.get(), ::testing::ElementsAre(zeros, n - zeros));
+
+  const auto best = gpu_room<wf::indexed_value<byte>>(2);
+  wf::reduce_by_index(p, keys, keys, best, wf::argmax{}, wf::clamp);
+  EXPECT_EQ(best.get()[1].index, n - 1);
+}
+
+TEST_P(gpu_huge, keys_are_numbered_counted_and_reduced) {
+  if (!has_free_memory(15 * n)) GTEST_SKIP() << "too little memory";
+  wf::buffer<byte> keys{gpu(), n};
+  wf::buffer<int32_t> ids{gpu(), n};
+  check_keys(gpu(), {keys.data(), n}, {ids.data(), n});
 }
 
 // The last position of each key wins the scatter.
