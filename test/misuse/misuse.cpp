@@ -47,6 +47,12 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   wf::scan(gpu, wf::zip(values, values), values, wf::sum{});
 #elif defined(VIEW_AS_OUTPUT)      // `out` must lie in memory
   wf::fill(gpu, wf::iota(4), 0);
+#elif defined(FLOAT_BINS)          // `indices` must be integers
+  wf::histogram(gpu, values, indices);
+#elif defined(OTHER_KEYS)          // must have the types of the keys
+  wf::factorize(gpu, indices, indices, values);
+#elif defined(MEAN_SCATTERED)      // use wf::reduce_by_index
+  wf::scatter_reduce(gpu, values, indices, values, wf::mean{});
 #elif defined(STD_PLUS)            // for std::plus pass wf::sum
   wf::reduce_segments(gpu, values, indices, values, std::plus<>{});
 #endif

@@ -42,7 +42,7 @@ struct is_odd {
 };
 struct note {
   wf::append_view<id> found;
-  __host__ __device__ void operator()(std::int64_t i) const {
+  __host__ __device__ void operator()(std::int64_t i, std::int64_t /*position*/ = 0) const {
     found.append(id{static_cast<int>(i)});
   }
 };
@@ -124,6 +124,17 @@ bool are_right(const Policy& p) {
   wf::gather(p, scanned, wf::iota(2), two);
   expect(two, 4);
 
+  wf::expand(p, two, offsets, scanned);  // 2, 2, 2, 2
+  wf::buffer<int> made{p, 3};
+  wf::buffer<id> taken{p, 4};
+  wf::gather_segments(p, scanned, offsets, wf::iota(2), taken, made);
+  wf::reduce_by_index(p, taken, indices, two, total);
+  expect(two, 8);
+  wf::buffer<int> dense{p, 4};
+  is_right &= wf::factorize(p, indices, greedy::range<int>{dense}, made) == 2;
+  wf::histogram(p, indices, made);
+  wf::group(p, indices, order, offsets, wf::carry(a, taken));
+
   const wf::index_plan plan{p, order, 4, wf::fill_with(id{9})};
   wf::gather(p, a, plan, b);
   expect(b, 8);
@@ -134,7 +145,8 @@ bool are_right(const Policy& p) {
 
   wf::append_buffer<id> found{p, 8};
   wf::for_each_index(p, wf::domain{3}, greedy::note{found.view()});
-  return is_right && found.size() == 3;
+  wf::for_each_in_segments(p, offsets, greedy::note{found.view()});
+  return is_right && found.size() == 7;
 }
 
 bool are_right_on_the_gpu() {
