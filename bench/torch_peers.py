@@ -1,4 +1,4 @@
-"""Times PyTorch on warpfit_bench's cases, and writes the results in the same JSON form.
+"""Times PyTorch and PyTorch Geometric on warpfit_bench's cases, and writes the results in the same JSON form.
 
 The shapes and distributions are those of the cases with the same names.
 """
@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 
 import torch
 from torch.nn.functional import embedding_bag
+from torch_geometric.utils import scatter, softmax
 
 # A name, the least bytes that the operation must move, and the operation.
 Case = tuple[str, int, Callable[[], object]]
@@ -49,14 +50,48 @@ def line_cases(n: int, name: str, width: int) -> Iterator[Case]:
     yield f"column_sums_{name}", 4 * (matrix.numel() + width), lambda: matrix.sum(0)
 
 
+def segments(total: int, mean: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """The lengths and the offsets of segments that hold about `total` positions."""
+    lengths = torch.randint(2 * mean + 1, (max(total // mean, 1),))
+    return lengths, torch.cat([lengths.new_zeros(1), lengths.cumsum(0)])
+
+
 def segment_cases(n: int, mean: int) -> Iterator[Case]:
-    lengths = torch.randint(2 * mean + 1, (max(n // 2 // mean, 1),))
-    offsets = torch.cat([lengths.new_zeros(1), lengths.cumsum(0)])
+    lengths, offsets = segments(n // 2, mean)
     values = torch.rand(int(offsets[-1]))
     yield (
         f"segments_mean_{mean}",
         4 * (len(values) + 2 * len(lengths)),
         lambda: torch.segment_reduce(values, "sum", offsets=offsets, unsafe=True),
+    )
+    numbers = torch.arange(len(lengths), dtype=torch.int32)
+    yield (
+        f"expand_of_{mean}",
+        4 * (len(values) + 2 * len(lengths)),
+        lambda: numbers.repeat_interleave(lengths, output_size=len(values)),
+    )
+
+
+def softmax_cases(n: int, name: str, width: int) -> Iterator[Case]:
+    """PyG takes offsets or each row's segment. Both are timed, and the faster counts."""
+    lengths, offsets = segments(n // 4 // width, 32)
+    owners = torch.arange(len(lengths)).repeat_interleave(lengths)
+    scores = torch.rand(len(owners), width)
+    ways: list[Callable[[], object]] = [
+        lambda: softmax(scores, ptr=offsets),
+        lambda: softmax(scores, owners, num_nodes=len(lengths)),
+    ]
+    yield name, 8 * scores.numel() + 4 * len(offsets), min(ways, key=median_microseconds)
+
+
+def key_cases(n: int, name: str, bins: int) -> Iterator[Case]:
+    keys, values = indices(n // 4, bins), torch.rand(n // 4)
+    yield f"histogram_{name}", n + 4 * bins, lambda: keys.bincount(minlength=bins)
+    wide_keys = keys.long()  # as PyG needs them
+    yield (
+        f"by_index_mean_{name}",
+        2 * n + 4 * bins,
+        lambda: scatter(values, wide_keys, dim_size=bins, reduce="mean"),
     )
 
 
@@ -97,6 +132,10 @@ def all_cases(n: int) -> Iterator[Case]:
         yield from line_cases(n, name, width)
     for mean in (4, 32, 1024):
         yield from segment_cases(n, mean)
+    yield from softmax_cases(n, "softmax_of_32", 1)
+    yield from softmax_cases(n, "softmax_of_32_rows_8", 8)
+    yield from key_cases(n, "256", 256)
+    yield from key_cases(n, "many", n // 256)
     yield from element_cases(n)
     for width in (3, 16, 33, 128, 1024):
         yield from row_cases(n, width)
