@@ -57,9 +57,9 @@ void add_built_in_cases(runner& run, const options& given) {
     require_memory(run, static_cast<double>(n * each), concat(n, " elements"));
     for (const bench_case& added : stream_suite(stream, n)) run.add(added, n);
     if (given.is_stream_only()) continue;
-    for (const auto family :
-         {elementwise_cases, launch_cases, reduce_cases, segment_cases, gather_cases, bag_cases,
-          scatter_reduce_cases, edge_cases, select_cases, scan_cases, view_cases}) {
+    for (const auto family : {elementwise_cases, launch_cases, reduce_cases, segment_cases,
+                              gather_cases, bag_cases, scatter_reduce_cases, edge_cases,
+                              select_cases, scan_cases, ragged_cases, key_cases, view_cases}) {
       for (const bench_case& added : family(n)) run.add(added, n);
     }
   }

@@ -1,6 +1,5 @@
 // gather_reduce, against the plain kernel, Thrust/CUB and cuSPARSE; and group.
 #include <warpfit/indexed/gather_reduce.hpp>
-#include <warpfit/indexed/group.hpp>
 
 #include "cases/shapes.cuh"
 #include "peers/bare_bags.cuh"
@@ -111,20 +110,6 @@ void prepare_heads(workload& w, int64_t edges, int64_t nodes) {
   };
 }
 
-void prepare_group(workload& w, int64_t size, int64_t groups) {
-  const auto keys = drawn(size, groups)(w);
-  const auto order = w.array<int32_t>(size);
-  const auto offsets = w.array<int32_t>(groups + 1);
-  w.bytes = bytes_held(keys, order, offsets);
-  w.measure([=](auto policy) { wf::group(policy, keys, order, offsets); });
-  w.poison_before_check(order);
-  w.poison_before_check(offsets);
-  w.is_right = for_all(w, size, [=] __host__ __device__(int64_t i) {
-    if (order[i] < 0 || order[i] >= size || segment_of(offsets, i) != keys[order[i]]) return false;
-    return i == offsets[keys[order[i]]] || order[i - 1] < order[i];
-  });
-}
-
 }  // namespace
 
 bench_case bags_case(std::string name, const integers& indices, const integers& offsets,
@@ -167,9 +152,6 @@ case_list bag_cases(int64_t n) {
   add("bags_weighted", spread::uniform, size, n / 128, {lengths::uniform, 64}, {}, true);
   add("bags_weighted_power_law", spread::uniform, size, size / 4, {lengths::power_law, size}, {},
       true);
-  cases.push_back({"group_200", [=](workload& w) { prepare_group(w, size, 200); }});
-  cases.push_back(
-      {"group_many", [=](workload& w) { prepare_group(w, size, at_least_one(n / 256)); }});
   return cases;
 }
 

@@ -21,6 +21,8 @@ case_list bag_cases(std::int64_t n);
 case_list scatter_reduce_cases(std::int64_t n);
 case_list select_cases(std::int64_t n);
 case_list scan_cases(std::int64_t n);
+case_list ragged_cases(std::int64_t n);
+case_list key_cases(std::int64_t n);
 case_list view_cases(std::int64_t n);
 case_list edge_cases(std::int64_t n);
 case_list real_cases(const real_input& input);
