@@ -17,7 +17,7 @@ int staged_words(const tiling& shape, int bits) {
 template <class Word>
 byte_count shared_for(const tiling& shape, int bits) {
   return bytes_of<Word>(shape.block_threads * shape.items_per_thread +
-                        staged_words<Word>(shape, bits) + (1 << bits));
+                        staged_words<Word>(shape, bits) + (2 << bits));
 }
 
 /// Long tiles leave in longer runs, if there are enough of them and the device has the room.

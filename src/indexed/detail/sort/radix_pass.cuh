@@ -117,7 +117,10 @@ struct radix_tile {
   Word* staged_keys;
   Word* staged;  // the warps' counters, and later one column after another
   Word* shifts;  // from a place in the sorted tile to one in the output
-  unsigned places[n] = {};
+  unsigned places[n / 2] = {};  // in the sorted tile, of 16 bits each
+
+  __device__ void add_to_place(int k, unsigned amount) { places[k / 2] += amount << 16 * (k % 2); }
+  __device__ unsigned place(int k) const { return places[k / 2] >> 16 * (k % 2) & 0xffff; }
 
   __device__ static std::uint16_t* counters_of(Word* memory, int warp, int digits) {
     return reinterpret_cast<std::uint16_t*>(memory) + warp * digits;
@@ -128,14 +131,15 @@ struct radix_tile {
     return thread / warp_lanes * warp_lanes * n + thread % warp_lanes;
   }
 
-  /// values[k] = value_at(first, step), for the position first + step.
+  __device__ std::int64_t first_position() const { return base + first_entry(); }
+
+  /// values[k] = value_at(step), for the position first_position() + step.
   template <class ValueAt>
   __device__ __forceinline__ void read(Word (&values)[n], Word padding, ValueAt value_at) const {
     const int left = size - first_entry();
-    const std::int64_t first = base + first_entry();
 #pragma unroll
     for (int k = 0; k < n; ++k)
-      values[k] = k * warp_lanes < left ? value_at(first, k * warp_lanes) : padding;
+      values[k] = k * warp_lanes < left ? value_at(k * warp_lanes) : padding;
   }
 
   /// The first kernel has reported any bad key.
@@ -146,7 +150,7 @@ struct radix_tile {
     };
     const integer_array& given = pass.keys.values;
     if (given.is_int32() && size == pass.tile_size) {
-      const int* from = pinned(given.template as<int>() + base + first_entry());
+      const int* from = pinned(given.template as<int>() + first_position());
       unsigned largest = 0;
 #pragma unroll
       for (int k = 0; k < n; ++k) keys[k] = static_cast<unsigned>(__ldcs(from + k * warp_lanes));
@@ -154,8 +158,16 @@ struct radix_tile {
       for (const Word key : keys) largest = max(largest, static_cast<unsigned>(key));
       if (pass.keys.in_range(static_cast<int>(largest))) return;
     }
-    read(keys, ~Word{},
-         [&](std::int64_t first, int step) { return resolved(given[first + step]); });
+    read(keys, ~Word{}, [&](int step) { return resolved(given[first_position() + step]); });
+  }
+
+  __device__ __forceinline__ void load_positions(Word (&positions)[n]) const {
+    if (pass.positions == nullptr) {
+      const auto first = static_cast<Word>(first_position());
+      return read(positions, 0, [&](int step) { return first + step; });
+    }
+    const Word* from = pinned(pass.positions + first_position());
+    read(positions, 0, [&](int step) { return __ldcs(from + step); });
   }
 
   /// Gives each entry its rank among the warp's with the same digit, and leaves their counts.
@@ -179,13 +191,12 @@ struct radix_tile {
       const int rank = __popc(peers & ((1U << lane_in_warp()) - 1));
       __syncwarp();
       if (rank == 0) counters[digit] = before + __popc(peers);
-      places[k] = before + rank;
+      add_to_place(k, before + rank);
     }
   }
 
-  /// Turns the counts into starts in the sorted tile. `next` is where the thread's two digits go
-  /// in the output.
-  __device__ __forceinline__ void start_digits(const Word (&next)[2]) const {
+  /// Turns the counts into starts in the sorted tile, and takes those off the shifts.
+  __device__ __forceinline__ void start_digits() const {
     const int warps = static_cast<int>(blockDim.x) / warp_lanes;
     const int pairs = pass.digits() / 2;
     unsigned* own = reinterpret_cast<unsigned*>(staged) + threadIdx.x;
@@ -202,30 +213,28 @@ struct radix_tile {
 #pragma unroll 8
     for (int warp = 0; warp < warps; ++warp) both += cuda::std::exchange(own[warp * pairs], both);
 #pragma unroll
-    for (int d = 0; d < 2; ++d) shifts[2 * threadIdx.x + d] = next[d] - starts[d];
+    for (int d = 0; d < 2; ++d) shifts[2 * threadIdx.x + d] -= starts[d];
   }
 
   __device__ __forceinline__ void stage_keys(const Word (&keys)[n]) {
     const std::uint16_t* starts = counters_of(staged, warp_in_block(), pass.digits());
 #pragma unroll
-    for (int k = 0; k < n; ++k) places[k] += starts[pass.digit(keys[k])];
+    for (int k = 0; k < n; ++k) add_to_place(k, starts[pass.digit(keys[k])]);
 #pragma unroll
-    for (int k = 0; k < n; ++k) staged_keys[places[k]] = keys[k];
+    for (int k = 0; k < n; ++k) staged_keys[place(k)] = keys[k];
   }
 
-  /// The whole block calls it. What read() gives goes to store(target, value, key).
-  template <class ValueAt, class Store>
-  __device__ __forceinline__ void move(ValueAt value_at, Store store) const {
-    Word values[n];
-    read(values, 0, value_at);
+  /// The whole block calls it. The values go to store(target, value, key).
+  template <class Store>
+  __device__ __forceinline__ void move(const Word (&values)[n], Store store) const {
     __syncthreads();
 #pragma unroll
-    for (int k = 0; k < n; ++k) staged[places[k]] = values[k];
+    for (int k = 0; k < n; ++k) staged[place(k)] = values[k];
     __syncthreads();
 #pragma unroll 4
-    for (int place = own_thread(); place < size; place += static_cast<int>(blockDim.x)) {
-      const Word key = staged_keys[place];
-      store(static_cast<Word>(shifts[pass.digit(key)] + place), staged[place], key);
+    for (int at = own_thread(); at < size; at += static_cast<int>(blockDim.x)) {
+      const Word key = staged_keys[at];
+      store(static_cast<Word>(shifts[pass.digit(key)] + at), staged[at], key);
     }
   }
 };
@@ -240,15 +249,19 @@ __global__ void __launch_bounds__(most_radix_threads, 2)
   Word* staged_keys = reinterpret_cast<Word*>(radix_memory);
   const int digit = 2 * static_cast<int>(threadIdx.x);
   const bool has_pair = digit < pass.digits();
+  Word* shifts = staged_keys + pass.tile_size + staged_words;
+  Word* starts = shifts + pass.digits();  // in the output
   const Word* totals = pass.of_bands + (pass.bands << pass.bits) + digit;
-  Word starts[2];
-  starts[0] = before_thread(sum_reducer<Word>{}, has_pair ? totals[0] + totals[1] : 0,
-                            [](Word /*total*/) { return Word{}; });
-  starts[1] = has_pair ? starts[0] + totals[0] : 0;
+  const Word start = before_thread(sum_reducer<Word>{}, has_pair ? totals[0] + totals[1] : 0,
+                                   [](Word /*total*/) { return Word{}; });
+  if (has_pair) {
+    starts[digit] = start;
+    starts[digit + 1] = start + totals[0];
+  }
   if (has_pair && pass.starts_out != nullptr && blockIdx.x == 0) {
     if (digit == 0) pass.starts_out[0] = 0;
-    pass.starts_out[digit + 1] = starts[1];
-    pass.starts_out[digit + 2] = starts[1] + totals[1];
+    pass.starts_out[digit + 1] = start + totals[0];
+    pass.starts_out[digit + 2] = start + totals[0] + totals[1];
   }
 
   work_queue queue{pass.next_tile};
@@ -263,46 +276,42 @@ __global__ void __launch_bounds__(most_radix_threads, 2)
                                  static_cast<int>(lesser(pass.size() - base, pass.tile_size)),
                                  staged_keys,
                                  staged_keys + pass.tile_size,
-                                 staged_keys + pass.tile_size + staged_words};
-    Word keys[Items];
-    tile.load(keys);
-    Word of_band[2] = {};
-    unsigned of_tile[2] = {};
+                                 shifts};
+    Word earlier[2] = {};
     if (has_pair) {
 #pragma unroll
       for (int d = 0; d < 2; ++d) {
-        of_band[d] = pass.of_bands[(number / band_tiles << pass.bits) + digit + d];
-        of_tile[d] = pass.of_tiles[(std::size_t{number} << pass.bits) + digit + d];
+        earlier[d] = pass.of_bands[(number / band_tiles << pass.bits) + digit + d] +
+                     pass.of_tiles[(std::size_t{number} << pass.bits) + digit + d];
       }
+    }
+    Word values[Items];
+    tile.load(values);
+    if (has_pair) {
+#pragma unroll
+      for (int d = 0; d < 2; ++d) shifts[digit + d] = starts[digit + d] + earlier[d];
     }
     if (const unsigned later = number + gridDim.x / 4;
         threadIdx.x == blockDim.x - 1 && later + 1 < tiles)
       pass.prefetch(later);
-    tile.rank_in_warp(keys);
+    tile.rank_in_warp(values);
     __syncthreads();
-    tile.start_digits({starts[0] + of_band[0] + of_tile[0], starts[1] + of_band[1] + of_tile[1]});
+    tile.start_digits();
     __syncthreads();
-    tile.stage_keys(keys);
-    tile.move(
-        [&](std::int64_t first, int step) {
-          return pass.positions != nullptr ? __ldcs(pass.positions + first + step)
-                                           : static_cast<Word>(first) + step;
-        },
-        [&](Word to, Word position, Word key) {
-          if (pass.keys_out != nullptr) pass.keys_out[to] = key;
-          pass.positions_out.store(static_cast<std::int64_t>(to),
-                                   static_cast<std::int64_t>(position));
-        });
+    tile.stage_keys(values);
+    tile.load_positions(values);
+    tile.move(values, [&](Word to, Word position, Word key) {
+      if (pass.keys_out != nullptr) pass.keys_out[to] = key;
+      pass.positions_out.store(static_cast<std::int64_t>(to), static_cast<std::int64_t>(position));
+    });
 #pragma unroll 1
     for (int c = 0; c < pass.carried.count; ++c) {
-      const carried_word column = pass.carried.at[c];
-      tile.move(
-          [&](std::int64_t first, int step) -> Word {
-            return (column.from + first * column.from_step)[step * column.from_step];
-          },
-          [&](Word to, Word value, Word /*key*/) {
-            column.to[std::size_t{to} * column.to_step] = static_cast<std::uint32_t>(value);
-          });
+      const carried_word& column = pass.carried.at[c];
+      const std::uint32_t* from = pinned(column.from + tile.first_position() * column.from_step);
+      tile.read(values, 0, [&](int step) -> Word { return __ldg(from + step * column.from_step); });
+      tile.move(values, [&](Word to, Word value, Word /*key*/) {
+        column.to[std::size_t{to} * column.to_step] = static_cast<std::uint32_t>(value);
+      });
     }
   }
 }
