@@ -47,15 +47,31 @@ __global__ void __launch_bounds__(threads)
   });
 }
 
+/// In the order of the positions, so that both sides stream. A warp looks at 32 words, and visits
+/// those that have a bit.
+__device__ void keep_firsts(const factorize_call& call, const first_appearances& firsts) {
+  const std::int64_t words = firsts.words_for(call.size());
+  for (const std::int64_t word : grid_stride(round_up(words, warp_lanes))) {
+    const unsigned long long own = word < words ? firsts.bits[word] : 0;
+    for (unsigned left = __ballot_sync(all_lanes, own != 0); left != 0; left &= left - 1) {
+      const int lane = __ffs(static_cast<int>(left)) - 1;
+      const unsigned long long bits = __shfl_sync(all_lanes, own, lane);
+      for (int bit = lane_in_warp(); bit < 64; bit += warp_lanes) {
+        const std::int64_t position = (word - lane_in_warp() + lane) * 64 + bit;
+        if ((bits >> bit & 1) != 0) call.keep(position, firsts.id_at(position));
+      }
+    }
+  }
+}
+
 __global__ void number_slots_kernel(const __grid_constant__ factorize_call call, hash_table table,
                                     first_appearances firsts, integer_output of_slots) {
   await_earlier_kernel();
   for (const std::int64_t slot : grid_stride(table.state->capacity + 1)) {
     const auto first = static_cast<std::int64_t>(table.slots[slot].value);
-    const std::int64_t id = first == absent ? 0 : firsts.id_at(first);
-    of_slots.store(slot, id);
-    if (first != absent) call.keep(first, id);
+    of_slots.store(slot, first == absent ? 0 : firsts.id_at(first));
   }
+  keep_firsts(call, firsts);
 }
 
 template <class Id>
