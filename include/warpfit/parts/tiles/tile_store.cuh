@@ -8,6 +8,20 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
+/// store_aligned for global memory. In this file's loops nvcc would make a store of each element.
+template <class T, int N>
+__device__ void store_vector(T* to, const pack<T, N>& values) {
+  if constexpr (N > 1 && sizeof values == sizeof(uint4)) {
+    __stwb(reinterpret_cast<uint4*>(to), detail::from_bits<uint4>(values));
+  } else if constexpr (N > 1 && sizeof values == sizeof(uint2)) {
+    __stwb(reinterpret_cast<uint2*>(to), detail::from_bits<uint2>(values));
+  } else if constexpr (N > 1 && sizeof values == sizeof(unsigned)) {
+    __stwb(reinterpret_cast<unsigned*>(to), detail::from_bits<unsigned>(values));
+  } else {
+    detail::store_aligned(to, values);
+  }
+}
+
 /// The first output is always aligned, and so are the others if `Aligned`.
 template <bool Aligned, class... Outs, class Result, int N, std::size_t... O>
 __device__ void store_results(const cuda::std::tuple<Outs*...>& out, std::int64_t position,
@@ -21,7 +35,7 @@ __device__ void store_results(const cuda::std::tuple<Outs*...>& out, std::int64_
      ...);
   }
   ((Aligned || O == 0
-        ? detail::store_aligned(cuda::std::get<O>(out) + position, cuda::std::get<O>(packs))
+        ? detail::store_vector(cuda::std::get<O>(out) + position, cuda::std::get<O>(packs))
         : detail::store_pack(cuda::std::get<O>(out) + position, cuda::std::get<O>(packs))),
    ...);
 }
