@@ -88,7 +88,7 @@ void prepare_histogram(workload& w, int64_t size, int64_t bins, spread kind) {
 
 /// The peer is a sum of the same entries, which has a result and a check of its own.
 void add_sum_peer(workload& w, wf::span<float> in, wf::span<int32_t> indices, int64_t bins,
-                  std::function<bool()> is_right) {
+                  const std::function<bool()>& is_right) {
   const auto sums = w.array<float>(bins);
   const auto has_summed = std::make_shared<bool>();
   w.peers["sum"] = [=, &w] {

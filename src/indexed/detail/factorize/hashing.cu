@@ -150,7 +150,8 @@ __global__ void __launch_bounds__(largest_block)
     const auto store = [&](auto* ids) {
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
-        if (where.has(k)) __stcs(ids + where(k), found[k].value);
+        const std::remove_pointer_t<decltype(ids)> id = found[k].value;
+        if (where.has(k)) __stcs(ids + where(k), id);
       }
     };
     call.ids.width == 8 ? store(static_cast<unsigned long long*>(call.ids.data))
