@@ -30,11 +30,30 @@ bool list_words(span<const column_request> columns, carried_words& words) {
 struct group_call : group_request {
   bool* has_carried;
 
+  /// What a sort's own passes can move. If nobody wants the positions, a word takes their place.
+  std::pair<radix_request, bool> in_passes() const {
+    radix_request request{keys, count, order, {}, false};
+    carried_words words{};
+    if (!list_words(carried, words)) return {request, false};
+    const bool replaces = !keeps_order && sorts_narrow(keys) && words.at[0].from_step == 1;
+    if (replaces) {
+      request.words = words.at[0].from;
+      request.order.data = words.at[0].to;
+    }
+    for (int w = replaces ? 1 : 0; w < words.count; ++w)
+      request.carried.at[request.carried.count++] = words.at[w];
+    return {request, true};
+  }
+
+  bool moves_one_word() const {
+    return !count.is_set() && order.width == 4 && in_passes().first.carried.count == 0;
+  }
+
   std::int64_t work() const { return order.size; }
   std::string signature() const {
     return sort_signature(keys) + (carried.empty() ? "" : concat(",carry", carried.size()));
   }
-  ranking rank(const thresholds& /*card*/) const { return rank_sorts(); }
+  ranking rank(const thresholds& /*card*/) const { return rank_sorts(keys, moves_one_word()); }
 };
 
 struct write_offset {
@@ -76,12 +95,10 @@ void group_counted(gpu_call& gpu, const group_call& call) {
   for_each(gpu, size, call.count, copy_position{positions.values(), call.order});
 }
 
-void group_by_radix(gpu_call& gpu, const group_call& call) {
-  carried_words words{};
-  const bool carries = list_words(call.carried, words);
-  const sorted_keys sorted = sort_by_radix(
-      gpu, {call.keys, call.count, call.order, carries ? words : carried_words{}, false});
-  for_each(gpu, call.offsets.size, write_offset{sorted, call.offsets, call.count});
+void group_in_passes(gpu_call& gpu, const group_call& call,
+                     sorted_keys (*sort)(gpu_call&, const radix_request&)) {
+  const auto [request, carries] = call.in_passes();
+  for_each(gpu, call.offsets.size, write_offset{sort(gpu, request), call.offsets, call.count});
   *call.has_carried = carries;
 }
 
@@ -111,7 +128,9 @@ struct runner<group_call> {
   }
 
   static void on_gpu(gpu_call& gpu, const group_call& call) {
-    if (gpu.takes(routes::radix_sort)) return group_by_radix(gpu, call);
+    if (gpu.takes(routes::radix_sort)) return group_in_passes(gpu, call, sort_by_radix);
+    if (gpu.takes(routes::cub_sort) && call.moves_one_word() && sorts_as_given(call.keys))
+      return group_in_passes(gpu, call, sort_as_given);
     if (call.count.is_set()) return group_counted(gpu, call);
     group_all(gpu, call.keys, call.order, call.offsets);
   }

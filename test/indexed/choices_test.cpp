@@ -141,10 +141,15 @@ TEST_P(choices, for_segments_follow_their_number_and_size) {
   EXPECT_EQ(route(1 << 28, 1000), "teams");
 }
 
-TEST(sort_choice, keeps_the_slow_one_for_last) {
-  const detail::ranking ranked = detail::rank_sorts();
-  EXPECT_EQ(first_of(ranked), "radix_sort");
-  EXPECT_STREQ((ranked.end() - 1)->way->name, "sort_in_place");
+TEST(sort_choice, takes_cub_for_many_groups_and_keeps_the_slow_one_for_last) {
+  const auto ranked = [](int64_t groups, bool moves_one_word) {
+    return detail::rank_sorts({{nullptr, 1 << 26, 4, true}, groups}, moves_one_word);
+  };
+  EXPECT_EQ(first_of(ranked(1024, true)), "radix_sort");
+  EXPECT_EQ(first_of(ranked(1025, false)), "radix_sort");
+  const detail::ranking many = ranked(1025, true);
+  EXPECT_EQ(first_of(many), "cub_sort");
+  EXPECT_STREQ((many.end() - 1)->way->name, "sort_in_place");
 }
 
 TEST(window_choice, is_for_large_tables_and_many_indices) {

@@ -74,6 +74,43 @@ void draw_carry(policy_test& t) {
   EXPECT_TRUE(same_bits(sorted_b.get(), expected_b));
 }
 
+template <class T>
+void draw_without_order(policy_test& t) {
+  const int64_t groups = 1 + t.random.size(8 * most_drawn);
+  const int64_t bound = t.random.size(most_drawn);
+  const index_draw keys{t.random, bound, groups};
+  const drawn_count count{t, bound};
+  const bool is_counted = t.random.one_in(3) && !keys.fails();
+  const bool has_second = t.random.one_in(2);
+  const auto in = t.put(as<int32_t>(keys.values), t.random.shift());
+  const auto offsets = t.room<int32_t>(groups + 1);
+  const auto values = t.random.values<T>(bound);
+  const auto a = t.put(values, t.random.shift());
+  const auto sorted = t.room<T>(bound, t.random.shift());
+  const auto sorted_keys = t.room<int32_t>(bound);
+  auto expected = sorted.get();
+  auto expected_keys = sorted_keys.get();
+  if (!keys.run(wf::skip, [&](auto... option) {
+        t.call([&](auto p) {
+          const auto carrying = [&](const auto& carried) {
+            is_counted ? wf::group(p, count.first(in), offsets, carried, option...)
+                       : wf::group(p, in, offsets, carried, option...);
+          };
+          has_second ? carrying(wf::carry(wf::zip(a, in), wf::zip(sorted, sorted_keys)))
+                     : carrying(wf::carry(a, sorted));
+        });
+      }))
+    return;
+  const auto [positions, starts] = grouped<int32_t>(keys, is_counted ? count.value() : bound);
+  for (std::size_t k = 0; k < positions.size(); ++k) {
+    expected[k] = values[positions[k]];
+    if (has_second) expected_keys[k] = static_cast<int32_t>(keys.values[positions[k]]);
+  }
+  EXPECT_TRUE(same_bits(offsets.get(), starts));
+  EXPECT_TRUE(same_bits(sorted.get(), expected));
+  EXPECT_TRUE(same_bits(sorted_keys.get(), expected_keys));
+}
+
 using group = policy_test;
 ON_EVERY_POLICY(group);
 
@@ -81,6 +118,11 @@ TEST_P(group, differential) { repeat({draw_group<int32_t>, draw_group<int64_t>})
 
 TEST_P(group, differential_carry) {
   repeat({draw_carry<int32_t, float>, draw_carry<double, int32_t>, draw_carry<float, blob<3>>});
+}
+
+TEST_P(group, differential_without_order) {
+  if (GetParam() == runs_on::no_scratch) return;
+  repeat({draw_without_order<float>, draw_without_order<double>, draw_without_order<blob<3>>});
 }
 
 TEST_P(group, large_draws_take_the_long_tiles) {

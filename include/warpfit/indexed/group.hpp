@@ -24,6 +24,7 @@ struct group_request {
   integer_output order;
   integer_output offsets;
   span<const column_request> carried = {};
+  bool keeps_order = true;  // or else it is scratch, which a route need not write
 };
 
 void group_erased(gpu_policy policy, const group_request& request);
@@ -32,13 +33,14 @@ void group_erased(host_policy policy, const group_request& request);
 inline namespace WARPFIT_ABI {
 
 template <class Policy, class Keys, class... Ins, class... Ts, std::size_t... K>
-void checked_group(Policy policy, const Keys& keys, bounds_mode mode, integer_output order,
-                   integer_output offsets, const cuda::std::tuple<Ins...>& in,
-                   const cuda::std::tuple<strided<Ts>...>& out,
+void checked_group(Policy policy, const Keys& keys, bounds_mode mode,
+                   const std::optional<integer_output>& kept_order, integer_output offsets,
+                   const cuda::std::tuple<Ins...>& in, const cuda::std::tuple<strided<Ts>...>& out,
                    std::index_sequence<K...> /*columns*/) {
   using cuda::std::get;
   constexpr const char* name = "group";
-  check_size(name, "order", order.size, "keys", keys.size());
+  integer_output order = kept_order.value_or(integer_output{});
+  if (kept_order) check_size(name, "order", order.size, "keys", keys.size());
   if (offsets.size == 0)
     refuse(name, "offsets is empty; it needs one entry more than there are groups");
   detail::check_sizes(name, "the carried input", in, "keys", keys.size(), "entries");
@@ -52,6 +54,11 @@ void checked_group(Policy policy, const Keys& keys, bounds_mode mode, integer_ou
       detail::writes("the carried output", get<K>(out))...);
   const late_count count = detail::count_of(keys, in);
   view_store store{policy, name};
+  if (!kept_order) {
+    const int width = keys.size() > INT32_MAX ? 8 : 4;
+    order = {store.template room<std::int32_t>(keys.size() * (width / 4)).data(), keys.size(),
+             width};
+  }
   const std::array<column_request, sizeof...(K)> carried{
       column_request{detail::reads("the carried input", store.stored(get<K>(in), count)),
                      detail::writes("the carried output", get<K>(out)), nullptr}...};
@@ -61,7 +68,21 @@ void checked_group(Policy policy, const Keys& keys, bounds_mode mode, integer_ou
                         count,
                         order,
                         offsets,
-                        {carried.data(), carried.size()}});
+                        {carried.data(), carried.size()},
+                        kept_order.has_value()});
+}
+
+template <class Policy, class Keys, class Offsets, class... Options>
+void group_with(const Policy& policy, const Keys& keys, const std::optional<integer_output>& order,
+                Offsets&& offsets, const Options&... options) {
+  accepted_options<bounds_kind, carry_kind>::check<Options...>();
+  detail::refuse_fill<Options...>();
+  const auto carried = detail::option_or<carry_kind>(
+      carry_option<cuda::std::tuple<>, cuda::std::tuple<>>{}, options...);
+  detail::checked_group(
+      detail::policy_of(policy), keys, detail::mode_of(detail::bounds_option(options...)), order,
+      detail::integer_output_of("group", "offsets", offsets, keys.size()), carried.in, carried.out,
+      std::make_index_sequence<cuda::std::tuple_size_v<decltype(carried.in)>>{});
 }
 
 }  // namespace WARPFIT_ABI
@@ -98,21 +119,23 @@ inline namespace WARPFIT_ABI {
 template <class Policy, class Keys, class Order, class Offsets, class... Options>
 void group(const Policy& policy, Keys&& keys, Order&& order, Offsets&& offsets,
            const Options&... options) {
-  detail::accepted_options<detail::bounds_kind, detail::carry_kind>::check<Options...>();
-  detail::refuse_fill<Options...>();
   if constexpr (detail::are_accepted<detail::argument::keys<Keys, detail::takes::views>,
                                      detail::argument::order<Order>,
                                      detail::argument::offsets<Offsets>>()) {
-    constexpr const char* name = "group";
     const auto values = detail::input_of(keys);
-    const auto starts = detail::integer_output_of(name, "offsets", offsets, values.size());
-    const auto positions = detail::integer_output_of(name, "order", order, values.size());
-    const auto carried = detail::option_or<detail::carry_kind>(
-        detail::carry_option<cuda::std::tuple<>, cuda::std::tuple<>>{}, options...);
-    detail::checked_group(
-        detail::policy_of(policy), values, detail::mode_of(detail::bounds_option(options...)),
-        positions, starts, carried.in, carried.out,
-        std::make_index_sequence<cuda::std::tuple_size_v<decltype(carried.in)>>{});
+    detail::group_with(policy, values,
+                       detail::integer_output_of("group", "order", order, values.size()), offsets,
+                       options...);
+  }
+}
+
+/// The same with no `order`, which is faster if only what is carried is wanted.
+template <class Policy, class Keys, class Offsets, class Ins, class Outs, class... Options>
+void group(const Policy& policy, Keys&& keys, Offsets&& offsets,
+           detail::carry_option<Ins, Outs> carried, const Options&... options) {
+  if constexpr (detail::are_accepted<detail::argument::keys<Keys, detail::takes::views>,
+                                     detail::argument::offsets<Offsets>>()) {
+    detail::group_with(policy, detail::input_of(keys), std::nullopt, offsets, carried, options...);
   }
 }
 

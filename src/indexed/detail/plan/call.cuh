@@ -25,7 +25,7 @@ struct plan_call {
 
   std::int64_t work() const { return given.values.size; }
   std::string signature() const { return sort_signature(given); }
-  ranking rank(const thresholds& /*card*/) const { return rank_sorts(); }
+  ranking rank(const thresholds& /*card*/) const { return rank_sorts(given, false); }
   bool sorts() const { return arrays.offsets.size != 0; }
 };
 

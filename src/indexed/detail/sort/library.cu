@@ -43,7 +43,48 @@ sorted_positions sort_pairs(gpu_call& gpu, const checked_indices& indices, int b
   return {{keys.Current(), size, sizeof(Word)}, {positions.Current(), size, sizeof(Word)}};
 }
 
+/// A thread for four entries: it reports their bad keys, and numbers them if there are `positions`.
+struct check_four {
+  checked_indices keys;
+  fault_reporter faults;
+  std::uint32_t* positions;
+
+  __device__ void operator()(unsigned group) const {
+    const unsigned first = 4 * group;
+    if (positions != nullptr)
+      __stwb(reinterpret_cast<uint4*>(positions) + group, {first, first + 1, first + 2, first + 3});
+    if (first + 4 <= keys.size()) {
+      const auto four = load_pack<4>(keys.values.as<unsigned>() + first);
+      if (max(max(four.at[0], four.at[1]), max(four.at[2], four.at[3])) < keys.limit) return;
+    }
+    for (unsigned i = first; i < first + 4 && i < keys.size(); ++i) keys.at(i, faults);
+  }
+};
+
 }  // namespace
+
+sorted_keys sort_as_given(gpu_call& gpu, const radix_request& request) {
+  const checked_indices& indices = request.indices;
+  const auto size = static_cast<std::uint32_t>(indices.size());
+  const std::int64_t fours = divide_up(indices.size(), 4);
+  const std::uint32_t* words = request.words;
+  std::uint32_t* keys = nullptr;
+  const auto sort = [&](void* storage, std::size_t& bytes) {
+    return cub::DeviceRadixSort::SortPairs(storage, bytes, indices.values.as<std::uint32_t>(), keys,
+                                           words, static_cast<std::uint32_t*>(request.order.data),
+                                           size, 0, bits_of(greater(indices.limit - 1, 1)),
+                                           gpu.stream());
+  };
+  const auto room = storage_for(gpu, sort);
+  const auto [storage, sorted, positions] =
+      gpu.scratch(room, room_for<std::uint32_t>{size},
+                  room_for<std::uint32_t>{words == nullptr ? 4 * fours : 0});
+  for_each(gpu, fours, check_four{indices, gpu.faults(), words == nullptr ? positions : nullptr});
+  keys = sorted;
+  if (words == nullptr) words = positions;
+  run_cub(gpu, sort, storage, room);
+  return {{indices, gpu.faults()}, {{keys, size, 4}, request.order.values()}};
+}
 
 word_pairs sort_with_cub(gpu_call& gpu, const word_pairs& pairs, std::int64_t size, int bits) {
   cub::DoubleBuffer<std::uint64_t> keys{pairs.keys[0], pairs.keys[1]};

@@ -1,6 +1,5 @@
-// A stable radix sort, of up to ten bits a pass. The first pass reads the caller's keys and the
-// last writes the caller's order, so a thousand groups take one pass and no copies, and a million
-// two.
+// A stable radix sort. The first pass reads the caller's keys and the last writes the caller's
+// order, so a thousand groups take one pass and no copies.
 #include "indexed/detail/sort/radix_pass.cuh"
 
 namespace warpfit::detail {
@@ -35,7 +34,7 @@ tiling choose_shape(gpu_call& gpu, std::int64_t size) {
 
 template <class Word>
 sorted_keys radix_sort(gpu_call& gpu, const radix_request& request) {
-  const auto& [indices, count, order, carried, keeps_keys] = request;
+  const auto& [indices, count, order, carried, keeps_keys, words] = request;
   const std::int64_t size = order.size;
   const tiling chosen = choose_shape<Word>(gpu, size);
   sorted_keys sorted{{indices, gpu.faults()}, {{}, order.values()}};
@@ -89,6 +88,7 @@ sorted_keys radix_sort(gpu_call& gpu, const radix_request& request) {
                         bands,     of_bands, of_tiles,
                         next_tile, nullptr,  nullptr,
                         {},        carried,  passes == 1 ? starts : nullptr};
+  pass.positions = reinterpret_cast<const Word*>(words);
   for (int p = 0; p < passes; ++p, pass.shift += bits) {
     const bool is_last = p + 1 == passes;
     Word* positions = p % 2 == 0 ? positions_a : positions_b;

@@ -11,7 +11,7 @@
 namespace warpfit::detail {
 
 inline constexpr int most_radix_threads = 512;
-inline constexpr int most_digit_bits = 10;  // a thread looks after two digits
+static_assert(2 * most_radix_threads == 1 << most_digit_bits, "a thread looks after two digits");
 
 template <class Word>
 inline constexpr int most_radix_items = 64 / sizeof(Word);
@@ -29,7 +29,7 @@ struct radix_pass {
   unsigned* of_tiles;  // [tile][digit]: the counts of the band's earlier tiles
   unsigned* next_tile;
 
-  const Word* positions;  // null in the first pass
+  const Word* positions;  // null where they count up from 0
   Word* keys_out;         // may be null in the last
   integer_output positions_out;
   carried_words carried;
@@ -115,8 +115,8 @@ struct radix_tile {
   std::int64_t base;
   int size;
   Word* staged_keys;
-  Word* staged;  // the warps' counters, and later one column after another
-  Word* shifts;  // from a place in the sorted tile to one in the output
+  Word* staged;                 // the warps' counters, and later one column after another
+  Word* shifts;                 // from a place in the sorted tile to one in the output
   unsigned places[n / 2] = {};  // in the sorted tile, of 16 bits each
 
   __device__ void add_to_place(int k, unsigned amount) { places[k / 2] += amount << 16 * (k % 2); }

@@ -28,9 +28,24 @@ inline std::string sort_signature(const checked_indices& indices) {
   return concat('i', 8 * indices.values.width, ",t", bits_of(indices.limit));
 }
 
-/// The sort in place is far slower than the others, and needs no scratch.
-inline ranking rank_sorts() {
-  return ranking{}.then(routes::radix_sort).then(routes::cub_sort).then(routes::sort_in_place);
+/// Whether CUB can sort the caller's keys as they are. A bad one then lands anywhere.
+inline bool sorts_as_given(const checked_indices& indices) {
+  return sorts_narrow(indices) && indices.values.is_int32() && indices.mode == bounds_mode::report;
+}
+
+inline constexpr int most_digit_bits = 10;  // of one hand-written pass
+
+/// CUB's passes are the faster, so it leads where it needs no copies and the hand-written sort
+/// needs several passes (group_many). The sort in place is far slower than both, and needs no
+/// scratch.
+inline ranking rank_sorts(const checked_indices& indices, bool moves_one_word) {
+  const bool suits_cub =
+      moves_one_word && sorts_as_given(indices) && indices.limit > 1 << most_digit_bits;
+  return ranking{}
+      .prefer(routes::cub_sort, suits_cub)
+      .then(routes::radix_sort)
+      .then(routes::cub_sort)
+      .then(routes::sort_in_place);
 }
 
 /// The tile shape that both hand-written sorts take, on any grid.
@@ -92,7 +107,8 @@ struct radix_request {
   late_count count;
   integer_output order;
   carried_words carried = {};
-  bool keeps_keys = true;  // or else only first_from() is fast
+  bool keeps_keys = true;                // or else only first_from() is fast
+  const std::uint32_t* words = nullptr;  // take the positions' place in a narrow sort
 };
 
 /// The first of each pair of arrays has the entries, and the other is spare.
@@ -108,6 +124,7 @@ word_pairs sort_with_cub(gpu_call& gpu, const word_pairs& pairs, std::int64_t si
 sorted_keys sort_on_host(host_call& host, const checked_indices& indices, integer_output order,
                          std::vector<std::int64_t>& starts);
 sorted_keys sort_with_cub(gpu_call& gpu, const checked_indices& indices, integer_output order);
+sorted_keys sort_as_given(gpu_call& gpu, const radix_request& request);
 sorted_keys sort_by_radix(gpu_call& gpu, const radix_request& request);
 sorted_keys sort_in_place(gpu_call& gpu, const checked_indices& indices, integer_output order);
 
