@@ -36,6 +36,17 @@ TEST(buffer, on_the_host_moves_and_refuses_other_memory) {
   EXPECT_THAT([] { wf::buffer<int>(wf::host, -5).size(); }, throws_saying("is -5"));
 }
 
+TEST(buffer, converts_to_a_span_of_all_of_it) {
+  wf::buffer<int> values{wf::host, 5};
+  const wf::span writable{values};
+  static_assert(std::is_same_v<decltype(writable), const wf::span<int>>);
+  static_assert(std::is_same_v<decltype(wf::span{std::as_const(values)}), wf::span<const int>>);
+  static_assert(!std::is_convertible_v<const wf::buffer<int>&, wf::span<int>>);
+  const wf::span<const int> readable = values;
+  EXPECT_EQ(writable.data(), values.data());
+  EXPECT_EQ(readable.end(), values.data() + 5);
+}
+
 using gpu_context = gpu_test;
 
 TEST_F(gpu_context, buffers_of_every_kind_copy_both_ways) {

@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <warpfit/core/count.hpp>
+#include <warpfit/core/span.hpp>
 #include <warpfit/runtime/context.hpp>
 
 namespace warpfit {
@@ -79,9 +79,18 @@ class buffer {
   bool empty() const noexcept { return size_ == 0; }
   byte_count size_bytes() const { return bytes_of<T>(size_); }
 
+  operator span<T>() noexcept { return {data(), size_}; }
+  operator span<const T>() const noexcept { return {data(), size_}; }
+
  private:
   detail::allocation memory_;
   std::int64_t size_ = 0;
 };
+
+/// wf::span{some_buffer} is what a device lambda captures.
+template <class T>
+span(buffer<T>&) -> span<T>;
+template <class T>
+span(const buffer<T>&) -> span<const T>;
 
 }  // namespace warpfit
