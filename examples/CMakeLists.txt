@@ -1,10 +1,30 @@
+# The whole programs, which warpfit_bench times too. Each has a folder, with a main.cpp.
+set(programs assembly attention deposit embedding graphs query)
+add_library(warpfit_programs OBJECT assembly/assembly.cpp attention/attention.cu deposit/deposit.cu
+            embedding/embedding.cpp graphs/graphs.cu query/query.cu)
+warpfit_own_target(warpfit_programs)
+target_include_directories(warpfit_programs PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(warpfit_programs PRIVATE warpfit_usual)
+if(NOT WARPFIT_BUILD_TESTS)
+  return()
+endif()
+
 # Each example checks its own result, and exits with 77 where it needs a GPU and finds none.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu)
-foreach(source IN LISTS sources)
-  cmake_path(GET source STEM name)
+function(warpfit_example name source)
   warpfit_program(${name} ${source})
   add_test(NAME example.${name} COMMAND ${name})
   set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+foreach(name IN LISTS programs)
+  warpfit_example(${name} ${name}/main.cpp)
+  target_link_libraries(${name} PRIVATE warpfit_programs)
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  warpfit_example(${name} ${source})
 endforeach()
 target_link_libraries(runtime_vector_add PRIVATE CUDA::nvrtc)
 

@@ -1,8 +1,12 @@
-// What the examples share: moving arrays, and turning their own check into an exit status.
+// What the examples share: making and moving arrays, and turning their own check into an exit
+// status.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <iostream>
+#include <random>
 #include <string_view>
 #include <vector>
 
@@ -24,6 +28,23 @@ auto to_host(wf::gpu_policy gpu, const Range& values) {
   wf::copy(gpu, values, copy);
   gpu.synchronize();
   return copy;
+}
+
+/// Random values, from `low` up to `high`.
+template <class T>
+std::vector<T> drawn(std::size_t size, double low, double high) {
+  static std::minstd_rand engine{1};
+  std::vector<T> values(size);
+  for (T& value : values) value = static_cast<T>(std::uniform_real_distribution{low, high}(engine));
+  return values;
+}
+
+template <class T, class U>
+bool are_close(const std::vector<T>& actual, const std::vector<U>& expected, double tolerance) {
+  return std::equal(actual.begin(), actual.end(), expected.begin(), expected.end(),
+                    [=](T a, double b) {
+                      return std::abs(static_cast<double>(a) - b) <= tolerance * std::abs(b);
+                    });
 }
 
 /// The exit status of an example that returns whether its result is right.

@@ -1,6 +1,4 @@
 // PageRank on a CSR graph, from plain C++. Each step is one gather_reduce.
-#include <algorithm>
-#include <cmath>
 #include <random>
 
 #include "example.hpp"
@@ -69,8 +67,7 @@ bool rank_pages() {
   const std::vector<double> rank = rank_on_gpu(g);
   const auto [top, value] = wf::reduce(wf::host, rank, wf::argmax{});
   std::cout << "Node " << top << " ranks highest, with " << value << '\n';
-  return std::equal(rank.begin(), rank.end(), rank_serially(g).begin(),
-                    [](double a, double b) { return std::abs(a - b) <= 1e-10 * b; });
+  return are_close(rank, rank_serially(g), 1e-10);
 }
 
 }  // namespace
