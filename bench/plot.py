@@ -30,7 +30,7 @@ NOT_PEERS = (
 SWEPT = re.compile(r"block:(\d+),items:(\d+),waves:(\d+)")
 SIZE = re.compile(r"([\d.]+)([KMG])B")
 WORSE = 1.03
-BANDWIDTH_CASES = ("triad_f32", "sum_f32", "segments_mean_32", "gather_rows_128", "bags_rows_128")
+BANDWIDTH_CASES = ("triad_f32", "sum_f32", "segments_sum_of_32", "gather_rows_128", "bags_rows_128")
 
 
 @dataclass

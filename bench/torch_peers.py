@@ -60,7 +60,7 @@ def segment_cases(n: int, mean: int) -> Iterator[Case]:
     lengths, offsets = segments(n // 2, mean)
     values = torch.rand(int(offsets[-1]))
     yield (
-        f"segments_mean_{mean}",
+        f"segments_sum_of_{mean}",
         4 * (len(values) + 2 * len(lengths)),
         lambda: torch.segment_reduce(values, "sum", offsets=offsets, unsafe=True),
     )

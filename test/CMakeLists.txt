@@ -13,6 +13,9 @@ file(GLOB sources CONFIGURE_DEPENDS
 warpfit_program(warpfit_tests ${sources})
 target_include_directories(warpfit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(warpfit_tests PRIVATE warpfit_bench_input GTest::gmock GTest::gtest_main)
+# At -O1, g++ takes an empty struct in CUB's scan for uninitialised.
+set_property(SOURCE core/views_test.cu scan/own_reducers_test.cu PROPERTY COMPILE_OPTIONS
+             $<$<CXX_COMPILER_ID:GNU>:-Xcompiler=-Wno-maybe-uninitialized>)
 target_precompile_headers(warpfit_tests PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/policies.hpp>")
 
@@ -21,8 +24,8 @@ add_test(NAME host COMMAND warpfit_tests --gtest_filter=-*gpu* --gtest_brief=1)
 add_test(NAME gpu COMMAND warpfit_tests --gtest_filter=*gpu* --gtest_brief=1)
 set_tests_properties(gpu PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests\\.\n\\[  SKIPPED")
 
-# Any case must also run by itself.
-foreach(case stencil_cube scatter_add_256 stream_dot)
+# Any case must also run by itself, under a former name too.
+foreach(case stencil_cube scatter_add_256 stream_dot segments_sum_of_4 segments_mean_4)
   add_test(NAME bench.${case} COMMAND warpfit_bench --elements=5000 --benchmark_filter=^${case}/)
 endforeach()
 add_test(NAME bench.map COMMAND warpfit_bench --map --seed=1 --elements=2^14 --benchmark_format=csv)

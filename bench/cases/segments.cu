@@ -133,16 +133,18 @@ bench_case segments_case(std::string name, const integers& offsets, int64_t size
 
 case_list segment_cases(int64_t n) {
   case_list cases;
-  const auto add = [&](const char* name, const length_pattern& lengths, int64_t size,
+  const auto add = [&](const std::string& name, const length_pattern& lengths, int64_t size,
                        int64_t width = 1) {
     cases.push_back(segments_case(name, laid_out(lengths, size), size, {width}));
   };
   const int64_t size = at_least_one(n / 2);
-  add("segments_mean_4", {lengths::uniform, 8}, size);
-  add("segments_mean_32", {lengths::uniform, 64}, size);
-  add("segments_mean_1024", {lengths::uniform, 2048}, size);
+  for (const int64_t length : {4, 32, 1024}) {
+    add(concat("segments_sum_of_", length), {lengths::uniform, 2 * length}, size);
+    cases.back().former_name = concat("segments_mean_", length);
+  }
   add("segments_power_law", {lengths::power_law, size}, size);
-  add("segments_8", {lengths::equal, at_least_one(size / 8)}, size);
+  add("segments_sum_in_8_parts", {lengths::equal, at_least_one(size / 8)}, size);
+  cases.back().former_name = "segments_8";
   add("segments_mostly_empty", {lengths::mostly_empty, 65536}, size);
   add("segments_few_of_4096", {lengths::equal, 4096}, at_least_one(n / 27));
   add("segments_of_rows_32", {lengths::uniform, 64}, at_least_one(n / 32), 32);

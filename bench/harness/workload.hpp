@@ -49,6 +49,14 @@ class workload {
   }
 
   template <class T>
+  std::vector<std::remove_const_t<T>> download(wf::span<T> values) const {
+    std::vector<std::remove_const_t<T>> copy(static_cast<std::size_t>(values.size()));
+    on_either([&](auto policy) { wf::copy(policy, values, copy); });
+    if (gpu) gpu->synchronize();
+    return copy;
+  }
+
+  template <class T>
   std::remove_const_t<T> read(const T* from) const {
     std::remove_const_t<T> value{};
     on_either([&](auto policy) { wf::copy(policy, wf::span{from, 1}, wf::span{&value, 1}); });
@@ -119,6 +127,7 @@ struct bench_case {
   bool needs_gpu = false;
   std::vector<std::string> routes = {};  // to force, beside the paths
   std::string family = {};               // only for a point of the map, which gets a quick look
+  std::string former_name = {};          // which a filter may still use
 };
 
 using case_list = std::vector<bench_case>;

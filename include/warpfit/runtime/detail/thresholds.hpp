@@ -44,7 +44,7 @@ struct thresholds {
   std::int64_t sorted_row_bytes;
   /// The kernel's longer tiles pay from so many indices on (stencil_cube).
   std::int64_t long_tile_indices;
-  /// The merge path repays its launches from so many elements on (segments_mean_32).
+  /// The merge path repays its launches from so many elements on (segments_sum_of_32).
   std::int64_t merge_path_entries;
 };
 
