@@ -6,11 +6,13 @@ warpfit_own_target(warpfit_bench_input)
 target_include_directories(warpfit_bench_input PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(warpfit_bench_input PRIVATE warpfit_usual)
 
-file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp cases/*.cu peers/*.cpp peers/*.cu)
+file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp cases/*.cu peers/*.cpp peers/*.cu
+     programs/*.cpp programs/*.cu)
 add_executable(warpfit_bench main.cpp harness/runner.cpp harness/integers.cu ${cases})
 warpfit_own_target(warpfit_bench)
 target_link_libraries(warpfit_bench PRIVATE
-  warpfit_usual warpfit_bench_input benchmark::benchmark CUDA::cublas CUDA::cusparse)
+  warpfit_usual warpfit_programs warpfit_bench_input benchmark::benchmark
+  CUDA::cublas CUDA::cusparse)
 set_target_properties(warpfit_bench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 # Google Benchmark wants a unit on this flag from 1.8 on, and refuses one before.

@@ -7,6 +7,7 @@
 #include "harness/npy.hpp"
 #include "harness/runner.hpp"
 #include "harness/scoreboard.hpp"
+#include "programs/programs.hpp"
 
 namespace bench {
 namespace {
@@ -40,7 +41,9 @@ void add_real_cases(runner& run, const options& given) {
                     static_cast<double>(input.offsets.size() + input.lists.size());
   require_memory(run, rows * (16 * static_cast<double>(input.width) + 48),
                  "these arrays, with their table and width,");
-  for (const bench_case& added : real_cases(input)) run.add(added, input.size());
+  for (const auto family : {real_cases, real_program_cases}) {
+    for (const bench_case& added : family(input)) run.add(added, input.size());
+  }
 }
 
 void add_built_in_cases(runner& run, const options& given) {
@@ -57,9 +60,10 @@ void add_built_in_cases(runner& run, const options& given) {
     require_memory(run, static_cast<double>(n * each), concat(n, " elements"));
     for (const bench_case& added : stream_suite(stream, n)) run.add(added, n);
     if (given.is_stream_only()) continue;
-    for (const auto family : {elementwise_cases, launch_cases, reduce_cases, segment_cases,
-                              gather_cases, bag_cases, scatter_reduce_cases, edge_cases,
-                              select_cases, scan_cases, ragged_cases, key_cases, view_cases}) {
+    for (const auto family :
+         {elementwise_cases, launch_cases, reduce_cases, segment_cases, gather_cases, bag_cases,
+          scatter_reduce_cases, edge_cases, select_cases, scan_cases, ragged_cases, key_cases,
+          view_cases, program_cases}) {
       for (const bench_case& added : family(n)) run.add(added, n);
     }
   }

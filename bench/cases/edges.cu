@@ -4,6 +4,7 @@
 #include <warpfit/reduce/segments.hpp>
 
 #include "cases/shapes.cuh"
+#include "peers/plain.cuh"
 
 namespace bench {
 namespace {
@@ -33,13 +34,8 @@ __global__ void add_rows(const float* __restrict__ rows, wf::span<int32_t> from,
                          wf::span<int32_t> to, float* out) {
   const edge_thread own;
   if (own.edge >= from.size()) return;
-  const float4 values = own.read(rows, from[own.edge]);
-  float* target = out + int64_t{to[own.edge]} * width + 4 * own.lane;
-#if __CUDA_ARCH__ >= 900
-  atomicAdd(reinterpret_cast<float4*>(target), values);
-#else
-  for (const float value : {values.x, values.y, values.z, values.w}) atomicAdd(target++, value);
-#endif
+  plain::add_four(reinterpret_cast<float4*>(out) + int64_t{to[own.edge]} * lanes + own.lane,
+                  own.read(rows, from[own.edge]));
 }
 
 __global__ void multiply_rows(const float* __restrict__ a, const float* __restrict__ b,

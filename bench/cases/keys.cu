@@ -1,57 +1,32 @@
 // Grouping, histograms and group-by, against CUB and a hash table with atomics.
-#include <thrust/iterator/transform_iterator.h>
 #include <cub/device/device_histogram.cuh>
-#include <cub/device/device_radix_sort.cuh>
-#include <cub/device/device_reduce.cuh>
 
 #include <warpfit/indexed/factorize.hpp>
 #include <warpfit/indexed/group.hpp>
 #include <warpfit/indexed/histogram.hpp>
 #include <warpfit/indexed/reduce_by_index.hpp>
 #include <warpfit/indexed/scatter_reduce.hpp>
-#include <warpfit/runtime/detail/library_call.cuh>
 
 #include "cases/shapes.cuh"
+#include "peers/grouping.hpp"
 #include "peers/plain.cuh"
 
 namespace bench {
 namespace {
 
-__global__ void search_offsets(const int32_t* sorted, int32_t size, wf::span<int32_t> offsets) {
-  const int64_t group = int64_t{blockIdx.x} * plain::block + threadIdx.x;
-  if (group >= offsets.size()) return;
-  int32_t low = 0;
-  for (int32_t high = size; low < high;) {
-    const int32_t middle = low + (high - low) / 2;
-    sorted[middle] < group ? low = middle + 1 : high = middle;
-  }
-  offsets[group] = low;
-}
-
-/// CUB is handed the positions. Where they are carried too, it has one array fewer to write.
+/// CUB is handed the positions, and so is a `carry` of them.
 void prepare_group(workload& w, int64_t size, int64_t groups, bool carries) {
   const auto keys = drawn(size, groups)(w);
   const auto positions = w.array<int32_t>(size);
-  const auto sorted = w.array<int32_t>(size);
-  const auto order = w.array<int32_t>(size);
-  const auto out = carries ? w.array<int32_t>(size) : order;
+  const auto out = w.array<int32_t>(size);
   const auto offsets = w.array<int32_t>(groups + 1);
   each(w, size, [=] __host__ __device__(int64_t i) { positions[i] = static_cast<int32_t>(i); });
-  w.bytes = bytes_held(keys, order, offsets) + (carries ? bytes_held(positions, out) : 0);
+  w.bytes = bytes_held(keys, out, offsets) + (carries ? bytes_held(positions) : 0);
   w.measure([=](auto policy) {
-    carries ? wf::group(policy, keys, order, offsets, wf::carry(positions, out))
-            : wf::group(policy, keys, order, offsets);
+    carries ? wf::group(policy, keys, offsets, wf::carry(positions, out))
+            : wf::group(policy, keys, out, offsets);
   });
-  const auto sort = cub_peer(w, [=, &w](void* storage, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(
-        storage, bytes, keys.data(), sorted.data(), positions.data(), out.data(),
-        static_cast<int>(size), 0, std::max(wf::detail::bits_of(groups - 1), 1), w.stream());
-  });
-  w.peers["cub"] = [=, &w] {
-    sort();
-    search_offsets<<<plain::blocks_for(groups + 1), plain::block, 0, w.stream()>>>(
-        sorted.data(), static_cast<int32_t>(size), offsets);
-  };
+  w.peers["cub"] = sort_and_search(w, keys, positions.data(), out.data(), offsets);
   w.poison_before_check(out);
   w.poison_before_check(offsets);
   w.is_right = for_all(w, size, [=] __host__ __device__(int64_t i) {
@@ -140,44 +115,7 @@ void prepare_argmax(workload& w, int64_t size, int64_t bins, spread kind) {
                }));
 }
 
-using key = unsigned long long;
-
-/// A group-by's result: for each of `found` keys, its sum and count, in any order. A plain hash
-/// table leaves empty slots between them.
-struct groups {
-  key* keys;
-  float* sums;
-  int32_t* counts;
-  int64_t* found;
-};
-
-__global__ void hash_with_atomics(wf::span<key> keys, const float* values, groups table, key mask) {
-  const int64_t i = int64_t{blockIdx.x} * plain::block + threadIdx.x;
-  if (i >= keys.size()) return;
-  if (i == 0) *table.found = static_cast<int64_t>(mask + 1);
-  key slot = scramble(keys[i]) & mask;
-  for (;; slot = (slot + 1) & mask) {
-    key held = table.keys[slot];
-    if (held == 0) held = atomicCAS(table.keys + slot, 0, keys[i]);
-    if (held == 0 || held == keys[i]) break;
-  }
-  atomicAdd(table.sums + slot, values[i]);
-  atomicAdd(table.counts + slot, 1);
-}
-
-struct sum_and_count {
-  __host__ __device__ float2 operator()(float value) const { return {value, 1}; }
-  __host__ __device__ float2 operator()(float2 a, float2 b) const { return {a.x + b.x, a.y + b.y}; }
-};
-
-struct store_group {
-  groups out;
-
-  __device__ void operator()(int64_t k, float2 both) const {
-    out.sums[k] = both.x;
-    out.counts[k] = static_cast<int32_t>(both.y);
-  }
-};
+using key = std::uint64_t;
 
 /// A key has its number in the lower half, so that the check can find it. The hash table is told
 /// how many there are, and that none is 0.
@@ -204,31 +142,8 @@ void prepare_group_by(workload& w, int64_t size, int64_t distinct, spread kind, 
     wf::histogram(policy, ids, counts);
   });
 
-  w.peers["hash"] = [=, &w] {
-    w.fill(wf::span{out.keys, slots}, key{});
-    w.fill(wf::span{out.sums, slots}, 0.0F);
-    w.fill(wf::span{out.counts, slots}, 0);
-    hash_with_atomics<<<plain::blocks_for(size), plain::block, 0, w.stream()>>>(keys, values.data(),
-                                                                                out, slots - 1);
-  };
-  key* sorted_keys = w.array<key>(size).data();
-  float* sorted_values = w.array<float>(size).data();
-  const auto sort = cub_peer(w, [=, &w](void* storage, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(storage, bytes, keys.data(), sorted_keys, values.data(),
-                                           sorted_values, static_cast<int>(size), 0, 64,
-                                           w.stream());
-  });
-  const auto reduce = cub_peer(w, [=, &w](void* storage, std::size_t& bytes) {
-    return cub::DeviceReduce::ReduceByKey(
-        storage, bytes, sorted_keys, out.keys,
-        thrust::make_transform_iterator(sorted_values, sum_and_count{}),
-        wf::detail::output_through(store_group{out}), out.found, sum_and_count{},
-        static_cast<int>(size), w.stream());
-  });
-  w.peers["sort"] = [=] {
-    sort();
-    reduce();
-  };
+  w.peers["hash"] = [=, &w] { group_by_hash(w, keys, values.data(), nullptr, out, slots); };
+  w.peers["sort"] = [size, sort = group_by_sort(w, keys, values.data(), out)] { sort(size); };
 
   const auto sums = reference_sums(w, distinct, size, [=] __host__ __device__(int64_t i) {
     return term{numbers[i], values[i]};

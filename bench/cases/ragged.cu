@@ -1,8 +1,6 @@
 // Ragged data, against CUB's batched copies and a warp for each segment.
 #include <thrust/iterator/constant_iterator.h>
 #include <cub/device/device_copy.cuh>
-#include <cub/device/device_memcpy.cuh>
-#include <cub/device/device_scan.cuh>
 
 #include <warpfit/ragged/expand.hpp>
 #include <warpfit/ragged/for_each_in_segments.hpp>
@@ -10,36 +8,20 @@
 #include <warpfit/ragged/softmax_segments.hpp>
 
 #include "cases/shapes.cuh"
-#include "peers/plain.cuh"
+#include "peers/segments.cuh"
+#include "peers/take.hpp"
 
 namespace bench {
 namespace {
 
-template <class F>
-auto through(F f) {
-  return thrust::make_transform_iterator(thrust::counting_iterator<int32_t>{0}, f);
-}
+using plain::length_of;
+using plain::through;
 
-/// Of segment s, or with picks of segment picks[s].
-struct length_of {
-  const int32_t* offsets;
-  const int32_t* picks = nullptr;
-
-  __host__ __device__ int32_t operator()(int64_t s) const {
-    if (picks != nullptr) s = picks[s];
-    return offsets[s + 1] - offsets[s];
-  }
-};
-
-template <class T>
 struct start_of {
-  T* base;
+  int32_t* base;
   const int32_t* offsets;
-  const int32_t* picks = nullptr;
 
-  __device__ T* operator()(int32_t s) const {
-    return base + offsets[picks != nullptr ? picks[s] : s];
-  }
+  __device__ int32_t* operator()(int32_t s) const { return base + offsets[s]; }
 };
 
 struct repeated {
@@ -49,24 +31,6 @@ struct repeated {
     return thrust::make_constant_iterator(values[s]);
   }
 };
-
-template <class Visit>
-__global__ void warp_for_each(int64_t segments, const int32_t* offsets, const int32_t* picks,
-                              Visit visit) {
-  const int64_t k = (int64_t{blockIdx.x} * plain::block + threadIdx.x) / 32;
-  if (k >= segments) return;
-  const int32_t s = picks != nullptr ? picks[k] : static_cast<int32_t>(k);
-  for (int32_t i = offsets[s] + threadIdx.x % 32; i < offsets[s + 1]; i += 32) visit(s, i);
-}
-
-template <class Visit>
-std::function<void()> warp_peer(workload& w, int64_t segments, const int32_t* offsets,
-                                const int32_t* picks, Visit visit) {
-  return [=, &w] {
-    warp_for_each<<<plain::blocks_for(32 * segments), plain::block, 0, w.stream()>>>(
-        segments, offsets, picks, visit);
-  };
-}
 
 struct copy_value {
   const int32_t* in;
@@ -89,33 +53,16 @@ void prepare_expand(workload& w, const length_pattern& pattern, int64_t size, bo
   });
   w.peers["stored"] = [=, &w] { wf::expand(*w.gpu, in, offsets, out); };
   w.peers["plain"] =
-      warp_peer(w, segments, offsets.data(), nullptr, copy_value{in.data(), out.data()});
+      plain::warp_each(w, segments, offsets.data(), nullptr, copy_value{in.data(), out.data()});
   w.peers["cub"] = cub_peer(w, [=, &w](void* storage, std::size_t& bytes) {
-    return cub::DeviceCopy::Batched(storage, bytes, through(repeated{in.data()}),
-                                    through(start_of<int32_t>{out.data(), offsets.data()}),
-                                    through(length_of{offsets.data()}),
-                                    static_cast<std::uint32_t>(segments), w.stream());
+    return cub::DeviceCopy::Batched(
+        storage, bytes, through(repeated{in.data()}), through(start_of{out.data(), offsets.data()}),
+        through(length_of{offsets.data()}), static_cast<std::uint32_t>(segments), w.stream());
   });
   w.poison_before_check(out);
   w.is_right = for_all(
       w, size, [=] __host__ __device__(int64_t i) { return out[i] == segment_of(offsets, i); });
 }
-
-struct in_bytes {
-  length_of length;
-  int32_t each;
-
-  __device__ std::uint32_t operator()(int32_t k) const { return length(k) * each; }
-};
-
-struct byte_start {
-  start_of<std::uint8_t> start;
-  int32_t each;
-
-  __device__ void* operator()(int32_t k) const {
-    return start.base + (start(k) - start.base) * each;
-  }
-};
 
 /// As many segments are drawn as there are. CUB makes its offsets too.
 template <class T>
@@ -134,27 +81,9 @@ void prepare_take(workload& w, const length_pattern& pattern, int64_t size) {
   w.bytes = bytes_held(picks, offsets, made, out, out);
   w.runs_per_graph = usual_runs_per_graph;
   w.measure([=](auto policy) { wf::gather_segments(policy, in, offsets, picks, out, made); });
-
-  const auto bytes_at = [](wf::span<T> values) {
-    return reinterpret_cast<std::uint8_t*>(values.data());
-  };
-  const auto scan = cub_peer(w, [=, &w](void* storage, std::size_t& bytes) {
-    return cub::DeviceScan::InclusiveSum(storage, bytes, through(taken), made.data() + 1,
-                                         static_cast<int>(segments), w.stream());
-  });
-  const auto copy = cub_peer(w, [=, &w](void* storage, std::size_t& bytes) {
-    return cub::DeviceMemcpy::Batched(
-        storage, bytes,
-        through(byte_start{{bytes_at(in), offsets.data(), picks.data()}, sizeof(T)}),
-        through(byte_start{{bytes_at(out), made.data()}, sizeof(T)}),
-        through(in_bytes{{made.data()}, sizeof(T)}), static_cast<std::uint32_t>(segments),
-        w.stream());
-  });
-  w.peers["cub"] = [=, &w] {
-    check(cudaMemsetAsync(made.data(), 0, sizeof(int32_t), w.stream()));
-    scan();
-    copy();
-  };
+  const auto take =
+      batched_take(w, in.data(), sizeof(T), offsets.data(), picks, out.data(), made.data());
+  w.peers["cub"] = [=] { take(segments); };
   w.poison_before_check(out);
   w.poison_before_check(made);
   w.is_right = for_all(w, std::max(total, segments), [=] __host__ __device__(int64_t i) {
@@ -234,7 +163,7 @@ void prepare_loop(workload& w, const length_pattern& pattern, int64_t size, int6
               : wf::for_each_in_segments(policy, offsets, visit, wf::order(order));
   });
   w.peers["plain"] =
-      warp_peer(w, order.size(), offsets.data(), step == 1 ? nullptr : order.data(), visit);
+      plain::warp_each(w, order.size(), offsets.data(), step == 1 ? nullptr : order.data(), visit);
   w.poison_before_check(out);
   w.is_right = for_all(w, size, [=] __host__ __device__(int64_t i) {
     const int64_t s = segment_of(offsets, i);

@@ -21,6 +21,28 @@ inline unsigned blocks_for(int64_t items, int64_t each = block) {
   return static_cast<unsigned>(wf::detail::divide_up(items, each));
 }
 
+template <class F>
+__global__ void thread_each_kernel(int64_t count, F f) {
+  const int64_t i = int64_t{blockIdx.x} * block + threadIdx.x;
+  if (i < count) f(i);
+}
+
+/// A thread for each i below `count` calls f(i).
+template <class F>
+void thread_each(const workload& w, int64_t count, F f) {
+  if (count > 0) thread_each_kernel<<<blocks_for(count), block, 0, w.stream()>>>(count, f);
+}
+
+/// One atomic, where the device has it.
+__device__ inline void add_four(float4* target, float4 values) {
+#if __CUDA_ARCH__ >= 900
+  atomicAdd(target, values);
+#else
+  float* next = &target->x;
+  for (const float value : {values.x, values.y, values.z, values.w}) atomicAdd(next++, value);
+#endif
+}
+
 /// A thread for each cell of rows of `width`: visit(cell, the same cell of the row's index).
 template <class Position, class Index, class Visit>
 __global__ void each_cell(Position cells, Position width, const Index* indices, Visit visit) {

@@ -1,0 +1,28 @@
+// The whole programs of examples/, beside the best versions without warpfit. Each is checked
+// against its serial answer.
+#pragma once
+
+#include "cases/cases.hpp"
+#include "graphs/serial.hpp"
+
+namespace bench {
+
+case_list program_cases(std::int64_t n);
+
+/// None unless the input is an edge list, or offsets and indices that make a square matrix.
+case_list real_program_cases(const real_input& input);
+
+using graph_maker = std::function<example::serial::edge_list(workload&)>;
+
+case_list graph_programs(const graph_maker& edges);
+case_list attention_programs(const graph_maker& edges);
+case_list embedding_programs(std::int64_t n);
+case_list query_programs(std::int64_t n);
+case_list mesh_programs(std::int64_t n);
+
+inline bench_case program(const std::string& name, std::vector<std::string> peers,
+                          std::function<void(workload&)> prepare) {
+  return {"program_" + name, std::move(prepare), std::move(peers), variants::single, true};
+}
+
+}  // namespace bench
