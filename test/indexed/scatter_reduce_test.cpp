@@ -148,6 +148,26 @@ TEST_P(scatter_reduce, zeros_get_the_sign_that_addition_gives_them) {
 }
 
 // With a power of two of rows, a sort of too few bits would leave the skipped ones among row 0's.
+// A few groups in a row have the same rows, as the corners of particles in one cell do.
+TEST_P(scatter_reduce, repeated_groups_of_any_size_add_up) {
+  constexpr int size = 100000;
+  for (int group = 2; group <= 17; ++group) {
+    const std::vector<int> values = random.small_values<int>(size);
+    std::vector<int> keys(size);
+    std::vector<int> expected(size + group);
+    for (int i = 0, cell = 0; i < size; ++i) {
+      if (i % group == 0 && random.one_in(6)) cell = i;
+      keys[i] = cell + i % group;
+      expected[keys[i]] += values[i];
+    }
+    const auto in = put(values);
+    const auto indices = put(keys);
+    const auto out = put(std::vector<int>(expected.size()));
+    call([&](auto p) { wf::scatter_reduce(p, in, indices, out, wf::sum{}); });
+    EXPECT_TRUE(same_bits(out.get(), expected)) << group;
+  }
+}
+
 TEST_P(scatter_reduce, skipped_entries_reach_no_row) {
   std::vector<int> keys(4096);
   std::fill_n(keys.begin() + 5, 100, -1);

@@ -29,22 +29,34 @@ struct held_row {
   }
 };
 
-/// The whole warp calls it. Where many neighbouring lanes have the same row, the first of each run
-/// gets all of its values, and the others' rows become absent.
+/// The whole warp calls it. Where many lanes have the same row as the lane `stride` before them,
+/// the first of each such run gets all of its values, and the others' rows become absent.
 template <class R, class Row, class T>
-__device__ __forceinline__ void merge_equal_neighbours(Row& row, T& value) {
+__device__ __forceinline__ void merge_equal_neighbours(Row& row, T& value, int stride = 1) {
   constexpr int too_many_runs = 25;
   const int lane = lane_in_warp();
-  const bool is_first = __shfl_up_sync(all_lanes, row, 1) != row || lane == 0;
+  const bool is_first = __shfl_up_sync(all_lanes, row, stride) != row || lane < stride;
   const unsigned firsts = __ballot_sync(all_lanes, is_first);
   if (__popc(firsts) >= too_many_runs) return;
-  const int followers = __ffs(static_cast<int>((firsts >> 1 | 1U << 31) >> lane)) - 1;
+  // A lane's bit says that its run goes on for `distance` more lanes.
+  unsigned goes_on = ~firsts >> stride;
 #pragma unroll
-  for (int distance = 1; distance < warp_lanes; distance *= 2) {
+  for (int step = 0; step < 5 && goes_on != 0; ++step) {
+    const int distance = stride << step;
     const T later = __shfl_down_sync(all_lanes, value, distance);
-    if (distance <= followers) value = R{}.merge(value, later);
+    if ((goes_on >> lane & 1) != 0) value = R{}.merge(value, later);
+    goes_on &= goes_on >> distance;
   }
   if (!is_first) row = static_cast<Row>(absent);
+}
+
+/// The whole warp calls it. Entries often come in groups, such as the corners of a cell, and then
+/// it is the next group that has the same rows. This is where the first lane's row comes again,
+/// or 1.
+template <class Row>
+__device__ __forceinline__ int likely_stride(Row row) {
+  const unsigned same = __ballot_sync(all_lanes, __shfl_sync(all_lanes, row, 0) == row);
+  return max(__ffs(static_cast<int>(same >> 1 & 0xffff)), 1);
 }
 
 }  // namespace warpfit::detail

@@ -127,11 +127,12 @@ struct scatter_batch {
       rows[k] = absent;
     }
     if constexpr (Elements) {
+      const int stride = detail::likely_stride(rows[0]);
 #pragma unroll
       for (int k = 0; k < size; ++k) {
         if (k >= items) break;
         if (k == 0 || __any_sync(all_lanes, rows[k] != absent))
-          detail::merge_equal_neighbours<reducer>(rows[k], values[k].at[0]);
+          detail::merge_equal_neighbours<reducer>(rows[k], values[k].at[0], stride);
       }
     }
   }
