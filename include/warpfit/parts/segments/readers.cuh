@@ -182,6 +182,8 @@ __device__ __forceinline__ void take_by_index(const bag_source<T, Weighting, Row
                                               folded_row<R, N, Long>& folded,
                                               const own_entries<unsigned>& own,
                                               const fault_reporter& faults) {
+  // Only a whole warp on elements uses up a cache line at once. Fewer threads come back to it.
+  constexpr bool reads_once = !Rows && Batch > 4;
   table_reader<T, Weighting, Rows, N> table{source, own.column};
   const Index* indices = detail::pinned(source.indices.values.template as<Index>() + own.first);
   auto weights = source.weighting.cursor_at(own.first, own.column);
@@ -192,10 +194,11 @@ __device__ __forceinline__ void take_by_index(const bag_source<T, Weighting, Row
     Index raw[most] = {};
 #pragma unroll
     for (int b = 0; b < most; ++b, indices += Rows ? 1 : own.step) {
-      if (exists(b)) raw[b] = Rows ? __ldg(indices) : __ldcs(indices);
+      if (exists(b)) raw[b] = reads_once ? __ldcs(indices) : __ldg(indices);
     }
     typename Weighting::factor factors[most];
-    if constexpr (!Rows) source.weighting.template read<true>(factors, weights, own.step, exists);
+    if constexpr (!Rows)
+      source.weighting.template read<reads_once>(factors, weights, own.step, exists);
     bool is_wanted[most];
     pack<T, N> loaded[most] = {};
 #pragma unroll
