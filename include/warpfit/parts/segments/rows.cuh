@@ -34,16 +34,15 @@ struct row_shape {
 
   static constexpr int threads = detail::threads_that_hold<states>(2, 256);
 
-  /// Without weights, registers are left: for more threads, or for more of the 16-bit rows.
+  /// Without weights, registers are left for more threads.
   static constexpr bool is_lean_sum = is_unweighted_sum<Source, Reducer> && N > 1;
 
   // The rows in flight, of an owner that is alone and of teams that share a segment.
-  static constexpr int own_batch =
-      (bytes <= 4 && !has_indices<Source>) || (is_lean_sum && N == 8) ? 8 : 4;
+  static constexpr int own_batch = bytes <= 4 && !has_indices<Source> ? 8 : 4;
   static constexpr int shared_batch = bytes <= 4 && has_indices<Source> ? 8 : 4;
 
   static constexpr int resident = std::is_void_v<Index>                     ? 3
-                                  : is_lean_sum                             ? (N == 8 ? 4 : 6)
+                                  : is_lean_sum                             ? 6
                                   : bytes <= (has_indices<Source> ? 4 : 16) ? 6
                                   : bytes <= 16                             ? 5
                                   : bytes <= 32                             ? (N == 8 ? 5 : 4)
