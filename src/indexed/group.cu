@@ -95,10 +95,33 @@ void group_counted(gpu_call& gpu, const group_call& call) {
   for_each(gpu, size, call.count, copy_position{positions.values(), call.order});
 }
 
-void group_in_passes(gpu_call& gpu, const group_call& call,
-                     sorted_keys (*sort)(gpu_call&, const radix_request&)) {
+/// The searches wait for their loads, so the same threads check the keys meanwhile, four each.
+struct write_offset_and_check {
+  write_offset write;
+
+  __device__ void operator()(unsigned thread) const {
+    if (thread < write.offsets.size) write(thread);
+    const auto& [keys, faults] = write.keys.key_of;
+    const std::int64_t first = std::int64_t{4} * thread;
+    if (first + 4 <= keys.size()) {
+      const auto four = load_pack<4>(keys.values.as<unsigned>() + first);
+      if (max(max(four.at[0], four.at[1]), max(four.at[2], four.at[3])) < keys.limit) return;
+    }
+    for (std::int64_t i = first; i < lesser(first + 4, keys.size()); ++i) keys.at(i, faults);
+  }
+};
+
+void group_as_given(gpu_call& gpu, const group_call& call) {
   const auto [request, carries] = call.in_passes();
-  for_each(gpu, call.offsets.size, write_offset{sort(gpu, request), call.offsets, call.count});
+  for_each(gpu, greater(call.offsets.size, divide_up(call.order.size, 4)),
+           write_offset_and_check{{sort_as_given(gpu, request), call.offsets}});
+  *call.has_carried = carries;
+}
+
+void group_by_radix(gpu_call& gpu, const group_call& call) {
+  const auto [request, carries] = call.in_passes();
+  for_each(gpu, call.offsets.size,
+           write_offset{sort_by_radix(gpu, request), call.offsets, call.count});
   *call.has_carried = carries;
 }
 
@@ -128,9 +151,9 @@ struct runner<group_call> {
   }
 
   static void on_gpu(gpu_call& gpu, const group_call& call) {
-    if (gpu.takes(routes::radix_sort)) return group_in_passes(gpu, call, sort_by_radix);
+    if (gpu.takes(routes::radix_sort)) return group_by_radix(gpu, call);
     if (gpu.takes(routes::cub_sort) && call.moves_one_word() && sorts_as_given(call.keys))
-      return group_in_passes(gpu, call, sort_as_given);
+      return group_as_given(gpu, call);
     if (call.count.is_set()) return group_counted(gpu, call);
     group_all(gpu, call.keys, call.order, call.offsets);
   }

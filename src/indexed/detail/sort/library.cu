@@ -43,21 +43,11 @@ sorted_positions sort_pairs(gpu_call& gpu, const checked_indices& indices, int b
   return {{keys.Current(), size, sizeof(Word)}, {positions.Current(), size, sizeof(Word)}};
 }
 
-/// A thread for four entries: it reports their bad keys, and numbers them if there are `positions`.
-struct check_four {
-  checked_indices keys;
-  fault_reporter faults;
-  std::uint32_t* positions;
+struct number_four {
+  uint4* positions;
 
-  __device__ void operator()(unsigned group) const {
-    const unsigned first = 4 * group;
-    if (positions != nullptr)
-      __stwb(reinterpret_cast<uint4*>(positions) + group, {first, first + 1, first + 2, first + 3});
-    if (first + 4 <= keys.size()) {
-      const auto four = load_pack<4>(keys.values.as<unsigned>() + first);
-      if (max(max(four.at[0], four.at[1]), max(four.at[2], four.at[3])) < keys.limit) return;
-    }
-    for (unsigned i = first; i < first + 4 && i < keys.size(); ++i) keys.at(i, faults);
+  __device__ void operator()(unsigned four) const {
+    __stwb(positions + four, {4 * four, 4 * four + 1, 4 * four + 2, 4 * four + 3});
   }
 };
 
@@ -79,9 +69,11 @@ sorted_keys sort_as_given(gpu_call& gpu, const radix_request& request) {
   const auto [storage, sorted, positions] =
       gpu.scratch(room, room_for<std::uint32_t>{size},
                   room_for<std::uint32_t>{words == nullptr ? 4 * fours : 0});
-  for_each(gpu, fours, check_four{indices, gpu.faults(), words == nullptr ? positions : nullptr});
   keys = sorted;
-  if (words == nullptr) words = positions;
+  if (words == nullptr) {
+    for_each(gpu, fours, number_four{reinterpret_cast<uint4*>(positions)});
+    words = positions;
+  }
   run_cub(gpu, sort, storage, room);
   return {{indices, gpu.faults()}, {{keys, size, 4}, request.order.values()}};
 }

@@ -124,7 +124,7 @@ word_pairs sort_with_cub(gpu_call& gpu, const word_pairs& pairs, std::int64_t si
 sorted_keys sort_on_host(host_call& host, const checked_indices& indices, integer_output order,
                          std::vector<std::int64_t>& starts);
 sorted_keys sort_with_cub(gpu_call& gpu, const checked_indices& indices, integer_output order);
-sorted_keys sort_as_given(gpu_call& gpu, const radix_request& request);
+sorted_keys sort_as_given(gpu_call& gpu, const radix_request& request);  // checks no key
 sorted_keys sort_by_radix(gpu_call& gpu, const radix_request& request);
 sorted_keys sort_in_place(gpu_call& gpu, const checked_indices& indices, integer_output order);
 
