@@ -9,10 +9,18 @@
 #include <thrust/system/cpp/execution_policy.h>
 #endif
 
+#include <cstring>
 #include <exception>
 #include <mutex>
 
+#include <warpfit/core/error.hpp>
+
 namespace warpfit::detail {
+
+void refuse_device_lambdas(const char* operation, const std::type_info& type) {
+  if (std::strstr(type.name(), "__nv_dl_wrapper_t") != nullptr)
+    refuse(operation, "a __device__ lambda cannot run on wf::host; make it __host__ __device__");
+}
 
 int parallel_threads() {
 #ifdef _OPENMP

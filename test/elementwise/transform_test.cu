@@ -154,6 +154,19 @@ TEST_F(gpu_transform, functors_are_captured_in_a_graph) {
   }
 }
 
+void call_with_device_lambda(int which) {
+  std::vector<int> values{0, 1, 2};
+  std::vector<int> out(3);
+  const auto same = [] __device__(int v) -> int { return v; };
+  if (which == 0) wf::transform(wf::host, values, out, same);
+  if (which == 1) wf::gather(wf::host, values, wf::mapped(values, same), out);
+}
+
+TEST(transform_on_host, refuses_device_lambdas) {
+  for (const int which : {0, 1})
+    EXPECT_THAT([=] { call_with_device_lambda(which); }, throws_saying("__host__ __device__"));
+}
+
 TEST(transform_on_host, takes_host_lambdas_under_nvcc) {
   std::vector<int> values{1, 2, 3};
   const std::string name = "four";

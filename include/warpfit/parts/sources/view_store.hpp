@@ -149,6 +149,7 @@ class view_store {
   template <class T, class View>
   const T* write(host_policy /*policy*/, const View& view, std::int64_t size,
                  const late_count& count) {
+    detail::require_callable_on_host<View>(operation_);
     T* cells = room<T>(size).data();
     host_call host{operation_};
     detail::for_each_chunk(count.cut(size), host_grain, [&](std::int64_t begin, std::int64_t end) {

@@ -85,6 +85,7 @@ void dispatch([[maybe_unused]] gpu_policy policy, [[maybe_unused]] const Call& c
 
 template <class Call>
 void dispatch(host_policy /*policy*/, const Call& call) {
+  detail::require_callable_on_host<Call>(call.name);
   host_call host{call.name};
   runner<Call>::on_host(host, call);
   host.throw_any_fault();

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <typeinfo>
 
 #include <warpfit/core/count.hpp>
 #include <warpfit/runtime/detail/fault.hpp>
@@ -36,7 +37,18 @@ void run_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>
 /// The threads that run_in_parallel has.
 int parallel_threads();
 
+/// Throws if a type, by its mangled name, holds a __device__ lambda. nvcc lets the host call one,
+/// and that does nothing.
+void refuse_device_lambdas(const char* operation, const std::type_info& type);
+
 inline namespace WARPFIT_ABI {
+
+template <class T>
+void require_callable_on_host([[maybe_unused]] const char* operation) {
+#ifdef __CUDACC__
+  refuse_device_lambdas(operation, typeid(T));
+#endif
+}
 
 /// Elements that are worth handing to another thread.
 inline constexpr std::int64_t host_grain = 16384;
