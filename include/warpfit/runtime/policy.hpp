@@ -40,7 +40,10 @@ inline cudaStream_t stream_to_show(cudaStream_t stored) { return stored; }
 
 }  // namespace detail
 
-struct host_policy {};
+struct host_policy {
+  /// A call on the host has finished when it returns. This is for code that takes either policy.
+  void synchronize() const {}
+};
 
 /// Runs on the CPU, in host memory.
 inline constexpr host_policy host{};
