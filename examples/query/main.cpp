@@ -38,7 +38,7 @@ bool run() {
   serial::report expected =
       serial::query({whole(customers), whole(amounts), whole(text), whole(offsets)}, wanted);
   const auto front = [&](const auto& values, std::int64_t n) {
-    return to_host(gpu, wf::span{values.data(), n});
+    return to_host(gpu, wf::first(values, n));
   };
   std::vector<double> expected_totals;
   std::vector<double> expected_means;

@@ -19,17 +19,17 @@ report_size query(wf::gpu_policy gpu, const sales& table, wf::span<const bool> w
       wf::select(gpu, wf::zip(table.customers, table.amounts, wf::iota<int>(size)),
                  wf::zip(customers, amounts, rows), wf::where(wanted));
 
-  wf::gather_segments(gpu, table.text, table.text_offsets, wf::span{rows.data(), kept}, out.text,
-                      wf::span{out.text_offsets.data(), kept + 1});
+  wf::gather_segments(gpu, table.text, table.text_offsets, wf::first(rows, kept), out.text,
+                      wf::first(out.text_offsets, kept + 1));
 
   wf::buffer<int> ids{gpu, kept};
   const std::int64_t groups =
-      wf::factorize(gpu, wf::span{customers.data(), kept}, ids, out.customers, wf::unordered);
-  const wf::span totals{out.totals.data(), groups};
-  const wf::span counts{out.counts.data(), groups};
-  wf::reduce_by_index(gpu, wf::span{amounts.data(), kept}, ids, totals, wf::sum{});
+      wf::factorize(gpu, wf::first(customers, kept), ids, out.customers, wf::unordered);
+  const auto totals = wf::first(out.totals, groups);
+  const auto counts = wf::first(out.counts, groups);
+  wf::reduce_by_index(gpu, wf::first(amounts, kept), ids, totals, wf::sum{});
   wf::histogram(gpu, ids, counts);
-  wf::transform(gpu, wf::zip(totals, counts), wf::span{out.means.data(), groups},
+  wf::transform(gpu, wf::zip(totals, counts), wf::first(out.means, groups),
                 [] __device__(float total, int count) { return total / count; });
   return {kept, groups};
 }

@@ -9,6 +9,15 @@ namespace {
 
 using ::testing::ElementsAre;
 
+TEST(first, of_a_known_count_is_a_checked_span) {
+  std::vector<int> values{1, 2, 3};
+  wf::fill(wf::host, wf::first(values, 2), 9);
+  EXPECT_THAT(values, ElementsAre(9, 9, 3));
+  EXPECT_EQ(wf::first(values, 3).size(), 3);
+  EXPECT_THAT([&] { wf::first(values, 4); }, throws_saying("the range has 3"));
+  EXPECT_THAT([&] { wf::first(values, -1); }, throws_saying("is -1"));
+}
+
 // Whole numbers, so that sums are exact in any order.
 struct counted_draw {
   policy_test& t;

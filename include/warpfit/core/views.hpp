@@ -18,7 +18,7 @@ template <class F, class... Arguments>
 constexpr auto choose_result() {
   static_assert(!hides_result<F>,
                 "warpfit: the host cannot see what a __device__ lambda returns; state its return "
-                "type, as in `__device__(std::int64_t i) -> float`");
+                "type, as in '__device__(std::int64_t i) -> float'");
   if constexpr (hides_result<F>) {
     return type_is<refused>{};
   } else {
@@ -136,7 +136,8 @@ detail::equal_offsets equal_segments(Count count, Length length) {
 /// As many entries of `in` as `count` holds when the kernel runs: a range of one integer of 32 or
 /// 64 bits, which is cut to between 0 and in.size(). The arguments that line up with `in` are cut
 /// alike, and outputs past the count are untouched. Of offsets, it counts the segments.
-template <class In, class Count>
+template <class In, class Count,
+          std::enable_if_t<!detail::is_integer<std::decay_t<Count>>, int> = 0>
 auto first([[maybe_unused]] In&& in, [[maybe_unused]] Count&& count) {
   using namespace detail::takes;
   if constexpr (detail::are_accepted<detail::argument::in<In, views | zips | rows>,
@@ -154,6 +155,19 @@ auto first([[maybe_unused]] In&& in, [[maybe_unused]] Count&& count) {
     } else {
       return cuda::std::get<0>(columns);
     }
+  } else {
+    return detail::refused{};
+  }
+}
+
+/// With a count that the host knows, the result is a span, so it may be an output too.
+template <class Range, class Integer, detail::if_integers<Integer> = 0>
+auto first([[maybe_unused]] Range&& range, [[maybe_unused]] Integer count) {
+  if constexpr (detail::are_accepted<detail::argument::range<Range>>()) {
+    const auto all = detail::span_of(range);
+    if (detail::checked_count("first", "count", count) > all.size())
+      detail::refuse("first", "count is ", count, ", but the range has ", all.size(), " elements");
+    return span{all.data(), count};
   } else {
     return detail::refused{};
   }
