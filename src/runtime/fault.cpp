@@ -35,7 +35,9 @@ void throw_fault(const fault& found) {
                                 : concat("it must be from ", found.least, " to ", found.most);
   const char* hint = found.kind == fault_kind::offset   ? ", as offsets never fall"
                      : found.kind == fault_kind::length ? ", for its end to fit the offsets' type"
-                                                        : "";
+                     : found.kind == fault_kind::key
+                         ? ", one for each group; wf::factorize makes any keys dense"
+                         : "";
   throw index_error{concat("wf::", found.operation, ": ", arguments[static_cast<int>(found.kind)],
                            '[', found.position, "] is ", value, "; ", valid, hint),
                     found.position, found.value};

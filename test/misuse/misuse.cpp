@@ -23,9 +23,9 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   wf::reduce(wf::host, values, lacks_merge{});
 #elif defined(FLOAT_INDICES)       // must be integers
   wf::gather(gpu, values, values, values);
-#elif defined(FLOAT_OFFSETS)       // `offsets` must be integers
+#elif defined(FLOAT_OFFSETS)       // 'offsets' must be integers
   wf::reduce_segments(gpu, values, values, values, wf::sum{});
-#elif defined(FLOAT_LENGTHS)       // `lengths` must be integers
+#elif defined(FLOAT_LENGTHS)       // 'lengths' must be integers
   wf::make_offsets(gpu, values, indices);
 #elif defined(WRONG_OPTION)        // does not take that option
   wf::scatter(gpu, values, indices, values, wf::unordered);
@@ -35,24 +35,28 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   wf::launch(gpu, kernel, {}, values.data());
 #elif defined(ARGUMENT_TYPE)       // would be truncated
   wf::launch(gpu, kernel, {}, values.data(), 0.5);
-#elif defined(RAW_POINTER)         // `indices` is a raw pointer. pass wf::span
+#elif defined(RAW_POINTER)         // 'indices' is a raw pointer. pass wf::span
   wf::gather(gpu, values, indices.data(), values);
-#elif defined(POINTER_IN_ZIP)      // `range` is a raw pointer. pass wf::span
+#elif defined(POINTER_IN_ZIP)      // 'range' is a raw pointer. pass wf::span
   wf::select(gpu, wf::zip(values, indices.data()), wf::zip(values, indices), wf::where(indices));
-#elif defined(POINTER_AS_WEIGHTS)  // `weights` is a raw pointer
+#elif defined(POINTER_AS_WEIGHTS)  // 'weights' is a raw pointer
   wf::gather_reduce(gpu, values, indices, indices, values, wf::sum{}, wf::weights(values.data()));
-#elif defined(ITERATOR)            // `in` is an iterator. pass wf::iterated
+#elif defined(ITERATOR)            // 'in' is an iterator. pass wf::iterated
   values[0] = wf::reduce(gpu, std::vector<float>{}.begin(), wf::sum{});
-#elif defined(ZIP)                 // `in` takes no zip
+#elif defined(ZIP)                 // 'in' takes no zip
   wf::scan(gpu, wf::zip(values, values), values, wf::sum{});
-#elif defined(VIEW_AS_OUTPUT)      // `out` must lie in memory
+#elif defined(VIEW_AS_OUTPUT)      // 'out' must lie in memory
   wf::fill(gpu, wf::iota(4), 0);
-#elif defined(FLOAT_BINS)          // `indices` must be integers
+#elif defined(FLOAT_BINS)          // 'indices' must be integers
   wf::histogram(gpu, values, indices);
 #elif defined(OTHER_KEYS)          // must have the types of the keys
   wf::factorize(gpu, indices, indices, values);
 #elif defined(MEAN_SCATTERED)      // use wf::reduce_by_index
   wf::scatter_reduce(gpu, values, indices, values, wf::mean{});
+#elif defined(ARGMAX_INTO_INT)     // write wf::indexed_value
+  wf::reduce_segments(wf::host, values, indices, indices, wf::argmax{});
+#elif defined(TWO_CARRIES)         // one wf::carry of zips
+  wf::group(gpu, indices, indices, indices, wf::carry(values, values), wf::carry(values, values));
 #elif defined(STD_PLUS)            // for std::plus pass wf::sum
   wf::reduce_segments(gpu, values, indices, values, std::plus<>{});
 #endif

@@ -169,7 +169,8 @@ void select(const Policy& policy, In&& in, Out&& out, Count&& count, Keep keep,
     const auto from = detail::inputs_of(in);
     const auto to = detail::output_rows_of_each(out);
     constexpr bool types_agree = detail::have_one_type(decltype(&from){}, decltype(&to){});
-    static_assert(types_agree, "warpfit: select needs one element type on both sides");
+    static_assert(types_agree,
+                  "warpfit: select needs an output for each input, of the same element type");
     if constexpr (types_agree) {
       detail::checked_select(
           detail::policy_of(policy), from, to,

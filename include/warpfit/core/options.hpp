@@ -21,8 +21,10 @@ struct accepted_options {
   static constexpr void check() {
     static_assert((0 + ... + count<Kinds, Options...>) == sizeof...(Options),
                   "warpfit: this operation does not take that option");
-    static_assert(((count<Kinds, Options...> <= 1) && ...),
-                  "warpfit: two of these options exclude each other");
+    static_assert(
+        ((count<Kinds, Options...> <= 1) && ...),
+        "warpfit: two of these options exclude each other; pass one of wf::skip, wf::clamp and "
+        "wf::fill_with, and one wf::carry of zips");
   }
 };
 

@@ -29,7 +29,7 @@ struct factorize_request {
   span<const key_column> columns;
   late_count count;
   integer_output ids;
-  std::int64_t room;  // in `distinct`
+  std::int64_t room;  // in 'distinct'
   integer_output found;
   bool is_ordered;
 };
@@ -101,7 +101,7 @@ void factorize(const Policy& policy, Keys&& keys, Ids&& ids, Distinct&& distinct
     const auto from = detail::inputs_of(keys);
     const auto to = detail::output_rows_of_each(distinct);
     constexpr bool types_agree = detail::have_one_type(decltype(&from){}, decltype(&to){});
-    static_assert(types_agree, "warpfit: `distinct` must have the types of the keys");
+    static_assert(types_agree, "warpfit: 'distinct' must have the types of the keys");
     if constexpr (types_agree) {
       detail::checked_factorize(
           detail::policy_of(policy), from, ids, to, count, sizeof...(Options) == 0,

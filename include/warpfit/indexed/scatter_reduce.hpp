@@ -67,7 +67,7 @@ template <class... Ins, class... Outs>
 constexpr bool can_scatter(const cuda::std::tuple<Ins...>* /*in*/,
                            const cuda::std::tuple<strided<Outs>...>* /*out*/) {
   static_assert(sizeof...(Ins) == sizeof...(Outs),
-                "warpfit: `in` and `out` must be zips of as many ranges");
+                "warpfit: 'in' and 'out' must be zips of as many ranges");
   if constexpr (sizeof...(Ins) == sizeof...(Outs)) {
     return (detail::check_scatter_types<value_of<Ins>, Outs>() && ...);
   }

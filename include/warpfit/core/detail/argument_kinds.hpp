@@ -148,27 +148,28 @@ namespace argument {
     static constexpr bool may_be_view = (Takes & takes::views) != 0;                              \
     static constexpr void complain() {                                                            \
       static_assert(found != mistake::pointer,                                                    \
-                    "warpfit: `" #name "` is a raw pointer; pass wf::span(pointer, size)");       \
+                    "warpfit: '" #name "' is a raw pointer; pass wf::span(pointer, size)");       \
       static_assert(found != mistake::iterator || !may_be_view,                                   \
-                    "warpfit: `" #name "` is an iterator; pass wf::iterated(iterator, size)");    \
+                    "warpfit: '" #name "' is an iterator; pass wf::iterated(iterator, size)");    \
       static_assert(found != mistake::iterator || may_be_view,                                    \
-                    "warpfit: `" #name "` is an iterator; pass its container, or a wf::span");    \
+                    "warpfit: '" #name "' is an iterator; pass its container, or a wf::span");    \
       static_assert(found != mistake::zip,                                                        \
-                    "warpfit: `" #name                                                            \
-                    "` takes no zip; pass one range, or wf::mapped(zip, f) as "                   \
+                    "warpfit: '" #name                                                            \
+                    "' takes no zip; pass one range, or wf::mapped(zip, f) as "                   \
                     "an input");                                                                  \
       static_assert(found != mistake::rows,                                                       \
-                    "warpfit: `" #name "` takes no rows; pass a wf::span of the elements");       \
+                    "warpfit: '" #name "' takes no rows; pass a wf::span of the elements");       \
       static_assert(found != mistake::no_rows,                                                    \
-                    "warpfit: `" #name "` needs rows; pass a wf::matrix or an mdspan of rank 2"); \
+                    "warpfit: '" #name "' needs rows; pass a wf::matrix or an mdspan of rank 2"); \
       static_assert(found != mistake::view,                                                       \
-                    "warpfit: `" #name                                                            \
-                    "` must lie in memory; store the view with wf::copy first");                  \
+                    "warpfit: '" #name                                                            \
+                    "' must lie in memory; store the view with wf::copy first");                  \
       static_assert(found != mistake::no_integers,                                                \
-                    "warpfit: the values of `" #name "` must be integers");                       \
-      static_assert(found != mistake::other,                                                      \
-                    "warpfit: `" #name                                                            \
-                    "` must be a range with data() and size(), as wf::span is");                  \
+                    "warpfit: the values of '" #name "' must be integers");                       \
+      static_assert(                                                                              \
+          found != mistake::other,                                                                \
+          "warpfit: '" #name                                                                      \
+          "' must be a range with data() and size(), as wf::span is and vector<bool> is not");    \
     }                                                                                             \
   };
 
@@ -207,7 +208,7 @@ struct reducer {
       is_tag<R> || is_valid<identity_t, R> ? mistake::none : mistake::other;
   static constexpr void complain() {
     static_assert(found == mistake::none,
-                  "warpfit: the reducer lacks `state identity() const`; for std::plus pass "
+                  "warpfit: the reducer lacks 'state identity() const'; for std::plus pass "
                   "wf::sum{}, and for min or max wf::minimum{} or wf::maximum{}");
   }
 };

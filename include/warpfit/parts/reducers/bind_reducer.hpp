@@ -53,15 +53,18 @@ using ordering_t = typename decltype(choose_ordering<Value, Result>())::type;
 template <class Value, class Result>
 using averaging_t = std::conditional_t<std::is_integral_v<Value>, double, wider_t<Value, Result>>;
 
-/// T, of an output of type Wrapper<T>.
+/// T, of an output of type Wrapper<T>; void for any other.
 template <template <class> class Wrapper, class Out>
-struct wrapped_in {
-  static_assert(never<Out>,
-                "warpfit: argmin and argmax write wf::indexed_value<T>, minmax writes "
-                "wf::minmax_result<T>, and moments writes wf::moments_result<T>");
-};
+struct wrapped_in : type_is<void> {};
 template <template <class> class Wrapper, class T>
 struct wrapped_in<Wrapper, Wrapper<T>> : type_is<T> {};
+
+template <class R, class Out>
+inline constexpr bool lacks_wrapper =
+    (is_one_of<R, argmin, argmax> &&
+     std::is_void_v<typename wrapped_in<indexed_value, Out>::type>) ||
+    (std::is_same_v<R, minmax> && std::is_void_v<typename wrapped_in<minmax_result, Out>::type>) ||
+    (std::is_same_v<R, moments> && std::is_void_v<typename wrapped_in<moments_result, Out>::type>);
 
 /// Stands in for a reducer that lacks a member, so that only that one error is shown.
 template <class Out>
@@ -77,7 +80,12 @@ struct broken_reducer {
 
 template <class Value, class Out, class R>
 auto bind_reducer([[maybe_unused]] const R& reducer) {
-  if constexpr (std::is_same_v<R, sum>) {
+  if constexpr (lacks_wrapper<R, Out>) {
+    static_assert(never<Out>,
+                  "warpfit: argmin and argmax write wf::indexed_value<T>, minmax writes "
+                  "wf::minmax_result<T>, and moments writes wf::moments_result<T>");
+    return broken_reducer<Out>{};
+  } else if constexpr (std::is_same_v<R, sum>) {
     return sum_reducer<wider_t<Value, Out>>{};
   } else if constexpr (is_one_of<R, minimum, maximum>) {
     return extreme_reducer<ordering_t<Value, Out>, Out, std::is_same_v<R, maximum>>{};

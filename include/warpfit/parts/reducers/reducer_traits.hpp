@@ -35,13 +35,13 @@ inline constexpr int largest_state = 1024;
 /// `Value` is void where the host cannot know it.
 template <class R, class Value>
 constexpr bool check_reducer() {
-  static_assert(is_valid<state_t, R>, "warpfit: the reducer lacks `state identity() const`");
+  static_assert(is_valid<state_t, R>, "warpfit: the reducer lacks 'state identity() const'");
   if constexpr (is_valid<state_t, R>) {
     constexpr bool takes = std::is_void_v<Value> || is_valid<taken_t, R, Value>;
-    static_assert(takes, "warpfit: the reducer lacks `state take(state, value, int64_t) const`");
+    static_assert(takes, "warpfit: the reducer lacks 'state take(state, value, int64_t) const'");
     static_assert(is_valid<merged_t, R>,
-                  "warpfit: the reducer lacks `state merge(state, state) const`");
-    static_assert(is_valid<finished_t, R>, "warpfit: the reducer lacks `finish(state) const`");
+                  "warpfit: the reducer lacks 'state merge(state, state) const'");
+    static_assert(is_valid<finished_t, R>, "warpfit: the reducer lacks 'finish(state) const'");
     static_assert(
         std::is_trivially_destructible_v<state_t<R>> && std::is_default_constructible_v<state_t<R>>,
         "warpfit: a reducer's state must be trivially copyable and default constructible");
