@@ -54,10 +54,10 @@ void on_current_stream(at::Device device, F f) {
   static auto& contexts = *new std::map<std::pair<int, cudaStream_t>, wf::context>;
 
   const c10::cuda::CUDAGuard guard{device};
-  cudaStream_t stream = c10::cuda::getCurrentCUDAStream();
+  const c10::cuda::CUDAStream stream = c10::cuda::getCurrentCUDAStream();
   const std::lock_guard lock{mutex};
   const auto [entry, is_new] =
-      contexts.try_emplace({guard.current_device().index(), stream}, stream);
+      contexts.try_emplace({stream.device_index(), stream.stream()}, stream.stream());
   wf::context& gpu = entry->second;
   if (is_new) gpu.set_scratch_allocator(caching_allocator());
   gpu.check();  // throws for an earlier call's bad index

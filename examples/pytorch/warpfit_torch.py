@@ -4,7 +4,7 @@ Values are float32 or float64, and indices and offsets int64. Offsets include th
 """
 
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Protocol
 
 import torch
 from torch import Tensor
@@ -105,9 +105,7 @@ def embedding_bag(
     return Bags.apply(table.contiguous(), ids.contiguous(), offsets.contiguous(), weights)
 
 
-def reduce_by_index(
-    values: Tensor, index: Tensor, size: int, reduce: Literal["sum", "mean", "max"] = "sum"
-) -> Tensor:
+def reduce_by_index(values: Tensor, index: Tensor, size: int, reduce: str = "sum") -> Tensor:
     """Entry k reduces the values whose index is k. If there are none it is 0, as in PyG."""
     if reduce not in ("sum", "mean", "max"):
         raise ValueError(f"reduce is {reduce!r}; it must be 'sum', 'mean' or 'max'")
