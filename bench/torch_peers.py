@@ -1,4 +1,4 @@
-"""Times PyTorch and PyTorch Geometric on warpfit_bench's cases, and writes the results in the same JSON form.
+"""Times PyTorch and PyTorch Geometric on warpfit_bench's cases, and writes the same JSON.
 
 The shapes and distributions are those of the cases with the same names.
 """

@@ -1,5 +1,7 @@
 # Optimising the tests' host code would take far longer than it saves. Kernels are not affected.
 add_compile_options(-O1)
+# At that level, g++ takes an empty struct in CUB's scan for uninitialised.
+add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:GNU>>:-Xcompiler=-Wno-maybe-uninitialized>)
 foreach(type RELEASE RELWITHDEBINFO MINSIZEREL)
   string(REGEX REPLACE "-O[0-9s]" "" CMAKE_CUDA_FLAGS_${type} "${CMAKE_CUDA_FLAGS_${type}}")
 endforeach()
@@ -13,9 +15,6 @@ file(GLOB sources CONFIGURE_DEPENDS
 warpfit_program(warpfit_tests ${sources})
 target_include_directories(warpfit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(warpfit_tests PRIVATE warpfit_bench_input GTest::gmock GTest::gtest_main)
-# At -O1, g++ takes an empty struct in CUB's scan for uninitialised.
-set_property(SOURCE core/views_test.cu scan/own_reducers_test.cu PROPERTY COMPILE_OPTIONS
-             $<$<CXX_COMPILER_ID:GNU>:-Xcompiler=-Wno-maybe-uninitialized>)
 target_precompile_headers(warpfit_tests PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/policies.hpp>")
 
