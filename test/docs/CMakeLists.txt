@@ -1,7 +1,7 @@
 # Compiles the C++ in the README and the manual. A block with a main() is a program, and must print
-# what its comment says. One that uses wf::host is a worked example: it is run, and its comments of
-# the form "// expression: values" are checked. The other blocks are functions, which are only
-# compiled; each page's share a namespace.
+# what its comment says. One with comments of the form "// expression: values" is a worked example:
+# it is run, and they are checked. The other blocks are functions, which are only compiled; each
+# page's share a namespace.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set(functions "#include <warpfit/warpfit.hpp>\nnamespace wf = warpfit;\n")
 set(worked "#include \"shown.hpp\"\n")
@@ -32,7 +32,7 @@ foreach(page IN LISTS pages)
       warpfit_program(${name} ${source})
       add_test(NAME ${name} COMMAND ${name})
       set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION ${printed} SKIP_REGULAR_EXPRESSION "no usable GPU")
-    elseif(block MATCHES "wf::host")
+    elseif(block MATCHES "\n// [^ \n]+: ")
       string(REGEX REPLACE "\n// ([^ \n]+): ([^\n]*)" "\nEXPECT_EQ(shown(\\1), without_bars(\"\\2\"));" block "${block}")
       string(APPEND worked "TEST(${name}, block_${number}) {\n${block}}\n")
     else()
