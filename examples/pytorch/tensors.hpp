@@ -5,6 +5,7 @@
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
 
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -47,8 +48,7 @@ inline wf::scratch_allocator caching_allocator() {
 
 /// Calls f with the context of the current stream. PyTorch's allocator ties memory to a stream, so
 /// each has its own context; autograd's threads share it.
-template <class F>
-void on_current_stream(at::Device device, F f) {
+inline void on_current_stream(at::Device device, const std::function<void(wf::context&)>& f) {
   static std::mutex mutex;
   // It is never destroyed, since PyTorch's allocator may be gone by then.
   static auto& contexts = *new std::map<std::pair<int, cudaStream_t>, wf::context>;
