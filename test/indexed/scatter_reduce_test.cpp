@@ -147,7 +147,6 @@ TEST_P(scatter_reduce, zeros_get_the_sign_that_addition_gives_them) {
   }
 }
 
-// With a power of two of rows, a sort of too few bits would leave the skipped ones among row 0's.
 // A few groups in a row have the same rows, as the corners of particles in one cell do.
 TEST_P(scatter_reduce, repeated_groups_of_any_size_add_up) {
   constexpr int size = 100000;
@@ -168,6 +167,7 @@ TEST_P(scatter_reduce, repeated_groups_of_any_size_add_up) {
   }
 }
 
+// With a power of two of rows, a sort of too few bits would leave the skipped ones among row 0's.
 TEST_P(scatter_reduce, skipped_entries_reach_no_row) {
   std::vector<int> keys(4096);
   std::fill_n(keys.begin() + 5, 100, -1);
