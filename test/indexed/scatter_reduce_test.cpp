@@ -215,6 +215,36 @@ TEST_F(gpu_scatter_reduce, large_sums_do_not_drift_on_any_route) {
   }
 }
 
+// Sums of small whole numbers, with every 16th entry skipped. key_of(i) may pass `rows`.
+template <class T, class KeyOf>
+void expect_sums(wf::context& gpu, int size, int width, int rows, KeyOf key_of) {
+  std::vector<int> keys(size);
+  std::vector<T> values(std::size_t{1} * size * width);
+  std::vector<float> expected(std::size_t{1} * rows * width);
+  for (int64_t i = 0; i < size; ++i) {
+    keys[i] = i % 16 == 5 ? -1 : static_cast<int>(key_of(i) % rows);
+    for (int column = 0; column < width; ++column) {
+      const auto value = static_cast<float>((i + column) % 5 - 1);
+      values[i * width + column] = value;
+      if (keys[i] >= 0) expected[int64_t{keys[i]} * width + column] += value;
+    }
+  }
+  const auto out = on_gpu(std::vector<float>(expected.size()));
+  wf::scatter_reduce(gpu.route("direct"), wf::matrix(on_gpu(values), size, width), on_gpu(keys),
+                     wf::matrix(out, rows, width), wf::sum{}, wf::skip);
+  EXPECT_TRUE(same_bits(out.get(), expected)) << size << " rows of " << width << " into " << rows;
+}
+
+TEST_F(gpu_scatter_reduce, a_short_call_adds_rows_in_packs) {
+  for (const int width : {4, 12, 64, 1028}) {
+    const int size = 700001 / width;
+    const int rows = 200000 / width;
+    expect_sums<float>(gpu(), size, width, rows, [](int64_t i) { return i * i; });
+    expect_sums<float>(gpu(), size, width, rows, [](int64_t /*i*/) { return 3; });
+    expect_sums<__half>(gpu(), size, width, rows, [](int64_t i) { return i / 7; });
+  }
+}
+
 // Each has a kernel of its own: a short call, the cache, and no cache.
 TEST_F(gpu_scatter_reduce, large_maxima_of_rows) {
   constexpr int width = 32;

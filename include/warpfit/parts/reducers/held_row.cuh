@@ -31,8 +31,9 @@ struct held_row {
 
 /// The whole warp calls it. Where many lanes have the same row as the lane `stride` before them,
 /// the first of each such run gets all of its values, and the others' rows become absent.
-template <class R, class Row, class T>
-__device__ __forceinline__ void merge_equal_neighbours(Row& row, T& value, int stride = 1) {
+template <class R, class Row, class T, int N>
+__device__ __forceinline__ void merge_equal_neighbours(Row& row, pack<T, N>& values,
+                                                       int stride = 1) {
   constexpr int too_many_runs = 25;
   const int lane = lane_in_warp();
   const bool is_first = __shfl_up_sync(all_lanes, row, stride) != row || lane < stride;
@@ -43,8 +44,11 @@ __device__ __forceinline__ void merge_equal_neighbours(Row& row, T& value, int s
 #pragma unroll
   for (int step = 0; step < 5 && goes_on != 0; ++step) {
     const int distance = stride << step;
-    const T later = __shfl_down_sync(all_lanes, value, distance);
-    if ((goes_on >> lane & 1) != 0) value = R{}.merge(value, later);
+#pragma unroll
+    for (int i = 0; i < N; ++i) {
+      const T later = __shfl_down_sync(all_lanes, values.at[i], distance);
+      if ((goes_on >> lane & 1) != 0) values.at[i] = R{}.merge(values.at[i], later);
+    }
     goes_on &= goes_on >> distance;
   }
   if (!is_first) row = static_cast<Row>(absent);

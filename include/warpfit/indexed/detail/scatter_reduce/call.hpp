@@ -50,6 +50,11 @@ struct scatter_reduce_call {
            (detail::has_wide_atomic<reducer>(card.architecture) || fits_cache(card));
   }
 
+  /// Whether each of those packs is one atomic.
+  bool sends_packs(const thresholds& card) const {
+    return detail::has_wide_atomic<reducer>(card.architecture) && takes_packs(card);
+  }
+
   /// Whether `in` is one element in memory, that stands for every entry.
   WARPFIT_HOST_DEVICE bool is_repeated() const {
     if constexpr (has_views) {

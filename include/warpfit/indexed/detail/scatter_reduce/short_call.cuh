@@ -16,49 +16,56 @@ inline constexpr int most_atomics_on_a_key = 4096;
 /// The whole block calls it. Of the values with the same cell, one gets the others, whose cells
 /// become `none`. The last value to claim a slot of a hash table leads, so a cell that is alone
 /// costs no merge.
-template <class R, int N, class Out>
-__device__ __forceinline__ void merge_equal_cells(unsigned (&cells)[N], Out (&values)[N],
-                                                  unsigned none) {
+template <class R, int Items, int N, class Out>
+__device__ __forceinline__ void merge_equal_cells(unsigned (&cells)[Items],
+                                                  pack<Out, N> (&values)[Items], unsigned none) {
   extern __shared__ uint4 cache_memory[];
-  const unsigned size = N * blockDim.x;
+  const unsigned size = Items * blockDim.x;
   auto* totals = reinterpret_cast<Out*>(cache_memory);
-  auto* leaders = reinterpret_cast<unsigned*>(totals + size);
+  auto* leaders = reinterpret_cast<unsigned*>(totals + N * size);
   unsigned* all_cells = leaders + size;
   const auto own = [](int k) { return k * blockDim.x + threadIdx.x; };
   // It differs between blocks, so that no two hot cells always meet.
   const unsigned spread = (2 * blockIdx.x + 1) * golden_ratio;
   const auto leader_of = [&](int k) { return leaders + __umulhi(cells[k] * spread, size); };
 #pragma unroll
-  for (int k = 0; k < N; ++k) {
+  for (int k = 0; k < Items; ++k) {
     all_cells[own(k)] = cells[k];
-    totals[own(k)] = detail::neutral_state<R>();
+#pragma unroll
+    for (int i = 0; i < N; ++i) totals[i * size + own(k)] = detail::neutral_state<R>();
     if (cells[k] != none) atomicExch(leader_of(k), own(k));
   }
   __syncthreads();
 #pragma unroll
-  for (int k = 0; k < N; ++k) {
+  for (int k = 0; k < Items; ++k) {
     const unsigned leader = cells[k] == none ? own(k) : *leader_of(k);
     if (leader == own(k) || all_cells[leader] != cells[k]) continue;
-    detail::shared_merge(R{}, totals + leader, values[k]);
+#pragma unroll
+    for (int i = 0; i < N; ++i)
+      detail::shared_merge(R{}, totals + i * size + leader, values[k].at[i]);
     cells[k] = none;
   }
   __syncthreads();
 #pragma unroll
-  for (int k = 0; k < N; ++k) values[k] = R{}.merge(values[k], totals[own(k)]);
+  for (int k = 0; k < Items; ++k) {
+#pragma unroll
+    for (int i = 0; i < N; ++i)
+      values[k].at[i] = R{}.merge(values[k].at[i], totals[i * size + own(k)]);
+  }
 }
 
 /// Where most entries are the first on their cell, a look saves nothing. Then the atomic's reply
 /// shows whether it has overwritten a NaN, which is put back.
 template <class T, bool Greatest, int N>
 __device__ __forceinline__ void exchange_extremes(extreme_reducer<T, T, Greatest> reducer, T* out,
-                                                  const unsigned (&cells)[N], const T (&values)[N],
-                                                  unsigned none) {
+                                                  const unsigned (&cells)[N],
+                                                  const pack<T, 1> (&values)[N], unsigned none) {
   T before[N] = {};
 #pragma unroll
   for (int k = 0; k < N; ++k) {
     if (cells[k] == none) continue;
     detail::as_integer_extreme<Greatest>(
-        out + cells[k], values[k], [&](bool greatest, auto* to, auto next) {
+        out + cells[k], values[k].at[0], [&](bool greatest, auto* to, auto next) {
           before[k] = detail::from_bits<T>(greatest ? atomicMax(to, next) : atomicMin(to, next));
         });
   }
@@ -71,8 +78,8 @@ __device__ __forceinline__ void exchange_extremes(extreme_reducer<T, T, Greatest
 /// Which values on one cell become one atomic.
 enum class merging { nothing, neighbours, in_block };
 
-// A thread takes `Items` values, coalesced, and has no loop.
-template <int Items, class Call>
+// A thread takes `Items` cells of N values, coalesced, and has no loop.
+template <int Items, int N, class Call>
 __global__ void __launch_bounds__(
     largest_block,
     detail::resident_at_most(sizeof(typename Call::result) > 4 && Items > 1 ? 1 : 2, largest_block))
@@ -90,18 +97,21 @@ __global__ void __launch_bounds__(
   const spaced_at<int> item{0, static_cast<int>(blockIdx.x * threads * Items + threadIdx.x),
                             threads, size};
   const listed_at entry{[&](int k) { return by_columns.divide(item(k)).quotient; }, Items};
-  pack<typename Call::value, 1> loaded[Items];
+  pack<typename Call::value, N> loaded[Items];
   if constexpr (Call::has_views) {
     call.in.read(
-        loaded, entry, [&](int k) { return by_columns.divide(item(k)).remainder; }, faults);
+        loaded, entry, [&](int k) { return N * by_columns.divide(item(k)).remainder; }, faults);
   } else {
 #pragma unroll
     for (int k = 0; k < Items; ++k)
-      loaded[k].at[0] = call.in.data[call.is_repeated() ? 0 : item(k)];
+      loaded[k] = detail::load_aligned<N>(call.in.data + (call.is_repeated() ? 0 : N * item(k)));
   }
-  Out values[Items];
+  pack<Out, N> values[Items];
 #pragma unroll
-  for (int k = 0; k < Items; ++k) values[k] = call.as_output(loaded[k].at[0]);
+  for (int k = 0; k < Items; ++k) {
+#pragma unroll
+    for (int i = 0; i < N; ++i) values[k].at[i] = call.as_output(loaded[k].at[i]);
+  }
   const auto rows = detail::load<Items>(call.indices, entry, faults);
   unsigned cells[Items];
 #pragma unroll
@@ -121,16 +131,15 @@ __global__ void __launch_bounds__(
     if (call.in.rows < 8 * call.out.rows)
       return detail::exchange_extremes(reducer{}, call.out.data, cells, values, none);
   }
-  pack<Out, 1> seen[Items] = {};
+  pack<Out, N> seen[Items] = {};
 #pragma unroll
   for (int k = 0; k < Items; ++k) {
-    if (cells[k] != none) seen[k] = detail::look_at<reducer, 1>(call.out.data + cells[k]);
+    if (cells[k] != none) seen[k] = detail::look_at<reducer, N>(call.out.data + N * cells[k]);
   }
 #pragma unroll
   for (int k = 0; k < Items; ++k) {
     if (cells[k] != none)
-      detail::atomic_merge_pack(reducer{}, call.out.data + cells[k], pack<Out, 1>{{values[k]}},
-                                seen[k]);
+      detail::atomic_merge_pack(reducer{}, call.out.data + N * cells[k], values[k], seen[k]);
   }
 }
 
@@ -143,23 +152,22 @@ bool suits_short_kernel(const gpu_call& gpu, const Call& call) {
   const bool repays_cache = call.fits_cache(gpu.card()) &&
                             call.in.rows >= resident_threads(gpu.device()) / 2 &&
                             call.in.rows >= 2 * gpu.device().multiprocessors * call.out.rows;
-  return call.work() <= std::int64_t{most_atomics_on_a_key} * largest_block *
-                            (call.takes_packs(gpu.card()) ? 1 : 2) &&
+  const int values_each = call.takes_packs(gpu.card()) && !call.sends_packs(gpu.card()) ? 1 : 2;
+  return call.work() <= std::int64_t{most_atomics_on_a_key} * largest_block * values_each &&
          !repays_cache && call.has_dense_input() && detail::is_dense(call.out) &&
          call.out.rows * call.out.columns <= INT32_MAX && gpu.policy().tiling() == tiling{};
 }
 
-template <class Call>
-void scatter_reduce_short(gpu_call& gpu, const Call& call, const window_gate& gate) {
-  const int items = call.work() <= 2 * resident_threads(gpu.device()) ? 1 : 4;
+template <int Items, int N, class Call>
+void launch_short_scatter(gpu_call& gpu, const Call& call, const window_gate& gate) {
   using reducer = typename Call::reducer;
-  const std::int64_t fewest =
-      drifts<reducer> ? divide_up(call.work(), items * most_atomics_on_a_key) : 0;
+  const std::int64_t cells = call.work() / N;
+  const std::int64_t fewest = drifts<reducer> ? divide_up(cells, Items * most_atomics_on_a_key) : 0;
   const tiling chosen = gpu.choose_tiling({{fewest <= 256   ? 256
                                             : fewest <= 512 ? 512
                                                             : largest_block,
                                             4}});
-  const int tile = chosen.block_threads * items;
+  const int tile = chosen.block_threads * Items;
   // A block's merge takes as long as some tens of thousands of atomics on one cell.
   const merging merges = call.in.rows <= most_atomics_on_a_key ? merging::nothing
                          : drifts<reducer> || call.in.rows > 8 * most_atomics_on_a_key
@@ -167,12 +175,26 @@ void scatter_reduce_short(gpu_call& gpu, const Call& call, const window_gate& ga
                              : merging::neighbours;
   const byte_count shared{
       merges == merging::in_block
-          ? tile * std::int64_t{sizeof(typename Call::result) + 2 * sizeof(unsigned)}
+          ? tile * std::int64_t{N * sizeof(typename Call::result) + 2 * sizeof(unsigned)}
           : 0};
-  gpu.launch(items == 1 ? scatter_short_kernel<1, Call> : scatter_short_kernel<4, Call>,
-             gpu.size_launch(chosen, divide_up(call.work(), tile), largest_count, shared).config,
-             static_cast<int>(call.work()), divider<int>{call.in.columns}, merges, call, gate,
+  gpu.launch(scatter_short_kernel<Items, N, Call>,
+             gpu.size_launch(chosen, divide_up(cells, tile), largest_count, shared).config,
+             static_cast<int>(cells), divider<int>{call.in.columns / N}, merges, call, gate,
              gpu.faults());
+}
+
+template <class Call>
+void scatter_reduce_short(gpu_call& gpu, const Call& call, const window_gate& gate) {
+  using reducer = typename Call::reducer;
+  if (call.work() <= 2 * resident_threads(gpu.device()))
+    return detail::launch_short_scatter<1, 1>(gpu, call, gate);
+  constexpr int n = pack_items<typename Call::value, typename Call::result>;
+  constexpr int any_architecture = INT32_MAX;
+  if constexpr (detail::has_wide_atomic<reducer>(any_architecture) && n == 4 &&
+                !has_one_column<decltype(Call::in)>) {
+    if (call.sends_packs(gpu.card())) return detail::launch_short_scatter<1, n>(gpu, call, gate);
+  }
+  detail::launch_short_scatter<4, 1>(gpu, call, gate);
 }
 
 }  // namespace WARPFIT_ABI

@@ -132,7 +132,7 @@ struct scatter_batch {
       for (int k = 0; k < size; ++k) {
         if (k >= items) break;
         if (k == 0 || __any_sync(all_lanes, rows[k] != absent))
-          detail::merge_equal_neighbours<reducer>(rows[k], values[k].at[0], stride);
+          detail::merge_equal_neighbours<reducer>(rows[k], values[k], stride);
       }
     }
   }

@@ -43,7 +43,7 @@ struct merge_in_l2 {
   /// A run on one key becomes one atomic.
   __device__ void finish(held& state) const {
     __syncwarp();
-    detail::merge_equal_neighbours<typename call::reducer>(state.row, state.values.at[0]);
+    detail::merge_equal_neighbours<typename call::reducer>(state.row, state.values);
     state.flush(release());
   }
 };
