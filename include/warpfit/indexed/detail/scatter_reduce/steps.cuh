@@ -46,6 +46,15 @@ struct scatter_layout {
   cache_layout cache;
 
   WARPFIT_HOST_DEVICE int step() const { return teams * items; }
+
+  /// A team's part of the step that has `count` entries from `begin` on. Warps run at different
+  /// times, so each takes its elements in one piece, lest two fetch the same sector of the output.
+  template <bool Elements>
+  __device__ spaced_at<std::int64_t> entries_of(int team, std::int64_t begin, int count) const {
+    if (!Elements) return {begin, team * team_step, item_step, count};
+    const int first = (team & -warp_lanes) * items;
+    return {begin, first + lane_in_warp(), warp_lanes, min(count, first + warp_lanes * items)};
+  }
 };
 
 /// One thread's entries of one step. `Elements` says that both sides are plain arrays, of which the
@@ -64,8 +73,7 @@ struct scatter_batch {
   __device__ __forceinline__ void load(const Call& call, const scatter_layout& layout,
                                        std::int64_t begin, int count, int team, std::int64_t column,
                                        const fault_reporter& faults) {
-    const spaced_at<std::int64_t> where{begin, Elements ? team : team * layout.team_step,
-                                        layout.item_step, count};
+    const auto where = layout.template entries_of<Elements>(team, begin, count);
     if constexpr (!Call::has_views) {
       if (call.indices.values.is_int32() && load_usual(call, where, layout.items, column)) return;
     }
