@@ -245,6 +245,13 @@ TEST_F(gpu_scatter_reduce, a_short_call_adds_rows_in_packs) {
   }
 }
 
+// The longest short call, and one whose warps keep step.
+TEST_F(gpu_scatter_reduce, large_sums_into_an_output_beyond_l2) {
+  const auto rows = static_cast<int>(gpu().device().l2_cache.value() / 4);
+  for (const int size : {1 << 24, (1 << 24) + 1001})
+    expect_sums<float>(gpu(), size, 1, rows, [](int64_t i) { return i + i * i % 1000; });
+}
+
 // Each has a kernel of its own: a short call, the cache, and no cache.
 TEST_F(gpu_scatter_reduce, large_maxima_of_rows) {
   constexpr int width = 32;

@@ -32,9 +32,11 @@ struct scatter_reduce_call {
   }
 
   std::int64_t work() const { return in.rows * in.columns; }
-  bool fits_cache(const thresholds& card) const {
-    return out.rows * out.columns * std::int64_t{sizeof(Out)} <= card.cache_bytes;
-  }
+  std::int64_t out_bytes() const { return out.rows * out.columns * std::int64_t{sizeof(Out)}; }
+  bool fits_cache(const thresholds& card) const { return out_bytes() <= card.cache_bytes; }
+
+  /// Then it matters that entries near each other reach the output at about the same time.
+  bool outgrows_l2(const thresholds& card) const { return out_bytes() > card.kept_in_l2_bytes; }
 
   /// Whether the direct kernel takes whole packs. One that went to global memory value by value
   /// would touch each sector several times.

@@ -42,9 +42,12 @@ __global__ void __launch_bounds__(largest_block)
   const bool has_own_copies = 1 << layout.cache.copy_shift == warp_lanes;
 
   for (unsigned step = blockIdx.x, first_step = step;;) {
-    const auto for_each_batch = [&](bool merges, bool prefetches, auto use) {
+    const auto for_each_batch = [&](bool merges, bool caches, auto use) {
+      const bool waits = Elements && !caches && layout.keeps_step;
 #pragma unroll 1
-      for (int left = layout.stretch; left > 0 && step < steps; --left) {
+      for (int left = layout.stretch; left > 0; --left) {
+        if (waits ? __syncthreads_or(step < steps ? 1 : 0) == 0 : step >= steps) break;
+        if (step >= steps) continue;
         const unsigned next = counters.draw(strip, steps);
         if (has_entries) {
           const std::int64_t at = std::int64_t{step} * layout.step();
@@ -52,7 +55,7 @@ __global__ void __launch_bounds__(largest_block)
           entries.load(call, layout, at,
                        static_cast<int>(lesser(layout.step(), entries_in_all - at)), team, column,
                        faults);
-          if (N == 1 && thread == 0 && prefetches)
+          if (N == 1 && thread == 0 && caches)
             detail::prefetch_entries(call, at + std::int64_t{2} * gridDim.x * layout.step(),
                                      layout.step());
           if (merges) entries.merge_neighbours(layout.items);
@@ -161,6 +164,7 @@ void scatter_reduce_packs(gpu_call& gpu, const Call& call, const window_gate& ga
                               stretch,
                               sample_shift,
                               always_caches,
+                              call.outgrows_l2(gpu.card()),
                               cache};
   const std::int64_t blocks = lesser(most, all_steps);
   const byte_count shared{greater(

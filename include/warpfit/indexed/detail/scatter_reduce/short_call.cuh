@@ -145,14 +145,16 @@ __global__ void __launch_bounds__(
 
 /// Each block adds to a hot key once, which from some millions of entries on takes longer than a
 /// sample. An output with hundreds of entries for each row is better off in the cache, and so are
-/// many rows that can be sent in packs.
+/// many rows that only the cache takes in packs. These blocks run in the order of the entries,
+/// which suits an output beyond L2 for as long as their sums cannot drift.
 template <class Call>
 bool suits_short_kernel(const gpu_call& gpu, const Call& call) {
   if (call.count.is_set() && call.work() > 2 * resident_threads(gpu.device())) return false;
   const bool repays_cache = call.fits_cache(gpu.card()) &&
                             call.in.rows >= resident_threads(gpu.device()) / 2 &&
                             call.in.rows >= 2 * gpu.device().multiprocessors * call.out.rows;
-  const int values_each = call.takes_packs(gpu.card()) && !call.sends_packs(gpu.card()) ? 1 : 2;
+  const int values_each = call.takes_packs(gpu.card()) ? (call.sends_packs(gpu.card()) ? 2 : 1)
+                                                       : (call.outgrows_l2(gpu.card()) ? 4 : 2);
   return call.work() <= std::int64_t{most_atomics_on_a_key} * largest_block * values_each &&
          !repays_cache && call.has_dense_input() && detail::is_dense(call.out) &&
          call.out.rows * call.out.columns <= INT32_MAX && gpu.policy().tiling() == tiling{};

@@ -43,6 +43,7 @@ struct scatter_layout {
   int stretch;       // the steps of a block between two flushes of the cache, which bound its sums
   int sample_shift;  // a stretch has 2^sample_shift samples
   bool always_caches;
+  bool keeps_step;  // a block's warps wait for each other while they send elements
   cache_layout cache;
 
   WARPFIT_HOST_DEVICE int step() const { return teams * items; }
