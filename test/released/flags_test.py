@@ -56,7 +56,7 @@ class FlagsTest(unittest.TestCase):
         cases = set(re.findall(r"^\| `(\w+)`", figures, re.MULTILINE)) - REAL_CASES
         self.assertIn("segments_mean_4", cases)
         if not HAS_GPU:
-            cases = {case for case in cases if not case.startswith(("append_", "stencil_"))}
+            cases = {case for case in cases if not case.startswith("append_")}
         names = f"--benchmark_filter=^({'|'.join(cases)})/"
         listed = bench("--elements=2^16", names, "--benchmark_list_tests").stdout.split()
         self.assertEqual({name.split("/")[0] for name in listed}, cases)
