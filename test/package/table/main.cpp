@@ -1,23 +1,17 @@
 // A user's scan, ragged take and group-by, in plain C++. They run on the GPU if there is one.
 #include <iostream>
 #include <string>
-#include <type_traits>
 #include <vector>
 
 #include <warpfit/warpfit.hpp>
 
 namespace wf = warpfit;
 
-template <class Policy>
-void finish([[maybe_unused]] const Policy& policy) {
-  if constexpr (std::is_same_v<Policy, wf::context>) policy.synchronize();
-}
-
 template <class Policy, class Range>
 auto stored(const Policy& policy, const Range& values) {
   wf::buffer<typename Range::value_type> copy{policy, static_cast<std::int64_t>(values.size())};
   wf::copy(policy, values, copy);
-  finish(policy);
+  policy.synchronize();
   return copy;
 }
 
@@ -25,7 +19,7 @@ template <class Policy, class T>
 bool holds(const Policy& policy, const wf::buffer<T>& actual, const std::vector<T>& expected) {
   std::vector<T> copy(expected.size());
   wf::copy(policy, actual, copy);
-  finish(policy);
+  policy.synchronize();
   return copy == expected;
 }
 
