@@ -274,6 +274,55 @@ TEST_P(gpu_huge, group_has_64_bit_positions) {
               throws_saying("32 bits", std::to_string(n)));
 }
 
+struct is_grouped {
+  const byte* keys;
+  const int64_t* starts;
+
+  __device__ bool operator()(int64_t i) const {
+    return starts[i % 251] + i / 251 < starts[i % 251 + 1] &&
+           keys[starts[i % 251] + i / 251] == pattern(i);
+  }
+};
+
+struct rises_by_three {
+  const int64_t* offsets;
+
+  __device__ bool operator()(int64_t i) const { return offsets[i] == 3 * i; }
+};
+
+TEST_P(gpu_huge, group_carries_every_value) {
+  if (!has_free_memory(12 * n)) GTEST_SKIP() << "too little memory";
+  wf::buffer<byte> keys{gpu(), n};
+  wf::buffer<byte> carried{gpu(), n};
+  wf::fill(gpu(), keys, 0);
+  wf::fill(gpu(), carried, 255);
+  wf::for_each_index(gpu(), wf::domain{n}, add_pattern{keys.data()});
+  const auto starts = gpu_room<int64_t>(252);
+  wf::group(gpu(), keys, starts, wf::carry(keys, carried));
+  EXPECT_TRUE(holds_for_all(n, is_grouped{carried.data(), starts.data()}));
+}
+
+TEST_P(gpu_huge, so_many_lengths_become_offsets) {
+  if (!has_free_memory(9 * n)) GTEST_SKIP() << "too little memory";
+  wf::buffer<int64_t> offsets{gpu(), n + 1};
+  wf::make_offsets(gpu(), wf::repeat(3, n), offsets);
+  EXPECT_TRUE(holds_for_all(n + 1, rises_by_three{offsets.data()}));
+}
+
+TEST_P(gpu_huge, dot_each_row_reaches_the_last_cell) {
+  if (!has_free_memory(5 * n)) GTEST_SKIP() << "too little memory";
+  constexpr int64_t width = 4099;
+  const int64_t rows = n / width + 1;
+  wf::buffer<float> cells{gpu(), rows * width};
+  wf::fill(gpu(), cells, 1);
+  wf::fill(gpu(), wf::span(cells.data() + cells.size() - 1, 1), 3);
+  const auto dots = gpu_room<float>(rows);
+  wf::dot_each_row(gpu(), wf::matrix(cells, rows, width), wf::matrix(cells, rows, width), dots);
+  std::vector<float> expected(rows, width);
+  expected.back() += 8;
+  EXPECT_TRUE(same_bits(dots.get(), expected));
+}
+
 void check_keys(wf::gpu_policy p, wf::span<byte> keys, wf::span<int32_t> ids) {
   const int64_t n = keys.size();
   wf::fill(p, keys, 0);
