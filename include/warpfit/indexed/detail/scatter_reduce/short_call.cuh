@@ -120,12 +120,7 @@ __global__ void __launch_bounds__(
                           by_columns.divide(item(k)).remainder;
     cells[k] = item.has(k) && rows.at[k] != absent ? cell : none;
   }
-  if (merges != merging::nothing) {
-    const int stride = detail::likely_stride(cells[0]);
-#pragma unroll
-    for (int k = 0; k < Items; ++k)
-      detail::merge_equal_neighbours<reducer>(cells[k], values[k], stride);
-  }
+  if (merges != merging::nothing) detail::merge_across_warp<reducer>(cells, values);
   if (merges == merging::in_block) detail::merge_equal_cells<reducer>(cells, values, none);
   if constexpr (looks_first<reducer>) {
     if (call.in.rows < 8 * call.out.rows)

@@ -135,15 +135,7 @@ struct scatter_batch {
         values[k - 1].at[i] = reducer{}.merge(values[k - 1].at[i], values[k].at[i]);
       rows[k] = absent;
     }
-    if constexpr (Elements) {
-      const int stride = detail::likely_stride(rows[0]);
-#pragma unroll
-      for (int k = 0; k < size; ++k) {
-        if (k >= items) break;
-        if (k == 0 || __any_sync(all_lanes, rows[k] != absent))
-          detail::merge_equal_neighbours<reducer>(rows[k], values[k], stride);
-      }
-    }
+    if constexpr (Elements) detail::merge_across_warp<reducer>(rows, values, items);
   }
 
   __device__ __forceinline__ void send(const strided<Out>& out, std::int64_t column) const {
