@@ -135,6 +135,47 @@ __device__ void atomic_merge_pack(R reducer, T* target, const pack<T, N>& values
   detail::atomic_merge_pack(reducer, target, values, detail::look_at<R, N>(target));
 }
 
+/// A floating extreme without the look. The atomic's reply shows whether it has overwritten a NaN,
+/// which is put back.
+template <class T, bool Greatest, int Items, class Exists, class Target>
+__device__ __forceinline__ void exchange_extremes(extreme_reducer<T, T, Greatest> reducer,
+                                                  const pack<T, 1> (&values)[Items], Exists exists,
+                                                  Target target) {
+  T before[Items] = {};
+#pragma unroll
+  for (int k = 0; k < Items; ++k) {
+    if (!exists(k)) continue;
+    detail::as_integer_extreme<Greatest>(
+        target(k), values[k].at[0], [&](bool greatest, auto* to, auto next) {
+          before[k] = detail::from_bits<T>(greatest ? atomicMax(to, next) : atomicMin(to, next));
+        });
+  }
+#pragma unroll
+  for (int k = 0; k < Items; ++k) {
+    if (is_nan(before[k])) detail::global_merge(reducer, target(k), before[k]);
+  }
+}
+
+/// Merges each values[k] that exists into target(k). With few repeats, most values are the first on
+/// their target, and a look would save nothing.
+template <class R, class T, int N, int Items, class Exists, class Target>
+__device__ __forceinline__ void atomic_merge_each(R reducer, const pack<T, N> (&values)[Items],
+                                                  Exists exists, Target target,
+                                                  [[maybe_unused]] bool has_few_repeats) {
+  if constexpr (looks_first<R> && N == 1) {
+    if (has_few_repeats) return detail::exchange_extremes(reducer, values, exists, target);
+  }
+  pack<T, N> seen[Items] = {};
+#pragma unroll
+  for (int k = 0; k < Items; ++k) {
+    if (exists(k)) seen[k] = detail::look_at<R, N>(target(k));
+  }
+#pragma unroll
+  for (int k = 0; k < Items; ++k) {
+    if (exists(k)) detail::atomic_merge_pack(reducer, target(k), values[k], seen[k]);
+  }
+}
+
 /// Where a state starts that will be merged into the output.
 template <class R>
 __device__ auto neutral_state() {

@@ -78,7 +78,7 @@ __global__ void __launch_bounds__(largest_block)
         (layout.cache.shared_bytes == 0 ||
          !hot.sample(call.indices, 1 << layout.sample_shift,
                      reinterpret_cast<unsigned*>(cache_memory), sampled_at, faults))) {
-      for_each_batch(true, false, [&](const batch& entries) { entries.send(call.out, column); });
+      for_each_batch(true, false, [&](const batch& entries) { entries.send(call, column); });
     } else {
       row_cache<reducer, Out, N> cache{layout.cache, call.out, cache_memory};
       cache.clear(first_step);

@@ -54,27 +54,6 @@ __device__ __forceinline__ void merge_equal_cells(unsigned (&cells)[Items],
   }
 }
 
-/// Where most entries are the first on their cell, a look saves nothing. Then the atomic's reply
-/// shows whether it has overwritten a NaN, which is put back.
-template <class T, bool Greatest, int N>
-__device__ __forceinline__ void exchange_extremes(extreme_reducer<T, T, Greatest> reducer, T* out,
-                                                  const unsigned (&cells)[N],
-                                                  const pack<T, 1> (&values)[N], unsigned none) {
-  T before[N] = {};
-#pragma unroll
-  for (int k = 0; k < N; ++k) {
-    if (cells[k] == none) continue;
-    detail::as_integer_extreme<Greatest>(
-        out + cells[k], values[k].at[0], [&](bool greatest, auto* to, auto next) {
-          before[k] = detail::from_bits<T>(greatest ? atomicMax(to, next) : atomicMin(to, next));
-        });
-  }
-#pragma unroll
-  for (int k = 0; k < N; ++k) {
-    if (is_nan(before[k])) detail::global_merge(reducer, out + cells[k], before[k]);
-  }
-}
-
 /// Which values on one cell become one atomic.
 enum class merging { nothing, neighbours, in_block };
 
@@ -122,20 +101,9 @@ __global__ void __launch_bounds__(
   }
   if (merges != merging::nothing) detail::merge_across_warp<reducer>(cells, values);
   if (merges == merging::in_block) detail::merge_equal_cells<reducer>(cells, values, none);
-  if constexpr (looks_first<reducer>) {
-    if (call.in.rows < 8 * call.out.rows)
-      return detail::exchange_extremes(reducer{}, call.out.data, cells, values, none);
-  }
-  pack<Out, N> seen[Items] = {};
-#pragma unroll
-  for (int k = 0; k < Items; ++k) {
-    if (cells[k] != none) seen[k] = detail::look_at<reducer, N>(call.out.data + N * cells[k]);
-  }
-#pragma unroll
-  for (int k = 0; k < Items; ++k) {
-    if (cells[k] != none)
-      detail::atomic_merge_pack(reducer{}, call.out.data + N * cells[k], values[k], seen[k]);
-  }
+  detail::atomic_merge_each(
+      reducer{}, values, [&](int k) { return cells[k] != none; },
+      [&](int k) { return call.out.data + N * cells[k]; }, call.in.rows < 8 * call.out.rows);
 }
 
 /// Each block adds to a hot key once, which from some millions of entries on takes longer than a

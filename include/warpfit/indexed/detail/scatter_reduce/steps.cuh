@@ -138,19 +138,11 @@ struct scatter_batch {
     if constexpr (Elements) detail::merge_across_warp<reducer>(rows, values, items);
   }
 
-  __device__ __forceinline__ void send(const strided<Out>& out, std::int64_t column) const {
-    const auto target = [&](int k) {
-      return Elements ? out.data + rows[k] : &out(rows[k], column);
-    };
-    pack<Out, N> seen[size] = {};
-#pragma unroll
-    for (int k = 0; k < size; ++k) {
-      if (rows[k] != absent) seen[k] = detail::look_at<reducer, N>(target(k));
-    }
-#pragma unroll
-    for (int k = 0; k < size; ++k) {
-      if (rows[k] != absent) detail::atomic_merge_pack(reducer{}, target(k), values[k], seen[k]);
-    }
+  __device__ __forceinline__ void send(const Call& call, std::int64_t column) const {
+    detail::atomic_merge_each(
+        reducer{}, values, [&](int k) { return rows[k] != absent; },
+        [&](int k) { return Elements ? call.out.data + rows[k] : &call.out(rows[k], column); },
+        call.in.rows < 2 * call.out.rows);
   }
 };
 

@@ -109,11 +109,17 @@ struct merge_in_shared {
   }
 
   __device__ void close(const open_window& window) const {
-#pragma unroll 4
-    for (int row = static_cast<int>(threadIdx.x); row < window.rows; row += largest_block) {
-      const pack<Out, 1> total{{*total_at(window, row)}};
-      if (detail::has_changed<reducer>(total.at[0]))
-        detail::atomic_merge_pack(reducer{}, table + window.first_row + row, total);
+    constexpr int batch = looks_first<reducer> ? 8 : 4;  // those wait for the table's reply
+#pragma unroll 1
+    for (int own = own_thread(); own < window.rows; own += batch * largest_block) {
+      const spaced_at<int> row{0, own, largest_block, window.rows};
+      pack<Out, 1> totals[batch];
+#pragma unroll
+      for (int k = 0; k < batch; ++k) totals[k] = {{*total_at(window, row(k))}};
+      detail::atomic_merge_each(
+          reducer{}, totals,
+          [&](int k) { return row.has(k) && detail::has_changed<reducer>(totals[k].at[0]); },
+          [&](int k) { return table + window.first_row + own + k * largest_block; }, true);
     }
   }
 };
