@@ -12,6 +12,7 @@ namespace {
 
 constexpr int stretches = 4;
 constexpr int blocks_each = 32;
+constexpr int batch = 8;  // of a thread's indices
 constexpr int bitmap_bits = 14;
 constexpr int bitmap_words = (1 << bitmap_bits) / 32;
 
@@ -25,8 +26,9 @@ struct findings {
 };
 
 struct sampling {
-  int length;    // of a stretch; a multiple of blocks_each
-  int thinning;  // one piece in 2^thinning is counted
+  int length;     // of a stretch; a multiple of blocks_each
+  int thinning;   // one piece in 2^thinning is counted
+  unsigned near;  // in rows; a batch that stays so close to its first index is crowded
   findings* found;
 };
 
@@ -39,7 +41,6 @@ __device__ unsigned hash(unsigned x) {
 __device__ void sample_part(const checked_indices& indices, const window_shape& shape,
                             const sampling& plan) {
   const route_costs& costs = shape.costs;
-  constexpr int batch = 8;
   constexpr int counter_bits = 13;
   constexpr unsigned hot_from = 20;  // of a batch's 8,192 entries; chance alone gives up to 10
   __shared__ unsigned touched[bitmap_words];
@@ -77,7 +78,7 @@ __device__ void sample_part(const checked_indices& indices, const window_shape& 
       const unsigned piece =
           hash(row >> (costs.sector_shift + 1)) >> (32 - bitmap_bits - plan.thinning);
       if (piece < 1 << bitmap_bits) atomicOr(&touched[piece / 32], 1U << piece % 32);
-      if (done == 0) is_far |= max(row, first_row) - min(row, first_row) > 2U * shape.window_rows();
+      if (done == 0) is_far |= max(row, first_row) - min(row, first_row) > plan.near;
       if (done == 0 && costs.avoids_hot_keys)
         is_hot |= atomicAdd(&counters[hash(row) >> (32 - counter_bits)], 1) >= hot_from;
     }
@@ -155,13 +156,21 @@ __global__ void __launch_bounds__(largest_block)
   if (bins.memo.word != nullptr) *bins.memo.word = gain > 0 ? 0 : memo;
 }
 
+/// Two windows, or twice what a batch covers in one pass through the table. Indices that make only
+/// one such pass fetch each sector once, so windows have no miss to save.
+unsigned near_rows(const window_shape& shape) {
+  const std::int64_t passed = shape.table_rows * batch * largest_block / shape.entries;
+  return static_cast<unsigned>(2 *
+                               greater(shape.window_rows(), lesser(passed, shape.table_rows / 8)));
+}
+
 }  // namespace
 
 void sample_locality(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins) {
   const auto length =
       static_cast<int>(lesser(bins.shape.costs.horizon, indices.size() / stretches)) / blocks_each *
       blocks_each;
-  const sampling plan{length, std::max(bits_of(length) + 2 - bitmap_bits, 0),
+  const sampling plan{length, std::max(bits_of(length) + 2 - bitmap_bits, 0), near_rows(bins.shape),
                       reinterpret_cast<findings*>(
                           gpu.zeroed_words(divide_up(sizeof(findings), sizeof(std::uint64_t))))};
   gpu.launch(sample_locality_kernel,

@@ -33,7 +33,7 @@ struct locality {
   float requests;  // to L2, for each entry
   float misses;    // of L2, for each entry
   bool has_hot_key;
-  bool is_crowded;  // thousands in a row lie in one or two of many windows
+  bool is_crowded;  // thousands in a row lie in a few of many windows
 };
 
 /// The time of an entry on either route, in picoseconds on an H100. Only the ratios matter.
