@@ -14,6 +14,7 @@ template <class Source, class T>
 struct expand_work : chunk_work {
   using note = T;
   static constexpr int n = pack_items<T>;
+  static constexpr int resident = sizeof(T) <= 4 ? 5 : chunk_work::resident;
 
   Source in;
   T* out;
