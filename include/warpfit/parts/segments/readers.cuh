@@ -158,6 +158,7 @@ class table_reader {
     if (exists)
       loaded = detail::load_aligned<N>(source_.table.data +
                                        std::size_t{row * row_packs_ + own_pack_} * N);
+    if constexpr (std::is_same_v<Weighting, plain_lookup<T>>) return exists;
     return exists & (static_cast<unsigned>(index) <= source_.highest_taken);
   }
 

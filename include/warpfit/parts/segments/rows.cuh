@@ -11,8 +11,8 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-/// Sums in float are the embedding lookup. They alone have a kernel for no weights beside the one
-/// that finds out at run time.
+/// Sums in float are the embedding lookup. They alone have a kernel for no weights and no skips,
+/// beside the one that finds out at run time.
 template <class Source, class Reducer>
 inline constexpr bool may_drop_weights = false;
 template <class T, class W, class Short>
@@ -20,11 +20,10 @@ inline constexpr bool
     may_drop_weights<bag_source<T, weighted<W, float, Short>, true>, sum_reducer<float>> =
         std::is_same_v<T, float> || is_narrow_float<T>;
 
-template <class Source, class Reducer>
-inline constexpr bool is_unweighted_sum = false;
+template <class Source>
+inline constexpr bool is_plain_lookup = false;
 template <class T>
-inline constexpr bool is_unweighted_sum<bag_source<T, unweighted<T>, true>, sum_reducer<float>> =
-    true;
+inline constexpr bool is_plain_lookup<bag_source<T, plain_lookup<T>, true>> = true;
 
 /// A block's threads lie over the rows in teams, and each thread has N columns.
 template <int N, class Index, class Source, class Reducer>
@@ -35,7 +34,7 @@ struct row_shape {
   static constexpr int threads = detail::threads_that_hold<states>(2, 256);
 
   /// Without weights, registers are left for more threads.
-  static constexpr bool is_lean_sum = is_unweighted_sum<Source, Reducer> && N > 1;
+  static constexpr bool is_lean_sum = is_plain_lookup<Source> && N > 1;
 
   // The rows in flight, of an owner that is alone and of teams that share a segment.
   static constexpr int own_batch = bytes <= 4 && !has_indices<Source> ? 8 : 4;
@@ -271,9 +270,9 @@ void reduce_row_segments(gpu_call& gpu, const segments_call<Source, Reducer, Out
   if (!detail::has_lean_form(call, packs ? n : 1))
     return detail::reduce_row_packs<1, void>(gpu, call);
   if constexpr (may_drop_weights<Source, Reducer>) {
-    if (packs && call.source.indices.values.width == 4 && call.source.weighting.is_absent())
+    if (packs && call.source.indices.values.width == 4 && call.source.is_plain_lookup())
       return detail::reduce_row_packs<n, std::int32_t>(
-          gpu, segments_call{call.name, call.source.without_weights(), call.offsets, call.reducer,
+          gpu, segments_call{call.name, call.source.as_plain_lookup(), call.offsets, call.reducer,
                              call.sink});
   }
   detail::with_lean_index(call.source, [&](auto type) {

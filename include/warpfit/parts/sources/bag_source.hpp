@@ -30,7 +30,10 @@ struct bag_source : finished_at_start {
            (indices.values.is_signed || indices.mode != bounds_mode::clamp);
   }
 
-  bag_source<T, unweighted<T>, Rows> without_weights() const { return {{}, table, indices, {}}; }
+  bool is_plain_lookup() const {
+    return weighting.is_absent() && indices.mode != bounds_mode::skip;
+  }
+  bag_source<T, plain_lookup<T>, Rows> as_plain_lookup() const { return {{}, table, indices, {}}; }
 
   std::string signature() const { return concat(type_name<T>(), ",t", bits_of(table.rows)); }
   std::int64_t size() const { return indices.size(); }

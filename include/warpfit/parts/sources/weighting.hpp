@@ -28,6 +28,10 @@ struct unweighted {
 #endif
 };
 
+/// No weights, and no index to skip either.
+template <class T>
+struct plain_lookup : unweighted<T> {};
+
 /// A row of weights for each entry, with one for each head. A head is an equal share of the
 /// columns. Two things are run-time matters, so that no kernel is compiled for each: whether there
 /// are weights at all, and whether they are of type W or of the table's own 16-bit type, `Short`.
