@@ -38,7 +38,10 @@ struct element_team {
   static constexpr int threads = element_shape<Index, Source, Reducer>::threads;
   static constexpr int warps = threads / warp_lanes;
   static constexpr int warp_shift = 5;
-  static constexpr int batch = 4;
+
+  // The entries in flight, of threads that share a segment and of one that is alone.
+  static constexpr int shared_batch = has_indices<Source> && sizeof(state) <= 8 ? 8 : 4;
+  static constexpr int lone_batch = has_indices<Source> ? 4 : 2;
 
   const segments_call<Source, Reducer, Out>& call;
   const segment_division& division;
@@ -50,12 +53,13 @@ struct element_team {
     if constexpr (is_plain<Source> && !std::is_void_v<Index> && sizeof(state) <= 8) {
       if (division.expects_singles && own_side_by_side(first)) return;
     }
-    if (division.turns == 1)
-      return own<batch>(first + (threadIdx.x >> division.ways_shift), division.ways_shift);
-    detail::touch_segments<segment_division::most_turns>(call, first, division.block_segments);
+    if (has_indices<Source> ? division.ways_shift != 0 : division.turns == 1)
+      return own<shared_batch>(first + (threadIdx.x >> division.ways_shift), division.ways_shift);
+    if (division.turns > 1)
+      detail::touch_segments<segment_division::most_turns>(call, first, division.block_segments);
 #pragma unroll 1
     for (int turn = 0; turn < division.turns; ++turn)
-      own<has_indices<Source> ? 4 : 2>(first + turn * threads + threadIdx.x, 0);
+      own<lone_batch>(first + turn * threads + threadIdx.x, 0);
   }
 
   /// A segment that is far longer than its owners expect is taken by their whole warp.

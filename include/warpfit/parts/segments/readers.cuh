@@ -183,7 +183,7 @@ __device__ __forceinline__ void take_by_index(const bag_source<T, Weighting, Row
                                               folded_row<R, N, Long>& folded,
                                               const own_entries<unsigned>& own,
                                               const fault_reporter& faults) {
-  // Only a whole warp on elements uses up a cache line at once. Fewer threads come back to it.
+  // A long batch of elements uses up its cache lines at once. A short one comes back to them.
   constexpr bool reads_once = !Rows && Batch > 4;
   table_reader<T, Weighting, Rows, N> table{source, own.column};
   const Index* indices = detail::pinned(source.indices.values.template as<Index>() + own.first);
