@@ -107,6 +107,45 @@ TEST_P(bags, differential_16_bits) {
           draw_short_floats<__nv_bfloat16, float, float>});
 }
 
+// Enough of them to give each thread one of its own. A few are far longer than the others.
+template <class T>
+void check_bags_of_a_mesh(policy_test& t) {
+  constexpr int rows = 5000;
+  std::vector<int> offsets{3};
+  for (int bag = 0; bag < 200001; ++bag)
+    offsets.push_back(offsets.back() +
+                      static_cast<int>(t.random.between(0, bag % 997 == 0 ? 900 : 13)));
+  auto indices = as<int>(t.random.indices(offsets.back(), rows));
+  const int first_bad = offsets[150000];
+  indices[first_bad] = rows;
+  indices[first_bad + 40] = -1;
+  const auto values = t.random.small_values<T>(rows);
+  const auto factors = t.random.small_values<T>(offsets.back());
+  std::vector<T> expected(offsets.size() - 1);
+  for (std::size_t bag = 0; bag < expected.size(); ++bag) {
+    for (int i = offsets[bag]; i < offsets[bag + 1]; ++i)
+      expected[bag] += indices[i] >= 0 && indices[i] < rows ? factors[i] * values[indices[i]] : 0;
+  }
+  const auto table = t.put(values);
+  const auto entries = t.put(indices, 1);
+  const auto bounds = t.put(offsets);
+  const auto weights = t.put(factors);
+  const auto out = t.room<T>(bounds.size() - 1);
+  const auto run = [&](auto... option) {
+    t.call([&](auto p) {
+      wf::gather_reduce(p, table, entries, bounds, out, wf::sum{}, wf::weights(weights), option...);
+    });
+  };
+  expect_index_error(run, first_bad, rows);
+  run(wf::skip);
+  EXPECT_TRUE(out.get() == expected);
+}
+
+TEST_P(bags, of_a_mesh_are_summed_and_checked) {
+  check_bags_of_a_mesh<float>(*this);
+  check_bags_of_a_mesh<double>(*this);
+}
+
 TEST_P(bags, each_head_weighs_its_share_of_the_columns) {
   const auto table = put<float>({1, 2, 3, 4, 10, 20, 30, 40});
   const auto indices = put<int>({0, 1, 1, 1});

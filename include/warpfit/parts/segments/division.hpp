@@ -27,6 +27,7 @@ struct segment_division {
   int turns;              // the segments that an owner takes, one after another
   bool expects_singles;   // the mean length is below 2
   bool are_owners_alone;  // one team each, with a few thousand entries at most
+  bool stages;            // see staged_bags.cuh
   std::int64_t owners;    // blocks
 
   int stretches;  // of each helper
@@ -47,6 +48,11 @@ struct segment_division {
   int guess_shift;
 
   WARPFIT_HOST_DEVICE std::int64_t blocks() const { return helpers + owners; }
+
+  /// Whether each thread is alone with a segment that has a good part of a cache line.
+  bool suits_staging(const segment_offsets& offsets) const {
+    return ways_shift == 0 && turns == 1 && offsets.limit >= 6 * offsets.count;
+  }
 
   WARPFIT_HOST_DEVICE unsigned stretch_for(std::int64_t covered) const {
     const auto even = static_cast<unsigned>(by_stretches.divide(covered).quotient) + 1;

@@ -4,6 +4,7 @@
 #include <warpfit/parts/segments/call.hpp>
 #include <warpfit/parts/segments/element_readers.cuh>
 #include <warpfit/parts/segments/long_segments.cuh>
+#include <warpfit/parts/segments/staged_bags.cuh>
 #include <warpfit/parts/tiles/block_scan.cuh>
 
 namespace warpfit::detail {
@@ -72,7 +73,13 @@ struct element_team {
       whole = detail::find_owned(call.offsets, division, segment, faults);
     if (leads && whole.length > 0) call.sink.touch(segment);
     const bool is_for_warp = whole.length > division.longest_for_lanes;
-    state total = fold<Batch>({segment, whole.start, is_for_warp ? 0 : whole.length, 0, shift});
+    state total = [&] {
+      if constexpr (may_stage<Index, Source> && Batch == lone_batch) {
+        if (division.stages && __all_sync(all_lanes, whole.is_own() && !is_for_warp))
+          return detail::sum_staged(call.source, call.reducer, whole, faults);
+      }
+      return fold<Batch>({segment, whole.start, is_for_warp ? 0 : whole.length, 0, shift});
+    }();
     total = merge_lanes(total, ways);
     if (ways > warp_lanes) merge_warps(total, leads ? ways / warp_lanes - 1 : 0);
     if (leads && whole.is_own() && !is_for_warp && call.sink.takes(whole.length == 0))
@@ -229,13 +236,19 @@ void reduce_elements_by(gpu_call& gpu, const segments_call<Source, Reducer, Out>
 
   // The items are the fewest elements that a helper's thread gets.
   const tiling chosen = gpu.choose_tiling({{shape::threads, 8}, exactly(shape::threads)});
-  const segment_division division =
+  segment_division division =
       divide_elements(call.offsets,
                       {shape::threads, gpu.device().multiprocessors * shape::resident,
                        area::helper_bytes(1), call.offsets.limit},
                       shape::usual_entries, warp_lanes * chosen.items_per_thread);
+  byte_count shared;
+  if constexpr (may_stage<Index, Source>) {
+    division.stages = division.suits_staging(call.offsets) && !call.source.weighting.is_absent();
+    if (division.stages)
+      shared = bytes_of<staged_products<state_t<Reducer>>>(shape::threads / warp_lanes);
+  }
   gpu.launch_in_slices(element_teams_kernel<Index, Source, Reducer, Out>, chosen,
-                       {division.blocks(), 1}, division, call, area{gpu, division, 1, 1},
+                       {division.blocks(), 1, shared}, division, call, area{gpu, division, 1, 1},
                        gpu.faults());
 }
 
