@@ -88,6 +88,23 @@ TEST_F(gpu_windows, large_tables_with_sorted_and_equal_stretches) {
   EXPECT_TRUE(check_operations(gpu(), keys, rows));
 }
 
+// Nearly every entry misses L2, but only because it is the first on its sector.
+TEST_F(gpu_windows, large_sorted_indices_with_wide_gaps_are_not_binned) {
+  const int64_t rows = std::min<int64_t>(8 * gpu().device().l2_cache.value(), INT32_MAX);
+  if (!has_free_memory(8 * rows)) GTEST_SKIP() << "too little memory";
+  wf::buffer<float> out{gpu(), rows};
+  wf::fill(gpu(), out, 0);
+  for (const int gap : {14, 22}) {
+    std::vector<int> keys(rows / gap);
+    for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = static_cast<int>(i * gap);
+    const auto indices = on_gpu(keys);
+    wf::scatter_reduce(gpu(), wf::repeat(1.0F, indices.size()), indices, out, wf::maximum{});
+    gpu().synchronize();
+    EXPECT_EQ(std::string{gpu().last_call().route}, "direct") << gap;
+    EXPECT_THAT(download(wf::span(out.data() + keys.back(), 2)), ::testing::ElementsAre(1, 0));
+  }
+}
+
 TEST_F(gpu_windows, large_scatter_reduce_into_a_table_in_l2) {
   check_operations(gpu(), scattered(gpu().device().multiprocessors * 140000, 300001), 300001);
 }
