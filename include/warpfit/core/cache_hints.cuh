@@ -1,4 +1,4 @@
-// Hints to L2. They change speed only.
+// Hints to the caches, and to the compiler about addresses. They change speed only.
 #pragma once
 
 #include <warpfit/core/pack.hpp>

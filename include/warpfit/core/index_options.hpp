@@ -67,7 +67,8 @@ inline constexpr bool is_fill<fill_option<Ts...>> = true;
 
 }  // namespace detail
 
-/// Leave out an entry whose index is out of range. The gathers take wf::fill_with in its place.
+/// Leave out an entry whose index is out of range. gather, gather_lists and gathered take
+/// wf::fill_with in its place.
 inline constexpr detail::skip_option skip{};
 
 /// Move an index that is out of range to the nearer end of the table.
@@ -80,8 +81,8 @@ inline constexpr detail::unordered_option unordered{};
 inline constexpr detail::use_option for_gather{true, false};
 inline constexpr detail::use_option for_scatter{false, true};
 
-/// For gather and gather_lists: what an index out of range gives, one value for each range of a
-/// zip.
+/// For gather, gather_lists and gathered: what an index out of range gives, one value for each
+/// range of a zip.
 template <class... Ts>
 detail::fill_option<Ts...> fill_with(const Ts&... values) {
   return {{values...}};
