@@ -4,6 +4,34 @@
 #include <warpfit/runtime/detail/library_call.cuh>
 
 namespace warpfit::detail {
+
+/// f at a position in the flattened domain.
+template <int Rank, class F, class Position>
+class flattened {
+ public:
+  explicit flattened(const for_each_call<Rank, F>& call)
+      : f_{call.f}, by_x_{call.shape.x}, by_y_{call.shape.y} {}
+
+  __device__ void operator()(Position position) {
+    if constexpr (Rank == 1) {
+      f_(std::int64_t{position});
+    } else {
+      const auto [line, x] = by_x_.divide(position);
+      if constexpr (Rank == 2) {
+        f_(std::int64_t{x}, std::int64_t{line});
+      } else {
+        const auto [z, y] = by_y_.divide(line);
+        f_(std::int64_t{x}, std::int64_t{y}, std::int64_t{z});
+      }
+    }
+  }
+
+ private:
+  F f_;
+  divider<Position> by_x_;
+  divider<Position> by_y_;
+};
+
 inline namespace WARPFIT_ABI {
 
 // The domain is flattened, so every warp is full and coalesced however thin an axis is, and no

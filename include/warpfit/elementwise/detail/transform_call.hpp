@@ -36,24 +36,4 @@ struct transform_call<F, type_list<Ins...>, type_list<Outs...>> {
   }
 };
 
-#ifdef __CUDACC__
-/// The functor with a result type that the host can see, which a __device__ lambda lacks.
-template <class F, class Out, class... Outs>
-struct typed_functor {
-  using result = std::conditional_t<sizeof...(Outs) == 0, Out, cuda::std::tuple<Out, Outs...>>;
-  mutable F f;
-
-  template <class... Ins>
-  __device__ result operator()(const Ins&... values) const {
-    return typed<Out, Outs...>(f(values...), std::index_sequence_for<Out, Outs...>{});
-  }
-
- private:
-  template <class... Ts, class Returned, std::size_t... O>
-  __device__ static result typed(const Returned& returned, std::index_sequence<O...> /*outputs*/) {
-    return result(detail::output_of<Ts, O, sizeof...(O)>(returned)...);
-  }
-};
-#endif
-
 }  // namespace warpfit::detail
