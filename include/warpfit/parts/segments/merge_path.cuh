@@ -184,9 +184,8 @@ __global__ void __launch_bounds__(
   constexpr int batch = ends_type::batch;
   __shared__ unsigned end_bits[threads];
   __shared__ cub::Uninitialized<state> closed[shape::size + shape::size / warp_lanes];
-  const auto closed_at = [&](unsigned p) {
-    return closed + p + p / warp_lanes;
-  };  // no bank conflicts
+  // The padding avoids bank conflicts.
+  const auto closed_at = [&](unsigned p) { return closed + p + p / warp_lanes; };
   const Reducer& reducer = call.reducer;
   const int thread = static_cast<int>(threadIdx.x);
   const int first = thread * items;

@@ -1,9 +1,9 @@
 // The kernel of the route `chunks`; see chunk_plan.hpp.
 //
 // An operation is a `Work`, which derives from chunk_work and has
-//   note                                 what it keeps for each segment
-//   note_for(segment, shift, fetched)    place p of the job is place shift + p of the segments'
-//   input visit(chunk, job, pass, faults)      called by the whole block
+//   note                                what it keeps for each segment
+//   note_for(segment, shift, fetched)   place p of the job is place shift + p of the input
+//   visit(chunk, job, pass, faults)     called by the whole block
 #pragma once
 
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
@@ -198,8 +198,8 @@ __global__ void __launch_bounds__(chunk_threads,
   if (pass != 0 && *heavy.head == 0) return;
   const chunk_visit<Work> visit{chain, list, plan, heavy, work, faults, pass};
   const auto take_tile = [&](unsigned tile) {
-    __shared__ std::int64_t
-        ends[2];  // of the pieces that are left, which registers have no room for
+    // Of the pieces that are left, which registers have no room for.
+    __shared__ std::int64_t ends[2];
     std::int64_t piece = 0;
     if (pass != 0) {
       const std::int64_t all = lesser(heavy.pieces_in(*heavy.head), plan.most_pieces);
