@@ -233,7 +233,8 @@ __global__ void __launch_bounds__(chunk_threads,
   });
 }
 
-inline tiling choose_chunk_tiling(gpu_call& gpu, int items, int most_items = 64) {
+inline tiling choose_chunk_tiling(gpu_call& gpu, int items) {
+  constexpr int most_items = 64;
   return gpu.choose_tiling({{chunk_threads, items}, exactly(chunk_threads), {1, most_items}});
 }
 
