@@ -1,5 +1,6 @@
 // The kernels that see only offsets, and so are compiled once.
-#include <warpfit/parts/segments/carries.cuh>
+#include <warpfit/parts/segments/call.hpp>
+#include <warpfit/parts/segments/merge_path.hpp>
 #include <warpfit/runtime/detail/library_call.cuh>
 
 namespace warpfit::detail {

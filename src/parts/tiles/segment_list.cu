@@ -1,4 +1,7 @@
 #include <warpfit/parts/tiles/segment_list.hpp>
+
+#include <numeric>
+
 #include <warpfit/runtime/detail/library_call.cuh>
 
 #include "parts/tiles/running_sums.hpp"

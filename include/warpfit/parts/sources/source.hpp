@@ -18,8 +18,6 @@
 // and one that is plain memory has data().
 #pragma once
 
-#include <array>
-
 #include <warpfit/core/numeric.hpp>
 #include <warpfit/core/pack.hpp>
 #include <warpfit/core/region.hpp>

@@ -1,6 +1,8 @@
 // How the samplers' choice between `windows` and `direct` reaches the kernels, and later calls.
 #pragma once
 
+#include <optional>
+
 #include <warpfit/parts/windows/shape.hpp>
 #include <warpfit/runtime/detail/gpu_call.hpp>
 

@@ -9,7 +9,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include <warpfit/core/word.hpp>
 #include <warpfit/parts/windows/verdict.hpp>

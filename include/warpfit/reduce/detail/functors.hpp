@@ -1,10 +1,8 @@
 // What a whole-range reduction applies to its ranges.
 #pragma once
 
-#include <cstdint>
 #include <cuda/std/tuple>
 #include <type_traits>
-#include <utility>
 
 #include <warpfit/core/detail/view_types.hpp>
 #include <warpfit/core/span.hpp>
