@@ -76,9 +76,9 @@ void scatter_values(const scatter_request<Policy, Indices, Tag>& request, const 
                               std::decay_t<decltype(checked)>>
         call{request.name, cells, checked, out, request.count};
     if (!has_rows<In> && (!call.has_elements() || out.rows > INT32_MAX)) return run_stored();
-    const bool prefers_stored =
-        may_store && call.has_elements() && !request.count.is_set() &&
-        suits_windows(request.policy, checked, call.windowed, detail::identity_of_view<Indices>());
+    const bool prefers_stored = may_store && call.has_elements() && !request.count.is_set() &&
+                                detail::suits_windows(request.policy, checked, call.windowed,
+                                                      detail::identity_of_view<Indices>());
     if (detail::runs_on_views(request.policy, routes::direct, prefers_stored, run_stored))
       detail::dispatch_in_place(request.policy, call);
 #endif
