@@ -10,13 +10,12 @@ namespace detail {
 
 template <class T, class Out>
 constexpr bool check_scatter_types() {
-  constexpr bool has_atomics =
-      is_narrow_float<Out> || (std::is_arithmetic_v<Out> && (sizeof(Out) == 4 || sizeof(Out) == 8));
+  constexpr bool can_merge = is_narrow_float<Out> || has_atomics<Out>;
   constexpr bool keeps_kind = std::is_integral_v<T> || !std::is_integral_v<Out>;
-  static_assert(has_atomics,
+  static_assert(can_merge,
                 "warpfit: scatter_reduce needs an output of 32 or 64 bits, half or bfloat16");
   static_assert(keeps_kind, "warpfit: scatter_reduce of floating values needs a floating output");
-  return has_atomics && keeps_kind;
+  return can_merge && keeps_kind;
 }
 
 inline namespace WARPFIT_ABI {

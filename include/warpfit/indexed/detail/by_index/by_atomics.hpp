@@ -7,9 +7,6 @@
 
 namespace warpfit::detail {
 
-template <class T>
-inline constexpr bool has_atomics = std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
-
 template <class Reducer, class Total, class Out>
 struct finish_total {
   strided<Total> totals;

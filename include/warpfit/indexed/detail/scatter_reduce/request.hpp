@@ -8,6 +8,9 @@
 
 namespace warpfit::detail {
 
+template <class T>
+inline constexpr bool has_atomics = std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
+
 /// `Indices` is an input, or the index_argument of a plan.
 template <class Policy, class Indices, class Tag>
 struct scatter_request {
