@@ -3,8 +3,6 @@
 #include <atomic>
 #include <vector>
 
-#include <warpfit/runtime/detail/arguments.hpp>
-
 #include "indexed/detail/plan/call.cuh"
 
 namespace warpfit {
@@ -30,7 +28,6 @@ struct plan_storage {
   template <class Policy>
   void lay_out(Policy policy, int device, const checked_indices& indices, plan_fills fills,
                use_option use) {
-    check_arguments(policy, "index_plan", {reads("indices", indices.values)});
     const std::int64_t size = indices.values.size;
     const std::int64_t limit = indices.limit;
     const std::int64_t groups = lesser(size, limit);
@@ -61,7 +58,6 @@ struct plan_storage {
     constexpr const char* name = "index_plan";
     check_plan(policy, name, &view, "the table", view.table_size, {});
     check_size(name, "indices", indices.size, "the plan", view.size);
-    check_arguments(policy, name, {reads("indices", indices)});
     static std::atomic<std::uint64_t> fillings{0};
     view.filling = ++fillings;
     dispatch(policy, plan_call{name, {indices, view.table_size, view.mode}, arrays, view.bins});
