@@ -1,9 +1,6 @@
 // A gather or scatter after its checks.
 #pragma once
 
-#include <algorithm>
-#include <functional>
-
 #include <warpfit/indexed/detail/move/request.hpp>
 #include <warpfit/sizing/divider.hpp>
 

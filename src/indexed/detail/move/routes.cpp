@@ -1,4 +1,6 @@
 // The routes of gather and scatter: their order, and what each one launches.
+#include <algorithm>
+
 #include "indexed/detail/move/call.hpp"
 
 namespace warpfit::detail {
