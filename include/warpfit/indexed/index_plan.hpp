@@ -38,10 +38,10 @@ void with_planned_indices(Policy policy, Indices&& indices, Use use) {
 }  // namespace WARPFIT_ABI
 }  // namespace detail
 
-/// One index array, prepared for many calls. It stands for `indices` in gather, scatter and
-/// scatter_reduce, on the side where it was built: large gathers get faster, the highest position
-/// wins in scatter, and scatter_reduce repeats to the bit. It owns what it needs, so the indices
-/// may be freed once the stream has got this far.
+/// One index array, prepared for many calls. It stands for `indices` in gather, scatter,
+/// scatter_reduce and reduce_by_index, on the side where it was built: large gathers get faster,
+/// the highest position wins in scatter, and the reductions repeat to the bit. It owns what it
+/// needs, so the indices may be freed once the stream has got this far.
 class index_plan {
  public:
   /// Checks the indices against `table_size`, with wf::skip, wf::clamp or wf::fill_with if given.

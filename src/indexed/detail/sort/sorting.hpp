@@ -1,4 +1,4 @@
-// Sorting positions by their index, for group and index_plan.
+// The sorts of group, index_plan and factorize.
 #pragma once
 
 #include <vector>

@@ -1,4 +1,4 @@
-// The `indices` of gather, scatter and scatter_reduce: a range or a plan.
+// The `indices` of an indexed operation: a range, a view or a plan.
 #pragma once
 
 #include <warpfit/indexed/index_plan.hpp>

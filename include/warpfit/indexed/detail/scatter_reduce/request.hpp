@@ -1,4 +1,5 @@
-// From checked arguments to the calls of scatter_reduce, for outputs of 32 or 64 bits.
+// From checked arguments to the calls of scatter_reduce. Without a plan, outputs have 32 or 64
+// bits.
 #pragma once
 
 #include <warpfit/indexed/detail/plan/index_argument.hpp>
@@ -63,7 +64,7 @@ void scatter_stored(const scatter_request<Policy, Indices, Tag>& request, const 
   }
 }
 
-/// Views are stored only where windows could repay that, unless `may_store` is false.
+/// Views that the kernel can read are stored only if `may_store`, and windows could repay that.
 template <class Policy, class Indices, class Tag, class In, class Out>
 void scatter_values(const scatter_request<Policy, Indices, Tag>& request, const In& in,
                     const strided<Out>& out, [[maybe_unused]] bool may_store = true) {
