@@ -7,6 +7,10 @@
 namespace warpfit::detail {
 namespace {
 
+// A warp counts the words of so many rows in an int.
+constexpr int most_rows = 1 << 10;
+constexpr std::int64_t most_words = 1 << 20;
+
 struct kept_words : kept_positions {
   move_columns columns;
   divider<int> by_words[most_columns];
@@ -52,16 +56,19 @@ struct kept_words : kept_positions {
         if (column.is_flat())
           return move_words<word>(
               count, [&](int i) { return from[list[i]]; }, [&](int i) { return to + i; });
-        move_words<word>(
-            count * static_cast<int>(column.words),
-            [&](int i) {
-              const auto [row, w] = by_words[c].divide(i);
-              return column.from.at<word>(first_position + list[row], w);
-            },
-            [&](int i) {
-              const auto [row, w] = by_words[c].divide(i);
-              return &column.to.at<word>(first_place + row, w);
-            });
+#pragma unroll 1
+        for (int done = 0; done < count; done += most_rows) {
+          move_words<word>(
+              min(count - done, most_rows) * static_cast<int>(column.words),
+              [&](int i) {
+                const auto [row, w] = by_words[c].divide(i);
+                return column.from.at<word>(first_position + list[done + row], w);
+              },
+              [&](int i) {
+                const auto [row, w] = by_words[c].divide(i);
+                return &column.to.at<word>(first_place + done + row, w);
+              });
+        }
       });
     }
   }
@@ -91,7 +98,6 @@ template <class Policy>
 void select_columns(Policy policy, span<const selected_column> columns, const integer_array& mask,
                     const late_count& count, const integer_output& matched, bool is_ordered) {
   constexpr const char* name = "select";
-  constexpr std::int64_t most_words = 1 << 20;  // a warp counts the words of its rows in an int
   kept_words kept{};
   kept.rows = columns[0].to.rows;
   for (const selected_column& each : columns) {

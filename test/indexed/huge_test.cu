@@ -121,6 +121,26 @@ TEST_P(gpu_huge, each_element_is_processed_once) {
   }
 }
 
+using gpu_huge_rows = gpu_test;
+
+// With this tiling, one warp lists all of the rows.
+TEST_F(gpu_huge_rows, are_selected_by_one_warp) {
+  constexpr int64_t n = int64_t{1} << 31;
+  if (!has_free_memory(3 * n)) GTEST_SKIP() << "too little memory";
+  constexpr int64_t width = 1048575;
+  const int64_t rows = n / width + 1;
+  wf::buffer<byte> in{gpu(), rows * width};
+  wf::buffer<byte> out{gpu(), rows * width};
+  wf::fill(gpu(), in, 0);
+  wf::fill(gpu(), out, 255);
+  wf::for_each_index(gpu(), wf::domain{in.size()}, add_pattern{in.data()});
+  const auto mask = on_gpu(std::vector<byte>(rows, 1));
+  EXPECT_EQ(wf::select(gpu().custom({32, 128}), wf::matrix(in, rows, width),
+                       wf::matrix(out, rows, width), wf::where(mask)),
+            rows);
+  EXPECT_TRUE(holds_for_all(out.size(), has_pattern{out.data(), 1}));
+}
+
 struct is_below {
   int limit;
 
