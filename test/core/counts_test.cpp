@@ -273,6 +273,16 @@ TEST_P(counts, iota_and_repeat_need_no_nvcc) {
   EXPECT_THAT(sums.get(), ElementsAre(2, 0, 2));
 }
 
+TEST_P(counts, limit_the_offsets_of_a_call_without_segments) {
+  const auto values = put(std::vector<float>(10));
+  const auto count = put<int>({3});
+  const auto offsets = put<int>({5});
+  const auto reduce = [&](auto p) {
+    wf::reduce_segments(p, wf::first(values, count), offsets, wf::span<float>{}, wf::sum{});
+  };
+  expect_index_error([&] { call(reduce); }, 0, 5);
+}
+
 using gpu_counts = gpu_test;
 
 // Each round keeps the values that are not 0, and takes one off them.

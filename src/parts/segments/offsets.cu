@@ -15,6 +15,10 @@ __global__ void find_cuts_kernel(merge_path path, std::int64_t tiles, segment_cu
   }
 }
 
+struct check_cut_offset : check_offset {
+  __device__ void operator()(std::int64_t i) const { check_offset{offsets.cut(), faults}(i); }
+};
+
 }  // namespace
 
 void find_cuts(gpu_call& gpu, const merge_path& path, segment_cut* cuts) {
@@ -24,7 +28,7 @@ void find_cuts(gpu_call& gpu, const merge_path& path, segment_cut* cuts) {
 
 void check_offsets_with_cub(gpu_call& gpu, const segment_offsets& offsets) {
   for_each(gpu, offsets.array.size, offsets.late_segments.of_items(offsets.count, 1, 1),
-           check_offset{offsets, gpu.faults()});
+           check_cut_offset{{offsets, gpu.faults()}});
 }
 
 }  // namespace warpfit::detail
