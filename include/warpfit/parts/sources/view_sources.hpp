@@ -155,13 +155,10 @@ struct gathered_source {
 
 /// What an index out of range gives: the option's value, or zeros.
 template <class T, class Option>
-loose_items<T, 1> fill_of([[maybe_unused]] const Option& option) {
+loose_items<T, 1> fill_of(const Option& option) {
   loose_items<T, 1> fill{};
-  if constexpr (is_fill<Option>) {
-    static_assert(cuda::std::tuple_size_v<decltype(option.values)> == 1,
-                  "warpfit: wf::fill_with needs one value for each range of the table");
-    detail::overwrite(fill.at[0], detail::convert<T>(cuda::std::get<0>(option.values)));
-  }
+  if (const auto given = detail::fill_values<T>(option))
+    detail::overwrite(fill.at[0], cuda::std::get<0>(*given));
   return fill;
 }
 

@@ -33,20 +33,6 @@ void move_erased(host_policy policy, const move_request& request);
 void gather_elements(gpu_call& gpu, const void* table, const checked_indices& indices, void* out,
                      int element_bytes, std::uint64_t identity);
 
-/// The option's values in the columns' types, if it has any.
-template <class... Ts, class Option>
-std::optional<cuda::std::tuple<Ts...>> fill_values([[maybe_unused]] const Option& option) {
-  if constexpr (is_fill<Option>) {
-    static_assert(cuda::std::tuple_size_v<decltype(option.values)> == sizeof...(Ts),
-                  "warpfit: wf::fill_with needs one value for each range of the table");
-    return cuda::std::apply(
-        [](const auto&... value) { return cuda::std::tuple<Ts...>(detail::convert<Ts>(value)...); },
-        option.values);
-  } else {
-    return std::nullopt;
-  }
-}
-
 template <class Policy, class... Ts, class Option, std::size_t... K>
 void request_columns(Policy policy, direction way,
                      const cuda::std::tuple<strided<const Ts>...>& from,
