@@ -172,8 +172,8 @@ class table_reader {
 
  private:
   const bag_source<T, Weighting, Rows>& source_;
-  unsigned
-      row_packs_;  // the table is counted in packs, so that a row's address is one multiplication
+  // The table is counted in packs, so that a row's address is one multiplication.
+  unsigned row_packs_;
   unsigned own_pack_;
   unsigned highest_ = 0;
 };
