@@ -75,8 +75,10 @@ struct element_team {
     const bool is_for_warp = whole.length > division.longest_for_lanes;
     state total = [&] {
       if constexpr (may_stage<Index, Source> && Batch == lone_batch) {
-        if (division.stages && __all_sync(all_lanes, whole.is_own() && !is_for_warp))
-          return detail::sum_staged(call.source, call.reducer, whole, faults);
+        state staged;
+        if (division.stages && __all_sync(all_lanes, whole.is_own() && !is_for_warp) &&
+            detail::sum_staged(call.source, call.reducer, whole, staged))
+          return staged;
       }
       return fold<Batch>({segment, whole.start, is_for_warp ? 0 : whole.length, 0, shift});
     }();

@@ -26,12 +26,12 @@ struct staged_products {
   __device__ Product& operator[](unsigned k) { return padded[k + k / warp_lanes]; }
 };
 
-/// The whole warp calls it, with bags that follow each other. It returns this thread's sum.
+/// The whole warp calls it, with bags that follow each other. It sets `total` to this thread's sum,
+/// or returns false if any index is out of range.
 template <class T, class Weighting, class R>
-__device__ __forceinline__ state_t<R> sum_staged(const bag_source<T, Weighting, false>& source,
-                                                 const R& reducer,
-                                                 const owned_segment<unsigned>& bag,
-                                                 const fault_reporter& faults) {
+__device__ __forceinline__ bool sum_staged(const bag_source<T, Weighting, false>& source,
+                                           const R& reducer, const owned_segment<unsigned>& bag,
+                                           state_t<R>& total) {
   using products = staged_products<state_t<R>>;
   constexpr int each = products::each;
   extern __shared__ uint4 staging_memory[];
@@ -43,38 +43,39 @@ __device__ __forceinline__ state_t<R> sum_staged(const bag_source<T, Weighting, 
   auto next = static_cast<int>(bag.start - begin);
   int end = next + bag.length;
 
-  table_reader<T, Weighting, false, 1> table{source, 0};
-  const int* indices = detail::pinned(source.indices.values.template as<int>() + begin + lane);
+  const unsigned* indices =
+      detail::pinned(source.indices.values.template as<unsigned>() + begin + lane);
   auto weights = source.weighting.cursor_at(begin + lane, 0);
-  state_t<R> total = reducer.identity();
+  total = reducer.identity();
 #pragma unroll 1
   for (; left > 0; left -= products::size, indices += products::size) {
     const auto exists = [&](int b) { return lane + b * warp_lanes < left; };
-    int raw[each] = {};
+    unsigned rows[each] = {};
 #pragma unroll
     for (int b = 0; b < each; ++b) {
-      if (exists(b)) raw[b] = __ldcs(indices + b * warp_lanes);
+      if (exists(b)) rows[b] = __ldcs(indices + b * warp_lanes);
     }
     typename Weighting::factor factors[each];
     source.weighting.template read<true>(factors, weights, warp_lanes, exists);
-    pack<T, 1> loaded[each] = {};
-    bool is_wanted[each];
+    // The vote also keeps the table's loads behind all of these, so that they wait only once.
+    unsigned highest = 0;
 #pragma unroll
-    for (int b = 0; b < each; ++b) is_wanted[b] = table.start(loaded[b], raw[b], exists(b));
+    for (const unsigned row : rows) highest = max(highest, row);
+    if (__any_sync(all_lanes, highest > static_cast<unsigned>(source.last_row))) return false;
+    T entries[each];
+#pragma unroll
+    for (int b = 0; b < each; ++b) entries[b] = source.table.data[rows[b]];
     __syncwarp();
 #pragma unroll
-    for (int b = 0; b < each; ++b) {
-      staged[b * warp_lanes + lane] =
-          is_wanted[b] ? Weighting::apply(factors[b], loaded[b].at[0]) : reducer.identity();
-    }
+    for (int b = 0; b < each; ++b)
+      staged[b * warp_lanes + lane] = Weighting::apply(factors[b], entries[b]);
     __syncwarp();
 #pragma unroll 4
     for (; next < min(end, products::size); ++next) total = reducer.merge(total, staged[next]);
     next -= products::size;
     end -= products::size;
   }
-  table.template finish<int>(begin + lane, warp_lanes, faults);
-  return total;
+  return true;
 }
 
 }  // namespace warpfit::detail
