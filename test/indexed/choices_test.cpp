@@ -178,11 +178,15 @@ TEST(window_choice, weighs_what_the_samplers_saw) {
   const auto pays = [](const detail::route_costs& of, const detail::locality& seen) {
     return of.windows(seen) < of.direct(seen);
   };
-  const detail::locality scattered{1, 1, false, false};
+  const detail::locality scattered{1, 1, 1, 0, false, false};
   EXPECT_TRUE(pays(costs(1 << 26, 1 << 26), scattered));
-  EXPECT_FALSE(pays(costs(1 << 26, 1 << 26), {1.0F / 8, 1.0F / 16, false, true})) << "consecutive";
-  EXPECT_FALSE(pays(costs(1 << 26, 1 << 26), {0.5F, 0.25F, false, true})) << "a short stride";
+  EXPECT_FALSE(pays(costs(1 << 26, 1 << 26), {1.0F / 8, 1.0F / 16, 0.004F, 0, false, true}))
+      << "consecutive";
+  EXPECT_FALSE(pays(costs(1 << 26, 1 << 26), {0.5F, 0.25F, 0.016F, 0, false, true}))
+      << "a short stride";
   EXPECT_FALSE(pays(costs(1 << 22, 1 << 29), scattered)) << "no two entries share a sector";
+  EXPECT_FALSE(pays(costs(1 << 24, 1 << 12), {0.25F, 0, 0.01F, 0, false, false})) << "long runs";
+  EXPECT_TRUE(pays(costs(1 << 24, 1 << 10), {0.9F, 0, 0, 0.98F, false, false})) << "a tiny table";
 }
 
 }  // namespace

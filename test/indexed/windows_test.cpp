@@ -88,19 +88,21 @@ TEST_F(gpu_windows, large_tables_with_sorted_and_equal_stretches) {
   EXPECT_TRUE(check_operations(gpu(), keys, rows));
 }
 
-// Nearly every entry misses L2, but only because it is the first on its sector.
+// Nearly every entry misses L2, but only because it is the first on its sector. Several sorted
+// streams may take turns.
 TEST_F(gpu_windows, large_sorted_indices_with_wide_gaps_are_not_binned) {
   const int64_t rows = std::min<int64_t>(8 * gpu().device().l2_cache.value(), INT32_MAX);
   if (!has_free_memory(8 * rows)) GTEST_SKIP() << "too little memory";
   wf::buffer<float> out{gpu(), rows};
   wf::fill(gpu(), out, 0);
-  for (const int gap : {14, 22}) {
-    std::vector<int> keys(rows / gap);
-    for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = static_cast<int>(i * gap);
+  for (const auto& [gap, streams] : {std::pair{14, 1}, {22, 1}, {14, 8}}) {
+    std::vector<int> keys(rows / gap - 1);
+    for (int64_t i = 0; i < rows / gap - 1; ++i)
+      keys[i] = static_cast<int>(i % streams * (rows / streams) + i / streams * gap);
     const auto indices = on_gpu(keys);
     wf::scatter_reduce(gpu(), wf::repeat(1.0F, indices.size()), indices, out, wf::maximum{});
     gpu().synchronize();
-    EXPECT_EQ(std::string{gpu().last_call().route}, "direct") << gap;
+    EXPECT_EQ(std::string{gpu().last_call().route}, "direct") << gap << " in " << streams;
     EXPECT_THAT(download(wf::span(out.data() + keys.back(), 2)), ::testing::ElementsAre(1, 0));
   }
 }

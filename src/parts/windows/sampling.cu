@@ -3,8 +3,11 @@
 // A stretch is as long as L2's memory of a sector. Its misses are the pieces of the table that its
 // second half touches and its first half did not. Those are counted in a bitmap for each half, of
 // only those pieces whose hash starts with some zeros, so that a few thousand bits are enough.
+// Each block also counts the sectors and the pages of its first few thousand entries.
 #include <cuda/atomic>
 
+#include <warpfit/parts/reducers/builtin_reducers.hpp>
+#include <warpfit/parts/tiles/block_scan.cuh>
 #include <warpfit/parts/windows/windows.hpp>
 
 namespace warpfit::detail {
@@ -20,6 +23,8 @@ constexpr int bitmap_words = (1 << bitmap_bits) / 32;
 struct findings {
   unsigned arrived;
   unsigned requests[stretches];
+  unsigned sectors[stretches];
+  unsigned pages[stretches];
   unsigned hot_blocks[stretches];
   unsigned crowded_blocks[stretches];
   unsigned touched[stretches][2][bitmap_words];
@@ -37,14 +42,51 @@ __device__ unsigned hash(unsigned x) {
   return (x ^ x >> 15) * 0x85ebca6bU;
 }
 
+/// How many things were hashed into a bitmap, in which several may share a bit.
+__device__ float distinct_behind(float set, float bits) { return -bits * __logf(1 - set / bits); }
+
+/// Counts the different numbers that a block shows it. It lives in shared memory.
+class batch_counter {
+ public:
+  static constexpr int bits = 32 * largest_block;
+
+  /// The whole block calls it, and a barrier must follow.
+  __device__ void clear() {
+    words_[threadIdx.x] = 0;
+    if (threadIdx.x == 0) set_ = 0;
+  }
+
+  __device__ void show(unsigned number) {
+    const unsigned bit = hash(number) / (UINT32_MAX / bits + 1);
+    atomicOr(&words_[bit / 32], 1U << bit % 32);
+  }
+
+  /// The whole block calls it, after a barrier. It adds the bits that are set.
+  __device__ void add_to(unsigned& total) {
+    const int of_warp = warp_merge(sum_reducer<int>{}, __popc(words_[threadIdx.x]));
+    if (lane_in_warp() == 0) atomicAdd(&set_, of_warp);
+    __syncthreads();
+    if (threadIdx.x == 0) atomicAdd(&total, set_);
+  }
+
+ private:
+  unsigned words_[largest_block];
+  unsigned set_;
+};
+
 /// One block's part of a stretch.
 __device__ void sample_part(const checked_indices& indices, const window_shape& shape,
                             const sampling& plan) {
   const route_costs& costs = shape.costs;
+  constexpr int page_shift = 5;  // from a sector to its 1 KiB
   constexpr int counter_bits = 13;
   constexpr unsigned hot_from = 20;  // of a batch's 8,192 entries; chance alone gives up to 10
   __shared__ unsigned touched[bitmap_words];
   __shared__ unsigned counters[1 << counter_bits];
+  __shared__ batch_counter sectors;
+  __shared__ batch_counter pages;
+  sectors.clear();
+  pages.clear();
   const int thread = static_cast<int>(threadIdx.x);
   if (thread < bitmap_words) touched[thread] = 0;
   for (int i = thread; i < 1 << counter_bits; i += largest_block) counters[i] = 0;
@@ -78,8 +120,11 @@ __device__ void sample_part(const checked_indices& indices, const window_shape& 
       const unsigned piece =
           hash(row >> (costs.sector_shift + 1)) >> (32 - bitmap_bits - plan.thinning);
       if (piece < 1 << bitmap_bits) atomicOr(&touched[piece / 32], 1U << piece % 32);
-      if (done == 0) is_far |= max(row, first_row) - min(row, first_row) > plan.near;
-      if (done == 0 && costs.avoids_hot_keys)
+      if (done != 0) continue;
+      sectors.show(row >> costs.sector_shift);
+      pages.show(row >> costs.sector_shift >> page_shift);
+      is_far |= max(row, first_row) - min(row, first_row) > plan.near;
+      if (costs.avoids_hot_keys)
         is_hot |= atomicAdd(&counters[hash(row) >> (32 - counter_bits)], 1) >= hot_from;
     }
   }
@@ -89,6 +134,8 @@ __device__ void sample_part(const checked_indices& indices, const window_shape& 
   findings& found = *plan.found;
   if (thread < bitmap_words && touched[thread] != 0)
     atomicOr(&found.touched[blockIdx.y][2 * blockIdx.x / blocks_each][thread], touched[thread]);
+  sectors.add_to(found.sectors[blockIdx.y]);
+  pages.add_to(found.pages[blockIdx.y]);
   if (thread == 0) atomicAdd(&found.requests[blockIdx.y], requests);
   if (thread == 0 && has_hot_key) atomicAdd(&found.hot_blocks[blockIdx.y], 1);
   if (thread == 0 && is_crowded) atomicAdd(&found.crowded_blocks[blockIdx.y], 1);
@@ -105,17 +152,23 @@ __device__ float gain_of_windows(const route_costs& costs, const sampling& plan,
     early += __popc(found.touched[stretch][0][word]);
     all += __popc(found.touched[stretch][0][word] | found.touched[stretch][1][word]);
   }
-  // Several pieces may share a bit.
   const auto pieces = [&](int own_bits) {
     for (int distance = 1; distance < warp_lanes; distance *= 2)
       own_bits += __shfl_xor_sync(all_lanes, own_bits, distance);
-    constexpr float bits = 1 << bitmap_bits;
-    return -bits * __logf(1 - static_cast<float>(own_bits) / bits) *
+    return distinct_behind(static_cast<float>(own_bits), 1 << bitmap_bits) *
            static_cast<float>(1 << plan.thinning);
   };
   const auto compared = static_cast<float>(min(plan.length, blocks_each * largest_block));
-  const locality seen{static_cast<float>(found.requests[stretch]) / compared,
+  const auto for_each_entry = [&](unsigned set) {
+    return distinct_behind(static_cast<float>(set) / blocks_each, batch_counter::bits) /
+           static_cast<float>(min(plan.length / blocks_each, batch * largest_block));
+  };
+  const float requests = static_cast<float>(found.requests[stretch]) / compared;
+  const float sectors = for_each_entry(found.sectors[stretch]);
+  const locality seen{requests,
                       (pieces(all) - pieces(early)) * 2 / static_cast<float>(plan.length),
+                      for_each_entry(found.pages[stretch]),
+                      sectors < requests ? 1 - sectors / requests : 0,
                       2 * found.hot_blocks[stretch] > blocks_each,
                       2 * found.crowded_blocks[stretch] > blocks_each};
   return costs.direct(seen) - costs.windows(seen);

@@ -82,6 +82,7 @@ route_costs costs_of(const thresholds& card, const window_shape& shape,
   costs.stream = 1.6F + 0.45F * bytes;
   costs.request = sectors * (gathers ? 5 : request.use == window_use::scatter ? 13 : 9.5F);
   costs.miss = sectors * (gathers ? 26 : request.use == window_use::scatter ? 58 : 48);
+  costs.repeat = gathers ? -1 : request.use == window_use::scatter ? 0.8F : 0;
   costs.most_misses = std::max(1 - real(card.kept_in_l2_bytes) / table_bytes, 0.0F);
   costs.binning = shape.in_shared ? (request.use == window_use::scatter ? 5 : 6) + bytes
                   : gathers       ? 11 + 1.25F * bytes
@@ -110,7 +111,7 @@ window_choice choose_windows(const thresholds& card, const checked_indices& indi
   if (!shape) return {};
 
   shape->costs = costs_of(card, *shape, request);
-  const locality scattered{1, 1, false, false};
+  const locality scattered{1, 1, 1, 0, false, false};
   const bool is_cached = request.use == window_use::merge &&
                          indices.limit * request.table_row_bytes <= card.cache_bytes;
   return {true, !is_cached && shape->costs.windows(scattered) < shape->costs.direct(scattered),

@@ -1,6 +1,7 @@
 // Whether to work window by window, and with what windows and tiles.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 
@@ -32,6 +33,8 @@ struct window_request {
 struct locality {
   float requests;  // to L2, for each entry
   float misses;    // of L2, for each entry
+  float pages;     // of DRAM that a few thousand entries in a row touch, for each entry
+  float repeats;   // the share of their requests that are for a sector which they have had already
   bool has_hot_key;
   bool is_crowded;  // thousands in a row lie in a few of many windows
 };
@@ -43,14 +46,17 @@ struct route_costs {
   float stream;
   float request;
   float miss;
+  float repeat;       // added to a repeated request: L1 serves a load, and stores queue up
   float most_misses;  // since a part of the table stays in L2 whatever the order
   float binning;
   float setup;  // the windows' launches and their pass over the table
   bool avoids_hot_keys;
 
+  /// Nearly half of a miss is spent on opening its page, which neighbours may share.
   WARPFIT_HOST_DEVICE float direct(const locality& seen) const {
-    return stream + request * seen.requests +
-           miss * (seen.misses < most_misses ? seen.misses : most_misses);
+    const float misses = fminf(seen.misses, most_misses);
+    const float fetching = miss * (0.55F * misses + 0.45F * fminf(misses, seen.pages));
+    return stream + (request * seen.requests + fetching) * (1 + repeat * seen.repeats);
   }
 
   /// Neighbours in one window contend while they are binned, and crowded ones make a few long runs,
