@@ -115,7 +115,7 @@ __device__ __forceinline__ int list_between(const select_call<Source, Choice>& c
 
 // A warp reads consecutive packs, and lists what it keeps in shared memory. The tile's place in the
 // output comes from the chain, or from one atomic if the order is dropped. Then each warp writes
-// its list, coalesced. Meanwhile the tile `lead` further on is on its way to L2.
+// its list, coalesced. In order, the tile `lead` further on is on its way to L2 meanwhile.
 template <class Source, class Choice>
 __global__ void __launch_bounds__(largest_block)
     select_kernel(const __grid_constant__ tile_chain<std::int64_t> chain, select_layout layout,
@@ -139,8 +139,8 @@ __global__ void __launch_bounds__(largest_block)
                              tile == 0 && warp_offset == 0 ? layout.phase : 0,
                              static_cast<int>(lesser(left - warp_offset, warp_size)), list, faults);
 
-    // DRAM would be idle in the wait that follows. The first warp has the chain to see to.
-    if (threadIdx.x == blockDim.x - 1 && (layout.lead + 1LL) * tile_size <= left)
+    // DRAM would be idle in the wait for the chain, which the first warp has to see to.
+    if (call.is_ordered && threadIdx.x == blockDim.x - 1 && (layout.lead + 1LL) * tile_size <= left)
       call.judged.prefetch(base + std::int64_t{layout.lead} * tile_size, tile_size);
 
     const sum_reducer<std::int64_t> adds;
