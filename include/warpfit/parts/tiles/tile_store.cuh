@@ -47,7 +47,7 @@ __global__ void __launch_bounds__(largest_block)
     store_kernel(tile_schedule schedule, own_packs packs, Source source,
                  cuda::std::tuple<Outs*...> out) {
   constexpr int batch =
-      detail::packs_in_flight<Source, N, Where>(32, 2);  // more would cost occupancy
+      detail::packs_in_flight<Source, N, Where>(16, 2);  // more would cost occupancy
   detail::load_own_tiles<N, batch, Where>(
       schedule, packs, source, [&](const auto& loaded, std::int64_t position, int distance) {
 #pragma unroll
