@@ -87,6 +87,7 @@ struct sum_reducer : builtin_reducer {
 
 template <class Acc, class Result, bool Greatest>
 struct extreme_reducer : builtin_reducer {
+  static constexpr bool only_compares = true;
   static constexpr const char* name = Greatest ? "maximum" : "minimum";
 
   /// Whether `a` is strictly more extreme. NaN is the most extreme of all.
@@ -156,6 +157,7 @@ WARPFIT_HOST_DEVICE Out combined(extreme_reducer<Acc, Out, Greatest> reducer, Ou
 
 template <class Acc, class Result, bool Greatest>
 struct arg_reducer : builtin_reducer {
+  static constexpr bool only_compares = true;
   using state = indexed_value<Acc>;
   using extreme = extreme_reducer<Acc, Result, Greatest>;
   static constexpr bool uses_index = true;
@@ -181,6 +183,7 @@ struct arg_reducer : builtin_reducer {
 
 template <class Acc, class Result>
 struct minmax_reducer : builtin_reducer {
+  static constexpr bool only_compares = true;
   using state = minmax_result<Acc>;
   using least = extreme_reducer<Acc, Result, false>;
   using greatest = extreme_reducer<Acc, Result, true>;

@@ -60,6 +60,7 @@ inline constexpr bool commutes<R, std::void_t<decltype(R::commutes)>> = R::commu
 /// The base of the built-in reducers, which also have a `name`. No such member of a user's reducer
 /// has any meaning.
 struct builtin_reducer {
+  static constexpr bool only_compares = false;
   static constexpr bool uses_index = false;
 };
 
@@ -70,6 +71,12 @@ template <class R, bool = is_builtin<R>>
 inline constexpr bool uses_index = true;
 template <class R>
 inline constexpr bool uses_index<R, true> = R::uses_index;
+
+/// Whether it picks among its values, and so never rounds.
+template <class R, bool = is_builtin<R>>
+inline constexpr bool only_compares = false;
+template <class R>
+inline constexpr bool only_compares<R, true> = R::only_compares;
 
 template <class R>
 void require_commuting([[maybe_unused]] const char* operation) {

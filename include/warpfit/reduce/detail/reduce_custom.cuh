@@ -48,7 +48,7 @@ __global__ void __launch_bounds__(largest_block)
           own = detail::take_fragment(reducer, own, loaded[b], position + b * distance);
         }
         recent = reducer.merge(recent, own);
-        if (++batches % 1024 != 0) return;
+        if (only_compares<Reducer> || ++batches % 1024 != 0) return;
         total = reducer.merge(total, recent);
         recent = reducer.identity();
       });
