@@ -64,8 +64,13 @@ struct merge_in_shared {
   }
 
   __device__ void open(const open_window& window) const {
-    for (int row = static_cast<int>(threadIdx.x); row < window.rows; row += largest_block)
-      *total_at(window, row) = detail::neutral_state<reducer>();
+    constexpr int n = pack_items<Out>;
+    pack<Out, n> neutral;
+#pragma unroll
+    for (Out& total : neutral.at) total = detail::neutral_state<reducer>();
+    const int places = (window.rows + warp_lanes - 1) & -warp_lanes;
+    for (int place = own_thread() * n; place < places; place += largest_block * n)
+      detail::store_aligned(static_cast<Out*>(window.memory) + place, neutral);
   }
 
   __device__ void operator()(const open_window& window, const shared_batch& batch) const {
