@@ -4,11 +4,10 @@
 #include <warpfit/parts/segments/call.hpp>
 #include <warpfit/parts/segments/merge_path.hpp>
 #include <warpfit/parts/tiles/block_scan.cuh>
-#include <warpfit/sizing/divider.hpp>
 
 namespace warpfit::detail {
 
-/// Where the tiles start, and what each leaves for others in each column.
+/// Where the tiles start, and what each leaves for others.
 template <class State>
 struct tile_carries {
   std::int64_t tiles;
@@ -32,36 +31,34 @@ inline namespace WARPFIT_ABI {
 template <class State>
 inline constexpr int carry_threads = sizeof(State) <= 32 ? 512 : 128;
 
-// A thread for each tile of each column. A scan over the tails gives every head what precedes it
+// A thread for each tile. A scan over the tails gives every head what precedes it
 // within the block; the one segment that began before the block is merged by all threads together,
 // so even a giant one takes microseconds.
 template <class Reducer, class Out>
 __global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
-    finish_carries_kernel(merge_path path, tile_carries<state_t<Reducer>> carries,
-                          divider<std::int64_t> by_tiles, Reducer reducer, segment_sink<Out> sink) {
+    finish_carries_kernel(merge_path path, tile_carries<state_t<Reducer>> carries, Reducer reducer,
+                          segment_sink<Out> sink) {
   using state = state_t<Reducer>;
   constexpr int threads = carry_threads<state>;
   await_earlier_kernel();
   path.offsets = path.offsets.cut();
-  const std::int64_t first_slot = std::int64_t{blockIdx.x} * threads;
-  const std::int64_t slot = first_slot + threadIdx.x;
-  const auto [column, tile] = by_tiles.divide(slot);
-  const bool exists = column < sink.out.columns;
+  const std::int64_t first_tile = std::int64_t{blockIdx.x} * threads;
+  const bool exists = first_tile + threadIdx.x < carries.tiles;
+  const std::int64_t tile = lesser(first_tile + threadIdx.x, carries.tiles - 1);
   const bool is_last = tile == carries.tiles - 1;
   const std::int64_t segment = carries.cuts[tile].segment;
   const bool has_end = exists && carries.cuts[tile + 1].segment > segment;
-  state open = exists && !is_last ? carries.tails[slot] : reducer.identity();
-  const state head = has_end && tile != 0 ? carries.heads[slot] : reducer.identity();
+  state open = !is_last ? carries.tails[tile] : reducer.identity();
+  const state head = has_end && tile != 0 ? carries.heads[tile] : reducer.identity();
   if (__syncthreads_or(has_end ? 1 : 0) == 0) return;
 
-  const std::int64_t first_tile = by_tiles.divide(first_slot).remainder;
   const std::int64_t open_segment = carries.cuts[first_tile].segment;
   const std::int64_t earlier_tiles =
       open_segment == path.offsets.count
           ? 0
           : greater(first_tile - path.first_tile_of(open_segment), 0);
   const std::int64_t share = divide_up(earlier_tiles, threads);
-  const state* earlier_tails = carries.tails + first_slot - earlier_tiles;
+  const state* earlier_tails = carries.tails + first_tile - earlier_tiles;
   state earlier = reducer.identity();
 #pragma unroll 8
   for (std::int64_t i = threadIdx.x * share; i < lesser((threadIdx.x + 1) * share, earlier_tiles);
@@ -74,7 +71,7 @@ __global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
   if (threadIdx.x == 0 && !closes) open = reducer.merge(earlier, open);
   const state prefix = detail::open_prefix<threads>(reducer, open, closes, has_end);
   if (has_end && tile != 0 && sink.takes(path.offsets[segment] == path.offsets[segment + 1])) {
-    sink.store(reducer, segment, column, reducer.merge(threadIdx.x == 0 ? earlier : prefix, head));
+    sink.store(reducer, segment, 0, reducer.merge(threadIdx.x == 0 ? earlier : prefix, head));
   }
 }
 
@@ -84,7 +81,7 @@ void with_carries(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call
                   const merge_path& path, std::int64_t few_tiles, LaunchTiles launch_tiles) {
   using state = state_t<Reducer>;
   const std::int64_t tiles = path.tiles();
-  const std::int64_t slots = tiles == 1 ? 0 : tiles * call.sink.out.columns;
+  const std::int64_t slots = tiles == 1 ? 0 : tiles;
   const auto [cuts, heads, tails] =
       gpu.scratch(room_for<segment_cut>{tiles + 1}, room_for<state>{slots}, room_for<state>{slots});
   const tile_carries<state> carries{tiles, cuts, tiles > few_tiles, heads, tails};
@@ -92,7 +89,7 @@ void with_carries(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call
   launch_tiles(carries);
   gpu.overlapping().launch(finish_carries_kernel<Reducer, Out>,
                            gpu.one_thread_each(slots, carry_threads<state>), path, carries,
-                           divider<std::int64_t>{tiles}, call.reducer, call.sink);
+                           call.reducer, call.sink);
 }
 
 }  // namespace WARPFIT_ABI
