@@ -265,7 +265,9 @@ void runner::run_variant(benchmark::State& state, const std::shared_ptr<bench_ca
   measurement taken{chosen.name, chosen.is, microseconds, launch};
   const bool is_compared = chosen.is == role::path || chosen.is == role::peer;
   if (gpu_ && is_compared && w.runs_per_graph > 0 && microseconds < short_call_microseconds)
-    state.counters["graph_us"] = taken.graph_microseconds = time_in_graph(w, run);
+    taken.graph_microseconds = time_in_graph(w, run);
+  // It is 0 if it was not timed, since CSV needs the same counters in every row.
+  if (gpu_) state.counters["graph_us"] = taken.graph_microseconds;
   keep(*which, elements, w, std::move(taken));
 }
 
