@@ -137,14 +137,11 @@ segment_division divide_elements(const segment_offsets& offsets, const team_bloc
   return division;
 }
 
-int widest_team(const segment_offsets& offsets, int threads, std::int64_t cells) {
+int widest_team(const segment_offsets& offsets, int threads) {
   const int usual = offsets.count == 1 ? 32 : 64;
   constexpr int rows_for_a_team = 64;
   const std::int64_t busy_teams = greater(offsets.count, offsets.limit / rows_for_a_team);
-  const std::int64_t widest = greater(threads / busy_teams, usual);
-  // Two strips of a narrow matrix would share a good part of their sectors.
-  return static_cast<int>(
-      lesser(offsets.count == 1 && cells < 2 * widest ? greater(cells, widest) : widest, threads));
+  return static_cast<int>(lesser(greater(threads / busy_teams, usual), threads));
 }
 
 }  // namespace warpfit::detail

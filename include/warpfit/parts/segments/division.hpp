@@ -92,6 +92,6 @@ segment_division divide_elements(const segment_offsets& offsets, const team_bloc
 
 /// The most lanes that a team should have. Narrower strips of a wide row give more teams to share a
 /// long segment, and fewer states to hand over.
-int widest_team(const segment_offsets& offsets, int threads, std::int64_t cells);
+int widest_team(const segment_offsets& offsets, int threads);
 
 }  // namespace warpfit::detail

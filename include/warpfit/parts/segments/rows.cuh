@@ -240,8 +240,8 @@ void reduce_row_packs(gpu_call& gpu, const segments_call<Source, Reducer, Out>& 
   using shape = row_shape<N, Index, Source, Reducer>;
   using area = hand_over_area<state_t<Reducer>>;
   const std::int64_t columns = call.sink.out.columns;
-  const team_shape across = shape_teams(columns / N, shape::threads,
-                                        widest_team(call.offsets, shape::threads, columns / N));
+  const team_shape across =
+      shape_teams(columns / N, shape::threads, widest_team(call.offsets, shape::threads));
   const std::int64_t strips = across.by_strips.divisor();
   const std::int64_t wave = divide_up(gpu.device().multiprocessors * shape::resident, strips);
 
