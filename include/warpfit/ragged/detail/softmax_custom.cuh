@@ -241,7 +241,7 @@ struct softmax_work : chunk_work {
 #pragma unroll
         for (const number value : x) batch.max = fmax(batch.max, value);
 #pragma unroll
-        for (const number value : x) batch.sum += std::exp(value - batch.max);
+        for (const number value : x) batch.sum += detail::quick_exp(value - batch.max);
         total = reducer{}.merge(total, batch);
       });
     }

@@ -18,6 +18,29 @@ __device__ Number finite_below(Number max) {
 __device__ inline float reciprocal(float sum) { return __fdividef(1, sum); }
 __device__ inline double reciprocal(double sum) { return 1 / sum; }
 
+/// Of a score less its maximum. In float it is two instructions, whose error is about that of the
+/// subtraction. What would be subnormal is 0.
+__device__ inline float quick_exp(float x) {
+  constexpr float log2_e = 1.44269504F;
+  float power = 0;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x * log2_e));
+  return power;
+}
+__device__ inline double quick_exp(double x) { return std::exp(x); }
+
+/// For states whose maxima come from finite_below(), so that -inf needs no care.
+template <class Number>
+struct run_merger : log_sum_exp_reducer<Number> {
+  using state = state_t<log_sum_exp_reducer<Number>>;
+
+  __device__ state identity() const { return {cuda::std::numeric_limits<Number>::lowest(), 0}; }
+  __device__ state merge(state a, state b) const {
+    const state high = a.max < b.max ? b : a;
+    const Number lower_sum = a.max < b.max ? a.sum : b.sum;
+    return {high.max, high.sum + lower_sum * detail::quick_exp(-fabs(a.max - b.max))};
+  }
+};
+
 /// The whole block calls it, and it is a barrier. Bit k of `ends` says that value k is the last of
 /// its segment. If the last value is not, that segment ends in the thread `last_ends_in`.
 ///
@@ -28,7 +51,7 @@ template <class Number, int N>
 __device__ __forceinline__ void softmax_across_threads(
     Number (&x)[N], unsigned ends, int last_ends_in, state_t<log_sum_exp_reducer<Number>>* totals) {
   using state = state_t<log_sum_exp_reducer<Number>>;
-  const log_sum_exp_reducer<Number> reducer;
+  const run_merger<Number> reducer;
   Number running[N];
   const auto run_forward = [&](auto combine) {
     running[0] = x[0];
@@ -43,7 +66,7 @@ __device__ __forceinline__ void softmax_across_threads(
 #pragma unroll
   for (int k = N - 1; k >= 0; --k) {
     if (has_bit(ends, k)) first.max = detail::finite_below(running[k]);
-    x[k] = std::exp(x[k] - first.max);
+    x[k] = detail::quick_exp(x[k] - first.max);
   }
   run_forward([](Number a, Number b) { return a + b; });
   last.sum = running[N - 1];
@@ -58,7 +81,7 @@ __device__ __forceinline__ void softmax_across_threads(
   __syncthreads();
 
   const auto factor_in = [](const state& run, const state& all) {
-    return std::exp(run.max - all.max) / all.sum;
+    return detail::quick_exp(run.max - all.max) * reciprocal(all.sum);
   };
   const Number of_first = factor_in(first, whole);
   const unsigned later_ends = ends & (ends - 1);
