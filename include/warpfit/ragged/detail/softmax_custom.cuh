@@ -96,34 +96,46 @@ struct softmax_work : chunk_work {
             team < teams() && column < call.out.columns ? count : 0};
   }
 
+  /// Calls visit(k, cell) for N cells that lie so many bytes apart. Those of dense rows that fill
+  /// the block have constant distances, which cost no instruction.
+  template <int N, class T, class Visit>
+  __device__ __forceinline__ static void for_each_spaced(T* cell, int bytes, Visit visit) {
+    cell = detail::pinned(cell);
+    if (bytes == chunk_threads * int{sizeof(T)}) {
+#pragma unroll
+      for (int k = 0; k < N; ++k) visit(k, cell + k * chunk_threads);
+    } else {
+#pragma unroll
+      for (int k = 0; k < N; ++k, cell = detail::advanced(cell, 1, bytes)) visit(k, cell);
+    }
+  }
+
   /// Those past the end are -inf.
   template <int N>
   __device__ __forceinline__ void read(number (&x)[N], const own_cells& own,
                                        [[maybe_unused]] const fault_reporter& faults) const {
-    pack<typename Call::value, 1> loaded[N] = {};
+    const number nothing = reducer{}.identity().max;
     if constexpr (Call::has_view) {
+      pack<typename Call::value, 1> loaded[N] = {};
       const listed_at rows{[&](int k) { return own.row + k * teams(); }, own.count};
       call.in.read(loaded, rows, [&](int /*k*/) { return own.column; }, faults);
+#pragma unroll
+      for (int k = 0; k < N; ++k)
+        x[k] = k < own.count ? detail::convert<number>(loaded[k].at[0]) : nothing;
     } else {
-      const auto* from = detail::pinned(&call.in(own.row, own.column));
-#pragma unroll
-      for (int k = 0; k < N; ++k, from = detail::advanced(from, 1, layout.in_bytes)) {
-        if (k < own.count) loaded[k].at[0] = *from;
-      }
+      for_each_spaced<N>(&call.in(own.row, own.column), layout.in_bytes,
+                         [&](int k, const auto* from) {
+                           x[k] = k < own.count ? detail::convert<number>(*from) : nothing;
+                         });
     }
-#pragma unroll
-    for (int k = 0; k < N; ++k)
-      x[k] = k < own.count ? detail::convert<number>(loaded[k].at[0]) : reducer{}.identity().max;
   }
 
   template <int N, class ValueAt>
   __device__ __forceinline__ void write(const own_cells& own, ValueAt value_at) const {
-    auto* to = detail::pinned(&call.out(own.row, own.column));
-#pragma unroll
-    for (int k = 0; k < N; ++k, to = detail::advanced(to, 1, layout.out_bytes)) {
+    for_each_spaced<N>(&call.out(own.row, own.column), layout.out_bytes, [&](int k, auto* to) {
       const auto value = detail::convert<std::decay_t<decltype(*to)>>(value_at(k));
       if (k < own.count) *to = value;
-    }
+    });
   }
 
   /// Asks for the next tile, while this one is worked on.
