@@ -298,9 +298,10 @@ void softmax_in_chunks(gpu_call& gpu, const Call& call) {
   const std::int64_t limit = call.offsets.limit;
   const std::int64_t piece = within(limit * strips / most_pieces, 2 * tile_rows, 1 << 28);
   const segment_list list{call.offsets};
+  // A usual chunk stays a third of a tile short of six, so that it seldom starts a seventh.
   const chunk_plan plan =
       plan_chunks(call.name, gpu.card(), list,
-                  {piece, limit, limit, 2 * tile_rows, 7 * tile_rows / 2, 1, strips, false},
+                  {piece, limit, limit, 2 * tile_rows, 17 * tile_rows / 3, 1, strips, false},
                   chunk_threads * work::each);
   const auto [of_pieces] =
       gpu.scratch(room_for<typename work::state>{2 * plan.most_pieces * width});
