@@ -240,5 +240,20 @@ TEST_P(ragged, large_with_giant_segments_among_millions_of_empty_ones) {
   EXPECT_TRUE(same_bits(shares.get(), first));
 }
 
+using gpu_chunks = gpu_test;
+
+// The pieces are so small and so many that a block takes several at once, across the chunks' ends.
+TEST_F(gpu_chunks, large_ones_share_a_block_where_they_meet) {
+  std::vector<int> offsets{0};
+  std::vector<int> expected;
+  for (int segment = 0; segment < 80000; ++segment) {
+    offsets.push_back(offsets.back() + (segment % 2000 == 0 ? 100003 + segment / 7 : 0));
+    expected.resize(offsets.back(), segment);
+  }
+  const auto out = gpu_room<int>(offsets.back());
+  wf::expand(gpu().custom({256, 1}), wf::iota<int>(80000), on_gpu(offsets), out);
+  EXPECT_TRUE(same_bits(out.get(), expected));
+}
+
 }  // namespace
 }  // namespace test
