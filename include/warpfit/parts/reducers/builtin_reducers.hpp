@@ -276,9 +276,13 @@ struct log_sum_exp_reducer : builtin_reducer {
   }
   /// Equal infinities have no difference. A NaN on either side reaches the sum.
   WARPFIT_HOST_DEVICE state merge(state a, state b) const {
+    return merge_scaled(a, b, std::exp(a.max == b.max ? 0 : -std::fabs(a.max - b.max)));
+  }
+  /// `scale` is exp() of the lesser maximum less the greater.
+  WARPFIT_HOST_DEVICE static state merge_scaled(state a, state b, Acc scale) {
     const state high = a.max < b.max ? b : a;
-    const state low = a.max < b.max ? a : b;
-    return {high.max, high.sum + low.sum * std::exp(a.max == b.max ? 0 : low.max - high.max)};
+    const Acc lower_sum = a.max < b.max ? a.sum : b.sum;
+    return {high.max, high.sum + lower_sum * scale};
   }
   WARPFIT_HOST_DEVICE Acc finish(state s) const { return s.max + std::log(s.sum); }
 };

@@ -35,9 +35,7 @@ struct run_merger : log_sum_exp_reducer<Number> {
 
   __device__ state identity() const { return {cuda::std::numeric_limits<Number>::lowest(), 0}; }
   __device__ state merge(state a, state b) const {
-    const state high = a.max < b.max ? b : a;
-    const Number lower_sum = a.max < b.max ? a.sum : b.sum;
-    return {high.max, high.sum + lower_sum * detail::quick_exp(-fabs(a.max - b.max))};
+    return this->merge_scaled(a, b, detail::quick_exp(-fabs(a.max - b.max)));
   }
 };
 
