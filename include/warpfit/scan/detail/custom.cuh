@@ -2,8 +2,11 @@
 #pragma once
 
 #include <warpfit/parts/tiles/chain.cuh>
+#include <warpfit/scan/detail/call.hpp>
 #include <warpfit/scan/detail/heads.cuh>
 #include <warpfit/scan/detail/held_tile.cuh>
+#include <warpfit/scan/detail/restarting.hpp>
+#include <warpfit/scan/detail/tile_cuts.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -1,73 +1,10 @@
 // Where the segments of a scan's tile start. A segment's first position is its head.
 #pragma once
 
-#include <cuda/std/utility>
-
 #include <warpfit/parts/segments/call.hpp>
-#include <warpfit/parts/segments/merge_path.hpp>
 #include <warpfit/parts/tiles/block_scan.cuh>
-#include <warpfit/scan/detail/call.hpp>
 
 namespace warpfit::detail {
-
-/// The state of a stretch since its last head, or since its start if it has none.
-template <class State>
-struct restarted {
-  State open;
-  unsigned has_head;
-};
-
-template <class R>
-struct restarting {
-  using state = restarted<state_t<R>>;
-
-  R reducer;
-
-  WARPFIT_CALLS_EITHER_SIDE
-  WARPFIT_HOST_DEVICE state identity() const { return {reducer.identity(), 0}; }
-  WARPFIT_CALLS_EITHER_SIDE
-  WARPFIT_HOST_DEVICE state merge(const state& a, const state& b) const {
-    return b.has_head != 0 ? b : state{reducer.merge(a.open, b.open), a.has_head};
-  }
-};
-
-/// The cuts of a merge path. For a few tiles, each block finds its own, which saves a launch.
-class tile_cuts {
- public:
-  tile_cuts(gpu_call& gpu, const merge_path& path)
-      : tiles_{path.tiles()}, tile_cost_{path.tile_cost}, shift_{path.shift} {
-    if (tiles_ <= 4 * gpu.device().multiprocessors) return;
-    found_ = std::get<0>(gpu.scratch(room_for<segment_cut>{tiles_ + 1}));
-    find_cuts(gpu, path, found_);
-  }
-
-  /// The whole block calls it, and it is a barrier.
-  __device__ __forceinline__ cuda::std::pair<segment_cut, segment_cut> around(
-      const segment_offsets& offsets, unsigned tile) const {
-    __shared__ segment_cut own[2];
-    if (threadIdx.x < 2) {
-      own[threadIdx.x] =
-          found_ != nullptr
-              ? found_[tile + threadIdx.x]
-              : merge_path{offsets, shift_, tile_cost_, true}.cut_of(tile + threadIdx.x);
-    }
-    __syncthreads();
-    return {own[0], own[1]};
-  }
-
-  template <class Source>
-  __device__ void prefetch(const Source& source, const segment_offsets& offsets, std::int64_t tile,
-                           int most) const {
-    if (found_ != nullptr && tile < tiles_)
-      detail::prefetch_between(source, offsets, found_[tile], found_[tile + 1], most);
-  }
-
- private:
-  std::int64_t tiles_;
-  std::int64_t tile_cost_;
-  int shift_;
-  segment_cut* found_ = nullptr;
-};
 
 /// A bit for each position of a tile, in shared memory. The whole block calls each function, with a
 /// barrier before and after mark(). A thread has at most 32 positions.

@@ -7,8 +7,10 @@
 #include <cub/device/device_scan.cuh>
 
 #include <warpfit/parts/reducers/cub_adaptors.hpp>
+#include <warpfit/parts/segments/call.hpp>
 #include <warpfit/runtime/detail/library_call.cuh>
-#include <warpfit/scan/detail/heads.cuh>
+#include <warpfit/scan/detail/call.hpp>
+#include <warpfit/scan/detail/restarting.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -1,0 +1,48 @@
+// Which positions and segments each tile of a segmented scan takes.
+#pragma once
+
+#include <cuda/std/utility>
+
+#include <warpfit/parts/segments/merge_path.hpp>
+
+namespace warpfit::detail {
+
+/// The cuts of a merge path. For a few tiles, each block finds its own, which saves a launch.
+class tile_cuts {
+ public:
+  tile_cuts(gpu_call& gpu, const merge_path& path)
+      : tiles_{path.tiles()}, tile_cost_{path.tile_cost}, shift_{path.shift} {
+    if (tiles_ <= 4 * gpu.device().multiprocessors) return;
+    found_ = std::get<0>(gpu.scratch(room_for<segment_cut>{tiles_ + 1}));
+    find_cuts(gpu, path, found_);
+  }
+
+  /// The whole block calls it, and it is a barrier.
+  __device__ __forceinline__ cuda::std::pair<segment_cut, segment_cut> around(
+      const segment_offsets& offsets, unsigned tile) const {
+    __shared__ segment_cut own[2];
+    if (threadIdx.x < 2) {
+      own[threadIdx.x] =
+          found_ != nullptr
+              ? found_[tile + threadIdx.x]
+              : merge_path{offsets, shift_, tile_cost_, true}.cut_of(tile + threadIdx.x);
+    }
+    __syncthreads();
+    return {own[0], own[1]};
+  }
+
+  template <class Source>
+  __device__ void prefetch(const Source& source, const segment_offsets& offsets, std::int64_t tile,
+                           int most) const {
+    if (found_ != nullptr && tile < tiles_)
+      detail::prefetch_between(source, offsets, found_[tile], found_[tile + 1], most);
+  }
+
+ private:
+  std::int64_t tiles_;
+  std::int64_t tile_cost_;
+  int shift_;
+  segment_cut* found_ = nullptr;
+};
+
+}  // namespace warpfit::detail
