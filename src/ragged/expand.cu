@@ -5,6 +5,7 @@
 #include <cub/device/device_copy.cuh>
 
 #include <warpfit/parts/segments/call.hpp>
+#include <warpfit/parts/tiles/packing.hpp>
 
 #include "parts/words/column.hpp"
 

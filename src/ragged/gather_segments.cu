@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include <warpfit/parts/tiles/packing.hpp>
 #include <warpfit/runtime/detail/library_call.cuh>
 
 #include "ragged/take_call.hpp"

@@ -1,5 +1,7 @@
 #include <warpfit/parts/tiles/chunk_plan.hpp>
 
+#include <warpfit/sizing/tiling_rules.hpp>
+
 namespace warpfit::detail {
 namespace {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/parts/tiles/segment_list.hpp>
+#include <warpfit/parts/tiles/packing.hpp>
 #include <warpfit/runtime/detail/dispatch.hpp>
 #ifdef __CUDACC__
 #include <warpfit/parts/tiles/chunk_walk.cuh>

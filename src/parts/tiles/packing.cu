@@ -1,4 +1,4 @@
-#include <warpfit/parts/tiles/segment_list.hpp>
+#include <warpfit/parts/tiles/packing.hpp>
 
 #include <numeric>
 
