@@ -22,13 +22,7 @@ void check_giant(wf::gpu_policy p, wf::span<byte> a, wf::span<byte> b) {
   EXPECT_TRUE(holds_for_all(n, [=] __device__(int64_t i) { return b[i] == pattern((i + 7) % n); }));
 }
 
-TEST_P(gpu_huge, a_giant_segment_is_expanded_visited_and_taken) {
-  if (!has_free_memory(3 * n)) GTEST_SKIP() << "too little memory";
-  wf::buffer<byte> a{gpu(), n};
-  wf::buffer<byte> b{gpu(), n};
-  for (const wf::gpu_policy p : {gpu().library(), gpu().custom()})
-    check_giant(p, {a.data(), n}, {b.data(), n});
-}
+TEST_P(gpu_huge, a_giant_segment_is_expanded_visited_and_taken) { on_both_paths(check_giant); }
 
 void check_softmax(wf::gpu_policy p, wf::span<float> values) {
   const int64_t n = values.size();
@@ -51,8 +45,8 @@ TEST_F(gpu_huge_take, needs_offsets_of_64_bits) {
   constexpr int64_t length = 1000000;
   constexpr int64_t total = 2200 * length;
   if (!has_free_memory(2 * total)) GTEST_SKIP() << "too little memory";
-  const auto in = on_gpu(std::vector<byte>(length));
-  wf::for_each_index(gpu(), wf::domain{length}, add_pattern{in.data()});
+  const auto in = gpu_room<byte>(length);
+  write_pattern(gpu(), {in.data(), length});
   const auto offsets = on_gpu<int64_t>({0, length});
   const auto indices = on_gpu(std::vector<int>(2200));
   wf::buffer<byte> out{gpu(), total};

@@ -33,6 +33,12 @@ struct add_pattern {
   __device__ void operator()(int64_t i) const { out[i] += pattern(i); }
 };
 
+// It adds to zeros, so an index that is visited twice shows.
+inline void write_pattern(wf::gpu_policy p, wf::span<byte> out) {
+  wf::fill(p, out, 0);
+  wf::for_each_index(p, wf::domain{out.size()}, add_pattern{out.data()});
+}
+
 struct has_pattern {
   const byte* values;
   int factor;
@@ -46,6 +52,19 @@ struct has_pattern {
 class gpu_huge : public gpu_test, public ::testing::WithParamInterface<int> {
  protected:
   const int64_t n = (int64_t{1} << GetParam()) + 5;
+
+  /// Calls check(policy, a, b) on either path, where `a` holds the pattern. Both have n bytes.
+  template <class Check>
+  void on_both_paths(Check check) {
+    if (!has_free_memory(3 * n)) GTEST_SKIP() << "too little memory";
+    wf::buffer<byte> a{gpu(), n};
+    wf::buffer<byte> b{gpu(), n};
+    for (const wf::gpu_policy p : {gpu().library(), gpu().custom()}) {
+      write_pattern(p, a);
+      wf::fill(p, b, 255);
+      check(p, wf::span{a.data(), n}, wf::span{b.data(), n});
+    }
+  }
 };
 
 }  // namespace test
