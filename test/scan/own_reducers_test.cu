@@ -1,4 +1,3 @@
-#include "support/counts.hpp"
 #include "support/own_reducers.cuh"
 
 namespace test {
