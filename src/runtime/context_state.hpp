@@ -6,7 +6,6 @@
 #include <memory>
 #include <set>
 #include <tuple>
-#include <unordered_map>
 
 #include <warpfit/runtime/detail/gpu_call.hpp>
 
@@ -120,9 +119,6 @@ struct context_state : std::enable_shared_from_this<context_state> {
   retired_buffers retired;
 
   std::map<std::tuple<const void*, int, std::int64_t>, std::int64_t> resident_blocks;
-
-  /// The library's own kernels, and the dynamic shared memory that each is ready for.
-  std::unordered_map<const void*, std::pair<cudaFunction_t, std::int64_t>> functions;
 
   tuning_table tuning;
   tuning_survey* survey = nullptr;  // set while wf::tune runs, which ignores `tuning`

@@ -50,7 +50,10 @@ void run_aside(gpu_policy policy, const std::function<void(gpu_policy)>& work) {
   work(policy.path() == path::library ? policy.library() : policy.automatic());
 }
 
-cudaStream_t gpu_call::stream() const { return state_of(policy_).queue(); }
+cudaStream_t gpu_call::stream() {
+  follows_kernel_ = false;
+  return state_of(policy_).queue();
+}
 
 std::byte* gpu_call::scratch_block(byte_count bytes) {
   context_state& state = state_of(policy_);
@@ -61,24 +64,21 @@ std::byte* gpu_call::scratch_block(byte_count bytes) {
                             bytes);
 }
 
-// The library's own configurations are known to be right, and its device is current. So only a
-// kernel's first launch has the lookup and the checks of wf::launch, which take a tenth of a small
-// call. A function that has since been unloaded, or is of another CUDA context, is turned down and
-// found again.
+// The function is looked up at each launch, since the shared library that held it may have been
+// unloaded. The library's own configurations are known to be right, so only a caller's tiling gets
+// the checks of wf::launch beforehand. They also explain a launch that has failed.
 void gpu_call::launch_own(kernel_ref kernel, const launch_config& config, void** arguments) {
-  const bool overlaps = std::exchange(overlaps_, false);
+  const bool may_overlap = std::exchange(overlaps_, false);
   if (config.empty()) return;
-  follows_kernel_ = true;
-  auto& [known, prepared_bytes] = state_of(policy_).functions[kernel.handle];
-  if (known != nullptr && config.shared.value() <= prepared_bytes &&
-      try_launch(known, config, stream(), arguments, overlaps) == CUDA_SUCCESS)
-    return;
   const loaded_kernel loaded{operation_, device(), kernel};
+  if (policy_.tiling() != tiling{}) loaded.prepare(config);
+  loaded.allow_shared(config.shared);
+  const CUresult result = try_launch(loaded.function(), config, state_of(policy_).queue(),
+                                     arguments, may_overlap && loaded.can_await());
+  follows_kernel_ = true;
+  if (result == CUDA_SUCCESS) return;
   loaded.prepare(config);
-  known = loaded.function();
-  prepared_bytes = config.shared.value();
-  loaded.check(try_launch(known, config, stream(), arguments, overlaps),
-               concat("the launch with ", config).c_str());
+  loaded.check(result, concat("the launch with ", config).c_str());
 }
 
 std::uint64_t* gpu_call::zeroed_words(std::int64_t count) {

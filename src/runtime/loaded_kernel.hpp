@@ -26,6 +26,13 @@ class loaded_kernel {
   /// Blocks on one multiprocessor at once; 0 if none fits.
   int resident_blocks(std::int64_t block_threads, byte_count dynamic) const;
 
+  /// Whether await_earlier_kernel() waits in the code that the driver has chosen. That may come
+  /// from older PTX than the file's latest architecture.
+  bool can_await() const { return attribute(CU_FUNC_ATTRIBUTE_PTX_VERSION) >= 90; }
+
+  /// Opts in to that much dynamic shared memory.
+  void allow_shared(byte_count dynamic) const;
+
   /// Refuses what the kernel cannot run, and opts in to what it needs.
   void prepare(const launch_config& config) const;
 
@@ -37,7 +44,6 @@ class loaded_kernel {
   }
 
  private:
-  void allow_shared(byte_count dynamic) const;
   void prepare_clusters(const launch_config& config) const;
 
   const char* operation_;

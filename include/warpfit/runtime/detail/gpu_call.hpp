@@ -91,7 +91,9 @@ class gpu_call {
   bool takes(const route& way) const {
     return way_ == &way || (way_->name[0] == way.name[0] && way_->is(way.name));
   }
-  cudaStream_t stream() const;
+
+  /// For queueing work that does not go through launch().
+  cudaStream_t stream();
   fault_reporter faults() const { return faults_; }
 
   void check(cudaError_t code, const char* step) const { check_cuda(code, operation_, step); }
@@ -163,11 +165,13 @@ class gpu_call {
     launch_own(kernel, config, pointers);
   }
 
-  /// Lets the next launch start before the one before it has ended, on devices that can. Its kernel
-  /// must call await_earlier_kernel() before it touches memory. It may keep the earlier kernel's
-  /// split of shared memory and L1, which would cost the windowed kernels up to a sixth.
+  /// Lets the next launch begin while this call's previous kernel is still being wound up, which
+  /// saves about a microsecond. Its kernel must call await_earlier_kernel() before it touches
+  /// memory. Only code for Hopper and later can wait, so other code is launched in the usual way.
+  /// The kernel may inherit the earlier one's split of shared memory and L1, which would cost the
+  /// windowed kernels up to a sixth.
   gpu_call& overlapping() {
-    overlaps_ = follows_kernel_ && card_->architecture >= 900;
+    overlaps_ = follows_kernel_;
     return *this;
   }
 
@@ -190,7 +194,6 @@ class gpu_call {
 
   void zero(void* memory, byte_count bytes) {
     if (bytes.value() == 0) return;
-    follows_kernel_ = false;
     check(cudaMemsetAsync(memory, 0, static_cast<std::size_t>(bytes.value()), stream()),
           "cudaMemsetAsync");
   }
@@ -228,12 +231,11 @@ void run_aside(host_policy policy, Work work) {
 }
 
 #ifdef __CUDACC__
-/// See gpu_call::overlapping. It also lets the next such kernel start, which will wait here in
-/// turn.
+/// See gpu_call::overlapping. No kernel of ours executes griddepcontrol.launch_dependents: the next
+/// one on the stream may be another library's, and some of CUB's start early and never wait.
 __device__ inline void await_earlier_kernel() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 

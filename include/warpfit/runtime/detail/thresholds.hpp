@@ -13,7 +13,8 @@
 namespace warpfit::detail {
 
 struct thresholds {
-  /// What the device runs, as __CUDA_ARCH__ gives it. It may be older than the device.
+  /// The latest architecture that the call was built for and the device has, as __CUDA_ARCH__ gives
+  /// it. The driver may run an older one, so only speed may depend on this.
   int architecture;
   int multiprocessors;
   std::int64_t shared_bytes;  ///< the most for one block
