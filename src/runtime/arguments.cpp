@@ -17,15 +17,26 @@ cudaPointerAttributes attributes_of(const void* pointer) {
   return attributes;
 }
 
-/// The usual case, which the driver answers faster than the runtime's full query.
-bool lies_on(const device_info& device, const void* pointer) {
-  CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+/// Of a pointer that CUDA does not know, or where it has not been started, `type` is 0.
+struct known_memory {
   unsigned type = 0;
   int ordinal = -1;
-  void* answers[] = {&type, &ordinal};
-  driver().pointer_attributes(2, asked, answers, reinterpret_cast<CUdeviceptr>(pointer));
-  return type == CU_MEMORYTYPE_DEVICE && ordinal == device.ordinal;
+  unsigned is_managed = 0;
+
+  explicit known_memory(const void* pointer) {
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                   CU_POINTER_ATTRIBUTE_IS_MANAGED};
+    void* answers[] = {&type, &ordinal, &is_managed};
+    driver().pointer_attributes(std::size(asked), asked, answers,
+                                reinterpret_cast<CUdeviceptr>(pointer));
+  }
+};
+
+/// The usual case, which the driver answers faster than the runtime's full query.
+bool lies_on(const device_info& device, const void* pointer) {
+  const known_memory found{pointer};
+  return found.type == CU_MEMORYTYPE_DEVICE && found.ordinal == device.ordinal;
 }
 
 /// CUDA does not know a graph's memory before the graph runs. Unlike host memory, it cannot be
@@ -78,9 +89,11 @@ void check_arguments(gpu_policy policy, const char* operation, span<const region
 
 void check_arguments(host_policy /*policy*/, const char* operation, span<const region> regions) {
   check_layout(operation, regions);
-  static const bool has_device = device_count() > 0;
+  if (!is_driver_loaded()) return;
   for (const region& r : regions) {
-    if (has_device && !r.empty() && attributes_of(r.data).type == cudaMemoryTypeDevice) {
+    if (r.empty()) continue;
+    const known_memory found{r.data};
+    if (found.type == CU_MEMORYTYPE_DEVICE && found.is_managed == 0) {
       refuse(operation, r.name, " at ", r.data,
              " is device memory, which wf::host cannot reach; pass a context");
     }

@@ -3,19 +3,19 @@
 #include <chrono>
 #include <thread>
 
+#include "runtime/driver.hpp"
+
 namespace warpfit::detail {
 
-capture_state capture_of(cudaStream_t stream) noexcept {
-  cudaStreamCaptureStatus status{};
-  unsigned long long id = 0;
+// A context exists before any stream is asked about, so the driver's functions have been fetched.
+capture_state capture_of(cudaStream_t stream) noexcept {  // NOLINT(bugprone-exception-escape)
+  CUstreamCaptureStatus status{};
+  cuuint64_t id = 0;
   cudaGraph_t graph = nullptr;
-  const cudaError_t code = cudaStreamGetCaptureInfo(stream, &status, &id, &graph);
-  if (code != cudaSuccess) {
-    cudaGetLastError();
-    return {code != cudaErrorStreamCaptureImplicit};
-  }
-  if (status == cudaStreamCaptureStatusNone) return {};
-  return {true, id + 1, status == cudaStreamCaptureStatusActive ? graph : nullptr};
+  const CUresult result = driver().capture_info(stream, &status, &id, &graph, nullptr, nullptr);
+  if (result != CUDA_SUCCESS) return {result != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT};
+  if (status == CU_STREAM_CAPTURE_STATUS_NONE) return {};
+  return {true, id + 1, status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? graph : nullptr};
 }
 
 cudaError_t graph_pin::add(const capture_state& capture) {

@@ -37,7 +37,8 @@ void launch_erased(gpu_policy gpu, kernel_ref kernel, const launch_config& confi
   const context_state& state = state_of(gpu);
   const device_guard guard{state.device.ordinal};
   const loaded_kernel loaded{"launch", state.device, kernel};
-  if (kernel.is != kernel_ref::kind::symbol) check_parameters(loaded, sizes);
+  if (kernel.is != kernel_ref::kind::symbol && driver().parameter_info != nullptr)
+    check_parameters(loaded, sizes);
   loaded.prepare(config);
 
   const CUresult result = try_launch(loaded.function(), config, state.queue(), arguments, false);

@@ -30,7 +30,8 @@ loaded_kernel::loaded_kernel(const char* operation, const device_info& device, k
 
 std::string loaded_kernel::name() const {
   const char* mangled = nullptr;
-  if (driver().function_name(&mangled, function_) != CUDA_SUCCESS) return "an unknown kernel";
+  const auto ask = driver().function_name;
+  if (ask == nullptr || ask(&mangled, function_) != CUDA_SUCCESS) return "a kernel";
   if (std::string_view{mangled}.substr(0, 2) != "_Z") return mangled;
   const std::unique_ptr<char, void (*)(void*)> readable{
       abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), std::free};
