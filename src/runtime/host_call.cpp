@@ -1,5 +1,6 @@
 #include <warpfit/runtime/detail/host_call.hpp>
 
+#include <pthread.h>
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
 #ifdef _OPENMP
@@ -16,6 +17,15 @@
 #include <warpfit/core/error.hpp>
 
 namespace warpfit::detail {
+namespace {
+
+// OpenMP's threads do not survive a fork, and GNU's runtime waits for them all the same. The
+// program's own loops may have started them, so the handler is there from the start.
+bool is_forked_child = false;
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+
+}  // namespace
 
 void refuse_device_lambdas(const char* operation, const std::type_info& type) {
   if (std::strstr(type.name(), "__nv_dl_wrapper_t") != nullptr)
@@ -24,13 +34,17 @@ void refuse_device_lambdas(const char* operation, const std::type_info& type) {
 
 int parallel_threads() {
 #ifdef _OPENMP
-  return omp_get_max_threads();
+  return is_forked_child ? 1 : omp_get_max_threads();
 #else
   return 1;
 #endif
 }
 
 void run_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& task) {
+  if (is_forked_child) {
+    for (std::int64_t i = 0; i < count; ++i) task(i);
+    return;
+  }
 #ifdef _OPENMP
   const auto& system = thrust::omp::par;
 #else
