@@ -2,6 +2,7 @@
 
 #include <warpfit/runtime/detail/arguments.hpp>
 #include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/detail/each_item.cuh>
 #include <warpfit/runtime/detail/library_call.cuh>
 
 #include "indexed/detail/sort/sorting.hpp"
@@ -79,7 +80,7 @@ struct write_counted_key {
 
 void group_all(gpu_call& gpu, const checked_indices& keys, integer_output order,
                integer_output offsets) {
-  for_each(gpu, offsets.size, write_offset{sort_on_gpu(gpu, keys, order), offsets});
+  for_each_item(gpu, offsets.size, write_offset{sort_on_gpu(gpu, keys, order), offsets});
 }
 
 // The other sorts need their size on the host, so they take all of the bound.
@@ -90,9 +91,9 @@ void group_counted(gpu_call& gpu, const group_call& call) {
       gpu.scratch(room_for<std::byte>{size * width}, room_for<std::byte>{size * width});
   const integer_output counted{keys, size, width};
   const integer_output positions{order, size, width};
-  for_each(gpu, size, write_counted_key{call, gpu.faults(), counted});
+  for_each_item(gpu, size, write_counted_key{call, gpu.faults(), counted});
   group_all(gpu, {counted.values(), call.keys.limit, bounds_mode::skip}, positions, call.offsets);
-  for_each(gpu, size, call.count, copy_position{positions.values(), call.order});
+  for_each_item(gpu, size, copy_position{positions.values(), call.order}, call.count);
 }
 
 /// The searches wait for their loads, so the same threads check the keys meanwhile, four each.
@@ -120,8 +121,8 @@ void group_as_given(gpu_call& gpu, const group_call& call) {
 
 void group_by_radix(gpu_call& gpu, const group_call& call) {
   const auto [request, carries] = call.in_passes();
-  for_each(gpu, call.offsets.size,
-           write_offset{sort_by_radix(gpu, request), call.offsets, call.count});
+  for_each_item(gpu, call.offsets.size,
+                write_offset{sort_by_radix(gpu, request), call.offsets, call.count});
   *call.has_carried = carries;
 }
 

@@ -176,7 +176,7 @@ struct runner<expand_call> {
     const segment_offsets& offsets = call.list.offsets;
     const bool is_empty = offsets.count == 0 || call.column.words == 0;
     if (gpu.takes(routes::chunks) && !is_empty) return expand_in_chunks(gpu, call);
-    check_offsets_with_cub(gpu, offsets);
+    check_offsets(gpu, offsets);
     if (is_empty) return;
     if (gpu.takes(routes::cub_batched)) return expand_in_batches(gpu, call);
     for_each(gpu, offsets.limit * call.column.words,

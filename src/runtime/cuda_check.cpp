@@ -3,7 +3,7 @@
 namespace warpfit::detail {
 
 void throw_cuda_error(cudaError_t code, const char* operation, const std::string& step) {
-  cudaGetLastError();
+  if (cudaPeekAtLastError() == code) cudaGetLastError();
   throw cuda_error{concat("wf::", operation, ": ", step, " failed: ", cudaGetErrorString(code),
                           " (", cudaGetErrorName(code), ")"),
                    code};

@@ -117,7 +117,6 @@ class dispatcher {
     state_.last_call = {call_.name, way.path, {}, {grid_dims{0}, block_dims{}}, reason, way.name};
     state_.open_choice = {};
     gpu_call gpu{policy, call_.name, way, &card_};
-    cudaGetLastError();  // CUB would report another caller's stale error as its own
     try {
       call_.on_gpu(gpu, call_.call);
     } catch (const cuda_error& failure) {

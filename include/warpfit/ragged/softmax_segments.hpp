@@ -21,8 +21,7 @@ struct runner<softmax_call<T, Out, Cells>> {
 
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const softmax_call<T, Out, Cells>& call) {
-    if (call.offsets.count == 0 || call.out.columns == 0)
-      return check_offsets_with_cub(gpu, call.offsets);
+    if (call.offsets.count == 0 || call.out.columns == 0) return check_offsets(gpu, call.offsets);
     if constexpr (!softmax_call<T, Out, Cells>::has_view) {
       if (gpu.takes(routes::cub_for)) return detail::softmax_with_cub(gpu, call);
     }

@@ -1,7 +1,7 @@
 // The kernels that see only offsets, and so are compiled once.
 #include <warpfit/parts/segments/call.hpp>
 #include <warpfit/parts/segments/merge_path.hpp>
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/detail/each_item.cuh>
 
 namespace warpfit::detail {
 namespace {
@@ -26,9 +26,9 @@ void find_cuts(gpu_call& gpu, const merge_path& path, segment_cut* cuts) {
              cuts);
 }
 
-void check_offsets_with_cub(gpu_call& gpu, const segment_offsets& offsets) {
-  for_each(gpu, offsets.array.size, offsets.late_segments.of_items(offsets.count, 1, 1),
-           check_cut_offset{{offsets, gpu.faults()}});
+void check_offsets(gpu_call& gpu, const segment_offsets& offsets) {
+  for_each_item(gpu, offsets.array.size, check_cut_offset{{offsets, gpu.faults()}},
+                offsets.late_segments.of_items(offsets.count, 1, 1));
 }
 
 }  // namespace warpfit::detail

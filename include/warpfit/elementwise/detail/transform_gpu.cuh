@@ -60,9 +60,10 @@ void transform_with_cub(gpu_call& gpu,
           call.out);
       // Copyable arguments let CUB fetch its tiles with bulk copies.
       const auto f = cuda::proclaim_copyable_arguments(typed_functor<F, Outs...>{call.f});
-      return gpu.check(cub::DeviceTransform::Transform(detail::pointers_of(call.in), out, call.size,
-                                                       f, gpu.stream()),
-                       "cub::DeviceTransform");
+      return detail::call_cub(gpu, "cub::DeviceTransform", [&] {
+        return cub::DeviceTransform::Transform(detail::pointers_of(call.in), out, call.size, f,
+                                               gpu.stream());
+      });
     }
   }
   detail::store_with_cub(gpu, detail::results_of(call), call.out, call.count);

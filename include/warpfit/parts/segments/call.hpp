@@ -101,7 +101,7 @@ WARPFIT_HOST_DEVICE Call cut_call(Call call) {
   return call;
 }
 
-/// check_offset for every offset, through CUB.
-void check_offsets_with_cub(gpu_call& gpu, const segment_offsets& offsets);
+/// check_offset for every offset.
+void check_offsets(gpu_call& gpu, const segment_offsets& offsets);
 
 }  // namespace warpfit::detail

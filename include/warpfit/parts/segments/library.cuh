@@ -197,7 +197,7 @@ template <class Source, class Reducer, class Out>
 void reduce_segments_with_cub(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
   detail::require_commuting<Reducer>(call.name);
   if constexpr (commutes<Reducer>) {
-    if (call.is_empty()) return check_offsets_with_cub(gpu, call.offsets);
+    if (call.is_empty()) return check_offsets(gpu, call.offsets);
     if (gpu.takes(routes::cub_for)) return detail::fold_columns(gpu, call);
     if constexpr (!has_columns<Source>) detail::reduce_with_block_each(gpu, call);
   }

@@ -25,7 +25,7 @@ struct runner<segments_call<Source, Reducer, Out>> {
     if (gpu.takes(routes::cub_for) || gpu.takes(routes::cub_segmented)) {
       detail::reduce_segments_with_cub(gpu, call);
     } else if (call.is_empty()) {
-      check_offsets_with_cub(gpu, call.offsets);
+      check_offsets(gpu, call.offsets);
     } else if constexpr (has_columns<Source>) {
       detail::reduce_row_segments(gpu, call);
     } else if (gpu.takes(routes::merge_path)) {
@@ -53,7 +53,7 @@ struct viewed_segments : Call {
 template <class Call>
 struct runner<viewed_segments<Call>> {
   static void on_gpu(gpu_call& gpu, const Call& call) {
-    if (call.is_empty()) return check_offsets_with_cub(gpu, call.offsets);
+    if (call.is_empty()) return check_offsets(gpu, call.offsets);
     if constexpr (!Call::has_teams || Call::may_repay_merge_path) {
       if (gpu.takes(routes::merge_path)) return detail::reduce_along_merge_path(gpu, call);
     }

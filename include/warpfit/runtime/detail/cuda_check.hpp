@@ -8,7 +8,7 @@
 
 namespace warpfit::detail {
 
-/// Also clears CUDA's last error, so that no later caller takes it for its own.
+/// If that is CUDA's last error it also clears it, so that no later caller takes it for its own.
 [[noreturn]] void throw_cuda_error(cudaError_t code, const char* operation,
                                    const std::string& step);
 

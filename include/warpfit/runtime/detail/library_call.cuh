@@ -15,12 +15,20 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
+/// Every call into CUB goes through this. CUB would report another caller's stale error as its own,
+/// so that is cleared first.
+template <class Call>
+void call_cub(gpu_call& gpu, const char* step, const Call& call) {
+  cudaGetLastError();
+  gpu.check(call(), step);
+}
+
 /// The temporary storage that `algorithm(storage, bytes)` asks for. A null pointer would make the
 /// real run another query, so it is never empty.
 template <class Algorithm>
 room_for<std::byte> storage_for(gpu_call& gpu, const Algorithm& algorithm) {
   std::size_t bytes = 0;
-  gpu.check(algorithm(nullptr, bytes), "sizing CUB's storage");
+  detail::call_cub(gpu, "sizing CUB's storage", [&] { return algorithm(nullptr, bytes); });
   return {greater(static_cast<std::int64_t>(bytes), 1)};
 }
 
@@ -28,7 +36,7 @@ template <class Algorithm>
 void run_cub(gpu_call& gpu, const Algorithm& algorithm, std::byte* storage,
              room_for<std::byte> room) {
   auto bytes = static_cast<std::size_t>(room.count);
-  gpu.check(algorithm(storage, bytes), "CUB");
+  detail::call_cub(gpu, "CUB", [&] { return algorithm(storage, bytes); });
 }
 
 /// Both phases of a CUB algorithm that needs no other scratch.
@@ -64,7 +72,9 @@ void for_each(gpu_call& gpu, Count count, const F& f) {
   if (std::int64_t{count} > most_for_each)
     refuse<path_refused>(gpu.operation(), "CUB takes ", most_for_each, " items at once, not ",
                          count);
-  if (count > 0) gpu.check(cub::DeviceFor::Bulk(count, f, gpu.stream()), "cub::DeviceFor");
+  if (count <= 0) return;
+  detail::call_cub(gpu, "cub::DeviceFor",
+                   [&] { return cub::DeviceFor::Bulk(count, f, gpu.stream()); });
 }
 
 template <class Count, class F>

@@ -198,7 +198,7 @@ void scan_in_tiles(gpu_call& gpu, const scan_call<Source, Reducer, Out, Segmente
       phase, call.in.template is_aligned<n>((n - phase) % n),
       lead_for(gpu, tile_size * greater(Source::item_bytes, 1) + 16 * offsets_in_tile)};
   if constexpr (Segmented) {
-    if (call.offsets.count == 0) return check_offsets_with_cub(gpu, call.offsets);
+    if (call.offsets.count == 0) return check_offsets(gpu, call.offsets);
     // One pack is kept spare for aligning the tile, and an end is a quarter of a value's work.
     const merge_path path{call.offsets, 2, tile_size - n, true};
     const tiled_launch tiled =

@@ -139,7 +139,7 @@ void scan_with_cub(gpu_call& gpu, const scan_call<Source, Reducer, Out, Segmente
                          sizeof(state_t<Reducer>), "; use the automatic policy or custom()");
   } else if constexpr (commutes<Reducer> && Segmented) {
     const segment_offsets& offsets = call.offsets;
-    if (offsets.count == 0) return check_offsets_with_cub(gpu, offsets);
+    if (offsets.count == 0) return check_offsets(gpu, offsets);
     const auto [heads] = gpu.scratch(room_for<bool>{offsets.limit});
     gpu.zero(heads, bytes_of<bool>(offsets.limit));
     detail::for_each(gpu, offsets.count, offsets.late_segments,

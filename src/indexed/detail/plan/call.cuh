@@ -3,7 +3,7 @@
 
 #include <warpfit/indexed/detail/plan/index_argument.hpp>
 #include <warpfit/runtime/detail/dispatch.hpp>
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/detail/each_item.cuh>
 
 #include "indexed/detail/sort/sorting.hpp"
 
@@ -84,10 +84,10 @@ struct finish_group {
 template <class Where>
 void fill_plan(Where& where, const plan_call& call, const sorted_keys& keys) {
   const group_keys groups{keys, call.arrays};
-  for_each(where, call.work(), keep_index{call.given, call.arrays, where.faults()});
+  for_each_item(where, call.work(), keep_index{call.given, call.arrays, where.faults()});
   if (!call.sorts()) return;
-  for_each(where, call.arrays.offsets.size, start_group{groups});
-  for_each(where, groups.count(), finish_group{groups});
+  for_each_item(where, call.arrays.offsets.size, start_group{groups});
+  for_each_item(where, groups.count(), finish_group{groups});
 }
 
 template <>

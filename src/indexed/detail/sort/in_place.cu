@@ -1,4 +1,4 @@
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/detail/each_item.cuh>
 
 #include "indexed/detail/sort/sorting.hpp"
 
@@ -42,9 +42,9 @@ struct order_pair {
 template <class Position>
 void run_network(gpu_call& gpu, const sort_key& key_of, span<Position> order) {
   for (std::int64_t half = 1; half < order.size(); half *= 2) {
-    for_each(gpu, order.size(), order_pair<Position>{key_of, order, 2 * half - 1});
+    for_each_item(gpu, order.size(), order_pair<Position>{key_of, order, 2 * half - 1});
     for (std::int64_t distance = half / 2; distance > 0; distance /= 2) {
-      for_each(gpu, order.size(), order_pair<Position>{key_of, order, distance});
+      for_each_item(gpu, order.size(), order_pair<Position>{key_of, order, distance});
     }
   }
 }
@@ -54,7 +54,7 @@ void run_network(gpu_call& gpu, const sort_key& key_of, span<Position> order) {
 sorted_keys sort_in_place(gpu_call& gpu, const checked_indices& indices, integer_output order) {
   gpu.choose_tiling(sort_tilings);
   const sort_key key_of{indices, gpu.faults()};
-  for_each(gpu, order.size, write_position{key_of, order});
+  for_each_item(gpu, order.size, write_position{key_of, order});
   if (order.width == 8) {
     run_network(gpu, key_of, span{static_cast<std::int64_t*>(order.data), order.size});
   } else {
