@@ -163,8 +163,16 @@ struct hash_table {
   }
 
   __device__ slot_pair look_at(std::int64_t slot) const {
-    const auto* from = reinterpret_cast<const uint4*>(slots + slot);
-    return {{from_bits<hash_slot>(__ldca(from)), from_bits<hash_slot>(__ldca(from + 1))}};
+    return {{look_at(slots + slot), look_at(slots + slot + 1)}};
+  }
+
+  /// Each half is one atomic load, so a key is never torn. The scope of a block lets L1 answer.
+  __device__ static hash_slot look_at(const hash_slot* slot) {
+    hash_slot seen;
+    asm volatile("ld.relaxed.cta.global.v2.u64 {%0, %1}, [%2];"
+                 : "=l"(seen.word), "=l"(seen.value)
+                 : "l"(__cvta_generic_to_global(slot)));
+    return seen;
   }
 
   __device__ cuda::atomic_ref<unsigned long long, cuda::thread_scope_device> value_in(
