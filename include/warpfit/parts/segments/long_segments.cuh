@@ -120,14 +120,20 @@ class hand_over_area {
     return cuda::atomic_ref<T, cuda::thread_scope_device>{word};
   }
 
+  __device__ static void fence() {
+    cuda::atomic_thread_fence(cuda::memory_order_acq_rel, cuda::thread_scope_device);
+  }
+
   WARPFIT_HOST_DEVICE unsigned counter_words() const { return (blocks_ + 1) / 2; }
 
   // Bad offsets can keep a segment's blocks from all arriving. So it is the last helper of all that
   // clears the counters. The first word counts the helpers, and in its upper half those with cuts.
-  // A block has had the replies to its own arrivals before it is counted, so none comes later.
+  // The two fences order every block's arrivals before the clearing. Blocks without cuts have made
+  // none, and need no fence.
 
   __device__ std::uint64_t count_block(bool has_cuts) const {
     if (own_thread() != 0) return 0;
+    if (has_cuts) fence();
     return atomic(words_[0]).fetch_add(1 + (std::uint64_t{has_cuts} << 32),
                                        cuda::memory_order_relaxed);
   }
@@ -136,6 +142,8 @@ class hand_over_area {
     counted = __shfl_sync(all_lanes, counted, 0);
     if (static_cast<unsigned>(counted) != blocks_ - 1) return;
     const unsigned used = has_cuts || counted >> 32 != 0 ? 1 + counter_words() : 1;
+    if (used > 1) fence();
+    __syncwarp();
     for (unsigned word = own_thread(); word < used; word += warp_lanes)
       atomic(words_[word]).store(0, cuda::memory_order_relaxed);
   }
