@@ -69,9 +69,12 @@ void check_nccl(ncclResult_t result, const char* operation) {
 
 }  // namespace
 
-distributed::team::team(gpu_policy gpu, ncclComm_t communicator)
-    : gpu_{gpu}, communicator_{communicator} {
+distributed::team::team(gpu_policy gpu, ncclComm_t communicator,
+                        std::chrono::duration<double> timeout)
+    : gpu_{gpu}, communicator_{communicator}, timeout_{timeout} {
   constexpr const char* name = "distributed::team";
+  if (!(timeout.count() > 0))
+    detail::refuse(name, "the timeout is ", timeout.count(), " s; it must be above 0");
   int device = 0;
   check_nccl(ncclCommCount(communicator, &size_), name);
   check_nccl(ncclCommUserRank(communicator, &rank_), name);
@@ -81,15 +84,6 @@ distributed::team::team(gpu_policy gpu, ncclComm_t communicator)
                    gpu.device().ordinal);
   }
   reports_ = buffer<std::byte>{gpu, bytes_of<report>(size_).value()};
-}
-
-distributed::team::team(gpu_policy gpu, ncclComm_t communicator,
-                        std::chrono::duration<double> timeout)
-    : team{gpu, communicator} {
-  if (!(timeout.count() > 0))
-    detail::refuse("distributed::team", "the timeout is ", timeout.count(),
-                   " s; it must be above 0");
-  timeout_ = timeout;
 }
 
 namespace detail {
@@ -116,9 +110,9 @@ void collective::finish_exchange(ncclResult_t started) const {
         const cudaError_t work = cudaStreamQuery(state.queue());
         if (work != cudaErrorNotReady) return check_cuda(work, operation_, "the stream's work");
       }
-      if (team_.timeout_ && std::chrono::steady_clock::now() - start > *team_.timeout_) {
+      if (std::chrono::steady_clock::now() - start > team_.timeout_) {
         refuse<error>(operation_, "rank ", rank(),
-                      " has waited for the others past the timeout of ", team_.timeout_->count(),
+                      " has waited for the others past the timeout of ", team_.timeout_.count(),
                       " s; one may have died. Abort the communicator");
       }
     }

@@ -122,6 +122,26 @@ TEST_F(gpu_ranks, an_error_on_one_rank_is_thrown_on_all) {
   EXPECT_THAT([&] { across::team(gpu, nullptr).size(); }, throws_saying<wf::error>("NCCL failed"));
 }
 
+TEST_F(gpu_ranks, an_earlier_calls_error_on_one_rank_is_thrown_on_all) {
+  const auto shard = on_gpu<float>({1, 2});
+  const auto indices = on_gpu<int>({is_last() ? 2 : 0});
+  const auto first_row = on_gpu<int>({0});
+  const auto out = gpu_room<float>(1);
+  const std::function<void()> calls[] = {[&] { across::reduce(ranks, shard, wf::sum{}); },
+                                         [&] { across::dot(ranks, shard, shard); },
+                                         [&] { across::gather(ranks, shard, first_row, out); }};
+  for (const auto& call : calls) {
+    wf::gather(gpu, shard, indices, out);
+    ASSERT_CUDA(cudaDeviceSynchronize());
+    EXPECT_THAT(call, throws_saying<wf::index_error>(last_rank(), "wf::gather"));
+    EXPECT_NO_THROW(call());
+  }
+}
+
+TEST_F(gpu_ranks, a_team_waits_ten_minutes_unless_told_otherwise) {
+  EXPECT_EQ(ranks.timeout(), std::chrono::minutes{10});
+}
+
 // The last rank leaves after one call, as if it had died. This comes last, as it spoils the
 // communicator.
 TEST_F(gpu_ranks, the_others_throw_and_unwind_when_one_is_gone) {

@@ -3,7 +3,6 @@
 #include <nccl.h>
 
 #include <chrono>
-#include <optional>
 
 #include <warpfit/runtime/buffer.hpp>
 
@@ -19,15 +18,14 @@ namespace distributed {
 /// call waits on the host, and an error on one rank is thrown on all.
 class team {
  public:
-  /// It waits for the other ranks without a limit.
-  team(gpu_policy gpu, ncclComm_t communicator);
-
-  /// A call throws wf::error when one of its exchanges has waited that long, as when a rank has
+  /// A call throws wf::error when one of its exchanges has waited for `timeout`, as when a rank has
   /// died. Later calls throw at once; abort the communicator.
-  team(gpu_policy gpu, ncclComm_t communicator, std::chrono::duration<double> timeout);
+  team(gpu_policy gpu, ncclComm_t communicator,
+       std::chrono::duration<double> timeout = std::chrono::minutes{10});
 
   int rank() const { return rank_; }
   int size() const { return size_; }
+  std::chrono::duration<double> timeout() const { return timeout_; }
 
  private:
   friend class detail::collective;
@@ -36,7 +34,7 @@ class team {
   ncclComm_t communicator_;
   int rank_ = 0;
   int size_ = 0;
-  std::optional<std::chrono::duration<double>> timeout_;
+  std::chrono::duration<double> timeout_;
   bool has_failed_ = false;
   buffer<std::byte> reports_;  // held from the start, so that reporting an error cannot itself fail
 };
