@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::string_view magic = "warpfit-tuning";
 constexpr int first_version = 1;
-constexpr int version_with_routes = 2;
+constexpr int current_version = 2;
 constexpr std::size_t longest_line = 65536;
 
 // clang-format off
@@ -63,7 +63,7 @@ class tuning_reader {
   tuning_table read() {
     if (!next_line()) refuse("load_tuning", name_, " is empty");
     if (!read_header()) {
-      damaged("a tuning file is UTF-8 text that starts with \"", magic, ' ', first_version, '"');
+      damaged("a tuning file is UTF-8 text that starts with \"", magic, ' ', current_version, '"');
     }
     tuning_table table;
     while (next_line()) {
@@ -90,9 +90,9 @@ class tuning_reader {
     const std::vector<std::string> words = words_of(line_);
     if (words.size() != 2 || words[0] != magic) return false;
     if (const int version = number(words[1]);
-        version < first_version || version > version_with_routes) {
+        version < first_version || version > current_version) {
       damaged("the format version is ", words[1], "; this warpfit reads ", first_version, " to ",
-              version_with_routes);
+              current_version);
     }
     return true;
   }
@@ -168,10 +168,7 @@ bool write_durably(const std::string& file, const std::string& text) {
 }  // namespace
 
 void write_tuning(std::ostream& out, const tuning_table& table) {
-  // Without routes the file is one that every release reads.
-  const bool has_routes = std::any_of(
-      table.begin(), table.end(), [](const auto& entry) { return !entry.second.route.empty(); });
-  out << concat(magic, ' ', has_routes ? version_with_routes : first_version, '\n');
+  out << concat(magic, ' ', current_version, '\n');
   for (const auto& [key, choice] : table) {
     const tiling& t = choice.tiling;
     out << concat(key.device, " | ", key.operation, " | ", key.signature, " | ", key.size_class,

@@ -45,7 +45,7 @@ TEST(released_tuning, loads_whole) {
   std::istringstream in{format_1};
   std::ostringstream out;
   wf::detail::write_tuning(out, wf::detail::read_tuning(in, "format_1"));
-  EXPECT_EQ(out.str(), format_1);
+  EXPECT_EQ(out.str(), std::regex_replace(format_1, std::regex{"tuning 1"}, "tuning 2"));
 }
 
 using gpu_released_tuning = gpu_test;

@@ -39,15 +39,15 @@ TEST(tuning_file, reads_the_same_however_it_was_saved) {
        {text, replaced(text, "\n", "\r\n"), replaced(text, "\n", "  \n\n"), "\xEF\xBB\xBF" + text,
         "\n# a comment\n" + text, text.substr(0, text.size() - 1), replaced(text, " | ", "\t|"),
         text + text, wf::detail::concat(text, "\xEF\xBB\xBF", text)}) {
-    EXPECT_EQ(round_trip(variant), text);
+    EXPECT_EQ(round_trip(variant), replaced(text, "tuning 1", "tuning 2"));
   }
 }
 
-TEST(tuning_file, has_version_2_only_if_it_names_a_route) {
-  const std::string with_route = replaced(version_1, "library", "route cub_reduce");
-  const std::string version_2 = replaced(with_route, "tuning 1", "tuning 2");
-  EXPECT_EQ(round_trip(version_2), version_2);
-  EXPECT_EQ(round_trip(version_2 + version_1), version_1);
+TEST(tuning_file, is_saved_as_version_2) {
+  const std::string migrated = replaced(version_1, "tuning 1", "tuning 2");
+  const std::string with_route = replaced(migrated, "library", "route cub_reduce");
+  EXPECT_EQ(round_trip(with_route), with_route);
+  EXPECT_EQ(round_trip(with_route + version_1), migrated);
 }
 
 TEST(tuning_file, knows_the_ragged_and_the_keyed_operations) {

@@ -5,7 +5,6 @@
 
 #include <ostream>
 #include <string_view>
-#include <tuple>
 
 #include <warpfit/runtime/device.hpp>
 #include <warpfit/sizing/dims.hpp>
@@ -64,16 +63,6 @@ struct call_report {
 
   /// A name that `route` takes. While the device has yet to choose, it is "sampled".
   const char* route = "";
-
-  /// A structured binding takes the first five members, however many are added.
-  template <std::size_t K>
-  auto& get() {
-    return std::get<K>(std::tie(operation, path, tiling, launch, reason));
-  }
-  template <std::size_t K>
-  const auto& get() const {
-    return const_cast<call_report&>(*this).get<K>();
-  }
 };
 
 inline std::ostream& operator<<(std::ostream& out, path chosen) {
@@ -131,9 +120,3 @@ inline gpu_policy policy_of(gpu_policy policy) { return policy; }
 
 }  // namespace detail
 }  // namespace warpfit
-
-template <>
-struct std::tuple_size<warpfit::call_report> : std::integral_constant<std::size_t, 5> {};
-template <std::size_t K>
-struct std::tuple_element<K, warpfit::call_report>
-    : std::remove_reference<decltype(std::declval<warpfit::call_report&>().get<K>())> {};

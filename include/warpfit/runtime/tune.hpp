@@ -15,16 +15,6 @@ struct tune_candidate {
   warpfit::tiling tiling;
   double microseconds = 0;  ///< the median of its runs
   const char* route = "";   ///< that the call took, or its last operation
-
-  /// A structured binding takes the first three members, however many are added.
-  template <std::size_t K>
-  auto& get() {
-    return std::get<K>(std::tie(path, tiling, microseconds));
-  }
-  template <std::size_t K>
-  const auto& get() const {
-    return const_cast<tune_candidate&>(*this).get<K>();
-  }
 };
 
 struct tune_result {
@@ -41,9 +31,3 @@ tune_result tune(gpu_policy gpu, const std::function<void(gpu_policy)>& call,
                  std::chrono::duration<double> budget = std::chrono::seconds{1});
 
 }  // namespace warpfit
-
-template <>
-struct std::tuple_size<warpfit::tune_candidate> : std::integral_constant<std::size_t, 3> {};
-template <std::size_t K>
-struct std::tuple_element<K, warpfit::tune_candidate>
-    : std::remove_reference<decltype(std::declval<warpfit::tune_candidate&>().get<K>())> {};

@@ -1,4 +1,0 @@
-// The reducers of the reductions.
-#pragma once
-
-#include <warpfit/core/reducers.hpp>
