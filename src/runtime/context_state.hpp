@@ -9,8 +9,8 @@
 
 #include <warpfit/runtime/detail/gpu_call.hpp>
 
-#include "runtime/retired_buffers.hpp"
-#include "runtime/scratch.hpp"
+#include "runtime/memory/retired_buffers.hpp"
+#include "runtime/memory/scratch.hpp"
 #include "runtime/tuning_table.hpp"
 
 namespace warpfit::detail {

@@ -1,4 +1,4 @@
-#include "runtime/scratch.hpp"
+#include "runtime/memory/scratch.hpp"
 
 #include <algorithm>
 #include <new>

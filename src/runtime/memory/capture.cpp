@@ -1,4 +1,4 @@
-#include "runtime/capture.hpp"
+#include "runtime/memory/capture.hpp"
 
 #include <chrono>
 #include <thread>

@@ -8,7 +8,7 @@
 
 #include <warpfit/runtime/buffer.hpp>
 
-#include "runtime/capture.hpp"
+#include "runtime/memory/capture.hpp"
 
 namespace warpfit::detail {
 

@@ -7,8 +7,8 @@
 
 #include <warpfit/runtime/context.hpp>
 
-#include "runtime/capture.hpp"
-#include "runtime/device_heap.hpp"
+#include "runtime/memory/capture.hpp"
+#include "runtime/memory/heap.hpp"
 
 namespace warpfit::detail {
 
