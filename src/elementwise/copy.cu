@@ -103,7 +103,8 @@ template <>
 struct runner<copy_call> {
   static void on_host(host_call& /*host*/, const copy_call& call) { copy_on_host(call); }
 
-  static void on_gpu(gpu_call& gpu, const copy_call& call) {
+  static void on_gpu(gpu_call& gpu, copy_call call) {
+    call.in = gpu.source_of_copy({call.in, call.bytes}, call.out);
     if (gpu.takes(routes::cuda_memcpy)) return copy_with_cuda(gpu, call);
     copy_with_kernel(gpu, call);
   }

@@ -1,8 +1,5 @@
 #include <warpfit/runtime/detail/arguments.hpp>
 
-#include <sys/uio.h>
-#include <unistd.h>
-
 #include "runtime/context_state.hpp"
 #include "runtime/driver.hpp"
 #include "runtime/guards.hpp"
@@ -39,20 +36,11 @@ bool lies_on(const device_info& device, const void* pointer) {
   return found.type == CU_MEMORYTYPE_DEVICE && found.ordinal == device.ordinal;
 }
 
-/// CUDA does not know a graph's memory before the graph runs. Unlike host memory, it cannot be
-/// read.
-bool may_be_of_a_graph(gpu_policy policy, const void* pointer) {
-  char byte = 0;
-  const iovec to{&byte, 1};
-  const iovec from{const_cast<void*>(pointer), 1};
-  return capture_of(state_of(policy).queue()).is_active() &&
-         process_vm_readv(getpid(), &to, 1, &from, 1, 0) != 1;
-}
-
 residence residence_for(gpu_policy policy, const void* pointer,
                         const cudaPointerAttributes& memory) {
   const device_info& device = policy.device();
-  if (memory.type == cudaMemoryTypeUnregistered && may_be_of_a_graph(policy, pointer))
+  if (memory.type == cudaMemoryTypeUnregistered &&
+      is_allocated_by(capture_of(state_of(policy).queue()), pointer))
     return residence::on_device;
   if (memory.type == cudaMemoryTypeManaged ||
       (memory.type == cudaMemoryTypeDevice && memory.device == device.ordinal)) {
@@ -65,6 +53,11 @@ residence residence_for(gpu_policy policy, const void* pointer,
 }
 
 }  // namespace
+
+bool is_pageable(gpu_policy policy, const void* pointer) {
+  return known_memory{pointer}.type == 0 &&
+         !is_allocated_by(capture_of(state_of(policy).queue()), pointer);
+}
 
 residence residence_of(gpu_policy policy, const void* pointer) {
   if (lies_on(policy.device(), pointer)) return residence::on_device;

@@ -27,7 +27,7 @@ void order_streams(cudaStream_t before, cudaStream_t after, cudaEvent_t event) {
 }  // namespace
 
 std::shared_ptr<detail::context_state> context::state_on(cudaStream_t stream) {
-  return std::make_shared<detail::context_state>(stream);
+  return detail::make_context_state(stream);
 }
 
 detail::context_state& context::state() const {
@@ -51,24 +51,27 @@ void context::check() const {
 
 call_report context::last_call() const { return state().report(); }
 
-byte_count context::scratch_bytes() const { return state().scratch.held(); }
+byte_count context::scratch_bytes() const {
+  const detail::device_guard guard{state().device.ordinal};
+  state().storage.free_destroyed_graphs();
+  return state().storage.scratch_bytes();
+}
 
 void context::limit_scratch(std::optional<byte_count> limit) {
   const detail::device_guard guard{state().device.ordinal};
-  state().scratch.set_limit(limit, state().queue());
+  state().storage.set_limit(limit, state().queue());
 }
 
 void context::release_scratch() {
   const detail::device_guard guard{state().device.ordinal};
-  state().scratch.release(state().queue());
-  detail::await_destroyed_graphs([&] { return state().retired.are_any_in_graphs(); });
-  const detail::relaxed_capture relaxed;
-  state().free_retired();
+  state().storage.release(state().queue());
 }
 
 void context::set_scratch_allocator(scratch_allocator allocator) {
-  const detail::device_guard guard{state().device.ordinal};
-  state().scratch.set_allocator(std::move(allocator), state().queue());
+  if (!allocator.allocate || !allocator.deallocate)
+    detail::refuse("context", "a scratch allocator needs both allocate and deallocate");
+  release_scratch();
+  state().storage.heap.set_allocator(std::move(allocator));
 }
 
 void context::save_tuning(const std::string& file) const {

@@ -1,6 +1,5 @@
 #include "runtime/context_state.hpp"
 
-#include <cstdlib>
 #include <cstring>
 
 #include "runtime/driver.hpp"
@@ -15,13 +14,6 @@ device_info current_device() {
   int ordinal = 0;
   check(cudaGetDevice(&ordinal), "no usable GPU or driver (wf::host needs none): cudaGetDevice");
   return query_device(ordinal);
-}
-
-device_heap heap_of(const device_info& device) {
-  int has_pools = 0;
-  check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, device.ordinal),
-        "cudaDeviceGetAttribute");
-  return {has_pools != 0};
 }
 
 }  // namespace
@@ -42,19 +34,10 @@ void require_stream_of(int ordinal, cudaStream_t stream) {
   }
 }
 
-owned_event make_event(const char* operation, unsigned flags) {
-  cudaEvent_t event = nullptr;
-  check_cuda(cudaEventCreateWithFlags(&event, flags), operation, "cudaEventCreate");
-  return owned_event{event};
-}
-
 context_state::context_state(cudaStream_t first_stream)
-    : device{current_device()}, heap{heap_of(device)}, stream{first_stream} {
-  const relaxed_capture relaxed;
+    : device{current_device()}, storage{device.ordinal}, stream{first_stream} {
   driver();
-  cudaStream_t side = nullptr;
-  check(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking), "cudaStreamCreate");
-  side_stream.reset(side);
+  cudaStream_t side = storage.side_stream();
   require_stream_of(device.ordinal, stream);
   handover = make_event("context", cudaEventDisableTiming);
 
@@ -71,37 +54,11 @@ context_state::context_state(cudaStream_t first_stream)
   check(cudaStreamSynchronize(side), "cudaStreamSynchronize");
 }
 
-// The caller's stream may be gone by now, so it is not used. cudaFree waits for the device, and
-// after that the scratch can be freed on any stream.
-context_state::~context_state() {
-  const device_guard guard{device.ordinal};
-  const relaxed_capture relaxed;
-  if (is_stuck()) {
-    std::ignore = on_device.release();
-    std::ignore = mailbox.release();
-    std::ignore = result.release();
-    return;
-  }
-  on_device.reset();
-  scratch.release_all(side_stream.get());
-  retired.drain(true, [&](void* p, memory kind) { free_buffer(p, kind, side_stream.get()); });
-  cudaStreamSynchronize(side_stream.get());
-  mailbox.reset();
-  result.reset();
-}
-
-void context_state::free_buffer(void* pointer, memory kind, cudaStream_t after) const noexcept {
-  const bool waits = kind != memory::device || !heap.has_pools;
-  if (waits && is_stuck()) return;
-  if (kind == memory::device) return heap.free(pointer, after);
-  cudaStreamSynchronize(after);
-  if (kind == memory::host) std::free(pointer);
-  if (kind == memory::pinned) cudaFreeHost(pointer);
-  if (kind == memory::managed) cudaFree(pointer);
-}
-
 void context_state::free_retired() {
-  retired.drain(false, [&](void* pointer, memory kind) { free_buffer(pointer, kind, queue()); });
+  if (is_stuck()) return;
+  storage.free_destroyed_graphs();
+  storage.retired.drain(
+      [&](const heap_block& block, memory kind) { storage.free_buffer(block, kind, queue()); });
 }
 
 // If these calls fail, so has the stream's work, and then nothing waits for it.

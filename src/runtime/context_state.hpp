@@ -9,17 +9,14 @@
 
 #include <warpfit/runtime/detail/gpu_call.hpp>
 
-#include "runtime/memory/retired_buffers.hpp"
-#include "runtime/memory/scratch.hpp"
+#include "runtime/memory/context_memory.hpp"
 #include "runtime/tuning_table.hpp"
 
 namespace warpfit::detail {
 
+/// What the kernels of all calls and graphs of a context share.
 struct device_block {
-  static constexpr int zeroed_count = 8192;
-  alignas(allocation_alignment) std::byte workspace[fixed_workspace_bytes];
   fault_log faults;
-  std::uint64_t zeroed[zeroed_count];
   unsigned long long latest_verdict;  // see verdict_slot
 };
 
@@ -46,18 +43,6 @@ struct tuning_survey {
   std::vector<const route*> routes;
 };
 
-template <class Handle, auto Destroy>
-struct destroy_with {
-  void operator()(Handle* handle) const noexcept { Destroy(handle); }
-};
-
-template <class Handle, auto Destroy>
-using owned = std::unique_ptr<Handle, destroy_with<Handle, Destroy>>;
-
-using owned_event = owned<CUevent_st, cudaEventDestroy>;
-
-owned_event make_event(const char* operation, unsigned flags);
-
 /// The null stream means another one in files built with per-thread streams, so name it.
 inline cudaStream_t named_stream(cudaStream_t stream) {
   return stream == nullptr ? cudaStreamLegacy : stream;
@@ -75,7 +60,7 @@ struct context_state : std::enable_shared_from_this<context_state> {
   context_state& operator=(const context_state&) = delete;
   context_state(context_state&&) = delete;
   context_state& operator=(context_state&&) = delete;
-  ~context_state();
+  ~context_state() = default;
 
   cudaStream_t queue() const { return named_stream(stream); }
 
@@ -85,10 +70,7 @@ struct context_state : std::enable_shared_from_this<context_state> {
   /// last_call, with the device's choice if that has arrived.
   call_report report() const;
 
-  /// After the work that is queued on `after`.
-  void free_buffer(void* pointer, memory kind, cudaStream_t after) const noexcept;
-
-  /// Frees the retired buffers whose graphs are gone. The stream must not be being captured.
+  /// Frees the memory of the graphs that are gone. The stream must not be being captured.
   void free_retired();
 
   /// Says that the work queued so far waits for something that may never come. Until it has ended,
@@ -99,10 +81,9 @@ struct context_state : std::enable_shared_from_this<context_state> {
   }
 
   device_info device;
-  device_heap heap;
+  context_memory storage;
   cudaStream_t stream;
-  owned<CUstream_st, cudaStreamDestroy> side_stream;  // for allocations during capture
-  owned_event handover;                               // orders a new stream after the old
+  owned_event handover;  // orders a new stream after the old
 
   owned<device_block, cudaFree> on_device;
   owned<pinned_block, cudaFreeHost> mailbox;
@@ -112,11 +93,9 @@ struct context_state : std::enable_shared_from_this<context_state> {
   owned<void, cudaFreeHost> result;
   byte_count result_bytes;
 
-  scratch_arena scratch{heap};
-  std::int64_t kept_workspace = 0;  // see gpu_call::keep_scratch
-  int keepers = 0;
+  std::int64_t kept_workspace = 0;    // see gpu_call::keep_scratch
+  int keepers = 0;                    // the calls and view stores of the operation in progress
   unsigned recalls[memo_count] = {};  // see suits_windows
-  retired_buffers retired;
 
   std::map<std::tuple<const void*, int, std::int64_t>, std::int64_t> resident_blocks;
 
@@ -129,5 +108,8 @@ struct context_state : std::enable_shared_from_this<context_state> {
  private:
   owned_event stuck_;
 };
+
+/// When its last owner is gone, what its living graphs need stays until they are gone too.
+std::shared_ptr<context_state> make_context_state(cudaStream_t stream);
 
 }  // namespace warpfit::detail

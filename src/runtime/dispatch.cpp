@@ -116,7 +116,7 @@ class dispatcher {
   void take(gpu_policy policy, const route& way, const char* reason) {
     state_.last_call = {call_.name, way.path, {}, {grid_dims{0}, block_dims{}}, reason, way.name};
     state_.open_choice = {};
-    gpu_call gpu{policy, call_.name, way, &card_};
+    gpu_call gpu{policy, call_.name, way, card_};
     try {
       call_.on_gpu(gpu, call_.call);
     } catch (const cuda_error& failure) {

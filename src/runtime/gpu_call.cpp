@@ -1,6 +1,9 @@
 #include <warpfit/runtime/detail/gpu_call.hpp>
 
 #include <memory>
+#include <optional>
+
+#include <warpfit/runtime/detail/arguments.hpp>
 
 #include "runtime/context_state.hpp"
 #include "runtime/guards.hpp"
@@ -9,25 +12,36 @@
 namespace warpfit::detail {
 
 gpu_call::gpu_call(gpu_policy policy, const char* operation, const route& way,
-                   const thresholds* card)
+                   const thresholds& card)
     : policy_{policy},
       operation_{operation},
       way_{&way},
       card_{card},
+      graph_{state_of(policy).storage.serve(operation, state_of(policy).queue())},
       faults_{&state_of(policy).on_device->faults, operation, ++state_of(policy).calls},
-      workspace_used_{state_of(policy).kept_workspace} {}
+      workspace_used_{state_of(policy).kept_workspace} {
+  start_keeping_scratch(policy);
+}
+
+gpu_call::gpu_call(gpu_policy policy, const char* operation)
+    : gpu_call{policy, operation, routes::tiles, thresholds_for(policy.device(), {})} {}
+
+gpu_call::~gpu_call() { release_kept_scratch(policy_); }
 
 void gpu_call::keep_scratch() {
   state_of(policy_).kept_workspace = workspace_used_;
-  state_of(policy_).scratch.keep(faults_.call);
+  state_of(policy_).storage.keep(faults_.call);
 }
 
 void start_keeping_scratch(gpu_policy policy) noexcept { ++state_of(policy).keepers; }
 
 void release_kept_scratch(gpu_policy policy) noexcept {
-  if (--state_of(policy).keepers != 0) return;
-  state_of(policy).kept_workspace = 0;
-  state_of(policy).scratch.stop_keeping();
+  context_state& state = state_of(policy);
+  if (--state.keepers != 0) return;
+  state.kept_workspace = 0;
+  std::optional<device_guard> guard;
+  if (state.storage.has_taken()) guard.emplace(state.device.ordinal);
+  state.storage.end_operation();
 }
 
 void run_ahead(gpu_policy policy, const char* operation,
@@ -56,12 +70,18 @@ cudaStream_t gpu_call::stream() {
 }
 
 std::byte* gpu_call::scratch_block(byte_count bytes) {
-  context_state& state = state_of(policy_);
-  if (bytes.value() <= fixed_workspace_bytes - workspace_used_)
-    return state.on_device->workspace +
-           std::exchange(workspace_used_, workspace_used_ + bytes.value());
-  return state.scratch.take({operation_, faults_.call, state.queue(), state.side_stream.get()},
-                            bytes);
+  context_memory& storage = state_of(policy_).storage;
+  if (bytes.value() > fixed_workspace_bytes - workspace_used_)
+    return storage.take(operation_, faults_.call, bytes);
+  return storage.workspace(operation_) +
+         std::exchange(workspace_used_, workspace_used_ + bytes.value());
+}
+
+const std::byte* gpu_call::source_of_copy(span<const std::byte> in, const std::byte* out) {
+  if (graph_ == nullptr || in.empty() || in.data() == out) return in.data();
+  const std::byte* source = is_pageable(policy_, in.data()) ? graph_->source_for(in) : in.data();
+  if (is_pageable(policy_, out)) graph_->note_written({out, in.size()});
+  return source;
 }
 
 // The function is looked up at each launch, since the shared library that held it may have been
@@ -82,8 +102,9 @@ void gpu_call::launch_own(kernel_ref kernel, const launch_config& config, void**
 }
 
 std::uint64_t* gpu_call::zeroed_words(std::int64_t count) {
-  if (count <= device_block::zeroed_count - zeroed_used_)
-    return state_of(policy_).on_device->zeroed + std::exchange(zeroed_used_, zeroed_used_ + count);
+  if (count <= context_memory::zeroed_count - zeroed_used_)
+    return state_of(policy_).storage.zeroed_words(operation_) +
+           std::exchange(zeroed_used_, zeroed_used_ + count);
   const auto [words] = scratch(room_for<std::uint64_t>{count});
   zero(words, bytes_of<std::uint64_t>(count));
   return words;

@@ -96,7 +96,7 @@ TEST_F(gpu_scratch, stacks_within_a_call) {
 
 // This device has memory pools, so the context is told that it has none.
 TEST_F(gpu_scratch, and_buffers_need_no_memory_pools) {
-  wf::detail::state_of(gpu()).heap.has_pools = false;
+  wf::detail::state_of(gpu()).storage.heap.has_pools = false;
   shrink_l2(gpu());
   pipeline work{gpu(), 300000};
   work.draw(1);

@@ -19,7 +19,8 @@ inline namespace WARPFIT_ABI {
 
 /// out = in, for any trivially copyable type. On a GPU policy either side may be host memory of any
 /// kind; the copy is in stream order, so synchronize before reading a host output. A view is
-/// copied by a kernel, which must be able to reach `out`.
+/// copied by a kernel, which must be able to reach `out`. A captured copy from pageable memory
+/// takes a snapshot of it, which every replay copies.
 template <class Policy, class In, class Out>
 void copy(const Policy& policy, In&& in, Out&& out) {
   if constexpr (detail::are_accepted<detail::argument::in<In, detail::takes::views>,

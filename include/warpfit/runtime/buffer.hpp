@@ -23,6 +23,8 @@ struct release_allocation {
   std::shared_ptr<context_state> owner;  // null for the host policy
   memory kind = memory::host;
   byte_count bytes = {};
+  std::shared_ptr<const scratch_allocator> allocator = {};  // if the memory is a user's
+  unsigned long long lent_in = 0;                           // the capture, if it lent it in one
 
   void operator()(void* pointer) const noexcept;
 };
@@ -38,8 +40,9 @@ allocation allocate(host_policy policy, byte_count bytes, memory kind = memory::
 
 /// Uninitialised, move-only memory: on the device for a context, on the host for wf::host. Device
 /// memory is allocated and freed in the order of the context's stream, which must outlive it.
-/// Freeing any other kind waits for that stream. A buffer may be made and destroyed during a
-/// capture; then its memory stays for as long as the graph does.
+/// The context keeps it for later buffers, until release_scratch(). Freeing any other kind waits
+/// for that stream. A buffer may be made and destroyed during a capture; then its memory stays for
+/// as long as the graph does.
 template <class T>
 class buffer {
   static_assert(std::is_trivially_destructible_v<T> && !std::is_const_v<T>,

@@ -13,11 +13,18 @@
 
 namespace warpfit {
 
-/// A stream-ordered source of device memory, aligned to 256 bytes. `allocate` reports a lack of
-/// memory by returning null or throwing std::bad_alloc. It must outlive the context.
+/// A stream-ordered source of device memory, aligned to 256 bytes, for a context's scratch, buffers
+/// and plans. `allocate` reports a lack of memory by returning null or throwing std::bad_alloc.
+/// `deallocate` is called on the thread that destroys a buffer. What they use must outlive the
+/// context and its buffers.
 struct scratch_allocator {
   std::function<void*(byte_count, cudaStream_t)> allocate;
   std::function<void(void*, byte_count, cudaStream_t)> deallocate;
+
+  /// If set, the context keeps no scratch. Each operation allocates on the context's stream, and
+  /// deallocates before it returns. That holds during a capture too, so the allocator must keep
+  /// such memory for the graph, as cudaMallocAsync and PyTorch's allocator do.
+  bool lends = false;
 };
 
 /// A stream on the device that was current at construction, with scratch memory and tuning results.
@@ -58,16 +65,17 @@ class context {
   /// Which route and launch the latest operation took, and why.
   call_report last_call() const;
 
-  /// The scratch held now, beyond the context's fixed workspace of 1 MiB.
+  /// The scratch that the context and its graphs hold now, beyond their fixed workspaces of 1 MiB.
   byte_count scratch_bytes() const;
 
   /// Caps scratch_bytes(); std::nullopt lifts the cap.
   void limit_scratch(std::optional<byte_count> limit);
 
-  /// Frees the scratch in stream order, except what a graph that still exists uses.
+  /// Gives back, in stream order, the scratch and the memory of freed buffers. What belongs to a
+  /// graph that still exists stays.
   void release_scratch();
 
-  /// Releases the scratch, and draws it from `allocator` from now on.
+  /// Calls release_scratch(), and draws scratch, buffers and plans from `allocator` from now on.
   void set_scratch_allocator(scratch_allocator allocator);
 
   /// Replaces the file atomically with this context's tuning results, for every device model.

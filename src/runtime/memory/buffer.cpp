@@ -17,29 +17,28 @@ void* allocate_on_host(byte_count bytes) {
   return pointer;
 }
 
-/// Under capture it is allocated at once, so that it is ordinary memory in every replay.
-cudaError_t allocate_on_device(context_state& state, void** pointer, byte_count bytes,
-                               const capture_state& capture) {
-  if (capture.runs_at_once()) {
-    state.free_retired();
-    return state.heap.allocate(pointer, bytes, state.queue());
-  }
-  const cudaError_t code = state.heap.allocate(pointer, bytes, state.side_stream.get());
-  return code != cudaSuccess ? code : cudaStreamSynchronize(state.side_stream.get());
+heap_block allocate_shared_with_host(byte_count bytes, memory kind) {
+  void* pointer = nullptr;
+  const auto size = static_cast<std::size_t>(bytes.value());
+  const cudaError_t code =
+      kind == memory::pinned ? cudaMallocHost(&pointer, size) : cudaMallocManaged(&pointer, size);
+  if (code != cudaSuccess) throw_cuda_error(code, "buffer", concat("allocating ", bytes));
+  return {pointer, bytes};
 }
 
-void* allocate_with_cuda(context_state& state, byte_count bytes, memory kind) {
+/// A lending allocator sees to the graph's memory itself.
+bool is_lent(const heap_block& block) { return block.allocator && block.allocator->lends; }
+
+heap_block allocate_with_cuda(context_state& state, byte_count bytes, memory kind) {
+  context_memory& storage = state.storage;
   const capture_state capture = capture_of(state.queue());
-  void* pointer = kind == memory::device ? state.retired.reuse(bytes, capture) : nullptr;
-  if (pointer != nullptr) return pointer;
-  const auto size = static_cast<std::size_t>(bytes.value());
-  const cudaError_t code = kind == memory::device
-                               ? allocate_on_device(state, &pointer, bytes, capture)
-                           : kind == memory::pinned ? cudaMallocHost(&pointer, size)
-                                                    : cudaMallocManaged(&pointer, size);
-  if (code != cudaSuccess) throw_cuda_error(code, "buffer", concat("allocating ", bytes));
-  if (capture.is_active()) state.retired.adopt(pointer, bytes, kind, capture);
-  return pointer;
+  heap_block block = kind == memory::device ? storage.retired.reuse(bytes, capture) : heap_block{};
+  if (block.memory != nullptr) return block;
+  if (capture.runs_at_once()) state.free_retired();
+  block = kind == memory::device ? storage.allocate_buffer(bytes, state.queue(), capture)
+                                 : allocate_shared_with_host(bytes, kind);
+  if (capture.is_active() && !is_lent(block)) storage.retired.adopt(block, kind, capture);
+  return block;
 }
 
 }  // namespace
@@ -61,7 +60,9 @@ allocation allocate(gpu_policy policy, byte_count bytes, memory kind) {
     return {allocate_on_host(bytes), {state.shared_from_this(), kind, bytes}};
   const device_guard guard{state.device.ordinal};
   const relaxed_capture relaxed;
-  return {allocate_with_cuda(state, bytes, kind), {state.shared_from_this(), kind, bytes}};
+  const heap_block block = allocate_with_cuda(state, bytes, kind);
+  const auto lent_in = is_lent(block) ? capture_of(state.queue()).id : 0;
+  return {block.memory, {state.shared_from_this(), kind, bytes, block.allocator, lent_in}};
 }
 
 void release_allocation::operator()(void* pointer) const noexcept {
@@ -69,12 +70,17 @@ void release_allocation::operator()(void* pointer) const noexcept {
   const device_guard guard{owner->device.ordinal};
   const relaxed_capture relaxed;
   const capture_state capture = capture_of(owner->queue());
-  if (owner->retired.take_back(pointer, capture)) {
+  const heap_block block{pointer, bytes, allocator};
+  context_memory& storage = owner->storage;
+  if (storage.retired.take_back(pointer, capture)) {
     if (capture.runs_at_once()) owner->free_retired();
-    return;
+  } else if (!capture.runs_at_once() && (lent_in == 0 || lent_in != capture.id)) {
+    storage.retired.add(block, kind, capture);
+  } else if (kind == memory::device && storage.heap.has_pools) {
+    storage.heap.recycle(block, owner->queue());
+  } else if (!owner->is_stuck()) {
+    storage.free_buffer(block, kind, owner->queue());
   }
-  if (!capture.runs_at_once()) return owner->retired.add(pointer, bytes, kind, capture);
-  owner->free_buffer(pointer, kind, owner->queue());
 }
 
 }  // namespace warpfit::detail

@@ -1,7 +1,8 @@
 #include "runtime/memory/capture.hpp"
 
-#include <chrono>
-#include <thread>
+#include <algorithm>
+#include <cstdint>
+#include <vector>
 
 #include "runtime/driver.hpp"
 
@@ -34,9 +35,20 @@ cudaError_t graph_pin::add(const capture_state& capture) {
   return kept;
 }
 
-void await_destroyed_graphs(const std::function<bool()>& any_held) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds{5};
-  while (any_held() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+bool is_allocated_by(const capture_state& capture, const void* pointer) {
+  std::size_t count = 0;
+  if (capture.graph == nullptr) return false;
+  if (cudaGraphGetNodes(capture.graph, nullptr, &count) != cudaSuccess || count == 0) return false;
+  std::vector<cudaGraphNode_t> nodes(count);
+  if (cudaGraphGetNodes(capture.graph, nodes.data(), &count) != cudaSuccess) return false;
+  return std::any_of(nodes.rbegin(), nodes.rend(), [&](cudaGraphNode_t node) {
+    cudaGraphNodeType type{};
+    cudaMemAllocNodeParams made{};
+    return cudaGraphNodeGetType(node, &type) == cudaSuccess && type == cudaGraphNodeTypeMemAlloc &&
+           cudaGraphMemAllocNodeGetParams(node, &made) == cudaSuccess &&
+           reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(made.dptr) <
+               made.bytesize;
+  });
 }
 
 }  // namespace warpfit::detail

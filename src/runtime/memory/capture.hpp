@@ -3,7 +3,6 @@
 
 #include <cuda_runtime_api.h>
 
-#include <functional>
 #include <memory>
 
 namespace warpfit::detail {
@@ -35,9 +34,9 @@ class graph_pin {
   unsigned long long latest_ = 0;
 };
 
-/// CUDA lets go of a graph that has run on a thread of its own, some tens of microseconds after it
-/// is destroyed. This gives it time to, for as long as any_held().
-void await_destroyed_graphs(const std::function<bool()>& any_held);
+/// Whether the pointer lies in memory that this capture has allocated with cudaMallocAsync. CUDA
+/// does not know such an address until the graph has run, so the graph's nodes are asked.
+bool is_allocated_by(const capture_state& capture, const void* pointer);
 
 /// Allows, for a scope, the calls that a graph capture on any thread would otherwise forbid.
 class relaxed_capture {

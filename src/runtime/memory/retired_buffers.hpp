@@ -9,6 +9,7 @@
 #include <warpfit/runtime/buffer.hpp>
 
 #include "runtime/memory/capture.hpp"
+#include "runtime/memory/heap.hpp"
 
 namespace warpfit::detail {
 
@@ -16,34 +17,34 @@ namespace warpfit::detail {
 class retired_buffers {
  public:
   /// Memory that has just been allocated under this capture.
-  void adopt(void* pointer, byte_count bytes, memory kind, const capture_state& capture) {
-    keep({pointer, bytes, kind, capture.id, true}, capture);
+  void adopt(const heap_block& block, memory kind, const capture_state& capture) {
+    keep({block, kind, capture.id, true}, capture);
   }
 
   /// Older memory, whose buffer was destroyed under this capture.
-  void add(void* pointer, byte_count bytes, memory kind, const capture_state& capture) {
-    keep({pointer, bytes, kind}, capture);
+  void add(const heap_block& block, memory kind, const capture_state& capture) {
+    keep({block, kind}, capture);
   }
 
-  /// Device memory of this size that the same capture made and has finished with, or null. Older
+  /// Device memory of this size that the same capture made and has finished with, if any. Older
   /// memory will not do, since every replay may read what it holds.
-  void* reuse(byte_count bytes, const capture_state& capture) {
+  heap_block reuse(byte_count bytes, const capture_state& capture) {
     const std::lock_guard lock{mutex_};
     for (entry& e : all_) {
-      if (e.kind == memory::device && e.bytes == bytes && !e.has_buffer && capture.is_active() &&
-          e.made_in == capture.id) {
+      if (e.kind == memory::device && e.block.bytes == bytes && !e.has_buffer &&
+          capture.is_active() && e.made_in == capture.id) {
         e.has_buffer = true;
-        return e.pointer;
+        return e.block;
       }
     }
-    return nullptr;
+    return {};
   }
 
   /// Takes back memory of adopt() or reuse(). False for any other.
   bool take_back(void* pointer, const capture_state& capture) {
     const std::lock_guard lock{mutex_};
     for (entry& e : all_) {
-      if (e.pointer != pointer) continue;
+      if (e.block.memory != pointer) continue;
       e.has_buffer = e.graphs.add(capture) != cudaSuccess;
       return true;
     }
@@ -55,21 +56,22 @@ class retired_buffers {
     return std::any_of(all_.begin(), all_.end(), [](const entry& e) { return e.graphs.is_held(); });
   }
 
-  /// Calls free(pointer, kind) for those whose graphs are gone, or for all.
+  /// Calls free(block, kind) for those whose graphs are gone. A user's allocator need not outlive
+  /// the context, so when that ends it gets its memory back in any case.
   template <class Free>
-  void drain(bool all, Free free) {
+  void drain(Free free, bool is_end_of_context = false) {
     const std::lock_guard lock{mutex_};
     const auto gone = std::partition(all_.begin(), all_.end(), [&](const entry& e) {
-      return !all && (e.has_buffer || e.graphs.is_held());
+      if (is_end_of_context) return e.graphs.is_held() && !e.block.allocator;
+      return e.has_buffer || e.graphs.is_held();
     });
-    std::for_each(gone, all_.end(), [&](const entry& e) { free(e.pointer, e.kind); });
+    std::for_each(gone, all_.end(), [&](const entry& e) { free(e.block, e.kind); });
     all_.erase(gone, all_.end());
   }
 
  private:
   struct entry {
-    void* pointer;
-    byte_count bytes;
+    heap_block block;
     memory kind;
     unsigned long long made_in = 0;  // a capture's id
     bool has_buffer = false;

@@ -40,4 +40,7 @@ enum class residence {
 
 residence residence_of(gpu_policy policy, const void* pointer);
 
+/// Whether it is host memory that CUDA knows nothing of, such as a std::vector's.
+bool is_pageable(gpu_policy policy, const void* pointer);
+
 }  // namespace warpfit::detail

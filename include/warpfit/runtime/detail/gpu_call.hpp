@@ -73,21 +73,24 @@ inline std::int64_t most_blocks(const device_info& device, const late_count& cou
   return count.is_set() ? few_waves(device, threads) : largest_count;
 }
 
+class graph_memory;
+
 class gpu_call {
  public:
-  /// Work that has no choice of route needs neither of the last two.
-  gpu_call(gpu_policy policy, const char* operation, const route& way = routes::tiles,
-           const thresholds* card = nullptr);
+  gpu_call(gpu_policy policy, const char* operation, const route& way, const thresholds& card);
+
+  /// For work that has no choice of route.
+  gpu_call(gpu_policy policy, const char* operation);
   gpu_call(const gpu_call&) = delete;
   gpu_call& operator=(const gpu_call&) = delete;
   gpu_call(gpu_call&&) = delete;
   gpu_call& operator=(gpu_call&&) = delete;
-  ~gpu_call() = default;
+  ~gpu_call();
 
   const char* operation() const { return operation_; }
   gpu_policy policy() const { return policy_; }
   const device_info& device() const { return policy_.device(); }
-  const thresholds& card() const { return *card_; }
+  const thresholds& card() const { return card_; }
   bool takes(const route& way) const {
     return way_ == &way || (way_->name[0] == way.name[0] && way_->is(way.name));
   }
@@ -117,6 +120,10 @@ class gpu_call {
   /// A copy of host values in the scratch. They travel as kernel arguments, so a graph keeps its
   /// own.
   const std::byte* upload(span<const std::byte> values);
+
+  /// What a copy from `in` to `out` is to read. That is `in`, except that a graph reads its own
+  /// snapshot of pageable memory.
+  const std::byte* source_of_copy(span<const std::byte> in, const std::byte* out);
 
   /// Like scratch(): words that are 0, and that the call must leave at 0. The first few thousand
   /// cost nothing to clear.
@@ -205,7 +212,8 @@ class gpu_call {
   gpu_policy policy_;
   const char* operation_;
   const route* way_;
-  const thresholds* card_;
+  thresholds card_;
+  graph_memory* graph_;  // null outside a capture
   fault_reporter faults_;
   std::int64_t workspace_used_;
   std::int64_t zeroed_used_ = 0;
@@ -213,7 +221,7 @@ class gpu_call {
   bool overlaps_ = false;
 };
 
-/// Pairs of these may nest, and the outermost releases.
+/// Pairs of these may nest, and each gpu_call is one. The outermost ends the operation's scratch.
 void start_keeping_scratch(gpu_policy policy) noexcept;
 void release_kept_scratch(gpu_policy policy) noexcept;
 
