@@ -32,7 +32,7 @@ void append_counter::clear() {
   require_memory();
   if (gpu_) {
     const device_guard guard{gpu_->device().ordinal};
-    gpu_call{*gpu_, "append_buffer"}.zero(count_.data(), count_.size_bytes());
+    gpu_call{policy_of(*gpu_), "append_buffer"}.zero(count_.data(), count_.size_bytes());
   } else {
     *count_.data() = 0;
   }

@@ -1,5 +1,7 @@
 #include <unordered_map>
 
+#include <warpfit/runtime/detail/count_check.hpp>
+
 #include "indexed/detail/factorize/call.hpp"
 
 namespace warpfit::detail {
@@ -40,12 +42,54 @@ struct runner<factorize_call> {
   }
 };
 
+namespace {
+
+/// Without a wait, the table has room for the keys that fit `distinct`. More are an error anyway.
+template <class Policy>
+void factorize_once(Policy policy, const factorize_request& request) {
+  factorize_call call = call_for(request);
+  const bool accepts_loss = request.if_short != short_room::fails || call.room == 0 ||
+                            call.room >= most_distinct(call.work(), call.keys.bytes);
+  if (!accepts_loss) call.most_keys = call.room;
+  const fault_kind kind =
+      std::is_same_v<Policy, gpu_policy> ? fault_kind::least_room : fault_kind::room;
+  run_checking_room(policy, call.name, {kind, call.found.values(), call.room}, accepts_loss,
+                    [&] { dispatch(policy, call); });
+}
+
+/// With a wait, the table grows until it holds the keys. It starts with room for those that fit
+/// `distinct`, or if there is no scratch for that, for a million.
+void factorize_until_whole(gpu_policy policy, factorize_call call) {
+  constexpr std::int64_t few_keys = 1 << 20;
+  constexpr int growth = 8;
+  const auto is_whole = [&] {
+    bool may_give_up = false;
+    call.may_give_up = &may_give_up;
+    dispatch(policy, call);
+    if (!may_give_up) return true;
+    policy.synchronize();
+    return call.found.values()[0] <= call.most_keys;
+  };
+  call.most_keys = greater(call.room, few_keys);
+  try {
+    if (is_whole()) return;
+    call.most_keys *= growth;
+  } catch (const scratch_exhausted&) {
+    if (call.most_keys == few_keys) throw;
+    call.most_keys = few_keys;
+  }
+  while (!is_whole()) call.most_keys *= growth;
+}
+
+}  // namespace
+
 void factorize_erased(gpu_policy policy, const factorize_request& request) {
-  dispatch(policy, call_for(request));
+  if (request.if_short != short_room::waits) return factorize_once(policy, request);
+  factorize_until_whole(policy, call_for(request));
 }
 
 void factorize_erased(host_policy policy, const factorize_request& request) {
-  dispatch(policy, call_for(request));
+  factorize_once(policy, request);
 }
 
 }  // namespace warpfit::detail

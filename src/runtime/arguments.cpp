@@ -52,6 +52,32 @@ residence residence_for(gpu_policy policy, const void* pointer,
   return reachable ? residence::reachable : residence::unreachable;
 }
 
+count_check check_of(const region& count) {
+  return {fault_kind::count,
+          {count.data, 1, static_cast<int>(count.element_bytes), count.is_signed},
+          count.bound};
+}
+
+void check_reach(gpu_policy policy, const char* operation, const region& r) {
+  const device_info& device = policy.device();
+  if (r.empty() || lies_on(device, r.data)) return;
+  const device_guard guard{device.ordinal};
+  const cudaPointerAttributes memory = attributes_of(r.data);
+  if (residence_for(policy, r.data, memory) != residence::unreachable) return;
+  refuse(operation, r.name, " at ", r.data, " is ",
+         memory.type == cudaMemoryTypeDevice ? concat("memory of device ", memory.device)
+                                             : std::string{"plain host memory"},
+         ", which device ", device.ordinal, " cannot reach; move it with wf::copy");
+}
+
+void check_reach(host_policy /*policy*/, const char* operation, const region& r) {
+  if (r.empty() || !is_driver_loaded()) return;
+  const known_memory found{r.data};
+  if (found.type != CU_MEMORYTYPE_DEVICE || found.is_managed != 0) return;
+  refuse(operation, r.name, " at ", r.data,
+         " is device memory, which wf::host cannot reach; pass a context");
+}
+
 }  // namespace
 
 bool is_pageable(gpu_policy policy, const void* pointer) {
@@ -67,29 +93,17 @@ residence residence_of(gpu_policy policy, const void* pointer) {
 
 void check_arguments(gpu_policy policy, const char* operation, span<const region> regions) {
   check_layout(operation, regions);
-  const device_info& device = policy.device();
   for (const region& r : regions) {
-    if (r.empty() || lies_on(device, r.data)) continue;
-    const device_guard guard{device.ordinal};
-    const cudaPointerAttributes memory = attributes_of(r.data);
-    if (residence_for(policy, r.data, memory) != residence::unreachable) continue;
-    refuse(operation, r.name, " at ", r.data, " is ",
-           memory.type == cudaMemoryTypeDevice ? concat("memory of device ", memory.device)
-                                               : std::string{"plain host memory"},
-           ", which device ", device.ordinal, " cannot reach; move it with wf::copy");
+    check_reach(policy, operation, r);
+    if (r.bound != largest_count) check_after_next_route(policy, check_of(r));
   }
 }
 
-void check_arguments(host_policy /*policy*/, const char* operation, span<const region> regions) {
+void check_arguments(host_policy policy, const char* operation, span<const region> regions) {
   check_layout(operation, regions);
-  if (!is_driver_loaded()) return;
   for (const region& r : regions) {
-    if (r.empty()) continue;
-    const known_memory found{r.data};
-    if (found.type == CU_MEMORYTYPE_DEVICE && found.is_managed == 0) {
-      refuse(operation, r.name, " at ", r.data,
-             " is device memory, which wf::host cannot reach; pass a context");
-    }
+    check_reach(policy, operation, r);
+    if (r.bound != largest_count) check_now(operation, check_of(r));
   }
 }
 

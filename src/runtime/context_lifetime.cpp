@@ -14,6 +14,7 @@ bool try_to_end(context_state* state) noexcept {
   const relaxed_capture relaxed;
   if (state->is_stuck()) return true;  // freeing would wait for ever, so it is leaked
   const bool is_usable = state->storage.close();
+  if (is_usable) state->print_any_fault();
   if (is_usable && state->storage.has_graphs()) return false;
   if (is_usable) state->storage.close();  // CUDA may have let go of the last graph meanwhile
   delete state;

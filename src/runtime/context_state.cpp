@@ -1,7 +1,5 @@
 #include "runtime/context_state.hpp"
 
-#include <cstring>
-
 #include "runtime/driver.hpp"
 #include "runtime/guards.hpp"
 
@@ -90,27 +88,6 @@ call_report context_state::report() const {
     latest.launch = open_choice.second_launch;
   }
   return latest;
-}
-
-void context_state::throw_any_fault() {
-  const auto sequence = [&] {
-    return __atomic_load_n(&mailbox->faults.sequence, __ATOMIC_ACQUIRE);
-  };
-  fault_mailbox seen{};
-  for (unsigned before = sequence();; before = sequence()) {
-    if (before == 0) return;
-    std::memcpy(&seen, &mailbox->faults, sizeof seen);
-    __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    if (before % 2 == 0 && sequence() == before) break;
-  }
-  if (static_cast<unsigned char>(seen.epoch) != fault_epoch) return;
-  if (!capture_of(queue()).runs_at_once()) return;  // the log can only be cleared afterwards
-
-  // Kernels that are still running publish under the old epoch, which is ignored from here on.
-  fault_log* log = &on_device->faults;
-  check(cudaMemsetAsync(log, 0, offsetof(fault_log, epoch), queue()), "cudaMemsetAsync");
-  check(cudaMemsetAsync(&log->epoch, ++fault_epoch, sizeof(unsigned), queue()), "cudaMemsetAsync");
-  throw_fault(seen.found);
 }
 
 }  // namespace warpfit::detail

@@ -4,9 +4,11 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <tuple>
 
+#include <warpfit/runtime/detail/count_check.hpp>
 #include <warpfit/runtime/detail/gpu_call.hpp>
 
 #include "runtime/memory/context_memory.hpp"
@@ -65,7 +67,15 @@ struct context_state : std::enable_shared_from_this<context_state> {
   cudaStream_t queue() const { return named_stream(stream); }
 
   void require_not_capturing(const char* operation) const;
-  void throw_any_fault();
+
+  /// See policy_of.
+  void begin_operation();
+
+  /// Throws the fault that has arrived, if any, and clears it. `more` is added to its message.
+  void throw_any_fault(const char* more = "");
+
+  /// Writes such a fault to stderr, once.
+  void print_any_fault() noexcept;
 
   /// last_call, with the device's choice if that has arrived.
   call_report report() const;
@@ -88,7 +98,13 @@ struct context_state : std::enable_shared_from_this<context_state> {
   owned<device_block, cudaFree> on_device;
   owned<pinned_block, cudaFreeHost> mailbox;
   unsigned char fault_epoch = 0;
+
+  /// The number of the latest gpu_call. Those of the n-th operation follow (n - 1) times this many.
+  static constexpr unsigned long long calls_of_an_operation = 1 << 20;
   unsigned long long calls = 0;
+
+  /// For the operation's next route to queue behind its kernels.
+  std::vector<count_check> pending_checks;
 
   owned<void, cudaFreeHost> result;
   byte_count result_bytes;
@@ -106,7 +122,11 @@ struct context_state : std::enable_shared_from_this<context_state> {
   std::set<std::string, std::less<>> route_names;  // that policies point to
 
  private:
+  std::optional<fault_mailbox> arrived_fault() const;
+  std::string origin_of(const fault_mailbox& seen) const;
+
   owned_event stuck_;
+  unsigned printed_sequence_ = 0;
 };
 
 /// When its last owner is gone, what its living graphs need stays until they are gone too.

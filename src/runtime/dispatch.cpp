@@ -119,6 +119,7 @@ class dispatcher {
     gpu_call gpu{policy, call_.name, way, card_};
     try {
       call_.on_gpu(gpu, call_.call);
+      launch_pending_checks(gpu);
     } catch (const cuda_error& failure) {
       if (failure.code() == cudaErrorNoKernelImageForDevice ||
           failure.code() == cudaErrorInvalidDeviceFunction) {

@@ -20,27 +20,47 @@ void record_on_host(fault_log& log, const fault& found) {
   lock.store(0);
 }
 
-void throw_fault(const fault& found) {
-  if (found.kind == fault_kind::taken) {
-    throw index_error{
-        concat("wf::", found.operation, ": indices[", found.position, "] takes ", found.value,
-               " elements, but the type of out_offsets has room for ", found.most, " more"),
-        found.position, found.value};
-  }
-  constexpr const char* arguments[] = {"offsets", "order", "indices", "keys", "lengths"};
+std::string describe(const fault& found) {
   const std::string value =
       found.is_unsigned ? concat(static_cast<std::uint64_t>(found.value)) : concat(found.value);
-  const std::string valid = found.most < found.least
-                                ? std::string{"what it selects from is empty"}
-                                : concat("it must be from ", found.least, " to ", found.most);
-  const char* hint = found.kind == fault_kind::offset   ? ", as offsets never fall"
-                     : found.kind == fault_kind::length ? ", for its end to fit the offsets' type"
-                     : found.kind == fault_kind::key
-                         ? ", one for each group; wf::factorize makes any keys dense"
-                         : "";
-  throw index_error{concat("wf::", found.operation, ": ", arguments[static_cast<int>(found.kind)],
-                           '[', found.position, "] is ", value, "; ", valid, hint),
-                    found.position, found.value};
+  const auto message = [&](const auto&... parts) {
+    return concat("wf::", found.operation, ": ", parts...);
+  };
+  const auto out_of_range = [&](const char* argument, const char* hint = "") {
+    return message(argument, '[', found.position, "] is ", value, "; ",
+                   found.most < found.least
+                       ? std::string{"what it selects from is empty"}
+                       : concat("it must be from ", found.least, " to ", found.most),
+                   hint);
+  };
+  switch (found.kind) {
+    case fault_kind::count:
+      return message("the count of a wf::first is ", value, ", but its bound is ", found.most,
+                     "; make room for ", value, ", or pass wf::truncate to wf::first");
+    case fault_kind::offset:
+      return out_of_range("offsets", ", as offsets never fall");
+    case fault_kind::order:
+      return out_of_range("order");
+    case fault_kind::index:
+      return out_of_range("indices");
+    case fault_kind::key:
+      return out_of_range("keys", ", one for each group; wf::factorize makes any keys dense");
+    case fault_kind::length:
+      return out_of_range("lengths", ", for its end to fit the offsets' type");
+    case fault_kind::taken:
+      return message("indices[", found.position, "] takes ", value,
+                     " elements, but the type of out_offsets has room for ", found.most, " more");
+    case fault_kind::room:
+    case fault_kind::least_room:
+      break;
+  }
+  return message("the output has room for ", found.most, " entries, but needs room for ",
+                 found.kind == fault_kind::least_room ? "at least " : "", value,
+                 "; pass wf::truncate to keep only what fits");
+}
+
+void throw_fault(const fault& found, const std::string& origin) {
+  throw index_error{describe(found) + origin, found.position, found.value};
 }
 
 }  // namespace warpfit::detail

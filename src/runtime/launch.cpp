@@ -33,8 +33,8 @@ std::string kernel_name(gpu_policy gpu, kernel_ref kernel) {
 
 void launch_erased(gpu_policy gpu, kernel_ref kernel, const launch_config& config, void** arguments,
                    span<const std::size_t> sizes) {
+  const context_state& state = state_of(policy_of(gpu));
   if (config.empty()) return;
-  const context_state& state = state_of(gpu);
   const device_guard guard{state.device.ordinal};
   const loaded_kernel loaded{"launch", state.device, kernel};
   if (kernel.is != kernel_ref::kind::symbol && driver().parameter_info != nullptr)

@@ -1,5 +1,7 @@
 #include <warpfit/runtime/policy.hpp>
 
+#include <utility>
+
 #include "runtime/context_state.hpp"
 #include "runtime/guards.hpp"
 
@@ -15,6 +17,11 @@ std::ostream& operator<<(std::ostream& out, const call_report& report) {
     out << ')';
   }
   return out << ", route " << report.route << ": " << report.reason;
+}
+
+gpu_policy detail::policy_of(gpu_policy policy) {
+  if (!std::exchange(policy.is_in_operation_, true)) state_of(policy).begin_operation();
+  return policy;
 }
 
 gpu_policy gpu_policy::route(std::string_view name) const {

@@ -25,7 +25,7 @@ class append_buffer {
   append_buffer(const Policy& policy, Integer capacity)
       : columns_{
             buffer<Ts>{policy, detail::checked_count("append_buffer", "capacity", capacity)}...},
-        counter_{detail::policy_of(policy)} {}
+        counter_{policy} {}
 
   template <class Policy, class Integer, detail::if_integers<Integer> = 0>
   append_buffer(const Policy& policy, Integer capacity, detail::origins_option /*record*/)

@@ -1,13 +1,13 @@
 // Copies the entries that a predicate or a mask accepts, in order, or in any order with
-// wf::unordered. An output that is too small gets what fits, and the count still says how many
-// matched. `in` and `out` may be zips, and then a predicate takes one argument for each range. By a
-// mask they may also be rows, and only the entries that are kept are read.
+// wf::unordered. `in` and `out` may be zips, and then a predicate takes one argument for each
+// range. By a mask they may also be rows, and only the entries that are kept are read.
 #pragma once
 
 #include <warpfit/append/detail/select_host.hpp>
 #include <warpfit/core/views.hpp>
 #include <warpfit/parts/sources/view_store.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/detail/count_check.hpp>
 #include <warpfit/runtime/detail/read_back.hpp>
 #ifdef __CUDACC__
 #include <warpfit/append/detail/select_custom.cuh>
@@ -155,14 +155,15 @@ auto where(Mask&& mask) {
 
 inline namespace WARPFIT_ABI {
 
-/// Writes the count to `count`, a range of one integer of 32 or 64 bits, and does not wait.
+/// Writes the count to `count`, a range of one integer of 32 or 64 bits, and does not wait. An
+/// `out` that is too short is an index_error, unless it is empty or wf::truncate is given.
 template <class Policy, class In, class Out, class Count, class Keep, class... Options,
           std::enable_if_t<detail::is_count_argument<Count>, int> = 0>
 void select(const Policy& policy, In&& in, Out&& out, Count&& count, Keep keep,
             const Options&... /*options*/) {
   using namespace detail::takes;
   constexpr unsigned shapes = detail::is_mask<Keep> ? zips | rows : zips;
-  detail::accepted_options<detail::ordering_kind>::check<Options...>();
+  detail::accepted_options<detail::ordering_kind, detail::room_kind>::check<Options...>();
   if constexpr (detail::are_accepted<detail::argument::in<In, views | shapes>,
                                      detail::argument::out<Out, shapes>,
                                      detail::argument::count<Count>>()) {
@@ -172,22 +173,33 @@ void select(const Policy& policy, In&& in, Out&& out, Count&& count, Keep keep,
     static_assert(types_agree,
                   "warpfit: select needs an output for each input, of the same element type");
     if constexpr (types_agree) {
-      detail::checked_select(
-          detail::policy_of(policy), from, to,
-          detail::integer_output_of("select", "count", count, cuda::std::get<0>(from).size()), keep,
-          sizeof...(Options) == 0,
-          std::make_index_sequence<cuda::std::tuple_size_v<decltype(from)>>{});
+      const auto where = detail::policy_of(policy);
+      const std::int64_t size = cuda::std::get<0>(from).size();
+      const std::int64_t room = cuda::std::get<0>(to).rows;
+      const auto matched = detail::integer_output_of("select", "count", count, size);
+      detail::run_checking_room(
+          where, "select", {detail::fault_kind::room, matched.values(), room},
+          room >= size || detail::is_one_of<detail::truncate_option, Options...>, [&] {
+            detail::checked_select(
+                where, from, to, matched, keep,
+                !detail::is_one_of<detail::unordered_option, Options...>,
+                std::make_index_sequence<cuda::std::tuple_size_v<decltype(from)>>{});
+          });
     }
   }
 }
 
-/// Waits, and returns the count.
+/// Waits, and returns the count. An `out` that is too short gets what fits.
 template <class Policy, class In, class Out, class Keep, class... Options,
           std::enable_if_t<!detail::is_count_argument<Keep>, int> = 0>
 std::int64_t select(const Policy& policy, In&& in, Out&& out, Keep keep,
                     const Options&... options) {
   return detail::wait_for_value<std::int64_t>(detail::policy_of(policy), "select", [&](auto count) {
-    warpfit::select(policy, in, out, count, keep, options...);
+    if constexpr (detail::is_one_of<detail::truncate_option, Options...>) {
+      warpfit::select(policy, in, out, count, keep, options...);
+    } else {
+      warpfit::select(policy, in, out, count, keep, options..., warpfit::truncate);
+    }
   });
 }
 

@@ -20,6 +20,11 @@ struct unordered_option {
   using kind = ordering_kind;
 };
 
+struct room_kind;
+struct truncate_option {
+  using kind = room_kind;
+};
+
 /// What a plan is built for.
 struct use_option {
   using kind = use_kind;
@@ -76,6 +81,10 @@ inline constexpr detail::clamp_option clamp{};
 
 /// For select and factorize: any order will do, which is faster.
 inline constexpr detail::unordered_option unordered{};
+
+/// For wf::first, and for select, factorize and gather_segments where the count stays on the
+/// device: keep what fits. Without it, too little room is an index_error.
+inline constexpr detail::truncate_option truncate{};
 
 /// For index_plan: build only what gather needs, or only what scatter and scatter_reduce need.
 inline constexpr detail::use_option for_gather{true, false};

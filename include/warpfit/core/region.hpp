@@ -30,6 +30,10 @@ struct region {
   std::int64_t alignment = 1;
   bool is_apart = false;  ///< does not line up with the outputs, so none may lie in its place
 
+  // Of the count of a wf::first: the most that it may be.
+  std::int64_t bound = largest_count;
+  bool is_signed = true;
+
   bool empty() const { return rows == 0 || columns == 0; }
 };
 

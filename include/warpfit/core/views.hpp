@@ -134,11 +134,14 @@ detail::equal_offsets equal_segments(Count count, Length length) {
 }
 
 /// As many entries of `in` as `count` holds when the kernel runs: a range of one integer of 32 or
-/// 64 bits, which is cut to between 0 and in.size(). The arguments that line up with `in` are cut
-/// alike, and outputs past the count are untouched. Of offsets, it counts the segments.
-template <class In, class Count,
+/// 64 bits. The arguments that line up with `in` are cut alike, and outputs past the count are
+/// untouched. Of offsets, it counts the segments. A negative count means none. One above in.size()
+/// is an index_error, or with wf::truncate means all.
+template <class In, class Count, class... Options,
           std::enable_if_t<!detail::is_integer<std::decay_t<Count>>, int> = 0>
-auto first([[maybe_unused]] In&& in, [[maybe_unused]] Count&& count) {
+auto first([[maybe_unused]] In&& in, [[maybe_unused]] Count&& count,
+           const Options&... /*options*/) {
+  detail::accepted_options<detail::room_kind>::check<Options...>();
   using namespace detail::takes;
   if constexpr (detail::are_accepted<detail::argument::in<In, views | zips | rows>,
                                      detail::argument::count<Count>>()) {
@@ -148,7 +151,8 @@ auto first([[maybe_unused]] In&& in, [[maybe_unused]] Count&& count) {
     detail::check_size("first", "count", held.size(), "a count", 1);
     const auto columns = detail::columns_of(in, [&](auto& column) {
       return detail::first_view<detail::input_t<decltype(column)>>{
-          detail::input_of(column), detail::late_count{held.data()}, detail::integers_of(held)};
+          detail::input_of(column), detail::late_count{held.data()}, detail::integers_of(held),
+          sizeof...(Options) != 0};
     });
     if constexpr (detail::is_zip<std::decay_t<In>>) {
       return cuda::std::apply([](const auto&... each) { return warpfit::zip(each...); }, columns);
@@ -161,13 +165,16 @@ auto first([[maybe_unused]] In&& in, [[maybe_unused]] Count&& count) {
 }
 
 /// With a count that the host knows, the result is a span, so it may be an output too.
-template <class Range, class Integer, detail::if_integers<Integer> = 0>
-auto first([[maybe_unused]] Range&& range, [[maybe_unused]] Integer count) {
+template <class Range, class Integer, class... Options, detail::if_integers<Integer> = 0>
+auto first([[maybe_unused]] Range&& range, [[maybe_unused]] Integer count,
+           const Options&... /*options*/) {
+  detail::accepted_options<detail::room_kind>::check<Options...>();
   if constexpr (detail::are_accepted<detail::argument::range<Range>>()) {
     const auto all = detail::span_of(range);
-    if (detail::checked_count("first", "count", count) > all.size())
-      detail::refuse("first", "count is ", count, ", but the range has ", all.size(), " elements");
-    return span{all.data(), count};
+    const std::int64_t size = detail::checked_count("first", "count", count);
+    if (size > all.size() && sizeof...(Options) == 0)
+      detail::refuse("first", "count is ", size, ", but the range has ", all.size(), " elements");
+    return span{all.data(), detail::lesser(size, all.size())};
   } else {
     return detail::refused{};
   }

@@ -25,7 +25,7 @@ void checked_bags(Policy policy, const Table& table, const Indices& indices, bou
   detail::check_arguments(policy, name, detail::regions_of("table", table),
                           detail::regions_of("indices", indices),
                           detail::regions_of("weights", weights),
-                          detail::regions_of("offsets", offsets), detail::writes("out", out));
+                          detail::regions_of_offsets(offsets), detail::writes("out", out));
 
   const late_count count = detail::count_of(indices, weights);
   view_store store{policy, name};

@@ -51,22 +51,22 @@ class index_plan {
   index_plan(const Policy& policy, Indices&& indices, Size table_size, const Options&... options) {
     const auto option = detail::bounds_option(options...);
     detail::accepted_options<detail::bounds_kind, detail::use_kind>::check<Options...>();
-    detail::with_planned_indices(
-        detail::policy_of(policy), indices, [&](const detail::integer_array& values) {
-          build(detail::policy_of(policy),
-                {values, detail::checked_count("index_plan", "table_size", table_size),
-                 detail::mode_of(option)},
-                detail::plan_fills_of(option),
-                detail::option_or<detail::use_kind>(detail::use_option{true, true}, options...));
-        });
+    const auto where = detail::policy_of(policy);
+    detail::with_planned_indices(where, indices, [&](const detail::integer_array& values) {
+      build(where,
+            {values, detail::checked_count("index_plan", "table_size", table_size),
+             detail::mode_of(option)},
+            detail::plan_fills_of(option),
+            detail::option_or<detail::use_kind>(detail::use_option{true, true}, options...));
+    });
   }
 
   /// Refills the plan from as many indices as before, in place. It can be captured in a graph.
   template <class Policy, class Indices>
   void assign(const Policy& policy, Indices&& indices) {
+    const auto where = detail::policy_of(policy);
     detail::with_planned_indices(
-        detail::policy_of(policy), indices,
-        [&](const detail::integer_array& values) { refill(detail::policy_of(policy), values); });
+        where, indices, [&](const detail::integer_array& values) { refill(where, values); });
   }
 
   std::int64_t size() const;

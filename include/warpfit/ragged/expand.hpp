@@ -24,7 +24,7 @@ void checked_expand(Policy policy, const Input& in, const Offsets& offsets, cons
   check_size(name, "in", in.size(), "offsets", detail::segments_in(offsets), "entries");
   check_size(name, "out", out.columns, "in", detail::width_of(in), "columns");
   detail::check_arguments(policy, name, detail::regions_of("in", in),
-                          detail::regions_of("offsets", offsets), detail::writes("out", out));
+                          detail::regions_of_offsets(offsets), detail::writes("out", out));
   view_store store{policy, name};
   segment_list list{detail::offsets_of(name, store, offsets, out.rows, {})};
   list.offsets.late_segments.add(detail::count_of(in));

@@ -26,7 +26,7 @@ void for_each_in_segments(const Policy& policy, Offsets&& offsets, F f, const Op
     const auto order =
         detail::option_or<detail::order_kind>(detail::order_option<span<const int>>{}, options...)
             .lists;
-    detail::check_arguments(where, name, detail::regions_of("offsets", starts),
+    detail::check_arguments(where, name, detail::regions_of_offsets(starts),
                             detail::regions_of("the order", order));
     const detail::late_count count = detail::count_of(order);
     detail::view_store store{where, name};

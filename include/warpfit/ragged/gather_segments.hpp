@@ -4,6 +4,7 @@
 #include <warpfit/parts/sources/view_store.hpp>
 #include <warpfit/parts/tiles/segment_list.hpp>
 #include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/detail/count_check.hpp>
 
 namespace warpfit {
 namespace detail {
@@ -27,14 +28,15 @@ inline namespace WARPFIT_ABI {
 /// column. Elements are of any trivially copyable type. Only the named segments' offsets are read.
 ///
 /// `out_offsets` has one entry more than `indices`, of 32 or 64 bits. It starts at 0 and is always
-/// whole, so its last entry is the room that `out` needs. A short `out` gets what fits, with no
-/// error. For a bad index, wf::skip gives an empty segment and wf::clamp the nearest.
+/// whole, so its last entry is the room that `out` needs. A shorter `out` is an index_error,
+/// unless it is empty or wf::truncate is given. For a bad index, wf::skip gives an empty segment
+/// and wf::clamp the nearest.
 template <class Policy, class In, class Offsets, class Indices, class Out, class OutOffsets,
           class... Options>
 void gather_segments(const Policy& policy, In&& in, Offsets&& offsets, Indices&& indices, Out&& out,
                      OutOffsets&& out_offsets, const Options&... options) {
   using namespace detail::takes;
-  detail::accepted_options<detail::bounds_kind>::check<Options...>();
+  detail::accepted_options<detail::bounds_kind, detail::room_kind>::check<Options...>();
   detail::refuse_fill<Options...>();
   if constexpr (detail::are_accepted<
                     detail::argument::in<In, views>, detail::argument::offsets<Offsets, views>,
@@ -51,7 +53,7 @@ void gather_segments(const Policy& policy, In&& in, Offsets&& offsets, Indices&&
     const auto made = detail::integer_output_of(name, "out_offsets", out_offsets, 0);
     detail::check_size(name, "out_offsets", made.size, "indices", named.size() + 1);
     detail::check_arguments(
-        where, name, detail::regions_of("in", from), detail::regions_of("offsets", starts),
+        where, name, detail::regions_of("in", from), detail::regions_of_offsets(starts),
         detail::regions_of("indices", named), to, detail::writes("out_offsets", made.values()));
     const detail::late_count count = detail::count_of(named);
     const detail::late_count elements = detail::count_of(from);
@@ -62,8 +64,13 @@ void gather_segments(const Policy& policy, In&& in, Offsets&& offsets, Indices&&
         {detail::integers_of(store.stored(named, count)), detail::segments_in(starts),
          detail::mode_of(detail::bounds_option(options...))},
         count};
-    detail::gather_segments_erased(
-        where, {detail::reads("in", store.stored(from, elements)), list, to, made});
+    const detail::take_request request{detail::reads("in", store.stored(from, elements)), list, to,
+                                       made};
+    detail::run_checking_room(
+        where, name,
+        {detail::fault_kind::room, made.values(), to.rows, count.of_items(named.size(), 1, 1)},
+        detail::is_one_of<detail::truncate_option, Options...>,
+        [&] { detail::gather_segments_erased(where, request); });
   }
 }
 

@@ -39,7 +39,7 @@ void checked_softmax(Policy policy, const Input& in, const Offsets& starts,
   check_size(name, "out", out.columns, "in", detail::width_of(in), "columns");
   const auto regions = detail::regions_of("in", in);
   detail::check_arguments(policy, name, is_stored<Input> ? regions : detail::apart(regions),
-                          detail::apart(detail::regions_of("offsets", starts)),
+                          detail::apart(detail::regions_of_offsets(starts)),
                           detail::writes_in_place("out", out));
   view_store store{policy, name};
   const segment_offsets offsets =

@@ -28,7 +28,7 @@ void reduce_segments(const Policy& policy, In&& in, Offsets&& offsets, Out&& out
     detail::check_size(name, "out", to.rows, "offsets", detail::segments_in(starts), "segments");
     detail::check_size(name, "out", to.columns, "in", detail::width_of(from), "columns");
     detail::check_arguments(where, name, detail::regions_of("in", from),
-                            detail::regions_of("offsets", starts), detail::writes("out", to));
+                            detail::regions_of_offsets(starts), detail::writes("out", to));
     detail::view_store store{where, name};
     detail::reduce_checked_segments(
         where, name, store, from,

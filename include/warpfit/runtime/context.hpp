@@ -40,6 +40,8 @@ class context {
   context& operator=(const context&) = delete;
   context(context&&) noexcept = default;
   context& operator=(context&&) noexcept = default;
+
+  /// It waits for the device. An index_error that no call has thrown is written to stderr.
   ~context() = default;
 
   operator gpu_policy() const { return policy(); }

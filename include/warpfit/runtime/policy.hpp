@@ -20,6 +20,10 @@ struct context_state;
 gpu_policy policy_for(context_state& state);
 context_state& state_of(const gpu_policy& policy);
 
+/// Every operation starts with this. It throws the index_error of an earlier call, if that has
+/// arrived. The policy that it returns is for the operation's steps, which do not throw it again.
+gpu_policy policy_of(gpu_policy policy);
+
 /// Null unless the policy forces one.
 const char* forced_route(const gpu_policy& policy);
 
@@ -74,10 +78,10 @@ std::ostream& operator<<(std::ostream& out, const call_report& report);
 /// A view of a context, with a choice of path. The context must outlive it.
 class gpu_policy {
  public:
-  gpu_policy automatic() const { return gpu_policy{*state_}; }
-  gpu_policy library() const { return gpu_policy{*state_, warpfit::path::library}; }
+  gpu_policy automatic() const { return with(warpfit::path::automatic); }
+  gpu_policy library() const { return with(warpfit::path::library); }
   gpu_policy custom(const warpfit::tiling& request = {}) const {
-    return gpu_policy{*state_, warpfit::path::custom, request};
+    return with(warpfit::path::custom, request);
   }
 
   /// Forces the route of that name. An operation that cannot take it throws argument_error.
@@ -96,15 +100,23 @@ class gpu_policy {
   friend gpu_policy detail::policy_for(detail::context_state& state);
   friend const char* detail::forced_route(const gpu_policy& policy);
   friend detail::context_state& detail::state_of(const gpu_policy& policy);
+  friend gpu_policy detail::policy_of(gpu_policy policy);
 
-  explicit gpu_policy(detail::context_state& state, warpfit::path choice = warpfit::path::automatic,
-                      const warpfit::tiling& request = {})
-      : state_{&state}, path_{choice}, tiling_{request} {}
+  explicit gpu_policy(detail::context_state& state) : state_{&state} {}
+
+  gpu_policy with(warpfit::path choice, const warpfit::tiling& request = {}) const {
+    gpu_policy other = *this;
+    other.path_ = choice;
+    other.tiling_ = request;
+    other.route_ = nullptr;
+    return other;
+  }
 
   cudaStream_t stored_stream() const;
 
   detail::context_state* state_;
-  warpfit::path path_;
+  warpfit::path path_ = warpfit::path::automatic;
+  bool is_in_operation_ = false;
   warpfit::tiling tiling_;
   const char* route_ = nullptr;  // the context keeps the text
 };
@@ -116,7 +128,6 @@ inline const char* forced_route(const gpu_policy& policy) { return policy.route_
 inline context_state& state_of(const gpu_policy& policy) { return *policy.state_; }
 
 inline host_policy policy_of(host_policy policy) { return policy; }
-inline gpu_policy policy_of(gpu_policy policy) { return policy; }
 
 }  // namespace detail
 }  // namespace warpfit

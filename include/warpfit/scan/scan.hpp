@@ -107,7 +107,7 @@ void scan_segments(const Policy& policy, In&& in, Offsets&& offsets, Out&& out,
     const auto starts = detail::input_of(offsets);
     const auto to = detail::output_span(out);
     detail::check_size(name, "out", to.size(), "in", from.size());
-    detail::check_scan(where, name, "in", from, "out", to, detail::regions_of("offsets", starts));
+    detail::check_scan(where, name, "in", from, "out", to, detail::regions_of_offsets(starts));
     detail::view_store store{where, name};
     detail::dispatch_scan<true>(
         where, name, store, from,

@@ -210,8 +210,7 @@ void context_memory::release(cudaStream_t stream) {
 // The context's stream may be gone by now, so it is not used. cudaFree waits for the device, and
 // after that anything can be freed on the side stream.
 bool context_memory::close() noexcept {
-  if (cudaFree(fixed_.release()) != cudaSuccess) cudaGetLastError();
-  const bool is_usable = cudaStreamSynchronize(side_stream()) == cudaSuccess;
+  const bool is_usable = cudaFree(fixed_.release()) == cudaSuccess;
   if (is_usable) await_destroyed_graphs();
   own_.free_idle(scratch_blocks::no_call, heap, side_stream());
   for (graph_memory& graph : graphs_) graph.scratch.free_foreign(heap, side_stream());

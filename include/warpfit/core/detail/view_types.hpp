@@ -50,8 +50,17 @@ struct first_view {
   Input input;
   late_count count;
   integer_array count_memory;
+  bool truncates;  // if not, a count above size() is an index_error
 
   std::int64_t size() const { return input.size(); }
+
+  region count_region() const {
+    region held = reads("a count", count_memory);
+    held.is_apart = true;
+    held.bound = truncates ? largest_count : size();
+    held.is_signed = count_memory.is_signed;
+    return held;
+  }
 };
 
 template <class F, class T>
@@ -212,8 +221,7 @@ std::int64_t width_of([[maybe_unused]] const Input& input) {
 template <class Input>
 auto regions_of([[maybe_unused]] const char* name, [[maybe_unused]] const Input& input) {
   if constexpr (is_first<Input>) {
-    return detail::joined(detail::regions_of(name, input.input),
-                          detail::apart(std::array{reads("a count", input.count_memory)}));
+    return detail::joined(detail::regions_of(name, input.input), std::array{input.count_region()});
   } else if constexpr (is_mapped<Input>) {
     return detail::regions_of(name, input.inputs);
   } else if constexpr (is_gathered<Input>) {
@@ -228,6 +236,16 @@ auto regions_of([[maybe_unused]] const char* name, [[maybe_unused]] const Input&
   } else {
     return std::array{detail::reads(name, input)};
   }
+}
+
+/// A count on offsets counts their segments, of which there is one less.
+template <class Offsets>
+auto regions_of_offsets(const Offsets& offsets) {
+  auto regions = detail::regions_of("offsets", offsets);
+  for (region& r : regions) {
+    if (r.bound != largest_count) r.bound = greater(r.bound - 1, 0);
+  }
+  return regions;
 }
 
 /// Whether each input has the element type of its output. Only the pointers' types matter.

@@ -8,7 +8,7 @@
 
 namespace warpfit::detail {
 
-/// check_layout, and that the policy can reach every region.
+/// check_layout, that the policy can reach every region, and that no count is above its bound.
 void check_arguments(gpu_policy policy, const char* operation, span<const region> regions);
 void check_arguments(host_policy policy, const char* operation, span<const region> regions);
 

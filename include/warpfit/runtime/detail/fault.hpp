@@ -2,13 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include <warpfit/core/config.hpp>
 
 namespace warpfit::detail {
 
 /// Within one call, faults of an earlier kind win, since they can cause the later ones.
-enum class fault_kind : int { offset, order, index, key, length, taken };
+enum class fault_kind : int { count, offset, order, index, key, length, taken, room, least_room };
 
 struct fault {
   const char* operation;
@@ -30,6 +31,7 @@ struct fault {
 struct fault_mailbox {
   unsigned sequence;  // odd while a kernel writes
   unsigned epoch;
+  unsigned long long call;
   fault found;
 };
 
@@ -66,6 +68,7 @@ __device__ __forceinline__ void record_on_device(fault_log* log, unsigned long l
       mailbox->sequence = sequence + 1;
       __threadfence_system();
       log->mailbox->found = found;
+      mailbox->call = shared_log->call;
       mailbox->epoch = log->epoch;
       __threadfence_system();
       mailbox->sequence = sequence + 2;
@@ -93,6 +96,10 @@ struct fault_reporter {
   }
 };
 
-[[noreturn]] void throw_fault(const fault& found);
+/// The message of its index_error.
+std::string describe(const fault& found);
+
+/// `origin` is added to the message.
+[[noreturn]] void throw_fault(const fault& found, const std::string& origin = {});
 
 }  // namespace warpfit::detail

@@ -111,6 +111,11 @@ struct factorize_call {
   integer_output found;
   bool is_ordered;
 
+  /// With more different keys than this, a route may give up, and so need no room for them. Then
+  /// the ids are garbage, and the count is a lower bound that is above this.
+  std::int64_t most_keys = largest_count;
+  bool* may_give_up = nullptr;  // on the host; such a route sets it
+
   WARPFIT_HOST_DEVICE std::int64_t size() const { return count.cut(ids.size); }
   WARPFIT_HOST_DEVICE void keep(std::int64_t position, std::int64_t id) const {
     if (id < room) keys.copy(position, id);

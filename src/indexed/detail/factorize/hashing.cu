@@ -5,6 +5,9 @@
 // kernels of those that are not needed leave at once. The first has a table that fits L2, and gives
 // up when that grows crowded. The second has one for the number of keys that Flajolet's HyperLogLog
 // estimates, and the last has the largest.
+//
+// The largest has room for the keys that the call must handle, and for those that the warps can
+// still put in after one has counted too many. So it never fills up, and every search ends.
 #include "indexed/detail/factorize/ordering.cuh"
 
 namespace warpfit::detail {
@@ -94,6 +97,7 @@ __device__ __forceinline__ unsigned long long count_new(const hash_table& table,
   if (lane_in_warp() == warp_lanes - 1) before = atomicAdd(&table.state->count, up_to);
   before = __shfl_sync(all_lanes, before, warp_lanes - 1);
   fits &= capacity >= table.next_capacity || 5 * before <= 3 * capacity;
+  fits &= before <= table.most_keys;
   return before + up_to - own;
 }
 
@@ -172,23 +176,8 @@ __global__ void store_count_kernel(const table_state* state, integer_output foun
 void factorize_by_hashing(gpu_call& gpu, const factorize_call& call) {
   const tiling chosen = gpu.choose_tiling({{256, batch}, whole_warps, exactly(batch)});
   const std::int64_t size = call.work();
-  const std::int64_t most = most_distinct(size, call.keys.bytes);
-  const std::int64_t in_l2 =
-      round_up(gpu.card().kept_in_l2_bytes / std::int64_t{sizeof(hash_slot)}, 2);
-  const std::int64_t capacity = round_up(greater(most + most / 4 + 1, lesser(2 * most, in_l2)), 2);
-  const auto [slots, states] =
-      gpu.scratch(room_for<hash_slot>{capacity + 2}, room_for<table_state>{3});
-  hash_table table{slots, capacity > in_l2 ? capacity : 0, states};
-  const id_ordering ordering{gpu, call, capacity};
-  auto* sketch = reinterpret_cast<unsigned*>(gpu.zeroed_words(registers / 2));
-
   const bool is_wide = call.keys.bytes > 8;
   const auto insert = is_wide ? insert_keys_kernel<true> : insert_keys_kernel<false>;
-  const auto one_wave = [&](auto kernel, int threads, std::int64_t items) {
-    return launch_config{
-        grid_dims{lesser(divide_up(items, threads), gpu.resident_blocks(kernel, threads))},
-        block_dims{threads}};
-  };
   const byte_count shared = bytes_of<open_search>(chosen.block_threads * batch);
   if (shared.value() > gpu.card().shared_bytes)
     refuse<path_refused>(call.name, "the kernel needs ", shared, " of shared memory");
@@ -196,6 +185,27 @@ void factorize_by_hashing(gpu_call& gpu, const factorize_call& call) {
       gpu.size_launch(chosen, tiles_for(size, chosen),
                       gpu.resident_blocks(insert, chosen.block_threads, shared), shared)
           .config;
+
+  const std::int64_t possible = most_distinct(size, call.keys.bytes);
+  const std::int64_t in_flight = (inserting.volume() + warp_lanes) * batch;
+  const bool may_give_up = call.most_keys < possible - in_flight;
+  const std::int64_t most = may_give_up ? call.most_keys + in_flight : possible;
+  const std::int64_t in_l2 =
+      round_up(gpu.card().kept_in_l2_bytes / std::int64_t{sizeof(hash_slot)}, 2);
+  const std::int64_t capacity = round_up(greater(most + most / 4 + 1, lesser(2 * most, in_l2)), 2);
+  const auto [slots, states] =
+      gpu.scratch(room_for<hash_slot>{capacity + 2}, room_for<table_state>{3});
+  hash_table table{slots, capacity > in_l2 ? capacity : 0, states,
+                   static_cast<unsigned long long>(may_give_up ? call.most_keys : possible)};
+  const id_ordering ordering{gpu, call, capacity};
+  auto* sketch = reinterpret_cast<unsigned*>(gpu.zeroed_words(registers / 2));
+  if (call.may_give_up != nullptr) *call.may_give_up = may_give_up;
+
+  const auto one_wave = [&](auto kernel, int threads, std::int64_t items) {
+    return launch_config{
+        grid_dims{lesser(divide_up(items, threads), gpu.resident_blocks(kernel, threads))},
+        block_dims{threads}};
+  };
   const auto attempt = [&](std::int64_t slots_at_most, unsigned* estimate,
                            const table_state* before) {
     gpu.overlapping().launch(clear_table_kernel,

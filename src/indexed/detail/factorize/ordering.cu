@@ -75,8 +75,10 @@ __global__ void number_slots_kernel(const __grid_constant__ factorize_call call,
 }
 
 template <class Id>
-__global__ void replace_slots_kernel(late_count count, span<Id> ids, const Id* of_slots) {
+__global__ void replace_slots_kernel(late_count count, span<Id> ids, const Id* of_slots,
+                                     const table_state* state) {
   await_earlier_kernel();
+  if (state->is_too_small != 0) return;  // some entries have no slot
   const std::int64_t size = count.cut(ids.size());
   constexpr std::int64_t tile = threads * batch;
   for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
@@ -126,7 +128,7 @@ void id_ordering::renumber(gpu_call& gpu, const factorize_call& call,
     using id = decltype(type);
     gpu.launch(replace_slots_kernel<id>, striding(divide_up(call.work(), batch)), call.count,
                span{static_cast<id*>(call.ids.data), call.ids.size},
-               static_cast<const id*>(of_slots_.data));
+               static_cast<const id*>(of_slots_.data), table.state);
   };
   call.ids.width == 8 ? replace(0ULL) : replace(0U);
 }

@@ -64,6 +64,7 @@ struct hash_table {
   hash_slot* slots;
   std::int64_t next_capacity;  // the largest that a later attempt could have; 0 if there is none
   table_state* state;
+  unsigned long long most_keys;  // a warp that counts more gives up
 
   /// The whole warp calls it. It finds the keys that `where` has, or puts them in. False in some
   /// lane if the table is too small.
