@@ -30,7 +30,7 @@ void draw_select(policy_test& t) {
   const bool waits = t.random.one_in(2);
   t.call([&](auto p) {
     const auto select = [&](auto... option) {
-      if (!waits) return wf::select(p, in, out, count, keep, option...);
+      if (!waits) return wf::select(p, in, out, count, keep, option..., wf::truncate);
       EXPECT_EQ(wf::select(p, in, out, keep, option...), matched);
     };
     if constexpr (Ordered) {

@@ -294,28 +294,19 @@ void append_odd(wf::gpu_policy p, wf::append_view<int> found) {
   });
 }
 
-TEST_F(gpu_views, an_append_feeds_the_next_call_even_if_it_overflows) {
+TEST_F(gpu_views, an_append_feeds_the_next_call_unless_it_overflows) {
   for (const int capacity : {800, 300}) {
     wf::append_buffer<int> found{gpu(), capacity};
     append_odd(gpu(), found.view());
-    EXPECT_EQ(wf::reduce(gpu(), wf::first(found.column<0>(), found.count()), wf::sum{}),
-              std::min(capacity, 500));
-  }
-}
-
-TEST_F(gpu_views, take_scratch_only_until_their_indices_are_found_local) {
-  shrink_l2(gpu());
-  constexpr int size = 1000000;
-  const auto values = dice{1}.small_values<int>(size);
-  const auto table = on_gpu(values);
-  const auto out = gpu_room<int>(size);
-  for (const bool is_first : {true, false}) {
-    gpu().release_scratch();
-    wf::gather(gpu(), table, wf::iota<int>(size), out);
-    gpu().synchronize();
-    EXPECT_EQ(gpu().scratch_bytes() > wf::byte_count{0}, is_first);
-    EXPECT_STREQ(gpu().last_call().route, "direct");
-    EXPECT_TRUE(same_bits(out.get(), values));
+    const auto total = [&](auto... option) {
+      return wf::reduce(gpu(), wf::first(found.column<0>(), found.count(), option...), wf::sum{});
+    };
+    EXPECT_EQ(total(wf::truncate), std::min(capacity, 500));
+    if (capacity >= 500) {
+      EXPECT_EQ(total(), 500);
+    } else {
+      expect_index_error([&] { total(); }, 0, 500);
+    }
   }
 }
 

@@ -65,8 +65,12 @@ void draw_columns(policy_test& t, std::index_sequence<K...> /*columns*/) {
   auto expected_ids = ids.get();
   std::tuple expected{get<K>(distinct).get()...};
   const auto run = [&](auto p, const auto& from) {
-    is_ordered ? wf::factorize(p, from, ids, wf::zip(get<K>(distinct)...), total)
-               : wf::factorize(p, from, ids, wf::zip(get<K>(distinct)...), total, wf::unordered);
+    const auto with = [&](auto... option) {
+      const auto to = wf::zip(get<K>(distinct)...);
+      is_ordered ? wf::factorize(p, from, ids, to, total, option...)
+                 : wf::factorize(p, from, ids, to, total, wf::unordered, option...);
+    };
+    room < found ? with(wf::truncate) : with();
   };
   const bool has_result = had_scratch([&] {
     t.call([&](auto p) {
@@ -174,6 +178,59 @@ TEST_F(gpu_factorize, is_replayed_on_other_keys) {
     std::vector<int> expected(distinct, size / distinct);
     expected.resize(size);
     EXPECT_TRUE(same_bits(counts.get(), expected));
+  }
+}
+
+// 2^26 keys, of which `distinct` differ. They come in order of their ids.
+wf::buffer<int> many_keys(wf::context& gpu, int distinct) {
+  wf::buffer<int> keys{gpu, 1 << 26};
+  wf::fill(gpu, keys, 0);
+  for (int64_t start = 0; start + distinct <= keys.size(); start += keys.size() / 4)
+    wf::copy(gpu, wf::iota<int>(distinct), wf::span{keys.data() + start, distinct});
+  return keys;
+}
+
+TEST_F(gpu_factorize, scratch_follows_the_room_for_the_keys) {
+  const wf::buffer<int> keys = many_keys(gpu(), 100);
+  wf::buffer<int> ids{gpu(), keys.size()};
+  const auto distinct = gpu_room<int>(100);
+  const auto found = gpu_room<int>(1);
+  gpu().limit_scratch(wf::byte_count{256 << 20});
+  wf::factorize(gpu(), keys, ids, distinct, found);
+  EXPECT_EQ(found.get()[0], 100);
+  EXPECT_EQ(wf::reduce(gpu(), ids, wf::sum{}), 4 * 4950);
+  EXPECT_EQ(wf::factorize(gpu(), keys, ids, distinct, wf::unordered), 100);
+  EXPECT_LE(gpu().scratch_bytes(), wf::byte_count{64 << 20});
+}
+
+TEST_F(gpu_factorize, a_call_that_waits_grows_its_table_to_the_keys) {
+  constexpr int distinct = 3000000;
+  const wf::buffer<int> keys = many_keys(gpu(), distinct);
+  wf::buffer<int> ids{gpu(), keys.size()};
+  wf::buffer<int> room{gpu(), keys.size()};
+  gpu().limit_scratch(wf::byte_count{320 << 20});
+  for (const int64_t size : {int64_t{0}, int64_t{100}, room.size()}) {
+    wf::fill(gpu(), ids, -1);
+    EXPECT_EQ(wf::factorize(gpu(), keys, ids, wf::first(room, size)), distinct);
+    EXPECT_TRUE(same_bits(download(ids), download(keys)));
+  }
+}
+
+TEST_F(gpu_factorize, a_table_that_is_too_small_gives_a_lower_bound) {
+  constexpr int distinct = 1 << 24;
+  const wf::buffer<int> keys = many_keys(gpu(), distinct);
+  wf::buffer<int> ids{gpu(), keys.size()};
+  const auto found = gpu_room<int>(1);
+  for (const int room : {100, 3000000, distinct - 1}) {
+    const auto kept = gpu_room<int>(room);
+    for (const bool is_ordered : {true, false}) {
+      wf::fill(gpu(), ids, -1);
+      is_ordered ? wf::factorize(gpu(), keys, ids, kept, found)
+                 : wf::factorize(gpu(), keys, ids, kept, found, wf::unordered);
+      EXPECT_THAT([&] { gpu().synchronize(); }, throws_saying<wf::index_error>("at least"));
+      EXPECT_GT(found.get()[0], room);
+      EXPECT_LE(found.get()[0], distinct);
+    }
   }
 }
 

@@ -72,8 +72,9 @@ void draw_take(policy_test& t) {
   t.with_either_width(indices.values, [&](const auto& named) {
     has_result = indices.run(wf::skip, [&](auto... option) {
       t.call([&](auto p) {
-        is_counted ? wf::gather_segments(p, in, starts, count.first(named), out, made, option...)
-                   : wf::gather_segments(p, in, starts, named, out, made, option...);
+        is_counted ? wf::gather_segments(p, in, starts, count.first(named), out, made, option...,
+                                         wf::truncate)
+                   : wf::gather_segments(p, in, starts, named, out, made, option..., wf::truncate);
       });
     });
   });
@@ -161,7 +162,9 @@ TEST_P(ragged, made_offsets_that_overflow_are_reported_at_the_first) {
   const auto offsets = put<int>({0, 1000000});
   const auto out = room<char>(2500000);
   const auto take = [&](const auto& made) {
-    call([&](auto p) { wf::gather_segments(p, bytes, offsets, wf::repeat(0, 2200), out, made); });
+    call([&](auto p) {
+      wf::gather_segments(p, bytes, offsets, wf::repeat(0, 2200), out, made, wf::truncate);
+    });
   };
   EXPECT_THAT([&] { take(room<int32_t>(2201)); },
               throws_saying<wf::index_error>("indices[2147] takes 1000000", "out_offsets"));

@@ -99,9 +99,11 @@ TEST_F(gpu_context, reports_the_earliest_failing_call_once_and_stays_usable) {
   const auto out = gpu_room<int>(4);
   for (int round = 0; round < 300; ++round) {
     wf::gather(gpu(), table, late, out);
-    wf::gather(gpu(), table, early, out);
     expect_index_error(
-        [&] { round % 2 == 0 ? gpu().synchronize() : void(wf::reduce(gpu(), table, wf::sum{})); },
+        [&] {
+          wf::gather(gpu(), table, early, out);
+          round % 2 == 0 ? gpu().synchronize() : void(wf::reduce(gpu(), table, wf::sum{}));
+        },
         3, 77);
     ASSERT_EQ(wf::reduce(gpu(), table, wf::sum{}), 45);
   }

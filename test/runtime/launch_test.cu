@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "runtime/driver.hpp"
 #include "support/guarded.hpp"
 
 namespace test {
@@ -211,6 +212,23 @@ TEST_F(gpu_launch, block_timer_times_each_block) {
   EXPECT_GE(times.mean_cycles, 1.5 * cycles);
   wf::launch(gpu(), wait_by_block, {grid_dims{12}, block_dims{1}}, timer.view(), 1);
   EXPECT_THAT([&] { timer.read(); }, throws_saying("room for 10 blocks"));
+}
+
+// A driver of CUDA 12.0 lacks the two functions that are hidden here.
+TEST_F(gpu_launch, needs_no_driver_that_names_kernels_or_their_parameters) {
+  auto& functions = const_cast<wf::detail::driver_functions&>(wf::detail::driver());
+  const wf::detail::driver_functions all = functions;
+  functions.function_name = nullptr;
+  functions.parameter_info = nullptr;
+  const auto out = gpu_room<int>(1);
+  cudaKernel_t kernel = nullptr;
+  EXPECT_EQ(cudaGetKernel(&kernel, store_bounded<96>), cudaSuccess);
+  EXPECT_NO_THROW(wf::launch(gpu(), kernel, {}, out.data(), short{7}));
+  EXPECT_EQ(wf::reduce(gpu(), out, wf::sum{}), 7);
+  const wf::launch_config too_large{grid_dims{1}, block_dims{128}};
+  EXPECT_THAT([&] { wf::launch(gpu(), kernel, too_large, out.data(), short{7}); },
+              throws_saying("a kernel", "96"));
+  functions = all;
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // Buffers and scratch under capture, and when memory runs out.
+#include "runtime/memory/buffer_pool.hpp"
 #include "support/guarded.hpp"
 
 namespace test {
@@ -6,13 +7,18 @@ namespace {
 
 class gpu_memory : public gpu_test {
  protected:
+  // By scratch and by buffers.
   static uint64_t pool_in_use() {
-    cudaMemPool_t pool = nullptr;
-    uint64_t used = 0;
+    cudaMemPool_t for_scratch = nullptr;
     EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
-    EXPECT_EQ(cudaDeviceGetDefaultMemPool(&pool, 0), cudaSuccess);
-    EXPECT_EQ(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used), cudaSuccess);
-    return used;
+    EXPECT_EQ(cudaDeviceGetDefaultMemPool(&for_scratch, 0), cudaSuccess);
+    uint64_t total = 0;
+    for (cudaMemPool_t pool : {for_scratch, wf::detail::buffer_pool::of(0)->keeping()}) {
+      uint64_t used = 0;
+      EXPECT_EQ(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used), cudaSuccess);
+      total += used;
+    }
+    return total;
   }
 };
 
@@ -42,7 +48,7 @@ TEST_F(gpu_memory, that_is_allocated_under_capture_can_be_used) {
     captured.replay();
     captured.replay();
     EXPECT_THAT(totals.get(), ::testing::ElementsAre(19 << 20, 300));
-    EXPECT_LE(pool_in_use(), before + (4 << 20));
+    EXPECT_LE(pool_in_use(), before + (6 << 20));  // one buffer, and the graph's workspace
   }
   own.gpu.release_scratch();
   EXPECT_EQ(pool_in_use(), before);

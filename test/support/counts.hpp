@@ -5,7 +5,7 @@
 
 namespace test {
 
-// A count of any width and sign, which may lie outside 0 to `bound`.
+// A count of any width and sign, which may lie outside 0 to `bound`. One above it truncates.
 class drawn_count {
  public:
   drawn_count(policy_test& t, int64_t bound)
@@ -20,10 +20,12 @@ class drawn_count {
 
   template <class In>
   auto first(const In& in) const {
-    return kind_ == 0 ? wf::first(in, narrow_)
-           : kind_ == 1
-               ? wf::first(in, wide_)
-               : wf::first(in, wf::span{reinterpret_cast<const uint64_t*>(wide_.data()), 1});
+    const auto cut_by = [&](const auto& count) {
+      return raw_ > value_ ? wf::first(in, count, wf::truncate) : wf::first(in, count);
+    };
+    return kind_ == 0   ? cut_by(narrow_)
+           : kind_ == 1 ? cut_by(wide_)
+                        : cut_by(wf::span{reinterpret_cast<const uint64_t*>(wide_.data()), 1});
   }
 
  private:
