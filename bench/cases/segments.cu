@@ -140,11 +140,9 @@ case_list segment_cases(int64_t n) {
   const int64_t size = at_least_one(n / 2);
   for (const int64_t length : {4, 32, 1024}) {
     add(concat("segments_sum_of_", length), {lengths::uniform, 2 * length}, size);
-    cases.back().former_name = concat("segments_mean_", length);
   }
   add("segments_power_law", {lengths::power_law, size}, size);
   add("segments_sum_in_8_parts", {lengths::equal, at_least_one(size / 8)}, size);
-  cases.back().former_name = "segments_8";
   add("segments_mostly_empty", {lengths::mostly_empty, 65536}, size);
   add("segments_few_of_4096", {lengths::equal, 4096}, at_least_one(n / 27));
   add("segments_of_rows_32", {lengths::uniform, 64}, at_least_one(n / 32), 32);

@@ -1,6 +1,5 @@
 #include "harness/runner.hpp"
 
-#include <regex.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -45,26 +44,6 @@ std::vector<std::string> every_route() {
   std::vector<std::string> names;
   for (const auto* route : wf::detail::routes::all) names.emplace_back(route->name);
   return names;
-}
-
-/// Whether the pattern of --benchmark_filter, negated or not, is found in a name.
-bool is_named_by_filter(const std::string& name) {
-  const std::string filter = benchmark::GetBenchmarkFilter();
-  regex_t pattern;
-  if (regcomp(&pattern, filter.c_str() + (filter[0] == '-' ? 1 : 0), REG_EXTENDED) != 0)
-    return false;
-  const bool is_found = regexec(&pattern, (name + "/manual_time").c_str(), 0, nullptr, 0) == 0;
-  regfree(&pattern);
-  return is_found;
-}
-
-/// A case that was renamed runs under its former name if the filter asks for that one only.
-std::string full_name(const bench_case& which, std::int64_t elements, const std::string& variant) {
-  const std::string rest = concat('/', elements, '/', variant);
-  const bool is_former = !which.former_name.empty() &&
-                         is_named_by_filter(which.former_name + rest) &&
-                         !is_named_by_filter(which.name + rest);
-  return (is_former ? which.former_name : which.name) + rest;
 }
 
 int one_wave(const wf::device_info& device, int block_threads) {
@@ -162,7 +141,7 @@ void runner::add(const bench_case& added, std::int64_t elements) {
   for (const variant& chosen : variants_of(added)) {
     // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it
     auto* registered = benchmark::RegisterBenchmark(
-        full_name(added, elements, chosen.name).c_str(),
+        concat(added.name, '/', elements, '/', chosen.name).c_str(),
         [this, shared, elements, chosen](benchmark::State& state) {
           try {
             run_variant(state, shared, elements, chosen);

@@ -127,7 +127,6 @@ struct bench_case {
   bool needs_gpu = false;
   std::vector<std::string> routes = {};  // to force, beside the paths
   std::string family = {};               // only for a point of the map, which gets a quick look
-  std::string former_name = {};          // which a filter may still use
 };
 
 using case_list = std::vector<bench_case>;

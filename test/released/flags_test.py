@@ -14,11 +14,28 @@ import numpy as np
 RELEASE = Path(os.environ["RELEASE"])
 PLOT = Path(__file__).parents[2] / "bench" / "plot.py"
 REAL_CASES = {"gather", "scatter", "scatter_add", "segments", "bags", "bags_weighted"}
+# The changelog's breaks: what a release calls a case, and what it is called now.
+RENAMED = {
+    "segments_mean_4": "segments_sum_of_4",
+    "segments_mean_32": "segments_sum_of_32",
+    "segments_mean_1024": "segments_sum_of_1024",
+    "segments_8": "segments_sum_in_8_parts",
+}
 
 
 def bench(*flags):
     command = [os.environ["BENCH"], *flags]
     return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def published_cases():
+    """The names in the columns headed Case, in the release's figures."""
+    figures = (RELEASE / "docs" / "performance.md").read_text()
+    for table in re.findall(r"(?:^\|.*\n)+", figures, re.MULTILINE):
+        header, *rows = ([cell.strip() for cell in row.split("|")] for row in table.splitlines())
+        if "Case" in header:
+            for row in rows:
+                yield from re.findall(r"^`(\w+)`", row[header.index("Case")])
 
 
 HAS_GPU = bench("--device=0", "--benchmark_list_tests").returncode == 0
@@ -52,9 +69,8 @@ class FlagsTest(unittest.TestCase):
         self.assertIn("unknown option", bench("--no-such-flag").stderr)
 
     def test_every_published_case_is_found_by_its_name(self):
-        figures = (RELEASE / "docs" / "performance.md").read_text()
-        cases = set(re.findall(r"^\| `(\w+)`", figures, re.MULTILINE)) - REAL_CASES
-        self.assertIn("segments_mean_4", cases)
+        cases = {RENAMED.get(case, case) for case in published_cases()} - REAL_CASES
+        self.assertIn("segments_power_law", cases)
         if not HAS_GPU:
             cases = {case for case in cases if not case.startswith("append_")}
         names = f"--benchmark_filter=^({'|'.join(cases)})/"
