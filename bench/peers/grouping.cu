@@ -43,17 +43,25 @@ __global__ void hash_with_atomics(wf::span<const key> keys, const float* values,
   atomicAdd(table.counts + slot, 1);
 }
 
+/// The count is an integer, since one key may have more rows than a float counts exactly.
+struct alignas(8) group_tally {
+  float sum;
+  int32_t count;
+};
+
 struct sum_and_count {
-  __host__ __device__ float2 operator()(float value) const { return {value, 1}; }
-  __host__ __device__ float2 operator()(float2 a, float2 b) const { return {a.x + b.x, a.y + b.y}; }
+  __host__ __device__ group_tally operator()(float value) const { return {value, 1}; }
+  __host__ __device__ group_tally operator()(group_tally a, group_tally b) const {
+    return {a.sum + b.sum, a.count + b.count};
+  }
 };
 
 struct store_group {
   groups out;
 
-  __device__ void operator()(int64_t k, float2 both) const {
-    out.sums[k] = both.x;
-    out.counts[k] = static_cast<int32_t>(both.y);
+  __device__ void operator()(int64_t k, group_tally both) const {
+    out.sums[k] = both.sum;
+    out.counts[k] = both.count;
   }
 };
 
