@@ -38,7 +38,8 @@ real_input load_with_notes(const options& given) {
 void add_real_cases(runner& run, const options& given) {
   const real_input input = load_with_notes(given);
   const auto rows = static_cast<double>(input.size() + input.table_rows) +
-                    static_cast<double>(input.offsets.size() + input.lists.size());
+                    static_cast<double>(input.offsets.size() + input.lists.size() +
+                                        2 * input.distinct_keys.size());
   require_memory(run, rows * (16 * static_cast<double>(input.width) + 48),
                  "these arrays, with their table and width,");
   for (const auto family : {real_cases, real_program_cases}) {

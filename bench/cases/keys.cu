@@ -117,14 +117,33 @@ void prepare_argmax(workload& w, int64_t size, int64_t bins, spread kind) {
 
 using key = std::uint64_t;
 
-/// A key has its number in the lower half, so that the check can find it. The hash table is told
+/// A drawn key has its number in its lower half.
+struct number_in_key {
+  __host__ __device__ int64_t operator()(key own) const {
+    return static_cast<int64_t>(own & UINT32_MAX);
+  }
+};
+
+/// A user's key is numbered by its place among the different ones. Any other gets their count.
+struct number_by_search {
+  wf::span<key> rising;
+
+  __host__ __device__ int64_t operator()(key own) const {
+    int64_t low = 0;
+    for (int64_t high = rising.size(); high - low > 1;) {
+      const int64_t middle = (low + high) / 2;
+      (rising[middle] <= own ? low : high) = middle;
+    }
+    return rising[low] == own ? low : rising.size();
+  }
+};
+
+/// The check finds a key's sums by its number, which is below `distinct`. The hash table is told
 /// how many there are, and that none is 0.
-void prepare_group_by(workload& w, int64_t size, int64_t distinct, spread kind, bool is_ordered) {
-  const auto numbers = drawn(size, distinct, kind)(w);
-  const auto keys = w.array<key>(size);
-  each(w, size, [=] __host__ __device__(int64_t i) {
-    keys[i] = (scramble(numbers[i]) | 1) << 32 | static_cast<key>(numbers[i]);
-  });
+template <class NumberOf>
+void prepare_group_by_on(workload& w, wf::span<key> keys, int64_t distinct, NumberOf number_of,
+                         bool is_ordered) {
+  const int64_t size = keys.size();
   const auto values = whole_values<float>(w, size, 1, 7);
   const int64_t slots = int64_t{2} << wf::detail::bits_of(distinct - 1);
   const auto ids = w.array<int32_t>(size);
@@ -146,14 +165,15 @@ void prepare_group_by(workload& w, int64_t size, int64_t distinct, spread kind, 
   w.peers["sort"] = [size, sort = group_by_sort(w, keys, values.data(), out)] { sort(size); };
 
   const auto sums = reference_sums(w, distinct, size, [=] __host__ __device__(int64_t i) {
-    return term{numbers[i], values[i]};
+    return term{number_of(keys[i]), values[i]};
   });
-  const auto counts = reference_sums(
-      w, distinct, size, [=] __host__ __device__(int64_t i) { return term{numbers[i], 1}; });
+  const auto counts = reference_sums(w, distinct, size, [=] __host__ __device__(int64_t i) {
+    return term{number_of(keys[i]), 1};
+  });
   const auto total = w.array<double>(1);
   const auto are_right = for_all(w, slots, [=] __host__ __device__(int64_t k) {
     if (k >= *out.found || out.keys[k] == 0) return true;
-    const auto number = static_cast<int64_t>(out.keys[k] & UINT32_MAX);
+    const int64_t number = number_of(out.keys[k]);
     add_term(total, {0, 1.0 * out.counts[k]});
     return number < distinct && out.sums[k] == sums[number] && out.counts[k] == counts[number];
   });
@@ -162,6 +182,15 @@ void prepare_group_by(workload& w, int64_t size, int64_t distinct, spread kind, 
     w.fill(total, 0.0);
     return are_right() && w.read(total.data()) == static_cast<double>(size);
   };
+}
+
+void prepare_group_by(workload& w, int64_t size, int64_t distinct, spread kind, bool is_ordered) {
+  const auto numbers = drawn(size, distinct, kind)(w);
+  const auto keys = w.array<key>(size);
+  each(w, size, [=] __host__ __device__(int64_t i) {
+    keys[i] = (scramble(numbers[i]) | 1) << 32 | static_cast<key>(numbers[i]);
+  });
+  prepare_group_by_on(w, keys, distinct, number_in_key{}, is_ordered);
 }
 
 struct add_narrow {
@@ -240,6 +269,20 @@ case_list key_cases(int64_t n) {
       at_least_one(n >> 12), 64);
   add("scatter_add_bf16_rows_64_sparse", {"atomics"}, prepare_narrow, at_least_one(n >> 11),
       at_least_one(n >> 6), 64);
+  return cases;
+}
+
+case_list real_key_cases(const real_input& input) {
+  const auto kept = std::make_shared<real_input>(input);
+  case_list cases;
+  for (const bool is_ordered : {false, true}) {
+    const auto prepare = [kept, is_ordered](workload& w) {
+      const wf::span<key> rising = w.upload(kept->distinct_keys);
+      prepare_group_by_on(w, w.upload(kept->keys), rising.size(), number_by_search{rising},
+                          is_ordered);
+    };
+    cases.push_back({is_ordered ? "group_by_ordered" : "group_by", prepare, {"sort", "hash"}});
+  }
   return cases;
 }
 

@@ -4,6 +4,7 @@
 namespace bench {
 
 case_list real_cases(const real_input& input) {
+  if (!input.keys.empty()) return real_key_cases(input);
   const integers indices = uploaded(input.indices);
   const integers targets = uploaded(input.scatter_indices());
   const integers offsets = uploaded(input.offsets);

@@ -34,7 +34,7 @@ class npy_reader {
   npy_array read(std::int64_t most_values) {
     read_header();
     const element type = parse_type();
-    npy_array array{parse_shape(), {}};
+    npy_array array{parse_shape(), {}, type.is_signed};
     const std::int64_t rows = array.shape[0];
     const std::int64_t columns = array.shape.size() == 2 ? array.shape[1] : 1;
     if (columns != 0 && rows > remaining_ / type.bytes / columns) {
@@ -50,12 +50,7 @@ class npy_reader {
     array.values.resize(static_cast<std::size_t>(rows * columns));
     for (std::int64_t i = 0; i < rows * columns; ++i) {
       const std::int64_t to = by_column ? i % rows * columns + i / rows : i;
-      const std::int64_t value = decode(data.data() + i * type.bytes, type);
-      if (value < 0 && !type.is_signed) {
-        fail("holds ", static_cast<std::uint64_t>(value), " at position ", to,
-             ", which is too large");
-      }
-      array.values[static_cast<std::size_t>(to)] = value;
+      array.values[static_cast<std::size_t>(to)] = decode(data.data() + i * type.bytes, type);
     }
     return array;
   }
@@ -98,9 +93,10 @@ class npy_reader {
     constexpr std::string_view magic = "\x93NUMPY";
     if (remaining_ == 0) fail("is empty");
     const std::string start = take(std::min<std::int64_t>(remaining_, magic.size()), "signature");
-    if (start.rfind("PK", 0) == 0) fail("is a zip or .npz archive; save one array with numpy.save");
+    if (start.rfind("PK", 0) == 0)
+      fail("is a zip or .npz archive; use numpy.save, or to_arrays.py for a sparse matrix");
     if (start != magic.substr(0, start.size()))
-      fail("is not a .npy file; write it with numpy.save");
+      fail("is not a .npy file; use numpy.save, or to_arrays.py for Matrix Market and CSV");
     const int version = static_cast<unsigned char>(take(2, "version")[0]);
     if (version < 1 || version > 3) fail("has format version ", version, "; 1 to 3 are supported");
     const int length_bytes = version == 1 ? 2 : 4;

@@ -18,6 +18,7 @@ class input_error : public std::runtime_error {
 struct npy_array {
   std::vector<std::int64_t> shape;   // one or two extents
   std::vector<std::int64_t> values;  // row-major, whatever the file's order
+  bool is_signed = true;  // if not, a value from 2^63 on has its bits, and reads negative
 };
 
 /// Reads any integer type and byte order, in format versions 1 to 3. `name` is for errors.

@@ -24,10 +24,12 @@ The map, which ends with a scoreboard:
   --seed=N               other sizes, strides and shares (default: 0)
 
 Your own arrays, in place of the built-in cases, or added to the map:
-  --indices=FILE.npy     indices, in one or two dimensions
+  --indices=FILE.npy     indices, lists of them, or an edge list (N by 2, or 2 by N)
   --table-rows=N         the size of their table (default: the largest index plus one)
   --offsets=FILE.npy     segment offsets; with --indices, the bags' offsets
   --width=N              floats in a row (default: 1)
+  --keys=FILE.npy        keys of up to 64 bits, for the group-by alone
+bench/to_arrays.py makes these from Matrix Market, CSV and SciPy's .npz.
 
 The STREAM suite alone:
   --order=classic|isolated
@@ -69,6 +71,9 @@ std::string parse_choice(const std::string& name, const std::string& text,
 }
 
 void check_combination(const options& o) {
+  if (o.keys && (o.indices || o.offsets || o.width || o.map)) {
+    throw input_error{"--indices, --offsets, --width and --map do not apply to --keys"};
+  }
   if (o.table_rows && !o.indices) throw input_error{"--table-rows goes with --indices"};
   if (o.width && !o.has_real_input()) throw input_error{"--width goes with --indices or --offsets"};
   if (o.seed && !o.map) throw input_error{"--seed goes with --map"};
@@ -78,7 +83,7 @@ void check_combination(const options& o) {
   if (o.map && o.elements.size() > 1) throw input_error{"with --map, --elements is one size"};
   if (!o.map && o.has_real_input() && (o.is_stream_only() || !o.elements.empty())) {
     throw input_error{
-        "--elements, --order, --type and --memory do not apply to --indices or --offsets"};
+        "--elements, --order, --type and --memory do not apply to --indices, --offsets or --keys"};
   }
 }
 
@@ -104,6 +109,7 @@ options parse_options(const std::vector<std::string>& arguments) {
        [&] { o.memory = parse_choice(name, value, {"device", "managed", "pinned", "system"}); }},
       {"--indices", [&] { o.indices = value; }},
       {"--offsets", [&] { o.offsets = value; }},
+      {"--keys", [&] { o.keys = value; }},
       {"--table-rows", [&] { o.table_rows = parse_number(name, value, 1, INT32_MAX); }},
       {"--width", [&] { o.width = parse_number(name, value, 1, INT32_MAX); }},
       {"--save-tuning", [&] { o.save_tuning = value; }},

@@ -22,6 +22,7 @@ struct options {
 
   std::optional<std::string> indices;
   std::optional<std::string> offsets;
+  std::optional<std::string> keys;
   std::optional<std::int64_t> table_rows;
   std::optional<std::int64_t> width;
 
@@ -29,7 +30,7 @@ struct options {
   std::optional<std::string> save_tuning;
   std::optional<std::string> load_tuning;
 
-  bool has_real_input() const { return indices || offsets; }
+  bool has_real_input() const { return indices || offsets || keys; }
   bool is_stream_only() const { return order || type || memory; }
 };
 

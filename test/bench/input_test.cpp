@@ -59,7 +59,6 @@ TEST(npy, names_what_is_wrong) {
       {npy("'<i4'", "(-1,)", "abcd"), "damaged header"},
       {npy("'<i4'", "(1, 1, 1)", "abcd"), "3 dimensions"},
       {npy("'<i4'", "()", "abcd"), "0 dimensions"},
-      {npy("'<u8'", "(1,)", std::string(8, '\xff')), "18446744073709551615"},
       {npy("'<i4'", "(1,)", "abcd", "False", 4), "version 4"},
       {"PK\x03\x04....", ".npz"},
       {"1,2,3\n", "not a .npy file"},
@@ -77,14 +76,18 @@ TEST(npy, names_what_is_wrong) {
 class own_arrays : public ::testing::Test {
  protected:
   void TearDown() override {
-    for (const auto& file : {given.indices, given.offsets})
+    for (const auto& file : {given.indices, given.offsets, given.keys})
       std::filesystem::remove(file.value_or(""));
   }
 
-  static std::string saved(const std::string& shape, const std::vector<char>& values) {
+  static std::string written(const std::string& bytes) {
     std::string file = ::testing::TempDir() + std::to_string(std::random_device{}()) + ".npy";
-    std::ofstream{file, std::ios::binary} << npy("'|i1'", shape, {values.begin(), values.end()});
+    std::ofstream{file, std::ios::binary} << bytes;
     return file;
+  }
+
+  static std::string saved(const std::string& shape, const std::vector<char>& values) {
+    return written(npy("'|i1'", shape, {values.begin(), values.end()}));
   }
 
   bench::options given;
@@ -124,6 +127,44 @@ TEST_F(own_arrays, two_rows_are_an_edge_list) {
               throws_saying<bench::input_error>("edge list"));
 }
 
+TEST_F(own_arrays, two_columns_are_an_edge_list) {
+  given.indices = saved("(3, 2)", {0, 5, 0, 6, 1, 7});
+  const bench::real_input input = bench::load_real_input(given);
+  EXPECT_THAT(input.indices, ElementsAre(0, 0, 1));
+  EXPECT_THAT(input.targets, ElementsAre(5, 6, 7));
+  EXPECT_EQ(input.list_length, 0);
+  EXPECT_THAT(input.notes, ElementsAre(HasSubstr("3 by 2, so it is taken as an edge list")));
+}
+
+TEST_F(own_arrays, two_by_two_has_an_edge_in_each_row) {
+  given.indices = saved("(2, 2)", {0, 5, 1, 6});
+  EXPECT_THAT(bench::load_real_input(given).targets, ElementsAre(5, 6));
+}
+
+TEST_F(own_arrays, keys_keep_their_groups_and_avoid_zero) {
+  given.keys = saved("(6,)", {0, -1, 1, 4, 0, 4});
+  const bench::real_input input = bench::load_real_input(given);
+  EXPECT_THAT(input.keys, ElementsAre(2, UINT64_MAX, 1, 4, 2, 4));
+  EXPECT_THAT(input.distinct_keys, ElementsAre(1, 2, 4, UINT64_MAX));
+  EXPECT_EQ(input.size(), 6);
+}
+
+TEST_F(own_arrays, keys_have_one_dimension) {
+  given.keys = saved("(2, 2)", {1, 2, 3, 4});
+  EXPECT_THAT([&] { bench::load_real_input(given); },
+              throws_saying<bench::input_error>("keys have one dimension"));
+}
+
+TEST_F(own_arrays, wide_indices_are_keys_unless_a_table_is_meant) {
+  given.indices = written(npy("'<u8'", "(1,)", std::string(8, '\xff')));
+  const bench::real_input input = bench::load_real_input(given);
+  EXPECT_THAT(input.keys, ElementsAre(UINT64_MAX));
+  EXPECT_THAT(input.notes, ElementsAre(HasSubstr("taken as keys")));
+  given.table_rows = 9;
+  EXPECT_THAT([&] { bench::load_real_input(given); },
+              throws_saying<bench::input_error>("18446744073709551615", "too large"));
+}
+
 TEST_F(own_arrays, that_are_too_large_are_refused_unread) {
   given.indices = saved("(100000000000,)", {});
   std::filesystem::resize_file(*given.indices, 100000001000);  // a hole, which takes no disk
@@ -149,6 +190,9 @@ TEST(options, are_parsed_or_named) {
     EXPECT_THAT([&] { bench::parse_options({bad.first}); },
                 throws_saying<bench::input_error>(bad.second));
   }
+  const std::vector<std::string> keys_on_the_map{"--keys=a", "--map"};
+  EXPECT_THAT([&] { bench::parse_options(keys_on_the_map); },
+              throws_saying<bench::input_error>("do not apply to --keys"));
 }
 
 TEST(tolerance, passes_an_expected_zero_and_fails_real_errors) {
