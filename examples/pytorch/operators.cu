@@ -1,4 +1,5 @@
 // The operators behind warpfit_torch.py. Values are float or double, and indices int64.
+#include <ATen/Context.h>
 #include <ATen/ops/empty.h>
 #include <torch/library.h>
 
@@ -78,7 +79,12 @@ Tensor by_index(const Tensor& values, const Tensor& index, int64_t size) {
   Tensor out = new_rows(values, size);
   on_values_of(values, [&](auto policy, auto zero) {
     using T = decltype(zero);
-    wf::reduce_by_index(policy, rows_of<T>(values), integers(index), rows_of<T>(out), Reducer{});
+    const auto reduce = [&](const auto& indices) {
+      wf::reduce_by_index(policy, rows_of<T>(values), indices, rows_of<T>(out), Reducer{});
+    };
+    // Atomics merge in any order, and a plan in a fixed one.
+    if (!at::globalContext().deterministicAlgorithms()) return reduce(integers(index));
+    reduce(wf::index_plan{policy, integers(index), size, wf::for_scatter});
   });
   return out;
 }

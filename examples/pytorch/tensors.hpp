@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
+#include <c10/core/GradMode.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
 
@@ -16,13 +17,22 @@ namespace warpfit_torch {
 
 namespace wf = warpfit;
 
-/// data_ptr refuses a tensor of another type.
+/// Refuses a tensor of another type, and one whose derivative would be lost: autograd cannot follow
+/// a pointer.
+template <class T>
+T* data_of(const at::Tensor& tensor) {
+  const bool is_tracked = c10::GradMode::is_enabled() && tensor.requires_grad();
+  TORCH_CHECK(!is_tracked && !tensor._fw_grad(0).defined(),
+              "warpfit: a bare operator has no derivative; call it from an autograd.Function");
+  return tensor.data_ptr<T>();
+}
+
 template <class T>
 wf::span<T> span_of(const at::Tensor& tensor) {
   TORCH_CHECK(tensor.dim() == 1 && tensor.is_contiguous(),
               "warpfit: expected a contiguous tensor of one dimension, not of shape ",
               tensor.sizes());
-  return {tensor.data_ptr<T>(), tensor.numel()};
+  return {data_of<T>(tensor), tensor.numel()};
 }
 
 template <class T>
@@ -30,7 +40,7 @@ wf::matrix_view<T> rows_of(const at::Tensor& tensor) {
   TORCH_CHECK(tensor.dim() == 2 && tensor.is_contiguous(),
               "warpfit: expected a contiguous tensor of two dimensions, not of shape ",
               tensor.sizes());
-  return wf::matrix(tensor.data_ptr<T>(), tensor.size(0), tensor.size(1));
+  return wf::matrix(data_of<T>(tensor), tensor.size(0), tensor.size(1));
 }
 
 inline wf::scratch_allocator caching_allocator() {

@@ -1,14 +1,17 @@
 """Bags, reduction by index and segment softmax for PyTorch, with gradients.
 
-Values are float32 or float64, and indices and offsets int64. Offsets include the last end.
+Values are float32 or float64, and indices and offsets int64. Gradients are of the first
+order and in reverse mode; any other derivative raises.
 """
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Protocol
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
+from torch.autograd.forward_ad import unpack_dual
 
 torch.ops.load_library(Path(__file__).parent / "build" / "libwarpfit_torch.so")
 ops = torch.ops.warpfit
@@ -23,6 +26,28 @@ class Saved(Protocol):
     def save_for_backward(self, *tensors: Tensor | None) -> None: ...
 
 
+Backward = Callable[[Saved, Tensor], tuple[Tensor | None, ...]]
+
+
+def first_order(backward: Backward) -> Backward:
+    """Refuses to differentiate a backward pass, whose operators autograd cannot see into.
+
+    PyTorch's once_differentiable is not enough: it lets the result pass as a constant if the
+    incoming gradient is one, and it ignores that gradient's tangent.
+    """
+
+    @wraps(backward)
+    def checked(saved: Saved, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        if torch.is_grad_enabled() or unpack_dual(gradient).tangent is not None:
+            raise NotImplementedError(
+                "warpfit: there is no second derivative, so a backward pass takes neither "
+                "create_graph=True nor a dual gradient"
+            )
+        return backward(saved, gradient)
+
+    return checked
+
+
 class Bags(torch.autograd.Function):
     @staticmethod
     def forward(
@@ -32,7 +57,7 @@ class Bags(torch.autograd.Function):
         return ops.bags(table, ids, offsets, weights)
 
     @staticmethod
-    @once_differentiable
+    @first_order
     def backward(saved: Saved, gradient: Tensor) -> tuple[Tensor | None, ...]:
         table, ids, offsets, weights = saved.saved_tensors
         gradient = gradient.contiguous()
@@ -40,7 +65,7 @@ class Bags(torch.autograd.Function):
         of_table = of_weights = None
         if saved.needs_input_grad[0]:
             # Each row of the table has a bag of the samples that named it.
-            order, starts = ops.group(ids.masked_fill(bag_of < 0, -1), len(table))
+            order, starts = ops.group(ids, len(table))
             of_table = ops.bags(
                 gradient, bag_of[order], starts, None if weights is None else weights[order]
             )
@@ -56,7 +81,7 @@ class SumByIndex(torch.autograd.Function):
         return ops.sum_by_index(values, index, size)
 
     @staticmethod
-    @once_differentiable
+    @first_order
     def backward(saved: Saved, gradient: Tensor) -> tuple[Tensor | None, ...]:
         return ops.gather(gradient.contiguous(), *saved.saved_tensors), None, None
 
@@ -69,12 +94,12 @@ class MaxByIndex(torch.autograd.Function):
         return highest
 
     @staticmethod
-    @once_differentiable
+    @first_order
     def backward(saved: Saved, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        """Ties share the gradient, as in PyTorch's amax."""
+        """Ties share the gradient, and a NaN gives NaN, as in PyTorch's amax."""
         values, index, highest = saved.saved_tensors
         wins = (values == ops.gather(highest, index)).to(values.dtype)
-        ties = ops.sum_by_index(wins, index, len(highest)).clamp_(min=1)
+        ties = ops.sum_by_index(wins, index, len(highest))
         return wins.mul_(ops.gather((gradient / ties).contiguous(), index)), None, None
 
 
@@ -86,7 +111,7 @@ class Softmax(torch.autograd.Function):
         return out
 
     @staticmethod
-    @once_differentiable
+    @first_order
     def backward(saved: Saved, gradient: Tensor) -> tuple[Tensor | None, ...]:
         out, offsets = saved.saved_tensors
         product = (out * gradient).contiguous()
@@ -97,10 +122,40 @@ def as_rows(values: Tensor) -> Tensor:
     return values.reshape(len(values), values.shape[1:].numel()).contiguous()
 
 
+def check_devices(*tensors: Tensor | None) -> None:
+    devices = sorted({str(tensor.device) for tensor in tensors if tensor is not None})
+    if len(devices) > 1:
+        raise ValueError(f"warpfit: the tensors must be on one device, but are on {devices}")
+
+
+def check_offsets(offsets: Tensor, size: int, advice: str) -> None:
+    """warpfit leaves out the entries that no segment covers, where PyTorch would not."""
+    if offsets.dim() != 1 or len(offsets) == 0:
+        raise ValueError(f"warpfit: offsets of shape {tuple(offsets.shape)} are not a list of ends")
+    are_whole = (offsets[0] == 0) & (offsets[-1] == size) & (offsets.diff() >= 0).all()
+    rule = f"warpfit: offsets must rise from 0 to {size}, the number of entries"
+    if offsets.is_cuda and torch.cuda.is_current_stream_capturing():
+        torch._assert_async(are_whole, rule)  # a capture cannot wait for the answer
+    elif not are_whole:
+        raise ValueError(f"{rule}, but are {offsets}; {advice}")
+
+
 def embedding_bag(
-    table: Tensor, ids: Tensor, offsets: Tensor, weights: Tensor | None = None
+    table: Tensor,
+    ids: Tensor,
+    offsets: Tensor,
+    weights: Tensor | None = None,
+    *,
+    include_last_offset: bool = True,
 ) -> Tensor:
-    """Row b is the sum of table[ids[k]] * weights[k], for k from offsets[b] to offsets[b + 1]."""
+    """Row b is the sum of table[ids[k]] * weights[k], for k from offsets[b] to offsets[b + 1].
+
+    With include_last_offset=False, which is PyTorch's default, the last bag ends with the ids.
+    """
+    check_devices(table, ids, offsets, weights)
+    if not include_last_offset:
+        offsets = torch.cat([offsets, offsets.new_full((1,), len(ids))])
+    check_offsets(offsets, len(ids), "if they lack the last end, pass include_last_offset=False")
     weights = None if weights is None else weights.contiguous()
     return Bags.apply(table.contiguous(), ids.contiguous(), offsets.contiguous(), weights)
 
@@ -109,6 +164,7 @@ def reduce_by_index(values: Tensor, index: Tensor, size: int, reduce: str = "sum
     """Entry k reduces the values whose index is k. If there are none it is 0, as in PyG."""
     if reduce not in ("sum", "mean", "max"):
         raise ValueError(f"reduce is {reduce!r}; it must be 'sum', 'mean' or 'max'")
+    check_devices(values, index)
     index = index.contiguous()
     out = (MaxByIndex if reduce == "max" else SumByIndex).apply(as_rows(values), index, size)
     if reduce != "sum":
@@ -119,6 +175,8 @@ def reduce_by_index(values: Tensor, index: Tensor, size: int, reduce: str = "sum
 
 def segment_softmax(scores: Tensor, offsets: Tensor) -> Tensor:
     """The softmax along the first dimension, within each segment."""
+    check_devices(scores, offsets)
+    check_offsets(offsets, len(scores), "they include the end of the last segment")
     return Softmax.apply(as_rows(scores), offsets.contiguous()).reshape(scores.shape)
 
 
