@@ -4,7 +4,7 @@ namespace warpfit::detail {
 namespace {
 
 constexpr int threads = 256;
-constexpr int batch = 8;
+constexpr int own_items = 8;
 
 __global__ void clear_firsts_kernel(const __grid_constant__ factorize_call call,
                                     first_appearances firsts) {
@@ -28,17 +28,17 @@ __global__ void __launch_bounds__(threads)
   const sum_reducer<std::int64_t> adds{};
   chain.for_each_tile([&](unsigned tile) {
     const std::int64_t words = firsts.words_for(call.size());
-    if (std::int64_t{tile} * threads * batch >= words) return false;
-    const std::int64_t own = (std::int64_t{tile} * threads + threadIdx.x) * batch;
-    int counts[batch];
+    if (std::int64_t{tile} * threads * own_items >= words) return false;
+    const std::int64_t own = (std::int64_t{tile} * threads + threadIdx.x) * own_items;
+    int counts[own_items];
     std::int64_t sum = 0;
 #pragma unroll
-    for (int k = 0; k < batch; ++k)
+    for (int k = 0; k < own_items; ++k)
       sum += counts[k] = own + k < words ? __popcll(firsts.bits[own + k]) : 0;
     sum = before_thread(adds, sum,
                         [&](std::int64_t total) { return chain.before(adds, tile, total); });
 #pragma unroll
-    for (int k = 0; k < batch; ++k) {
+    for (int k = 0; k < own_items; ++k) {
       if (own + k < words) firsts.before[own + k] = sum;
       sum += counts[k];
       if (own + k == words - 1) call.found.store(0, sum);
@@ -78,17 +78,17 @@ template <class Id>
 __global__ void replace_slots_kernel(late_count count, span<Id> ids, const Id* of_slots) {
   await_earlier_kernel();
   const std::int64_t size = count.cut(ids.size());
-  constexpr std::int64_t tile = threads * batch;
+  constexpr std::int64_t tile = threads * own_items;
   for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
     const spaced_at<std::int64_t> where{first, static_cast<int>(threadIdx.x), threads,
                                         static_cast<int>(lesser(size - first, tile))};
-    Id held[batch];
+    Id held[own_items];
 #pragma unroll
-    for (int k = 0; k < batch; ++k) held[k] = where.has(k) ? __ldcs(&ids[where(k)]) : 0;
+    for (int k = 0; k < own_items; ++k) held[k] = where.has(k) ? __ldcs(&ids[where(k)]) : 0;
 #pragma unroll
     for (Id& id : held) id = __ldg(of_slots + id);
 #pragma unroll
-    for (int k = 0; k < batch; ++k) {
+    for (int k = 0; k < own_items; ++k) {
       if (where.has(k)) __stcs(&ids[where(k)], held[k]);
     }
   }
@@ -104,8 +104,8 @@ id_ordering::id_ordering(gpu_call& gpu, const factorize_call& call, std::int64_t
       gpu.scratch(room_for<unsigned long long>{words}, room_for<std::int64_t>{words},
                   room_for<std::byte>{(capacity + 1) * call.ids.width});
   of_slots_ = {of_slots, capacity + 1, call.ids.width};
-  const tiled_launch tiled =
-      size_chain(gpu, {threads, batch}, divide_up(words, threads * batch), call.count.is_set());
+  const tiled_launch tiled = size_chain(gpu, {threads, own_items},
+                                        divide_up(words, threads * own_items), call.count.is_set());
   counting_ = tiled.config;
   chain_.emplace(gpu, tiled.schedule);
 }
@@ -124,7 +124,7 @@ void id_ordering::renumber(gpu_call& gpu, const factorize_call& call,
                            of_slots_);
   const auto replace = [&](auto type) {
     using id = decltype(type);
-    gpu.launch(replace_slots_kernel<id>, striding(divide_up(call.work(), batch)), call.count,
+    gpu.launch(replace_slots_kernel<id>, striding(divide_up(call.work(), own_items)), call.count,
                span{static_cast<id*>(call.ids.data), call.ids.size},
                static_cast<const id*>(of_slots_.data));
   };
