@@ -11,7 +11,7 @@ namespace {
 using example::attention_layer;
 using example::per_head;
 
-constexpr int width = 128;
+constexpr int feature_width = 128;
 constexpr int chunk = 64;  // the edges of a warp, in the balanced peer
 
 __device__ float leaky(float sum) { return fmaxf(sum, example::leak * sum); }
@@ -111,15 +111,15 @@ wf::span<per_head<Heads>> random_terms(workload& w, int64_t vertices, int seed) 
 template <int Heads>
 void prepare_attention(workload& w, const example::serial::csr& host) {
   const int64_t vertices = host.vertices();
-  const auto features = random_values<float>(w, vertices * width, 1);
+  const auto features = random_values<float>(w, vertices * feature_width, 1);
   const auto out = w.array<float>(features.size());
   const attention_layer<Heads> layer{{w.upload(host.offsets), w.upload(host.neighbours)},
-                                     wf::matrix(features, vertices, width),
+                                     wf::matrix(features, vertices, feature_width),
                                      random_terms<Heads>(w, vertices, 2),
                                      random_terms<Heads>(w, vertices, 3)};
   w.bytes = bytes_held(layer.g.offsets, layer.g.neighbours, features, out);
   w.on_gpu = [=](wf::gpu_policy gpu) {
-    example::attend(gpu, layer, wf::matrix(out, vertices, width));
+    example::attend(gpu, layer, wf::matrix(out, vertices, feature_width));
   };
   w.is_right =
       matches(w, out,
