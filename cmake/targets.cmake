@@ -1,19 +1,24 @@
+include(${CMAKE_CURRENT_LIST_DIR}/unity.cmake)
+
 # The language level and warnings of warpfit's own targets. None of it reaches a consumer.
 function(warpfit_own_target target)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF
     CUDA_EXTENSIONS OFF
+    OPTIMIZE_DEPENDENCIES ON # objects need not wait for the libraries that they will be linked with
     COMPILE_WARNING_AS_ERROR ${WARPFIT_WARNINGS_AS_ERRORS})
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-Xfatbin=-compress-all>")
 endfunction()
 
 # Each program or shared library that links an archive keeps its own copy to itself.
+# An archive holds every route, whatever its users leave out of their files.
 function(warpfit_archive target)
   warpfit_own_target(${target})
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+  target_compile_options(${target} PRIVATE -UWARPFIT_NO_LIBRARY_PATH)
 endfunction()
 
 function(warpfit_program target)
