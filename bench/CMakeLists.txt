@@ -1,18 +1,25 @@
 # The part that needs neither a GPU nor Google Benchmark, which the tests link too.
-add_library(warpfit_bench_input OBJECT
-  harness/npy.cpp harness/options.cpp harness/real_input.cpp harness/report.cpp
-  harness/scoreboard.cpp)
+file(GLOB input CONFIGURE_DEPENDS harness/*.cpp)
+list(FILTER input EXCLUDE REGEX "/runner\\.cpp$")
+add_library(warpfit_bench_input OBJECT)
 warpfit_own_target(warpfit_bench_input)
+warpfit_unity(warpfit_bench_input SOURCES ${input})
 target_include_directories(warpfit_bench_input PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(warpfit_bench_input PRIVATE warpfit_usual)
+target_link_libraries(warpfit_bench_input PRIVATE ${warpfit_bench_library})
 
-file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp cases/*.cu peers/*.cpp peers/*.cu
+# The cases of the group "sums" make the same calls, which on warpfit::core they compile only once.
+file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp cases/*.cu harness/*.cu peers/*.cpp peers/*.cu
      programs/*.cpp programs/*.cu)
-add_executable(warpfit_bench main.cpp harness/runner.cpp harness/integers.cu ${cases})
-warpfit_own_target(warpfit_bench)
-target_link_libraries(warpfit_bench PRIVATE
-  warpfit_usual warpfit_programs warpfit_bench_input benchmark::benchmark
+add_library(warpfit_bench_cases OBJECT)
+warpfit_own_target(warpfit_bench_cases)
+warpfit_unity(warpfit_bench_cases SOURCES ${cases} harness/runner.cpp main.cpp GROUPS
+  "sums=^cases/(bags|edges|keys|scatter_reduce|segments|views)\\.cu$" "others=^cases/.*\\.cu$")
+target_link_libraries(warpfit_bench_cases PUBLIC
+  ${warpfit_bench_library} warpfit_programs warpfit_bench_input benchmark::benchmark
   CUDA::cublas CUDA::cusparse)
+
+add_executable(warpfit_bench)
+target_link_libraries(warpfit_bench PRIVATE warpfit_bench_cases warpfit_programs warpfit_bench_input)
 set_target_properties(warpfit_bench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 # Google Benchmark wants a unit on this flag from 1.8 on, and refuses one before.
@@ -20,7 +27,7 @@ set(min_time 0.05s)
 if(benchmark_VERSION AND benchmark_VERSION VERSION_LESS 1.8)
   set(min_time 0.05)
 endif()
-set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS WARPFIT_BENCH_MIN_TIME="${min_time}")
+target_compile_definitions(warpfit_bench_cases PRIVATE WARPFIT_BENCH_MIN_TIME="${min_time}")
 
 if(PROJECT_IS_TOP_LEVEL)
   add_custom_target(compare COMMAND warpfit_bench USES_TERMINAL)

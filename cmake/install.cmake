@@ -1,7 +1,12 @@
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/warpfit)
 
-install(TARGETS warpfit EXPORT warpfit-targets)
+install(TARGETS warpfit_core EXPORT warpfit-targets)
+set(warpfit_exported warpfit::core)
+if(WARPFIT_PRECOMPILED)
+  string(APPEND warpfit_exported " warpfit::warpfit")
+  install(TARGETS warpfit EXPORT warpfit-targets)
+endif()
 install(EXPORT warpfit-targets NAMESPACE warpfit:: DESTINATION ${package_dir})
 install(DIRECTORY include/warpfit TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)

@@ -1,29 +1,5 @@
-file(GLOB_RECURSE usual_sources CONFIGURE_DEPENDS *.cpp *.cu)
-list(FILTER usual_sources EXCLUDE REGEX "/src/distributed/[^/]*$")
-
-# The reductions take minutes to compile, so each family's are cut into parts.
-set(archive_lists usual other)
-set(archive_parts 2)
-foreach(family reduce scan indexed)
-  list(FILTER usual_sources EXCLUDE REGEX "/src/${family}/archive.cu$")
-  foreach(list IN LISTS archive_lists)
-    string(COMPARE EQUAL ${list} usual is_usual)
-    foreach(number RANGE 1 ${archive_parts})
-      file(CONFIGURE OUTPUT ${family}_${list}_${number}.cu CONTENT "#define WARPFIT_LIST ${list}_reductions
-#define WARPFIT_IS_USUAL ${is_usual}
-#define WARPFIT_PART (${number} - 1)
-#define WARPFIT_PARTS ${archive_parts}
-#include \"${family}/archive.cu\"\n")
-      list(APPEND ${list}_sources ${CMAKE_CURRENT_BINARY_DIR}/${family}_${list}_${number}.cu)
-    endforeach()
-  endforeach()
-endforeach()
-
-# The benchmark links the first of these, and so does not wait for reductions that it never calls.
-add_library(warpfit_usual OBJECT ${usual_sources})
-add_library(warpfit STATIC $<TARGET_OBJECTS:warpfit_usual> ${other_sources})
-add_library(warpfit::warpfit ALIAS warpfit)
-foreach(target warpfit_usual warpfit)
+# What a target needs to compile against warpfit and to link it.
+function(warpfit_library target)
   warpfit_archive(${target})
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
@@ -39,7 +15,38 @@ foreach(target warpfit_usual warpfit)
     # nvcc's host compiler need not be the C++ compiler. Both g++ and clang know this spelling.
     target_compile_options(${target} PUBLIC $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=-fopenmp>)
   endif()
-endforeach()
+  if(WARPFIT_NO_LIBRARY_PATH)
+    target_compile_definitions(${target} INTERFACE WARPFIT_NO_LIBRARY_PATH)
+  endif()
+endfunction()
+
+# The core: the runtime, and the operations whose kernels do not depend on the caller's types.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
+list(FILTER sources EXCLUDE REGEX "^distributed/|/archive\\.cu$")
+add_library(warpfit_core_objects OBJECT)
+warpfit_library(warpfit_core_objects)
+target_compile_definitions(warpfit_core_objects PRIVATE WARPFIT_CORE_ONLY)
+warpfit_unity(warpfit_core_objects SOURCES ${sources} GROUPS
+  "runtime=^(core|sizing|runtime)/.*\\.cpp$"
+  "keys=^indexed/(detail/)?(factorize|group|histogram|index_plan|plan|scatter_reduce|sort).*\\.cu$"
+  "lists=^(append|ragged|reduce|scan)/.*\\.cu$")
+
+add_library(warpfit_core STATIC $<TARGET_OBJECTS:warpfit_core_objects>)
+add_library(warpfit::core ALIAS warpfit_core)
+warpfit_library(warpfit_core)
+set_target_properties(warpfit_core PROPERTIES EXPORT_NAME core)
+# A target that links both libraries, as through a dependency, has the precompiled calls.
+target_compile_definitions(warpfit_core INTERFACE
+  $<$<NOT:$<BOOL:$<TARGET_PROPERTY:WARPFIT_LINKS_PRECOMPILED>>>:WARPFIT_CORE_ONLY>)
+
+if(WARPFIT_PRECOMPILED)
+  include(precompiled.cmake)
+  add_library(warpfit STATIC $<TARGET_OBJECTS:warpfit_core_objects> $<TARGET_OBJECTS:warpfit_calls>)
+  add_library(warpfit::warpfit ALIAS warpfit)
+  warpfit_library(warpfit)
+  set_target_properties(warpfit PROPERTIES
+    COMPATIBLE_INTERFACE_BOOL WARPFIT_LINKS_PRECOMPILED INTERFACE_WARPFIT_LINKS_PRECOMPILED ON)
+endif()
 
 if(WARPFIT_DISTRIBUTED)
   add_subdirectory(distributed)

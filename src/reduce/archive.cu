@@ -20,6 +20,7 @@ struct reducing_calls<reduction<T, Tag, Out>> {
                 segments_call<row_source<T>, reducer, Out>>;
 };
 
-template const void* keep_in_archive<reducing_calls, WARPFIT_LIST, WARPFIT_PART, WARPFIT_PARTS>();
+template const void*
+keep_in_archive<reducing_calls, stock_reductions, WARPFIT_PART, WARPFIT_PARTS>();
 
 }  // namespace warpfit::detail

@@ -1,4 +1,4 @@
-// The archive's scans. CMake compiles this file once for each part of the list.
+// The archive's scans.
 #include <warpfit/scan/scan.hpp>
 
 #include "runtime/precompile.cuh"
@@ -15,6 +15,6 @@ struct scanning_calls<reduction<T, Tag, Out>> {
   using type = type_list<call<false>, call<true>>;
 };
 
-template const void* keep_in_archive<scanning_calls, WARPFIT_LIST, WARPFIT_PART, WARPFIT_PARTS>();
+template const void* keep_in_archive<scanning_calls, stock_reductions>();
 
 }  // namespace warpfit::detail

@@ -1,4 +1,4 @@
-// What libwarpfit.a holds, beside the operations that only move bytes.
+// The calls that libwarpfit.a holds beside the core.
 #pragma once
 
 #include <cstdint>
@@ -12,23 +12,15 @@ namespace warpfit::detail {
 template <class T, class Tag, class Out = T>
 struct reduction {};
 
-template <class... As, class... Bs>
-type_list<As..., Bs...> joined_lists(type_list<As...> first, type_list<Bs...> second);
-
-// The stock reductions are in every reducing operation, and the sums in dot too. The benchmark
-// needs only the usual ones.
+/// In every reducing operation, and the sums in dot too.
 // clang-format off
-using usual_reductions = type_list<
-    reduction<double, sum>, reduction<std::int32_t, sum>, reduction<float, maximum>,
-    reduction<double, maximum>,
-    reduction<std::int32_t, sum, std::int64_t>,
-    reduction<float, sum>>;
-using other_reductions = type_list<
-    reduction<double, minimum>,
-    reduction<std::int32_t, minimum>, reduction<std::int32_t, maximum>,
-    reduction<std::int64_t, sum>, reduction<std::int64_t, minimum>, reduction<std::int64_t, maximum>,
-    reduction<float, minimum>>;
-using stock_reductions = decltype(joined_lists(usual_reductions{}, other_reductions{}));
+using stock_reductions = type_list<
+    reduction<float, sum>, reduction<double, sum>, reduction<std::int32_t, sum>,
+    reduction<std::int64_t, sum>, reduction<std::int32_t, sum, std::int64_t>,
+    reduction<float, minimum>, reduction<double, minimum>, reduction<std::int32_t, minimum>,
+    reduction<std::int64_t, minimum>,
+    reduction<float, maximum>, reduction<double, maximum>, reduction<std::int32_t, maximum>,
+    reduction<std::int64_t, maximum>>;
 
 /// In gather_reduce, with weights in float or in the table's type, and in scatter_reduce.
 using stock_bags = type_list<
@@ -42,5 +34,15 @@ using stock_streams = type_list<float, double>;
 /// A family specialises this for its calls, from the lists above.
 template <class Call>
 inline constexpr bool is_precompiled = false;
+
+/// Whether this file can leave the call's kernels to the linker. The target warpfit::core defines
+/// the macro, since libwarpfit_core.a holds none of the listed calls.
+#ifdef WARPFIT_CORE_ONLY
+template <class Call>
+static constexpr bool is_linked = false;
+#else
+template <class Call>
+static constexpr bool is_linked = is_precompiled<Call>;
+#endif
 
 }  // namespace warpfit::detail

@@ -38,7 +38,10 @@ void dispatch_precompiled(gpu_policy policy, const Call& call);
 
 template <class Call>
 constexpr void refuse_without_nvcc() {
-  static_assert(never<Call>,
+  static_assert(!is_precompiled<Call>,
+                "warpfit: warpfit::core has no kernels for this call; compile this file with nvcc, "
+                "or link warpfit::warpfit");
+  static_assert(is_precompiled<Call>,
                 "warpfit: these types or this functor are not precompiled in libwarpfit.a; "
                 "compile this file with nvcc, or use wf::host");
 }
@@ -72,7 +75,7 @@ void dispatch_in_place(gpu_policy policy, const Call& call) {
 
 template <class Call>
 void dispatch([[maybe_unused]] gpu_policy policy, [[maybe_unused]] const Call& call) {
-  if constexpr (is_precompiled<Call>) {
+  if constexpr (is_linked<Call>) {
     detail::dispatch_precompiled(policy, call);
   } else {
 #ifdef __CUDACC__

@@ -59,7 +59,7 @@ ranking rank_scatters(const window_choice& windowed, bool repays_sorting);
 void dispatch_columns(gpu_policy policy, const char* name, const scatter_columns& columns,
                       std::string (*signature)(const scatter_columns&));
 
-/// Defined in src/indexed/archive.cu, and instantiated there.
+/// Defined in src/indexed/detail/scatter_reduce/archive.cu, and instantiated there.
 template <class Call>
 scatter_steps precompiled_steps();
 

@@ -33,7 +33,7 @@ scatter_steps steps_in_place() {
 template <class Call>
 scatter_column column_with_steps(const Call& call) {
   scatter_column column = call.column();
-  if constexpr (is_precompiled<Call>) {
+  if constexpr (is_linked<Call>) {
     column.steps = detail::precompiled_steps<Call>();
   } else {
 #ifdef __CUDACC__

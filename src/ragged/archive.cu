@@ -1,3 +1,4 @@
+// The archive's softmax.
 #include <warpfit/ragged/softmax_segments.hpp>
 
 #include "runtime/precompile.cuh"
