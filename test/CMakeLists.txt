@@ -6,13 +6,13 @@ foreach(type RELEASE RELWITHDEBINFO MINSIZEREL)
   string(REGEX REPLACE "-O[0-9s]" "" CMAKE_CUDA_FLAGS_${type} "${CMAKE_CUDA_FLAGS_${type}}")
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS
-  support/*.cpp core/*.cpp core/*.cu sizing/*.cpp runtime/*.cpp runtime/*.cu parts/*.cpp
-  elementwise/*.cpp elementwise/*.cu
-  reduce/*.cpp reduce/*.cu scan/*.cpp scan/*.cu append/*.cpp append/*.cu
-  indexed/*.cpp indexed/*.cu ragged/*.cpp ragged/*.cu bench/*.cpp bench/*.cu
-  distributed/ownership_test.cpp)
-warpfit_program(warpfit_tests ${sources})
+# The folders that are left out hold programs of their own.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp */*.cu)
+list(FILTER sources EXCLUDE REGEX "^(docs|fuzz|misuse|package|programs|released)/|^distributed/.*\\.cu$")
+warpfit_program(warpfit_tests)
+warpfit_unity(warpfit_tests SOURCES ${sources} GROUPS
+  "indexed=^(indexed|ragged)/" "sums=^(append|reduce|scan)/"
+  "forms=^forms/.*\\.cpp$" "runtime=^runtime/.*\\.cpp$")
 target_include_directories(warpfit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(warpfit_tests PRIVATE warpfit_bench_input GTest::gmock GTest::gtest_main)
 target_precompile_headers(warpfit_tests PRIVATE
