@@ -32,8 +32,8 @@ add_test(NAME bench.mistyped_option COMMAND warpfit_bench --indicies=a.npy)
 set_tests_properties(bench.mistyped_option PROPERTIES WILL_FAIL ON)
 
 if(WARPFIT_DISTRIBUTED)
-  warpfit_program(warpfit_rank_tests distributed/ranks_test.cu
-                  support/dice.cpp support/gpu.cpp support/guarded.cpp)
+  warpfit_program(warpfit_rank_tests distributed/ranks_test.cu)
+  warpfit_unity(warpfit_rank_tests SOURCES support/dice.cpp support/gpu.cpp support/guarded.cpp)
   target_include_directories(warpfit_rank_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples
                              ${PROJECT_SOURCE_DIR}/bench)
   target_link_libraries(warpfit_rank_tests PRIVATE GTest::gmock GTest::gtest)
