@@ -1,7 +1,7 @@
 # Compiles the C++ in the README and the manual. A block with a main() is a program, and must print
-# what its comment says. One with comments of the form "// expression: values" is a worked example:
-# it is run, and they are checked. The other blocks are functions, which are only compiled; each
-# page's share a namespace.
+# what its comment says: as a .cu file on warpfit::core and, if it is plain C++, on warpfit::warpfit too.
+# One with comments of the form "// expression: values" is a worked example: it is run, and they are
+# checked. The other blocks are functions, which are only compiled; each page's share a namespace.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set(functions "#include <warpfit/warpfit.hpp>\nnamespace wf = warpfit;\n")
 set(worked "#include \"shown.hpp\"\n")
@@ -11,6 +11,16 @@ else()
   list(FILTER pages EXCLUDE REGEX "distributed.md$")
 endif()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+
+function(docs_program target extension library)
+  file(CONFIGURE OUTPUT ${target}.${extension} CONTENT "@block@" @ONLY)
+  add_executable(${target} ${CMAKE_CURRENT_BINARY_DIR}/${target}.${extension})
+  warpfit_own_target(${target})
+  target_link_libraries(${target} PRIVATE ${library})
+  add_test(NAME ${target} COMMAND ${target})
+  set_tests_properties(${target} PROPERTIES
+    PASS_REGULAR_EXPRESSION "^${printed}\n$" SKIP_REGULAR_EXPRESSION "no usable GPU")
+endfunction()
 
 foreach(page IN LISTS pages)
   cmake_path(GET page STEM name)
@@ -23,15 +33,11 @@ foreach(page IN LISTS pages)
     string(SUBSTRING "${CMAKE_MATCH_1}" ${end} -1 rest)
     math(EXPR number "${number} + 1")
     if(block MATCHES "int main\\(.*// prints: ([^\n]*)")
-      set(printed "^${CMAKE_MATCH_1}\n$")
-      set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
-      if(block MATCHES "__device__")
-        cmake_path(REPLACE_EXTENSION source cu)
+      set(printed "${CMAKE_MATCH_1}")
+      docs_program(${name}_core cu warpfit::core)
+      if(NOT block MATCHES "__device__")
+        docs_program(${name} cpp warpfit::warpfit)
       endif()
-      file(CONFIGURE OUTPUT ${source} CONTENT "@block@" @ONLY)
-      warpfit_program(${name} ${source})
-      add_test(NAME ${name} COMMAND ${name})
-      set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION ${printed} SKIP_REGULAR_EXPRESSION "no usable GPU")
     elseif(block MATCHES "\n// [^ \n]+: ")
       string(REGEX REPLACE "\n// ([^ \n]+): ([^\n]*)" "\nEXPECT_EQ(shown(\\1), without_bars(\"\\2\"));" block "${block}")
       string(APPEND worked "TEST(${name}, block_${number}) {\n${block}}\n")
