@@ -17,6 +17,8 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   wf::fill(gpu, values, 0);
 #if defined(NOT_PRECOMPILED)  // compile this file with nvcc
   wf::reduce(gpu, wf::span<short>{}, wf::sum{});
+#elif defined(WARPFIT_CORE_ONLY)   // or link warpfit::warpfit
+  wf::reduce(gpu, values, wf::sum{});
 #elif defined(CONST_OUTPUT)        // an output must not be const
   wf::gather(gpu, values, indices, wf::span<const float>{values});
 #elif defined(LACKS_MEMBER)        // the reducer lacks .state merge
