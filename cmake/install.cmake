@@ -34,6 +34,8 @@ install(FILES ${PROJECT_BINARY_DIR}/warpfit-config.cmake
               ${PROJECT_BINARY_DIR}/warpfit-config-version.cmake DESTINATION ${package_dir})
 
 if(PROJECT_IS_TOP_LEVEL)
+  list(JOIN CMAKE_CUDA_ARCHITECTURES _ cards)
+  set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-cuda${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}-sm${cards})
   set(CPACK_GENERATOR TGZ)
   set(CPACK_STRIP_FILES ON)
   include(CPack)
