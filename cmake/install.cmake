@@ -1,7 +1,12 @@
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/warpfit)
 
-install(TARGETS warpfit EXPORT warpfit-targets)
+install(TARGETS warpfit_core EXPORT warpfit-targets)
+set(warpfit_exported warpfit::core)
+if(WARPFIT_PRECOMPILED)
+  string(APPEND warpfit_exported " warpfit::warpfit")
+  install(TARGETS warpfit EXPORT warpfit-targets)
+endif()
 install(EXPORT warpfit-targets NAMESPACE warpfit:: DESTINATION ${package_dir})
 install(DIRECTORY include/warpfit TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
@@ -29,6 +34,8 @@ install(FILES ${PROJECT_BINARY_DIR}/warpfit-config.cmake
               ${PROJECT_BINARY_DIR}/warpfit-config-version.cmake DESTINATION ${package_dir})
 
 if(PROJECT_IS_TOP_LEVEL)
+  list(JOIN CMAKE_CUDA_ARCHITECTURES _ cards)
+  set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-cuda${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}-sm${cards})
   set(CPACK_GENERATOR TGZ)
   set(CPACK_STRIP_FILES ON)
   include(CPack)
