@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include <warpfit/core/word.hpp>
+#include <warpfit/parts/tiles/store_library.cuh>
+
 namespace warpfit::detail {
 namespace {
 

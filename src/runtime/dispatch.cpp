@@ -52,7 +52,9 @@ class dispatcher {
       : state_{state_of(policy)},
         call_{call},
         card_{thresholds_for(state_.device, call.architectures)},
-        ranked_{call.rank(call.call, card_)} {}
+        ranked_{call.rank(call.call, card_)} {
+    if (!call.has_library_path) ranked_.rule_out(path::library);
+  }
 
   void run_automatic(gpu_policy policy) {
     const char* reason = "the default for these types and sizes";
@@ -71,6 +73,7 @@ class dispatcher {
   void run(gpu_policy policy, const char* reason) {
     if (try_routes(policy, reason)) return;
     if (first_refusal_) std::rethrow_exception(first_refusal_);
+    if (!call_.has_library_path && asks_for_library(policy)) refuse_library_path(call_.name);
     std::string names;
     for (const auto& [way, can_run] : ranked_) {
       if (can_run) names += concat(names.empty() ? "" : ", ", way->name);
@@ -85,6 +88,12 @@ class dispatcher {
   }
 
  private:
+  bool asks_for_library(gpu_policy policy) const {
+    const char* forced = forced_route(policy);
+    const ranking::entry* named = forced != nullptr ? ranked_.find(forced) : nullptr;
+    return (named != nullptr ? named->way->path : policy.path()) == path::library;
+  }
+
   bool allows(gpu_policy policy, const route& way) const {
     if (way.is_on_request && !is_request_) return false;
     if (const char* forced = forced_route(policy)) return way.is(forced);
@@ -158,6 +167,12 @@ class dispatcher {
 };
 
 }  // namespace
+
+void refuse_library_path(const char* operation) {
+  refuse<path_refused>(operation,
+                       "this call was compiled with WARPFIT_NO_LIBRARY_PATH, which leaves out its "
+                       "Thrust/CUB routes; pass the context itself or custom()");
+}
 
 void dispatch_erased(gpu_policy policy, const erased_call& call) {
   const nsight_range range{call.name};

@@ -11,6 +11,8 @@
 #include <warpfit/runtime/detail/read_back.hpp>
 #ifdef __CUDACC__
 #include <warpfit/append/detail/select_custom.cuh>
+#endif
+#ifdef WARPFIT_WITH_LIBRARY_PATH
 #include <warpfit/append/detail/select_library.cuh>
 #endif
 
@@ -73,7 +75,9 @@ struct runner<select_call<Source, Choice>> {
 
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const select_call<Source, Choice>& call) {
+#ifdef WARPFIT_WITH_LIBRARY_PATH
     if (gpu.takes(routes::cub_select)) return detail::select_with_cub(gpu, call);
+#endif
     detail::select_in_tiles(gpu, call);
   }
 #endif

@@ -1,4 +1,5 @@
-// What differs between nvcc and a plain C++ compiler. These macros are internal.
+// What differs between nvcc and a plain C++ compiler. These macros are internal, except that a user
+// may define WARPFIT_NO_LIBRARY_PATH.
 #pragma once
 
 #ifdef __CUDACC__
@@ -36,6 +37,14 @@
 #define WARPFIT_HOST_SYSTEM serial
 #endif
 
+// Whether the calls that this file compiles have their Thrust/CUB routes.
+#if defined(__CUDACC__) && !defined(WARPFIT_NO_LIBRARY_PATH)
+#define WARPFIT_WITH_LIBRARY_PATH
+#define WARPFIT_ABI_PREFIX abi_
+#else
+#define WARPFIT_ABI_PREFIX abi_custom_
+#endif
+
 #define WARPFIT_JOIN_16(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) \
   a##b##_##c##d##e##f##g##h##i##j##k##l##m##n##o##p
 #define WARPFIT_JOIN(...) WARPFIT_JOIN_16(__VA_ARGS__, , , , , , , , , , , , , , )
@@ -50,9 +59,11 @@
 // An exception's type is the same in all of them.
 #define WARPFIT_SHARED __attribute__((visibility("default")))
 
-// The inline namespace of every template whose body depends on the compiler, the architecture list
-// or OpenMP, such as abi_omp_800900. Without it, link order would pick one body for all files.
-#define WARPFIT_ABI WARPFIT_JOIN(abi_, WARPFIT_HOST_SYSTEM, WARPFIT_TARGETS) WARPFIT_LOCAL
+// The inline namespace of every template whose body depends on the compiler, the architecture list,
+// the library path or OpenMP, such as abi_omp_800900. Without it, link order would pick one body
+// for all files.
+#define WARPFIT_ABI \
+  WARPFIT_JOIN(WARPFIT_ABI_PREFIX, WARPFIT_HOST_SYSTEM, WARPFIT_TARGETS) WARPFIT_LOCAL
 
 // The same for a function whose body depends on the file's default stream.
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM

@@ -4,6 +4,9 @@
 #ifdef __CUDACC__
 #include <warpfit/elementwise/detail/for_each_gpu.cuh>
 #endif
+#ifdef WARPFIT_WITH_LIBRARY_PATH
+#include <warpfit/elementwise/detail/for_each_library.cuh>
+#endif
 
 namespace warpfit {
 namespace detail {
@@ -17,7 +20,14 @@ struct runner<for_each_call<Rank, F>> {
 
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const for_each_call<Rank, F>& call) {
-    detail::for_each_on_gpu(gpu, call, gpu.takes(routes::cub_for));
+    detail::with_position_for(call.size, [&](auto size) {
+      using position = decltype(size);
+#ifdef WARPFIT_WITH_LIBRARY_PATH
+      if (gpu.takes(routes::cub_for))
+        return detail::for_each_with_cub(gpu, size, flattened<Rank, F, position>{call});
+#endif
+      detail::for_each_in_tiles<position>(gpu, call);
+    });
   }
 #endif
 };

@@ -8,6 +8,9 @@
 #ifdef __CUDACC__
 #include <warpfit/elementwise/detail/transform_gpu.cuh>
 #endif
+#ifdef WARPFIT_WITH_LIBRARY_PATH
+#include <warpfit/elementwise/detail/transform_library.cuh>
+#endif
 
 namespace warpfit {
 namespace detail {
@@ -21,7 +24,9 @@ struct runner<transform_call<F, In, Out>> {
 
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const transform_call<F, In, Out>& call) {
+#ifdef WARPFIT_WITH_LIBRARY_PATH
     if (gpu.takes(routes::cub_transform)) return detail::transform_with_cub(gpu, call);
+#endif
     detail::transform_in_tiles(gpu, call);
   }
 #endif

@@ -6,6 +6,8 @@
 #include <warpfit/runtime/detail/arguments.hpp>
 #ifdef __CUDACC__
 #include <warpfit/ragged/detail/softmax_custom.cuh>
+#endif
+#ifdef WARPFIT_WITH_LIBRARY_PATH
 #include <warpfit/ragged/detail/softmax_library.cuh>
 #endif
 
@@ -22,9 +24,11 @@ struct runner<softmax_call<T, Out, Cells>> {
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const softmax_call<T, Out, Cells>& call) {
     if (call.offsets.count == 0 || call.out.columns == 0) return check_offsets(gpu, call.offsets);
+#ifdef WARPFIT_WITH_LIBRARY_PATH
     if constexpr (!softmax_call<T, Out, Cells>::has_view) {
       if (gpu.takes(routes::cub_for)) return detail::softmax_with_cub(gpu, call);
     }
+#endif
     detail::softmax_in_chunks(gpu, call);
   }
 #endif

@@ -11,6 +11,8 @@
 #include <warpfit/runtime/detail/read_back.hpp>
 #ifdef __CUDACC__
 #include <warpfit/reduce/detail/reduce_custom.cuh>
+#endif
+#ifdef WARPFIT_WITH_LIBRARY_PATH
 #include <warpfit/reduce/detail/reduce_library.cuh>
 #endif
 
@@ -26,7 +28,9 @@ struct runner<reduce_call<Source, Reducer, Out>> {
 
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& call) {
+#ifdef WARPFIT_WITH_LIBRARY_PATH
     if (gpu.takes(routes::cub_reduce)) return detail::reduce_with_cub(gpu, call);
+#endif
     if constexpr (commutes<Reducer>) {
       detail::reduce_in_tiles(gpu, call);
     } else {

@@ -8,6 +8,8 @@
 #include <warpfit/scan/detail/host.hpp>
 #ifdef __CUDACC__
 #include <warpfit/scan/detail/custom.cuh>
+#endif
+#ifdef WARPFIT_WITH_LIBRARY_PATH
 #include <warpfit/scan/detail/library.cuh>
 #endif
 
@@ -40,7 +42,9 @@ struct runner<scan_call<Source, Reducer, Out, Segmented>> {
 
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const call_type& call) {
+#ifdef WARPFIT_WITH_LIBRARY_PATH
     if (gpu.takes(routes::cub_scan)) return detail::scan_with_cub(gpu, call);
+#endif
     detail::scan_in_tiles(gpu, call);
   }
 #endif

@@ -1,6 +1,7 @@
 // The views that a file without nvcc can use.
 #include <warpfit/core/word.hpp>
 #include <warpfit/parts/sources/view_store.hpp>
+#include <warpfit/parts/tiles/store_library.cuh>
 
 namespace warpfit::detail {
 namespace {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <warpfit/elementwise/detail/for_each_call.hpp>
-#include <warpfit/runtime/detail/library_call.cuh>
 
 namespace warpfit::detail {
 
@@ -62,35 +61,6 @@ void for_each_in_tiles(gpu_call& gpu, const for_each_call<Rank, F>& call) {
       {{256, items_to_fill(gpu.device(), call.size / 8, 8)}, gpu.blocks_of(kernel)});
   gpu.launch(kernel, gpu.size_launch(chosen, tiles_for(call.size, chosen)),
              static_cast<Position>(call.size), chosen.items_per_thread, body{call});
-}
-
-template <class Body>
-void for_each_with_cub(gpu_call& gpu, std::int32_t size, const Body& body) {
-  detail::for_each(gpu, size, body);
-}
-
-template <class Body>
-struct counted_from {
-  std::int64_t first;
-  Body body;
-
-  __device__ void operator()(std::int64_t i) { body(first + i); }
-};
-
-/// A domain needs no memory, so it may have more indices than CUB takes at once.
-template <class Body>
-void for_each_with_cub(gpu_call& gpu, std::int64_t size, const Body& body) {
-  for (std::int64_t first = 0; first < size; first += lesser(size - first, most_for_each))
-    detail::for_each(gpu, lesser(size - first, most_for_each), counted_from<Body>{first, body});
-}
-
-template <int Rank, class F>
-void for_each_on_gpu(gpu_call& gpu, const for_each_call<Rank, F>& call, bool with_cub) {
-  detail::with_position_for(call.size, [&](auto size) {
-    using position = decltype(size);
-    if (with_cub) return detail::for_each_with_cub(gpu, size, flattened<Rank, F, position>{call});
-    detail::for_each_in_tiles<position>(gpu, call);
-  });
 }
 
 }  // namespace WARPFIT_ABI

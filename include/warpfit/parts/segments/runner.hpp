@@ -6,9 +6,11 @@
 #include <warpfit/parts/sources/view_store.hpp>
 #ifdef __CUDACC__
 #include <warpfit/parts/segments/elements.cuh>
-#include <warpfit/parts/segments/library.cuh>
 #include <warpfit/parts/segments/merge_path.cuh>
 #include <warpfit/parts/segments/rows.cuh>
+#endif
+#ifdef WARPFIT_WITH_LIBRARY_PATH
+#include <warpfit/parts/segments/library.cuh>
 #endif
 
 namespace warpfit::detail {
@@ -22,9 +24,11 @@ struct runner<segments_call<Source, Reducer, Out>> {
 
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
-    if (gpu.takes(routes::cub_for) || gpu.takes(routes::cub_segmented)) {
-      detail::reduce_segments_with_cub(gpu, call);
-    } else if (call.is_empty()) {
+#ifdef WARPFIT_WITH_LIBRARY_PATH
+    if (gpu.takes(routes::cub_for) || gpu.takes(routes::cub_segmented))
+      return detail::reduce_segments_with_cub(gpu, call);
+#endif
+    if (call.is_empty()) {
       check_offsets(gpu, call.offsets);
     } else if constexpr (has_columns<Source>) {
       detail::reduce_row_segments(gpu, call);

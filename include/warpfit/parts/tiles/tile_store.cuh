@@ -3,7 +3,7 @@
 
 #include <warpfit/parts/sources/mapped_source.hpp>
 #include <warpfit/parts/tiles/tile_loader.cuh>
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/detail/gpu_call.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
@@ -89,26 +89,6 @@ void store_in_tiles(gpu_call& gpu, const Source& source, const cuda::std::tuple<
             own_packs{split, chosen.items_per_thread / how::items, count, gpu.faults()}, source,
             outputs);
       });
-}
-
-template <class Source, class... Outs>
-struct store_one {
-  Source source;
-  cuda::std::tuple<Outs*...> out;
-  fault_reporter faults;
-
-  __device__ void operator()(std::int64_t i) const {
-    detail::store_results<true>(out, i, detail::load<1>(source, aligned_at{i}, faults),
-                                std::index_sequence_for<Outs...>{});
-  }
-};
-
-/// The same through CUB, a value for each thread.
-template <class Source, class... Outs>
-void store_with_cub(gpu_call& gpu, const Source& source, const cuda::std::tuple<Outs*...>& outputs,
-                    const late_count& count) {
-  detail::for_each(gpu, source.size(), count,
-                   store_one<Source, Outs...>{source, outputs, gpu.faults()});
 }
 
 }  // namespace WARPFIT_ABI

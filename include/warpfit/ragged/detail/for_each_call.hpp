@@ -4,7 +4,9 @@
 #include <warpfit/runtime/detail/dispatch.hpp>
 #ifdef __CUDACC__
 #include <warpfit/parts/tiles/chunk_walk.cuh>
-#include <warpfit/runtime/detail/library_call.cuh>
+#endif
+#ifdef WARPFIT_WITH_LIBRARY_PATH
+#include <warpfit/ragged/detail/for_each_library.cuh>
 #endif
 
 namespace warpfit::detail {
@@ -57,25 +59,6 @@ struct loop_work : chunk_work {
     }
   }
 };
-
-/// Only the device knows the total, so a fixed number of CUB's threads stride over it and search.
-template <class F>
-struct searching_loop {
-  segment_list list;
-  packed_segments packed;
-  std::int64_t threads;
-  fault_reporter faults;
-  F f;
-
-  __device__ void operator()(std::int64_t thread) {
-    const segment_list known = list.cut();
-    for (std::int64_t place = thread; place < packed.starts[packed.size]; place += threads) {
-      const std::int64_t entry = packed.entry_at(place);
-      f(known.is_ordered ? known.order.at(entry, faults) : entry,
-        packed.begins[entry] + place - packed.starts[entry]);
-    }
-  }
-};
 #endif
 
 template <class F, bool Ordered>
@@ -91,12 +74,9 @@ struct runner<ragged_loop_call<F, Ordered>> {
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const ragged_loop_call<F, Ordered>& call) {
     const segment_list& list = call.list;
-    if (gpu.takes(routes::cub_for)) {
-      const std::int64_t threads = 4 * resident_threads(gpu.device());
-      return detail::for_each(
-          gpu, threads,
-          searching_loop<F>{list, pack_with_cub(gpu, list), threads, gpu.faults(), call.f});
-    }
+#ifdef WARPFIT_WITH_LIBRARY_PATH
+    if (gpu.takes(routes::cub_for)) return detail::loop_with_cub(gpu, list, call.f);
+#endif
     const tiling chosen =
         choose_chunk_tiling(gpu, list.size() < resident_threads(gpu.device()) / 8 ? 1 : 4);
     chunk_request request{chunk_threads * chosen.items_per_thread};

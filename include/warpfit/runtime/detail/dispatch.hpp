@@ -23,11 +23,15 @@ struct erased_call {
   const char* name;
   std::int64_t work;
   span<const int> architectures;  // that its kernels were compiled for
+  bool has_library_path;
   const void* call;
   std::string (*signature)(const void*);
   ranking (*rank)(const void*, const thresholds&);
   void (*on_gpu)(gpu_call&, const void*);
 };
+
+/// Throws path_refused, for a library route of a call that was compiled without them.
+[[noreturn]] void refuse_library_path(const char* operation);
 
 /// Runs the first route that the policy allows and that does not turn the call down.
 void dispatch_erased(gpu_policy policy, const erased_call& call);
@@ -58,6 +62,12 @@ struct runner;
 #ifdef __CUDACC__
 inline constexpr int compiled_architectures[] = {WARPFIT_TARGETS};
 
+#ifdef WARPFIT_WITH_LIBRARY_PATH
+inline constexpr bool has_library_path = true;
+#else
+inline constexpr bool has_library_path = false;
+#endif
+
 template <class Call>
 void dispatch_in_place(gpu_policy policy, const Call& call) {
   using erased = const void*;
@@ -66,6 +76,7 @@ void dispatch_in_place(gpu_policy policy, const Call& call) {
       {call.name,
        call.work(),
        {compiled_architectures, std::size(compiled_architectures)},
+       has_library_path,
        &call,
        [](erased c) { return static_cast<const Call*>(c)->signature(); },
        [](erased c, const thresholds& card) { return static_cast<const Call*>(c)->rank(card); },

@@ -71,6 +71,11 @@ class ranking {
     return *this;
   }
 
+  void rule_out(warpfit::path unavailable) {
+    for (std::size_t k = 0; k < count_; ++k)
+      entries_[k].can_run &= entries_[k].way->path != unavailable;
+  }
+
   const entry* begin() const { return entries_.data(); }
   const entry* end() const { return entries_.data() + count_; }
 

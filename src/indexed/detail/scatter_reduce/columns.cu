@@ -7,6 +7,9 @@ namespace {
 
 // Sorting first makes hot keys no slower than others.
 void scatter_by_sorting(gpu_call& gpu, const scatter_columns& all) {
+  for (const scatter_column& column : all) {
+    if (column.steps.fold == nullptr) refuse_library_path(gpu.operation());
+  }
   const scatter_column& first = all.at[0];
   const std::int64_t entries = all.indices.size();
   const bool sorts_values = all.size == 1 && first.in_bytes == sizeof(std::uint32_t) &&

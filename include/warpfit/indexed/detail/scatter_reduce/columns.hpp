@@ -22,7 +22,7 @@ struct sorted_chunks {
 struct scatter_steps {
   void (*direct)(gpu_call&, const void*, const window_gate&);
   void (*walk)(gpu_call&, const void*, const binned_indices&, unsigned* next, const void* values);
-  void (*fold)(gpu_call&, const void*, const sorted_chunks&);
+  void (*fold)(gpu_call&, const void*, const sorted_chunks&);  // null without the library path
 };
 
 struct scatter_column {

@@ -4,8 +4,10 @@
 #include <warpfit/indexed/detail/scatter_reduce/host.hpp>
 #ifdef __CUDACC__
 #include <warpfit/indexed/detail/scatter_reduce/custom.cuh>
-#include <warpfit/indexed/detail/scatter_reduce/library.cuh>
 #include <warpfit/indexed/detail/scatter_reduce/windows.cuh>
+#endif
+#ifdef WARPFIT_WITH_LIBRARY_PATH
+#include <warpfit/indexed/detail/scatter_reduce/library.cuh>
 #endif
 
 namespace warpfit::detail {
@@ -23,9 +25,14 @@ scatter_steps steps_in_place() {
         detail::merge_binned(gpu, *static_cast<const Call*>(call), bins, next,
                              static_cast<const typename Call::value*>(values));
       },
+#ifdef WARPFIT_WITH_LIBRARY_PATH
       [](gpu_call& gpu, erased call, const sorted_chunks& chunks) {
         detail::merge_sorted(gpu, *static_cast<const Call*>(call), chunks);
-      }};
+      }
+#else
+      nullptr
+#endif
+  };
 }
 #endif
 

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <warpfit/parts/tiles/packing.hpp>
+#include <warpfit/runtime/detail/library_call.cuh>
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+/// Only the device knows the total, so a fixed number of CUB's threads stride over it and search.
+template <class F>
+struct searching_loop {
+  segment_list list;
+  packed_segments packed;
+  std::int64_t threads;
+  fault_reporter faults;
+  F f;
+
+  __device__ void operator()(std::int64_t thread) {
+    const segment_list known = list.cut();
+    for (std::int64_t place = thread; place < packed.starts[packed.size]; place += threads) {
+      const std::int64_t entry = packed.entry_at(place);
+      f(known.is_ordered ? known.order.at(entry, faults) : entry,
+        packed.begins[entry] + place - packed.starts[entry]);
+    }
+  }
+};
+
+template <class F>
+void loop_with_cub(gpu_call& gpu, const segment_list& list, const F& f) {
+  const std::int64_t threads = 4 * resident_threads(gpu.device());
+  detail::for_each(gpu, threads,
+                   searching_loop<F>{list, pack_with_cub(gpu, list), threads, gpu.faults(), f});
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail
