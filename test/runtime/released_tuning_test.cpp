@@ -41,23 +41,91 @@ NVIDIA H100 80GB HBM3 | scatter_reduce | plan,f32,t12,c1,s12,sum,f32 | 12 | libr
 NVIDIA H100 80GB HBM3 | triad | f32,f32,f32 | 12 | library
 )";
 
-TEST(released_tuning, loads_whole) {
-  std::istringstream in{format_1};
-  std::ostringstream out;
-  wf::detail::write_tuning(out, wf::detail::read_tuning(in, "format_1"));
-  EXPECT_EQ(out.str(), std::regex_replace(format_1, std::regex{"tuning 1"}, "tuning 2"));
+// As fe34be6 saved it, after tuning each of tuned_calls.
+constexpr const char* format_2 = R"(FORMAT2)";
+
+// The operations that fe34be6 added, and some for which it has several routes.
+void tuned_calls(wf::context& gpu,
+                 const std::function<void(const std::function<void(wf::gpu_policy)>&)>& each) {
+  constexpr int size = 1 << 24;
+  constexpr int groups = 1 << 14;
+  std::vector<int> drawn(size);
+  for (int i = 0; i < size; ++i) drawn[i] = static_cast<int>(i * 2654435761U % size);
+  const auto shuffled = on_gpu(drawn);
+  for (int& key : drawn) key %= groups;
+  const auto keys = on_gpu(drawn);
+  const auto values = on_gpu(std::vector<float>(size, 1));
+  const auto reals = gpu_room<float>(size);
+  const auto numbers = gpu_room<int>(size);
+  const auto offsets = gpu_room<int>(groups + 1);
+  const auto ends = gpu_room<int>(groups + 1);
+  const auto count = gpu_room<int>(1);
+  const auto few = [&](const auto& range) { return wf::first(range, groups); };
+  wf::fill(gpu, reals, 0);
+  each([&](auto p) { wf::group(p, keys, numbers, offsets); });
+  each([&](auto p) { wf::group(p, few(keys), few(numbers), ends); });
+  each([&](auto p) { wf::gather(p, values, shuffled, reals); });
+  each([&](auto p) { wf::scatter(p, values, shuffled, reals); });
+  each([&](auto p) { wf::scatter_reduce(p, values, shuffled, reals, wf::sum{}); });
+  each([&](auto p) { wf::reduce_segments(p, values, offsets, few(reals), wf::sum{}); });
+  each([&](auto p) { wf::gather_reduce(p, values, shuffled, offsets, few(reals), wf::sum{}); });
+  each([&](auto p) { wf::reduce_by_index(p, values, keys, few(reals), wf::sum{}); });
+  each([&](auto p) { wf::histogram(p, keys, few(numbers)); });
+  each([&](auto p) { wf::factorize(p, keys, numbers, ends, count); });
+  each([&](auto p) { wf::scan(p, values, reals, wf::sum{}); });
+  each([&](auto p) { wf::scan_segments(p, values, offsets, reals, wf::sum{}); });
+  each([&](auto p) { wf::make_offsets(p, few(keys), ends); });
+  each([&](auto p) { wf::select(p, values, reals, count, wf::where(keys)); });
+  each([&](auto p) { wf::expand(p, few(values), offsets, reals); });
+  each([&](auto p) { wf::gather_segments(p, values, offsets, few(keys), reals, ends); });
+  each([&](auto p) { wf::softmax_segments(p, values, offsets, reals); });
 }
 
-using gpu_released_tuning = gpu_test;
+std::string saved_again(const std::string& text) {
+  std::istringstream in{text};
+  std::ostringstream out;
+  wf::detail::write_tuning(out, wf::detail::read_tuning(in, "released"));
+  return out.str();
+}
 
-TEST_F(gpu_released_tuning, is_obeyed) {
-  const std::string file =
-      ::testing::TempDir() + "warpfit_released_" + std::to_string(std::random_device{}());
-  std::ofstream{file} << std::regex_replace(format_1, std::regex{"NVIDIA H100 80GB HBM3"},
-                                            gpu().device().name);
-  gpu().load_tuning(file);
-  std::filesystem::remove(file);
+TEST(released_tuning, loads_whole) {
+  EXPECT_EQ(saved_again(format_1),
+            std::regex_replace(format_1, std::regex{"tuning 1"}, "tuning 2"));
+  EXPECT_EQ(saved_again(format_2), format_2);
+}
 
+class gpu_released_tuning : public gpu_test {
+ protected:
+  // As if it had been tuned on this device.
+  void load(const char* text) {
+    const std::string file =
+        ::testing::TempDir() + "warpfit_released_" + std::to_string(std::random_device{}());
+    std::ofstream{file} << std::regex_replace(text, std::regex{"NVIDIA [^|]*[^ |]"},
+                                              gpu().device().name);
+    gpu().load_tuning(file);
+    std::filesystem::remove(file);
+  }
+};
+
+TEST_F(gpu_released_tuning, format_2_is_obeyed) {
+  load(format_2);
+  const std::string text = format_2;
+  tuned_calls(gpu(), [&](const auto& call) {
+    call(gpu());
+    gpu().synchronize();
+    const wf::call_report took = gpu().last_call();
+    const std::string choice =
+        wf::detail::concat("\\| ", took.operation, " \\|.*\\| (route ", took.route, '|', took.path,
+                           "$|", took.path, " (0|", took.tiling.block_threads, ") )");
+    EXPECT_THAT(took.reason, ::testing::AnyOf(::testing::StartsWith("tuned"),
+                                              ::testing::StartsWith("the device chose")))
+        << took;
+    EXPECT_TRUE(std::regex_search(text, std::regex{choice, std::regex::multiline})) << took;
+  });
+}
+
+TEST_F(gpu_released_tuning, format_1_is_obeyed) {
+  load(format_1);
   pipeline work{gpu(), 4000};
   work.draw(1);
   const auto expect_tuned = [&] {
