@@ -27,12 +27,13 @@ struct scatter_request {
 
 inline namespace WARPFIT_ABI {
 
-/// The values as rows in memory, where one that is repeated is stored once, or as a cell source.
+/// The values as rows in memory, or as a cell source. One that is repeated is stored once, with a
+/// stride of 0, except for a plan: its bags read elements as a plain array.
 template <class In>
 struct scattered_values {
   template <class Store, class Request>
   static auto stored(Store& store, const In& in, [[maybe_unused]] const Request& request) {
-    if constexpr (std::is_same_v<In, repeat_view<value_of<In>>>) {
+    if constexpr (std::is_same_v<In, repeat_view<value_of<In>>> && !Request::has_plan) {
       return strided<const value_of<In>>{store.stored(In{in.f, 1}, {}).data(), in.size(), 1, 0, 1};
     } else {
       return detail::rows_of(store.stored(in, request.count));
