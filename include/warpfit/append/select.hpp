@@ -111,8 +111,7 @@ void checked_select(Policy policy, const cuda::std::tuple<Ins...>& in,
   const auto run_on_columns = [&](const auto& judged, const auto&... columns) {
     run(judged,
         kept_columns<cuda::std::tuple<decltype(detail::source_of(columns))...>,
-                     cuda::std::tuple<span<Ts>...>>{
-            {}, {detail::source_of(columns)...}, {span{get<K>(out).data, get<K>(out).rows}...}});
+                     cuda::std::tuple<strided<Ts>...>>{{}, {detail::source_of(columns)...}, out});
   };
   if constexpr (!is_mask<Keep> && sizeof...(Ins) == 1) {
     run(detail::source_of(get<0>(in)),

@@ -78,16 +78,17 @@ struct kept_positions {
   }
 };
 
-/// The columns are sources of known types.
+/// The columns are sources of known types. Each output is one column, of any stride.
 template <class Sources, class Outputs>
 struct kept_columns;
 
 template <class... Sources, class... Ts>
-struct kept_columns<cuda::std::tuple<Sources...>, cuda::std::tuple<span<Ts>...>> : kept_positions {
+struct kept_columns<cuda::std::tuple<Sources...>, cuda::std::tuple<strided<Ts>...>>
+    : kept_positions {
   using each_column = std::index_sequence_for<Ts...>;
 
   cuda::std::tuple<Sources...> in;
-  cuda::std::tuple<span<Ts>...> out;
+  cuda::std::tuple<strided<Ts>...> out;
 
   static std::string signature() { return type_names<typename named_as<Sources>::type...>(); }
   WARPFIT_HOST_DEVICE std::int64_t room() const { return cuda::std::get<0>(out).size(); }
@@ -119,7 +120,7 @@ struct kept_columns<cuda::std::tuple<Sources...>, cuda::std::tuple<span<Ts>...>>
   template <std::size_t... K>
   void copy_on_host(std::int64_t position, std::int64_t place, const fault_reporter& faults,
                     std::index_sequence<K...> /*all*/) const {
-    (detail::overwrite<Ts>(cuda::std::get<K>(out)[place],
+    (detail::overwrite<Ts>(cuda::std::get<K>(out)(place, 0),
                            cuda::std::get<K>(in).at(position, faults)),
      ...);
   }
@@ -135,7 +136,7 @@ struct kept_columns<cuda::std::tuple<Sources...>, cuda::std::tuple<span<Ts>...>>
 #pragma unroll
     for (int k = 0; k < N; ++k) {
       if (where.has(k))
-        (detail::overwrite<Ts>(cuda::std::get<K>(out)[place + k * warp_lanes],
+        (detail::overwrite<Ts>(cuda::std::get<K>(out)(place + k * warp_lanes, 0),
                                cuda::std::get<K>(values).at[k]),
          ...);
     }
