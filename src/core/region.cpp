@@ -87,9 +87,16 @@ void check_one(const char* operation, const region& r) {
   }
 }
 
+/// Whether each element of one lies exactly on the same element of the other.
+bool coincide(const region& a, const region& b) {
+  return a.data == b.data && a.element_bytes == b.element_bytes && a.rows == b.rows &&
+         a.columns == b.columns && (a.rows == 1 || a.row_stride == b.row_stride) &&
+         (a.columns == 1 || a.column_stride == b.column_stride);
+}
+
 bool is_in_place(const region& out, const region& in) {
-  return out.use == access::write_in_place && in.use == access::read && out.data == in.data &&
-         !in.is_apart && out.rows == in.rows && out.element_bytes == in.element_bytes;
+  return out.use == access::write_in_place && in.use == access::read && !in.is_apart &&
+         coincide(out, in);
 }
 
 }  // namespace
