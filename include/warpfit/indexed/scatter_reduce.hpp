@@ -55,7 +55,7 @@ void checked_scatter_reduce(Policy policy, const cuda::std::tuple<Ins...>& in,
     }
   };
   if constexpr (sizeof...(K) > 1 && sizeof...(K) <= most_columns && !IsWeighted && !has_plan &&
-                !(is_narrow_float<Outs> || ...)) {
+                !(is_too_narrow<value_of<Ins>, Tag, Outs> || ...)) {
     detail::scatter_together(request, in, out, std::index_sequence<K...>{});
   } else {
     (run(get<K>(in), get<K>(out)), ...);
@@ -80,7 +80,8 @@ inline namespace WARPFIT_ABI {
 
 /// Combines in[i] into what out[indices[i]] already holds, with wf::sum, wf::minimum or
 /// wf::maximum. `in` and `out` are both elements, both rows or both zips. `out` has 32 or 64 bits,
-/// or is half or bfloat16, whose entries are summed in float and rounded once.
+/// or is half or bfloat16. A floating sum is added in the wider of the two types, in at least
+/// float, and an output that is narrower than that is rounded once.
 ///
 /// Floating sums repeat to the bit, and keep subnormals, only with an index_plan for `indices`. The
 /// options are wf::weights, and wf::skip or wf::clamp.

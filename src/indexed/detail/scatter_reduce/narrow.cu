@@ -1,34 +1,38 @@
 #include <warpfit/indexed/detail/scatter_reduce/narrow.hpp>
 
+#include <cmath>
+
 #include <warpfit/indexed/factorize.hpp>
 
 namespace warpfit::detail {
 namespace {
 
+template <class Total>
 struct settle_cell {
   narrow_totals all;
 
   WARPFIT_HOST_DEVICE void operator()(std::int64_t k, std::int64_t column,
                                       const fault_reporter& /*faults*/) const {
+    using rounded = narrow_totals::rounded;
     const std::int64_t row = all.rows != nullptr ? all.rows[k] : k;
-    const float total = all.totals[k * all.out.columns + column];
+    const Total total = static_cast<const Total*>(all.totals)[k * all.out.columns + column];
     if (row == absent) return;
-    all.is_bfloat16 ? settle<__nv_bfloat16>(all.out(row, column), total)
-                    : settle<__half>(all.out(row, column), total);
+    const std::int64_t cell = row * all.out.row_stride + column * all.out.column_stride;
+    if (all.to == rounded::to_float) return settle<float>(cell, total);
+    all.to == rounded::to_half ? settle<__half>(cell, total) : settle<__nv_bfloat16>(cell, total);
   }
 
  private:
-  template <class Narrow>
-  WARPFIT_HOST_DEVICE void settle(std::uint16_t& bits, float total) const {
+  template <class Out>
+  WARPFIT_HOST_DEVICE void settle(std::int64_t cell, Total total) const {
     using merged = narrow_totals::merged;
-    const auto held = convert<float>(from_bits<Narrow>(bits));
-    const bool changes = all.how == merged::by_sum ? from_bits<std::uint32_t>(total) != 1U << 31
+    Out& out = static_cast<Out*>(const_cast<void*>(all.out.data))[cell];
+    const auto held = convert<Total>(out);
+    const bool changes = all.how == merged::by_sum ? total != 0 || !std::signbit(total)
                          : all.how == merged::by_minimum
-                             ? extreme_reducer<float, float, false>::beats(total, held)
-                             : extreme_reducer<float, float, true>::beats(total, held);
-    if (changes)
-      bits = from_bits<std::uint16_t>(
-          convert<Narrow>(all.how == merged::by_sum ? held + total : total));
+                             ? extreme_reducer<Total, Total, false>::beats(total, held)
+                             : extreme_reducer<Total, Total, true>::beats(total, held);
+    if (changes) out = convert<Out>(all.how == merged::by_sum ? held + total : total);
   }
 };
 
@@ -44,8 +48,10 @@ struct resolve_index {
 
 template <class Policy>
 void settle_all(Policy policy, const char* operation, const narrow_totals& totals) {
-  for_each_cell(policy, operation, {totals.most_rows, totals.out.columns, late_count{totals.count}},
-                settle_cell{totals});
+  const cell_range cells{totals.most_rows, totals.out.columns, late_count{totals.count}};
+  if (totals.are_doubles)
+    return for_each_cell(policy, operation, cells, settle_cell<double>{totals});
+  for_each_cell(policy, operation, cells, settle_cell<float>{totals});
 }
 
 template <class Policy>

@@ -1,16 +1,28 @@
-// scatter_reduce into half and bfloat16. The entries are merged in float, and each total is then
-// combined into the output and rounded once.
+// scatter_reduce into an output that is too narrow to add in: half, bfloat16, or float for a sum of
+// 64-bit values. The entries are merged in float or double, and each total is then combined into
+// the output and rounded once.
 #pragma once
 
 #include <warpfit/indexed/detail/scatter_reduce/request.hpp>
 
 namespace warpfit::detail {
 
+/// What entries of type T are merged in: the same type as with a plan.
+template <class T, class Tag, class Out>
+using total_t =
+    std::conditional_t<std::is_same_v<Tag, sum> && (sizeof(wider_t<T, Out>) > 4), double, float>;
+
+template <class T, class Tag, class Out>
+inline constexpr bool is_too_narrow =
+    is_narrow_float<Out> ||
+    (std::is_same_v<Out, float> && std::is_same_v<total_t<T, Tag, Out>, double>);
+
 struct narrow_totals {
   enum class merged { by_sum, by_minimum, by_maximum } how;
-  bool is_bfloat16;
-  strided<std::uint16_t> out;
-  const float* totals;
+  enum class rounded { to_half, to_bfloat16, to_float } to;
+  region out;
+  const void* totals;
+  bool are_doubles;
 
   /// If not null, total k belongs to row rows[k], which may be `absent`, and there are *count.
   const std::int64_t* rows;
@@ -41,20 +53,24 @@ template <class Policy, class Indices, class Tag, class In, class Out>
 void scatter_into_narrow(const scatter_request<Policy, Indices, Tag>& request, const In& in,
                          const strided<Out>& out) {
   using merged = narrow_totals::merged;
+  using rounded = narrow_totals::rounded;
+  using total = total_t<value_of<In>, Tag, Out>;
   const auto& [policy, name, indices, mode, count, reducer] = request;
   const std::int64_t entries = in.size();
   // Numbering an entry costs as much as a pass over some tens of cells.
   const bool is_sparse = out.rows * out.columns > entries * (out.columns + 32);
   view_store store{policy, name};
-  const auto totals = detail::rows_in<float>(store, is_sparse ? entries : out.rows, out.columns);
-  const float neutral = detail::neutral(bound_t<Tag, float, float>{}).identity();
+  const auto totals = detail::rows_in<total>(store, is_sparse ? entries : out.rows, out.columns);
+  const total neutral = detail::neutral(bound_t<Tag, total, total>{}).identity();
   narrow_totals settled{std::is_same_v<Tag, sum>       ? merged::by_sum
                         : std::is_same_v<Tag, minimum> ? merged::by_minimum
                                                        : merged::by_maximum,
-                        std::is_same_v<Out, __nv_bfloat16>,
-                        {reinterpret_cast<std::uint16_t*>(out.data), out.rows, out.columns,
-                         out.row_stride, out.column_stride},
+                        std::is_same_v<Out, float>    ? rounded::to_float
+                        : std::is_same_v<Out, __half> ? rounded::to_half
+                                                      : rounded::to_bfloat16,
+                        detail::writes("out", out),
                         totals.data,
+                        std::is_same_v<total, double>,
                         nullptr,
                         nullptr,
                         totals.rows};
@@ -85,7 +101,8 @@ void scatter_into_narrow(const scatter_request<Policy, Indices, Tag>& request, c
 /// With a plan, the bags round once by themselves.
 template <class Request, class In, class Out>
 void scatter_into_any(const Request& request, const In& in, const strided<Out>& out) {
-  if constexpr (is_narrow_float<Out> && !Request::has_plan) {
+  if constexpr (is_too_narrow<value_of<In>, decltype(Request::reducer), Out> &&
+                !Request::has_plan) {
     detail::scatter_into_narrow(request, in, out);
   } else {
     detail::scatter_values(request, in, out);
