@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cuda/std/tuple>
+#include <optional>
 
+#include <warpfit/core/detail/checked_value.hpp>
 #include <warpfit/core/detail/view_types.hpp>
 #include <warpfit/core/options.hpp>
 
@@ -65,6 +67,24 @@ inline constexpr bool is_fill = false;
 template <class... Ts>
 inline constexpr bool is_fill<fill_option<Ts...>> = true;
 
+/// The option's values in the columns' types, if it has any.
+template <class... Ts, class Option>
+std::optional<cuda::std::tuple<Ts...>> fill_values([[maybe_unused]] const char* operation,
+                                                   [[maybe_unused]] const Option& option) {
+  if constexpr (is_fill<Option>) {
+    static_assert(cuda::std::tuple_size_v<decltype(option.values)> == sizeof...(Ts),
+                  "warpfit: wf::fill_with needs one value for each range of the table");
+    return cuda::std::apply(
+        [&](const auto&... value) {
+          return cuda::std::tuple<Ts...>(
+              detail::checked_value<Ts>(operation, "the fill value", value)...);
+        },
+        option.values);
+  } else {
+    return std::nullopt;
+  }
+}
+
 }  // namespace detail
 
 /// Leave out an entry whose index is out of range. gather, gather_lists and gathered take
@@ -82,7 +102,7 @@ inline constexpr detail::use_option for_gather{true, false};
 inline constexpr detail::use_option for_scatter{false, true};
 
 /// For gather, gather_lists and gathered: what an index out of range gives, one value for each
-/// range of a zip.
+/// range of a zip. A value that does not fit its range's type is an argument_error.
 template <class... Ts>
 detail::fill_option<Ts...> fill_with(const Ts&... values) {
   return {{values...}};

@@ -59,10 +59,8 @@ detail::iota_view<T> iota(Size size) {
   static_assert(detail::is_number<T> && sizeof(T) <= 8,
                 "warpfit: iota counts in a number of up to 64 bits");
   const std::int64_t length = detail::checked_count("iota", "size", size);
-  if constexpr (std::is_integral_v<T>) {
-    if (length != 0 && !detail::fits_in<T>(length - 1))
-      detail::refuse("iota", "its type cannot hold the last value, ", length - 1);
-  }
+  if (length != 0 && !detail::holds<T>(length - 1))
+    detail::refuse("iota", "its type cannot hold the last value, ", length - 1);
   return {{}, length};
 }
 
@@ -102,6 +100,7 @@ auto gathered([[maybe_unused]] Table&& table, [[maybe_unused]] Indices&& indices
     static_assert(!(std::is_same_v<Options, detail::skip_option> || ...),
                   "warpfit: a view has every element, so it takes wf::fill_with and not wf::skip");
     const auto option = detail::bounds_option(options...);
+    detail::fill_values<detail::value_of<Table>>("gathered", option);  // refuses a bad one now
     return detail::gathered_view<detail::input_t<Table&>, detail::input_t<Indices&>,
                                  std::decay_t<decltype(option)>>{detail::input_of(table),
                                                                  detail::input_of(indices), option};

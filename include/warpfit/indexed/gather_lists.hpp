@@ -29,9 +29,10 @@ inline namespace WARPFIT_ABI {
 /// out(i, j) = table[lists(i, j)], or `empty` where that index is negative. With wf::order(o),
 /// which may have any length and repeats, output row i takes list o[i]. wf::fill_with and wf::clamp
 /// apply to indices that are too large, and to the order.
-template <class Policy, class Table, class Lists, class Out, class... Options>
+template <class Policy, class Table, class Lists, class Out, class Empty = detail::value_of<Table>,
+          class... Options>
 void gather_lists(const Policy& policy, Table&& table, const Lists& lists, const Out& out,
-                  const detail::value_of<Table>& empty, const Options&... options) {
+                  const Empty& empty, const Options&... options) {
   using namespace detail::takes;
   static_assert(!(std::is_same_v<Options, detail::skip_option> || ...),
                 "warpfit: gather_lists takes wf::fill_with and not wf::skip");
@@ -50,7 +51,8 @@ void gather_lists(const Policy& policy, Table&& table, const Lists& lists, const
 
     const auto where = detail::policy_of(policy);
     const auto bounds = detail::bounds_option(options...);
-    const auto fill = detail::fill_values<value>(bounds);
+    const auto fill = detail::fill_values<value>(name, bounds);
+    const auto padding = detail::checked_value<value>(name, "empty", empty);
     const auto slots = detail::input_of(lists);
     const auto order =
         detail::option_or<detail::order_kind>(detail::order_option<span<const int>>{}, options...)
@@ -67,7 +69,7 @@ void gather_lists(const Policy& policy, Table&& table, const Lists& lists, const
          detail::reads("lists", store.stored(slots, detail::count_of(slots))),
          std::is_signed_v<detail::value_of<Lists>>,
          has_order ? std::optional{detail::integers_of(store.stored(order, count))} : std::nullopt,
-         to, &empty, fill ? &cuda::std::get<0>(*fill) : nullptr, detail::mode_of(bounds), count});
+         to, &padding, fill ? &cuda::std::get<0>(*fill) : nullptr, detail::mode_of(bounds), count});
   }
 }
 

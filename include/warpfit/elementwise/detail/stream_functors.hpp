@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include <warpfit/core/detail/checked_value.hpp>
 #include <warpfit/core/region.hpp>
 #include <warpfit/elementwise/detail/transform_call.hpp>
 
@@ -27,7 +28,7 @@ struct scalar {
 
 /// A value takes the output's precision, unless that would cut a fraction off.
 template <class Out, class S>
-auto scalar_of([[maybe_unused]] const char* operation, const S& s) {
+auto scalar_of(const char* operation, const S& s) {
   if constexpr (is_range<const S>) {
     const auto range = detail::input_span(s);
     check_size(operation, "s", range.size(), "a scalar", 1);
@@ -36,7 +37,7 @@ auto scalar_of([[maybe_unused]] const char* operation, const S& s) {
   } else {
     constexpr bool keeps_own = std::is_integral_v<Out> || !is_number<Out>;
     using type = std::conditional_t<keeps_own, arithmetic_t<S>, arithmetic_t<Out>>;
-    return scalar<type>{detail::convert<type>(s), nullptr};
+    return scalar<type>{detail::checked_value<type>(operation, "s", s), nullptr};
   }
 }
 

@@ -2,27 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <type_traits>
 
 #include <warpfit/core/index_options.hpp>
 #include <warpfit/parts/sources/source.hpp>
 
 namespace warpfit::detail {
-
-/// The option's values in the columns' types, if it has any.
-template <class... Ts, class Option>
-std::optional<cuda::std::tuple<Ts...>> fill_values([[maybe_unused]] const Option& option) {
-  if constexpr (is_fill<Option>) {
-    static_assert(cuda::std::tuple_size_v<decltype(option.values)> == sizeof...(Ts),
-                  "warpfit: wf::fill_with needs one value for each range of the table");
-    return cuda::std::apply(
-        [](const auto&... value) { return cuda::std::tuple<Ts...>(detail::convert<Ts>(value)...); },
-        option.values);
-  } else {
-    return std::nullopt;
-  }
-}
 
 enum class bounds_mode { report, skip, clamp };
 

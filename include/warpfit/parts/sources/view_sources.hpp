@@ -157,7 +157,7 @@ struct gathered_source {
 template <class T, class Option>
 loose_items<T, 1> fill_of(const Option& option) {
   loose_items<T, 1> fill{};
-  if (const auto given = detail::fill_values<T>(option))
+  if (const auto given = detail::fill_values<T>("gathered", option))
     detail::overwrite(fill.at[0], cuda::std::get<0>(*given));
   return fill;
 }

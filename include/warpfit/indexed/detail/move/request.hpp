@@ -39,7 +39,7 @@ void request_columns(Policy policy, direction way,
                      const index_argument& indices, const cuda::std::tuple<strided<Ts>...>& to,
                      const Option& option, const late_count& count,
                      std::index_sequence<K...> /*columns*/) {
-  auto fills = detail::fill_values<Ts...>(option);
+  auto fills = detail::fill_values<Ts...>("gather", option);
   const bool gathers = way == direction::gather;
   if (gathers && !fills && indices.plan != nullptr && !indices.plan->fills.empty()) {
     const plan_fills& kept = indices.plan->fills;

@@ -51,7 +51,7 @@ void move_columns_by(Policy policy, const cuda::std::tuple<Ins...>& from, const 
     run_stored();
   } else {
 #ifdef __CUDACC__
-    const auto fills = detail::fill_values<Ts...>(option);
+    const auto fills = detail::fill_values<Ts...>(name, option);
     const checked_indices bounds = detail::checked_source_of(
         indices, gathers ? get<0>(from).size() : get<0>(to).rows, detail::mode_of(option));
     const std::int64_t widest = std::max({get<K>(to).columns * std::int64_t{sizeof(Ts)}...});

@@ -37,7 +37,7 @@ T plan_fill_as(const std::any& kept) {
   using stored = std::conditional_t<is_number<T>, long double, T>;
   const auto* value = std::any_cast<stored>(&kept);
   if (value == nullptr) refuse("gather", "the plan's fill value is not of the table's type");
-  return detail::convert<T>(*value);
+  return detail::checked_value<T>("gather", "the plan's fill value", *value);
 }
 
 }  // namespace warpfit::detail
