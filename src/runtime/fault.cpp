@@ -3,6 +3,7 @@
 #include <cuda/std/atomic>
 #include <string>
 
+#include <warpfit/core/detail/segmented_argument.hpp>
 #include <warpfit/core/error.hpp>
 
 namespace warpfit::detail {
@@ -30,14 +31,21 @@ void throw_fault(const fault& found) {
   constexpr const char* arguments[] = {"offsets", "order", "indices", "keys", "lengths"};
   const std::string value =
       found.is_unsigned ? concat(static_cast<std::uint64_t>(found.value)) : concat(found.value);
+  if (found.kind == fault_kind::offset &&
+      (found.value > found.most || (found.is_unsigned && found.value < 0))) {
+    throw index_error{
+        concat("wf::", found.operation, ": offsets[", found.position, "] is ", value, ", but ",
+               segmented_argument(found.operation), " has only ", found.most, " entries"),
+        found.position, found.value};
+  }
   const std::string valid = found.most < found.least
                                 ? std::string{"what it selects from is empty"}
                                 : concat("it must be from ", found.least, " to ", found.most);
-  const char* hint = found.kind == fault_kind::offset   ? ", as offsets never fall"
-                     : found.kind == fault_kind::length ? ", for its end to fit the offsets' type"
-                     : found.kind == fault_kind::key
-                         ? ", one for each group; wf::factorize makes any keys dense"
-                         : "";
+  const char* hint =
+      found.kind == fault_kind::offset   ? (found.value < 0 ? "" : ", as offsets never fall")
+      : found.kind == fault_kind::length ? ", for its end to fit the offsets' type"
+      : found.kind == fault_kind::key ? ", one for each group; wf::factorize makes any keys dense"
+                                      : "";
   throw index_error{concat("wf::", found.operation, ": ", arguments[static_cast<int>(found.kind)],
                            '[', found.position, "] is ", value, "; ", valid, hint),
                     found.position, found.value};

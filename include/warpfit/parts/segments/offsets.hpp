@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include <warpfit/core/detail/segmented_argument.hpp>
 #include <warpfit/core/detail/view_types.hpp>
 #include <warpfit/runtime/detail/fault.hpp>
 
@@ -120,8 +121,8 @@ segment_offsets offsets_of([[maybe_unused]] const char* operation, [[maybe_unuse
   if constexpr (std::is_same_v<uncounted_t<Offsets>, equal_offsets>) {
     found = segment_offsets::uniform(offsets.size() - 1, detail::uncounted(offsets).f.step);
     if (found.limit > size) {
-      refuse(operation, "offsets has ", found.count, " segments of ", found.length,
-             ", but there are only ", size, " entries");
+      refuse(operation, "offsets has ", found.count, " segments of ", found.length, ", but ",
+             segmented_argument(operation), " has only ", size, " entries");
     }
   } else {
     found = segment_offsets::given(detail::integers_of(views.stored(offsets, segments, 1)), size);
