@@ -45,8 +45,16 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   values[0] = wf::reduce(gpu, std::vector<float>{}.begin(), wf::sum{});
 #elif defined(ZIP)                 // 'in' takes no zip
   wf::scan(gpu, wf::zip(values, values), values, wf::sum{});
-#elif defined(VIEW_AS_OUTPUT)      // 'out' must lie in memory
+#elif defined(VIEW_AS_OUTPUT)      // 'out' is an output, and a view cannot be written
   wf::fill(gpu, wf::iota(4), 0);
+#elif defined(VIEW_IN_OUTPUT_ZIP)  // 'out' is an output, and a view cannot be written
+  wf::gather(gpu, wf::zip(values, indices), indices, wf::zip(values, wf::iota<int>(4)));
+#elif defined(VIEW_AS_OFFSETS)     // 'offsets' is an output, and a view cannot be written
+  wf::make_offsets(gpu, indices, wf::equal_segments(2, 2));
+#elif defined(VIEW_AS_COUNT)       // 'count' cannot be a view
+  wf::select(gpu, values, values, wf::iota(1), wf::where(indices));
+#elif defined(VIEW_AS_TABLE)       // 'table' must lie in memory
+  wf::gather(gpu, wf::iota<float>(4), indices, values);
 #elif defined(FLOAT_BINS)          // 'indices' must be integers
   wf::histogram(gpu, values, indices);
 #elif defined(OTHER_KEYS)          // must have the types of the keys

@@ -31,8 +31,9 @@ inline constexpr bool is_mask<mask_option<Input>> = true;
 /// predicate.
 template <class T>
 inline constexpr bool is_count_argument =
-    is_range<T> || (std::is_pointer_v<std::decay_t<T>> &&
-                    std::is_object_v<std::remove_pointer_t<std::decay_t<T>>>);
+    is_range<T> || is_view<std::decay_t<T>> ||
+    (std::is_pointer_v<std::decay_t<T>> &&
+     std::is_object_v<std::remove_pointer_t<std::decay_t<T>>>);
 
 /// A predicate on a zip, as a mask.
 template <class Keep>

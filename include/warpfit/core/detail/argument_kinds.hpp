@@ -141,7 +141,7 @@ constexpr mistake mistake_in() {
 namespace argument {
 
 // A static_assert takes only a literal, so only a macro can put the argument's name in it.
-#define WARPFIT_ARGUMENT(name, holds)                                                             \
+#define WARPFIT_ARGUMENT(name, holds, if_view)                                                    \
   template <class Given, unsigned Takes = takes::ranges>                                          \
   struct name {                                                                                   \
     static constexpr mistake found = detail::mistake_in<Given, Takes, holding::holds>();          \
@@ -161,9 +161,7 @@ namespace argument {
                     "warpfit: '" #name "' takes no rows; pass a wf::span of the elements");       \
       static_assert(found != mistake::no_rows,                                                    \
                     "warpfit: '" #name "' needs rows; pass a wf::matrix or an mdspan of rank 2"); \
-      static_assert(found != mistake::view,                                                       \
-                    "warpfit: '" #name                                                            \
-                    "' must lie in memory; store the view with wf::copy first");                  \
+      static_assert(found != mistake::view, "warpfit: '" #name "' " if_view);                     \
       static_assert(found != mistake::no_integers,                                                \
                     "warpfit: the values of '" #name "' must be integers");                       \
       static_assert(                                                                              \
@@ -173,34 +171,41 @@ namespace argument {
     }                                                                                             \
   };
 
+// What to say of a view where none is taken. Offsets and orders that are inputs always take one.
+#define WARPFIT_READ "must lie in memory; store the view with wf::copy first"
+#define WARPFIT_WRITTEN \
+  "is an output, and a view cannot be written; pass a wf::buffer or a wf::span"
+
 // NOLINTBEGIN(bugprone-macro-parentheses)
-WARPFIT_ARGUMENT(a, anything)
-WARPFIT_ARGUMENT(b, anything)
-WARPFIT_ARGUMENT(count, integers)
-WARPFIT_ARGUMENT(counts, integers)
-WARPFIT_ARGUMENT(distinct, anything)
-WARPFIT_ARGUMENT(ids, integers)
-WARPFIT_ARGUMENT(in, anything)
-WARPFIT_ARGUMENT(indices, integers)
-WARPFIT_ARGUMENT(keys, integers)
-WARPFIT_ARGUMENT(lengths, integers)
-WARPFIT_ARGUMENT(lists, integers)
-WARPFIT_ARGUMENT(mask, anything)
-WARPFIT_ARGUMENT(matrix, anything)
-WARPFIT_ARGUMENT(offsets, integers)
-WARPFIT_ARGUMENT(order, integers)
-WARPFIT_ARGUMENT(out, anything)
-WARPFIT_ARGUMENT(out_offsets, integers)
-WARPFIT_ARGUMENT(range, anything)
-WARPFIT_ARGUMENT(table, anything)
-WARPFIT_ARGUMENT(weights, anything)
-WARPFIT_ARGUMENT(x, anything)
-WARPFIT_ARGUMENT(y, anything)
+WARPFIT_ARGUMENT(a, anything, WARPFIT_READ)
+WARPFIT_ARGUMENT(b, anything, WARPFIT_READ)
+WARPFIT_ARGUMENT(count, integers, "cannot be a view; pass an array of one integer")
+WARPFIT_ARGUMENT(counts, integers, WARPFIT_WRITTEN)
+WARPFIT_ARGUMENT(distinct, anything, WARPFIT_WRITTEN)
+WARPFIT_ARGUMENT(ids, integers, WARPFIT_WRITTEN)
+WARPFIT_ARGUMENT(in, anything, WARPFIT_READ)
+WARPFIT_ARGUMENT(indices, integers, WARPFIT_READ)
+WARPFIT_ARGUMENT(keys, integers, WARPFIT_READ)
+WARPFIT_ARGUMENT(lengths, integers, WARPFIT_READ)
+WARPFIT_ARGUMENT(lists, integers, WARPFIT_READ)
+WARPFIT_ARGUMENT(mask, anything, WARPFIT_READ)
+WARPFIT_ARGUMENT(matrix, anything, WARPFIT_READ)
+WARPFIT_ARGUMENT(offsets, integers, WARPFIT_WRITTEN)
+WARPFIT_ARGUMENT(order, integers, WARPFIT_WRITTEN)
+WARPFIT_ARGUMENT(out, anything, WARPFIT_WRITTEN)
+WARPFIT_ARGUMENT(out_offsets, integers, WARPFIT_WRITTEN)
+WARPFIT_ARGUMENT(range, anything, WARPFIT_READ)
+WARPFIT_ARGUMENT(table, anything, WARPFIT_READ)
+WARPFIT_ARGUMENT(weights, anything, WARPFIT_READ)
+WARPFIT_ARGUMENT(x, anything, WARPFIT_READ)
+WARPFIT_ARGUMENT(y, anything, WARPFIT_READ)
 namespace of_any_type {
-WARPFIT_ARGUMENT(keys, anything)
+WARPFIT_ARGUMENT(keys, anything, WARPFIT_READ)
 }
 // NOLINTEND(bugprone-macro-parentheses)
 #undef WARPFIT_ARGUMENT
+#undef WARPFIT_READ
+#undef WARPFIT_WRITTEN
 
 template <class R>
 struct reducer {
