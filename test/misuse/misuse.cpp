@@ -67,5 +67,13 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   wf::group(gpu, indices, indices, indices, wf::carry(values, values), wf::carry(values, values));
 #elif defined(STD_PLUS)            // for std::plus pass wf::sum
   wf::reduce_segments(gpu, values, indices, values, std::plus<>{});
+#elif defined(SUM_OF_VECTORS)      // cannot be added
+  wf::reduce(gpu, wf::span<float4>{}, wf::sum{});
+#elif defined(SCAN_OF_VECTORS)     // cannot be added
+  wf::scan(wf::host, wf::span<float4>{}, wf::span<float4>{}, wf::sum{});
+#elif defined(BAGS_OF_VECTORS)     // cannot be added
+  wf::gather_reduce(gpu, wf::span<float4>{}, indices, indices, wf::span<float4>{}, wf::sum{});
+#elif defined(LARGEST_VECTOR)      // this built-in reducer needs numbers
+  wf::reduce_segments(gpu, wf::span<float4>{}, indices, wf::span<float4>{}, wf::maximum{});
 #endif
 }

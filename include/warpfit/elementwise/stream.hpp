@@ -2,6 +2,7 @@
 // kernel runs. An output may be exactly one of the inputs.
 #pragma once
 
+#include <warpfit/core/detail/reduced_values.hpp>
 #include <warpfit/elementwise/detail/stream_functors.hpp>
 #include <warpfit/elementwise/transform.hpp>
 
@@ -12,7 +13,8 @@ inline namespace WARPFIT_ABI {
 template <class X, class Y, class Out>
 constexpr bool stream_accepts() {
   return detail::are_accepted<argument::x<X, takes::views>, argument::y<Y, takes::views>,
-                              argument::out<Out>>();
+                              argument::out<Out>,
+                              argument::reduced<sum, value_of<X>, value_of<Out>>>();
 }
 
 /// out = Functor{s}(x, y, more...).
@@ -37,7 +39,8 @@ inline namespace WARPFIT_ABI {
 /// out = s * x
 template <class Policy, class S, class X, class Out>
 void scale(const Policy& policy, const S& s, X&& x, Out&& out) {
-  if constexpr (detail::stream_accepts<X, X, Out>()) {
+  if constexpr (detail::are_accepted<detail::argument::x<X, detail::takes::views>,
+                                     detail::argument::out<Out>>()) {
     const auto from = detail::input_of(x);
     const auto to = detail::output_span(out);
     using value = typename decltype(to)::value_type;

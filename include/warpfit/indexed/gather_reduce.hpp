@@ -86,6 +86,8 @@ void gather_reduce(const Policy& policy, Table&& table, Indices&& indices, Offse
                     detail::argument::table<Table, rows>, detail::argument::indices<Indices, views>,
                     detail::argument::offsets<Offsets, views>, detail::argument::out<Out, rows>,
                     detail::argument::reducer<Reducer>,
+                    detail::argument::reduced<Reducer, detail::value_of<Table>,
+                                              detail::value_of<Out>>,
                     detail::argument::weights<decltype(factors), views | rows>>()) {
     detail::checked_bags<is_weighted>(detail::policy_of(policy), detail::input_of(table),
                                       detail::input_of(indices),

@@ -59,7 +59,9 @@ void reduce_by_index(const Policy& policy, In&& in, Indices&& indices, Out&& out
   if constexpr (detail::are_accepted<detail::argument::in<In, views | rows>,
                                      detail::argument::indices<Indices, views | plans>,
                                      detail::argument::out<Out, rows>,
-                                     detail::argument::reducer<Reducer>>()) {
+                                     detail::argument::reducer<Reducer>,
+                                     detail::argument::reduced<Reducer, detail::value_of<In>,
+                                                               detail::value_of<Out>>>()) {
     detail::checked_reduce_by_index(detail::policy_of(policy), detail::input_of(in),
                                     detail::index_input_of<Options...>(indices),
                                     detail::mode_of(detail::bounds_option(options...)),

@@ -13,9 +13,14 @@ constexpr bool check_scatter_types() {
   constexpr bool can_merge = is_narrow_float<Out> || has_atomics<Out>;
   constexpr bool keeps_kind = std::is_integral_v<T> || !std::is_integral_v<Out>;
   static_assert(can_merge,
-                "warpfit: scatter_reduce needs an output of 32 or 64 bits, half or bfloat16");
+                "warpfit: scatter_reduce needs an output of 32 or 64 bits, half or bfloat16; for a "
+                "vector such as float4 pass a wf::matrix of its components");
   static_assert(keeps_kind, "warpfit: scatter_reduce of floating values needs a floating output");
-  return can_merge && keeps_kind;
+  if constexpr (can_merge && keeps_kind) {
+    return detail::are_accepted<argument::reduced<sum, T, Out>>();
+  } else {
+    return false;
+  }
 }
 
 inline namespace WARPFIT_ABI {

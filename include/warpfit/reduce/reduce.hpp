@@ -49,7 +49,7 @@ void checked_reduce(Policy policy, const char* name, const Inputs& in, F f, span
   if constexpr (std::is_same_v<Reducer, exact_sum>) {
     static_assert(std::is_same_v<F, as_is>, "warpfit: exact_sum goes with wf::reduce only");
     detail::sum_exactly(policy, views.stored(cuda::std::get<0>(in), count), count, out.data());
-  } else {
+  } else if constexpr (detail::are_accepted<argument::reduced<Reducer, Value, Out>>()) {
     const auto source = detail::map_sources(views.readable(in, count), size, f);
     detail::dispatch(
         policy, reduce_call<std::decay_t<decltype(source)>, bound_t<Reducer, Value, Out>, Out>{

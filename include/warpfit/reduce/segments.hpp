@@ -19,7 +19,9 @@ void reduce_segments(const Policy& policy, In&& in, Offsets&& offsets, Out&& out
   if constexpr (detail::are_accepted<detail::argument::in<In, views | rows>,
                                      detail::argument::offsets<Offsets, views>,
                                      detail::argument::out<Out, rows>,
-                                     detail::argument::reducer<Reducer>>()) {
+                                     detail::argument::reducer<Reducer>,
+                                     detail::argument::reduced<Reducer, detail::value_of<In>,
+                                                               detail::value_of<Out>>>()) {
     constexpr const char* name = "reduce_segments";
     const auto where = detail::policy_of(policy);
     const auto from = detail::input_of(in);
@@ -66,9 +68,10 @@ inline namespace WARPFIT_ABI {
 template <class Policy, class A, class B, class Out>
 void dot_each_row(const Policy& policy, const A& a, const B& b, Out&& out) {
   using namespace detail::takes;
-  if constexpr (detail::are_accepted<detail::argument::a<A, views | only_rows>,
-                                     detail::argument::b<B, views | only_rows>,
-                                     detail::argument::out<Out>>()) {
+  if constexpr (detail::are_accepted<
+                    detail::argument::a<A, views | only_rows>,
+                    detail::argument::b<B, views | only_rows>, detail::argument::out<Out>,
+                    detail::argument::reduced<sum, detail::value_of<A>, detail::value_of<Out>>>()) {
     constexpr const char* name = "dot_each_row";
     const auto where = detail::policy_of(policy);
     const auto left = detail::input_of(a);

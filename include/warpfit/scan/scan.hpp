@@ -72,7 +72,9 @@ void scan(const Policy& policy, In&& in, Out&& out, const Reducer& reducer,
   using namespace detail::takes;
   detail::accepted_options<detail::exclusive_kind>::check<Options...>();
   if constexpr (detail::are_accepted<detail::argument::in<In, views>, detail::argument::out<Out>,
-                                     detail::argument::reducer<Reducer>>()) {
+                                     detail::argument::reducer<Reducer>,
+                                     detail::argument::reduced<Reducer, detail::value_of<In>,
+                                                               detail::value_of<Out>>>()) {
     constexpr const char* name = "scan";
     constexpr bool is_exclusive = sizeof...(Options) != 0;
     const auto where = detail::policy_of(policy);
@@ -98,9 +100,11 @@ void scan_segments(const Policy& policy, In&& in, Offsets&& offsets, Out&& out,
                    const Reducer& reducer, const Options&... /*options*/) {
   using namespace detail::takes;
   detail::accepted_options<detail::exclusive_kind>::check<Options...>();
-  if constexpr (detail::are_accepted<
-                    detail::argument::in<In, views>, detail::argument::offsets<Offsets, views>,
-                    detail::argument::out<Out>, detail::argument::reducer<Reducer>>()) {
+  if constexpr (detail::are_accepted<detail::argument::in<In, views>,
+                                     detail::argument::offsets<Offsets, views>,
+                                     detail::argument::out<Out>, detail::argument::reducer<Reducer>,
+                                     detail::argument::reduced<Reducer, detail::value_of<In>,
+                                                               detail::value_of<Out>>>()) {
     constexpr const char* name = "scan_segments";
     const auto where = detail::policy_of(policy);
     const auto from = detail::input_of(in);

@@ -6,6 +6,7 @@
 #include <string>
 #include <type_traits>
 
+#include <warpfit/core/detail/reduced_values.hpp>
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
 #include <warpfit/parts/reducers/reducer_traits.hpp>
 #include <warpfit/runtime/detail/archive.hpp>

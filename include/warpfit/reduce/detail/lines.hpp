@@ -10,7 +10,8 @@ namespace warpfit::detail {
 template <class Matrix, class Out, class Reducer>
 constexpr bool lines_accept() {
   return detail::are_accepted<argument::matrix<Matrix, takes::views | takes::only_rows>,
-                              argument::out<Out>, argument::reducer<Reducer>>();
+                              argument::out<Out>, argument::reducer<Reducer>,
+                              argument::reduced<Reducer, value_of<Matrix>, value_of<Out>>>();
 }
 
 /// Reduces f of the cells of each row.
