@@ -32,6 +32,9 @@ To checked_value([[maybe_unused]] const char* operation, [[maybe_unused]] const 
   if constexpr (is_number<To> && std::is_enum_v<From>) {
     return detail::checked_value<To>(operation, argument,
                                      static_cast<std::underlying_type_t<From>>(value));
+  } else if constexpr (std::is_enum_v<To> && is_number<From>) {
+    return static_cast<To>(
+        detail::checked_value<std::underlying_type_t<To>>(operation, argument, value));
   } else {
     if constexpr (is_number<To> && is_number<From> && !std::is_same_v<To, From>) {
       using number = arithmetic_t<From>;
