@@ -31,6 +31,8 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   wf::scatter(gpu, values, indices, values, wf::unordered);
 #elif defined(FLOAT_INTO_INT)      // needs a floating output
   wf::scatter_reduce(wf::host, values, indices, indices, wf::sum{});
+#elif defined(FRACTIONS_INTO_INT)  // values or weights needs a floating output
+  wf::scatter_reduce(wf::host, indices, indices, indices, wf::sum{}, wf::weights(values));
 #elif defined(ARGUMENT_COUNT)      // another number of arguments
   wf::launch(gpu, kernel, {}, values.data());
 #elif defined(ARGUMENT_TYPE)       // would be truncated

@@ -8,14 +8,16 @@
 namespace warpfit {
 namespace detail {
 
-template <class T, class Out>
+template <class T, class Weight, class Out>
 constexpr bool check_scatter_types() {
   constexpr bool can_merge = is_narrow_float<Out> || has_atomics<Out>;
-  constexpr bool keeps_kind = std::is_integral_v<T> || !std::is_integral_v<Out>;
+  constexpr bool keeps_kind =
+      (std::is_integral_v<T> && std::is_integral_v<Weight>) || !std::is_integral_v<Out>;
   static_assert(can_merge,
                 "warpfit: scatter_reduce needs an output of 32 or 64 bits, half or bfloat16; for a "
                 "vector such as float4 pass a wf::matrix of its components");
-  static_assert(keeps_kind, "warpfit: scatter_reduce of floating values needs a floating output");
+  static_assert(keeps_kind,
+                "warpfit: scatter_reduce of floating values or weights needs a floating output");
   if constexpr (can_merge && keeps_kind) {
     return detail::are_accepted<argument::reduced<sum, T, Out>>();
   } else {
@@ -67,13 +69,13 @@ void checked_scatter_reduce(Policy policy, const cuda::std::tuple<Ins...>& in,
   }
 }
 
-template <class... Ins, class... Outs>
+template <class Weight, class... Ins, class... Outs>
 constexpr bool can_scatter(const cuda::std::tuple<Ins...>* /*in*/,
                            const cuda::std::tuple<strided<Outs>...>* /*out*/) {
   static_assert(sizeof...(Ins) == sizeof...(Outs),
                 "warpfit: 'in' and 'out' must be zips of as many ranges");
   if constexpr (sizeof...(Ins) == sizeof...(Outs)) {
-    return (detail::check_scatter_types<value_of<Ins>, Outs>() && ...);
+    return (detail::check_scatter_types<value_of<Ins>, Weight, Outs>() && ...);
   }
   return false;
 }
@@ -114,7 +116,8 @@ void scatter_reduce(const Policy& policy, In&& in, Indices&& indices, Out&& out,
                                  detail::argument::weights<decltype(factors), views | rows>>()) {
     const auto from = detail::inputs_of(in);
     const auto to = detail::output_rows_of_each(out);
-    if constexpr (detail::can_scatter(decltype(&from){}, decltype(&to){})) {
+    using weight = std::conditional_t<is_weighted, detail::value_of<decltype(factors)>, int>;
+    if constexpr (detail::can_scatter<weight>(decltype(&from){}, decltype(&to){})) {
       detail::checked_scatter_reduce<is_weighted>(
           detail::policy_of(policy), from, detail::index_input_of<Options...>(indices),
           detail::mode_of(detail::bounds_option(options...)), factors, to, reducer,
