@@ -3,6 +3,7 @@
 #include <cuda/std/atomic>
 #include <string>
 
+#include <warpfit/core/detail/segmented_argument.hpp>
 #include <warpfit/core/error.hpp>
 
 namespace warpfit::detail {
@@ -38,7 +39,10 @@ std::string describe(const fault& found) {
       return message("the count of a wf::first is ", value, ", but its bound is ", found.most,
                      "; make room for ", value, ", or pass wf::truncate to wf::first");
     case fault_kind::offset:
-      return out_of_range("offsets", ", as offsets never fall");
+      if (found.value <= found.most && (found.value >= 0 || !found.is_unsigned))
+        return out_of_range("offsets", found.value < 0 ? "" : ", as offsets never fall");
+      return message("offsets[", found.position, "] is ", value, ", but ",
+                     segmented_argument(found.operation), " has only ", found.most, " entries");
     case fault_kind::order:
       return out_of_range("order");
     case fault_kind::index:

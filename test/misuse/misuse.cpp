@@ -33,6 +33,8 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   wf::scatter(gpu, values, indices, values, wf::unordered);
 #elif defined(FLOAT_INTO_INT)      // needs a floating output
   wf::scatter_reduce(wf::host, values, indices, indices, wf::sum{});
+#elif defined(FRACTIONS_INTO_INT)  // values or weights needs a floating output
+  wf::scatter_reduce(wf::host, indices, indices, indices, wf::sum{}, wf::weights(values));
 #elif defined(ARGUMENT_COUNT)      // another number of arguments
   wf::launch(gpu, kernel, {}, values.data());
 #elif defined(ARGUMENT_TYPE)       // would be truncated
@@ -47,8 +49,16 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   values[0] = wf::reduce(gpu, std::vector<float>{}.begin(), wf::sum{});
 #elif defined(ZIP)                 // 'in' takes no zip
   wf::scan(gpu, wf::zip(values, values), values, wf::sum{});
-#elif defined(VIEW_AS_OUTPUT)      // 'out' must lie in memory
+#elif defined(VIEW_AS_OUTPUT)      // 'out' is an output, and a view cannot be written
   wf::fill(gpu, wf::iota(4), 0);
+#elif defined(VIEW_IN_OUTPUT_ZIP)  // 'out' is an output, and a view cannot be written
+  wf::gather(gpu, wf::zip(values, indices), indices, wf::zip(values, wf::iota<int>(4)));
+#elif defined(VIEW_AS_OFFSETS)     // 'offsets' is an output, and a view cannot be written
+  wf::make_offsets(gpu, indices, wf::equal_segments(2, 2));
+#elif defined(VIEW_AS_COUNT)       // 'count' cannot be a view
+  wf::select(gpu, values, values, wf::iota(1), wf::where(indices));
+#elif defined(VIEW_AS_TABLE)       // 'table' must lie in memory
+  wf::gather(gpu, wf::iota<float>(4), indices, values);
 #elif defined(FLOAT_BINS)          // 'indices' must be integers
   wf::histogram(gpu, values, indices);
 #elif defined(OTHER_KEYS)          // must have the types of the keys
@@ -61,5 +71,13 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   wf::group(gpu, indices, indices, indices, wf::carry(values, values), wf::carry(values, values));
 #elif defined(STD_PLUS)            // for std::plus pass wf::sum
   wf::reduce_segments(gpu, values, indices, values, std::plus<>{});
+#elif defined(SUM_OF_VECTORS)      // cannot be added
+  wf::reduce(gpu, wf::span<float4>{}, wf::sum{});
+#elif defined(SCAN_OF_VECTORS)     // cannot be added
+  wf::scan(wf::host, wf::span<float4>{}, wf::span<float4>{}, wf::sum{});
+#elif defined(BAGS_OF_VECTORS)     // cannot be added
+  wf::gather_reduce(gpu, wf::span<float4>{}, indices, indices, wf::span<float4>{}, wf::sum{});
+#elif defined(LARGEST_VECTOR)      // this built-in reducer needs numbers
+  wf::reduce_segments(gpu, wf::span<float4>{}, indices, wf::span<float4>{}, wf::maximum{});
 #endif
 }

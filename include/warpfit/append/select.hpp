@@ -33,8 +33,9 @@ inline constexpr bool is_mask<mask_option<Input>> = true;
 /// predicate.
 template <class T>
 inline constexpr bool is_count_argument =
-    is_range<T> || (std::is_pointer_v<std::decay_t<T>> &&
-                    std::is_object_v<std::remove_pointer_t<std::decay_t<T>>>);
+    is_range<T> || is_view<std::decay_t<T>> ||
+    (std::is_pointer_v<std::decay_t<T>> &&
+     std::is_object_v<std::remove_pointer_t<std::decay_t<T>>>);
 
 /// A predicate on a zip, as a mask.
 template <class Keep>
@@ -115,8 +116,7 @@ void checked_select(Policy policy, const cuda::std::tuple<Ins...>& in,
   const auto run_on_columns = [&](const auto& judged, const auto&... columns) {
     run(judged,
         kept_columns<cuda::std::tuple<decltype(detail::source_of(columns))...>,
-                     cuda::std::tuple<span<Ts>...>>{
-            {}, {detail::source_of(columns)...}, {span{get<K>(out).data, get<K>(out).rows}...}});
+                     cuda::std::tuple<strided<Ts>...>>{{}, {detail::source_of(columns)...}, out});
   };
   if constexpr (!is_mask<Keep> && sizeof...(Ins) == 1) {
     run(detail::source_of(get<0>(in)),

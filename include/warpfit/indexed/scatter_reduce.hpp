@@ -8,14 +8,21 @@
 namespace warpfit {
 namespace detail {
 
-template <class T, class Out>
+template <class T, class Weight, class Out>
 constexpr bool check_scatter_types() {
   constexpr bool can_merge = is_narrow_float<Out> || has_atomics<Out>;
-  constexpr bool keeps_kind = std::is_integral_v<T> || !std::is_integral_v<Out>;
+  constexpr bool keeps_kind =
+      (std::is_integral_v<T> && std::is_integral_v<Weight>) || !std::is_integral_v<Out>;
   static_assert(can_merge,
-                "warpfit: scatter_reduce needs an output of 32 or 64 bits, half or bfloat16");
-  static_assert(keeps_kind, "warpfit: scatter_reduce of floating values needs a floating output");
-  return can_merge && keeps_kind;
+                "warpfit: scatter_reduce needs an output of 32 or 64 bits, half or bfloat16; for a "
+                "vector such as float4 pass a wf::matrix of its components");
+  static_assert(keeps_kind,
+                "warpfit: scatter_reduce of floating values or weights needs a floating output");
+  if constexpr (can_merge && keeps_kind) {
+    return detail::are_accepted<argument::reduced<sum, T, Out>>();
+  } else {
+    return false;
+  }
 }
 
 inline namespace WARPFIT_ABI {
@@ -55,20 +62,20 @@ void checked_scatter_reduce(Policy policy, const cuda::std::tuple<Ins...>& in,
     }
   };
   if constexpr (sizeof...(K) > 1 && sizeof...(K) <= most_columns && !IsWeighted && !has_plan &&
-                !(is_narrow_float<Outs> || ...)) {
+                !(is_too_narrow<value_of<Ins>, Tag, Outs> || ...)) {
     detail::scatter_together(request, in, out, std::index_sequence<K...>{});
   } else {
     (run(get<K>(in), get<K>(out)), ...);
   }
 }
 
-template <class... Ins, class... Outs>
+template <class Weight, class... Ins, class... Outs>
 constexpr bool can_scatter(const cuda::std::tuple<Ins...>* /*in*/,
                            const cuda::std::tuple<strided<Outs>...>* /*out*/) {
   static_assert(sizeof...(Ins) == sizeof...(Outs),
                 "warpfit: 'in' and 'out' must be zips of as many ranges");
   if constexpr (sizeof...(Ins) == sizeof...(Outs)) {
-    return (detail::check_scatter_types<value_of<Ins>, Outs>() && ...);
+    return (detail::check_scatter_types<value_of<Ins>, Weight, Outs>() && ...);
   }
   return false;
 }
@@ -80,7 +87,8 @@ inline namespace WARPFIT_ABI {
 
 /// Combines in[i] into what out[indices[i]] already holds, with wf::sum, wf::minimum or
 /// wf::maximum. `in` and `out` are both elements, both rows or both zips. `out` has 32 or 64 bits,
-/// or is half or bfloat16, whose entries are summed in float and rounded once.
+/// or is half or bfloat16. A floating sum is added in the wider of the two types, in at least
+/// float, and an output that is narrower than that is rounded once.
 ///
 /// Floating sums repeat to the bit, and keep subnormals, only with an index_plan for `indices`. The
 /// options are wf::weights, and wf::skip or wf::clamp.
@@ -108,7 +116,8 @@ void scatter_reduce(const Policy& policy, In&& in, Indices&& indices, Out&& out,
                                  detail::argument::weights<decltype(factors), views | rows>>()) {
     const auto from = detail::inputs_of(in);
     const auto to = detail::output_rows_of_each(out);
-    if constexpr (detail::can_scatter(decltype(&from){}, decltype(&to){})) {
+    using weight = std::conditional_t<is_weighted, detail::value_of<decltype(factors)>, int>;
+    if constexpr (detail::can_scatter<weight>(decltype(&from){}, decltype(&to){})) {
       detail::checked_scatter_reduce<is_weighted>(
           detail::policy_of(policy), from, detail::index_input_of<Options...>(indices),
           detail::mode_of(detail::bounds_option(options...)), factors, to, reducer,
