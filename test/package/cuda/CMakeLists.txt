@@ -3,4 +3,4 @@ project(cuda_consumer LANGUAGES CUDA)
 
 include(../use_warpfit.cmake)
 add_executable(consumer main.cu)
-target_link_libraries(consumer PRIVATE warpfit::warpfit)
+target_link_libraries(consumer PRIVATE warpfit::core)

@@ -3,4 +3,5 @@ project(table_consumer LANGUAGES CXX)
 
 include(../use_warpfit.cmake)
 add_executable(consumer main.cpp)
-target_link_libraries(consumer PRIVATE warpfit::warpfit)
+# With both, as through a dependency, plain C++ still has the precompiled calls.
+target_link_libraries(consumer PRIVATE warpfit::core warpfit::warpfit)
