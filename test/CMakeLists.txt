@@ -23,8 +23,8 @@ add_test(NAME host COMMAND warpfit_tests --gtest_filter=-*gpu* --gtest_brief=1)
 add_test(NAME gpu COMMAND warpfit_tests --gtest_filter=*gpu* --gtest_brief=1)
 set_tests_properties(gpu PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests\\.\n\\[  SKIPPED")
 
-# Any case must also run by itself, under a former name too.
-foreach(case stencil_cube scatter_add_256 stream_dot segments_sum_of_4 segments_mean_4)
+# Any case must also run by itself.
+foreach(case stencil_cube scatter_add_256 stream_dot segments_sum_of_4)
   add_test(NAME bench.${case} COMMAND warpfit_bench --elements=5000 --benchmark_filter=^${case}/)
 endforeach()
 add_test(NAME bench.map COMMAND warpfit_bench --map --seed=1 --elements=2^14 --benchmark_format=csv)

@@ -18,6 +18,22 @@ sum_for(sum_for_75_only 75-real)
 program_test(portable_first mixed_architectures.cpp $<TARGET_OBJECTS:sum_portable> $<TARGET_OBJECTS:sum_for_75_only>)
 program_test(portable_last mixed_architectures.cpp $<TARGET_OBJECTS:sum_for_75_only> $<TARGET_OBJECTS:sum_portable>)
 
+program_test(forked forked.cpp)
+
+program_test(next_kernel next_kernel.cu)
+set_target_properties(next_kernel PROPERTIES CUDA_ARCHITECTURES 75-virtual)
+
+# Its only code for 90 is assembled for a later GPU, so Hopper runs the PTX for 80.
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
+  program_test(older_ptx older_ptx.cu)
+  set_target_properties(older_ptx PROPERTIES CUDA_ARCHITECTURES 80-virtual)
+  target_compile_options(older_ptx PRIVATE -gencode=arch=compute_90,code=sm_100)
+  target_compile_definitions(older_ptx PRIVATE WARPFIT_NO_LIBRARY_PATH)
+endif()
+
+program_test(no_library_path no_library_path.cu)
+target_compile_definitions(no_library_path PRIVATE WARPFIT_NO_LIBRARY_PATH)
+
 program_test(macros macros.cu)
 set_target_properties(macros PROPERTIES CUDA_EXTENSIONS ON)
 target_compile_options(macros PRIVATE -Xcompiler=-std=gnu++17)
