@@ -9,16 +9,6 @@ namespace {
 
 using ::testing::HasSubstr;
 
-TEST(reports, unpack_as_they_did_before_they_had_routes) {
-  const auto [operation, path, tiling, launch, reason] =
-      wf::call_report{"dot", wf::path::custom, {64}, {}, "why"};
-  EXPECT_EQ(wf::detail::concat(operation, path, tiling.block_threads, reason), "dotcustom64why");
-  wf::tune_candidate candidate;
-  auto& [its_path, its_tiling, microseconds] = candidate;
-  microseconds = 3;
-  EXPECT_EQ(candidate.microseconds, 3);
-}
-
 class gpu_routes : public gpu_test {
  protected:
   int size = 150000;

@@ -67,7 +67,8 @@ void number_all(Policy policy, const char* operation, const row_numbering& numbe
                             {numbering.numbers.data(), size, 8},
                             size,
                             {numbering.distinct, 1, 8},
-                            false});
+                            false,
+                            short_room::truncates});
   });
 }
 
