@@ -3,6 +3,7 @@
 
 #include <warpfit/sizing/pack_split.hpp>
 #include <warpfit/sizing/tiling_rules.hpp>
+#include <warpfit/sizing/warp.hpp>
 
 namespace test {
 namespace {
@@ -11,6 +12,14 @@ namespace detail = wf::detail;
 
 void count_visits(std::vector<int>& visits, const detail::index_range& range) {
   for (const int64_t i : range) ++visits.at(i);
+}
+
+TEST(launch_bounds, follow_the_threads_that_each_architecture_holds) {
+  EXPECT_EQ(detail::resident_threads_of(750), 1024);
+  for (const int architecture : {860, 870, 890, 1100, 1200, 1210})
+    EXPECT_EQ(detail::resident_threads_of(architecture), 1536) << architecture;
+  for (const int architecture : {800, 900, 1000, 1030})
+    EXPECT_EQ(detail::resident_threads_of(architecture), 2048) << architecture;
 }
 
 TEST(tile_schedule, gives_each_tile_to_one_block) {

@@ -9,10 +9,17 @@ inline constexpr int warp_lanes = 32;
 inline constexpr unsigned all_lanes = 0xffffffffU;
 inline constexpr int largest_block = 1024;
 
+/// The threads that a multiprocessor holds, by its __CUDA_ARCH__. Only the large chips have 2,048.
+WARPFIT_HOST_DEVICE constexpr int resident_threads_of(int architecture) {
+  const bool is_large =
+      architecture == 800 || architecture == 900 || architecture == 1000 || architecture == 1030;
+  return is_large ? 2048 : architecture < 800 ? 1024 : 1536;
+}
+
 /// The second argument of __launch_bounds__, cut to what a multiprocessor can hold.
 WARPFIT_HOST_DEVICE constexpr int resident_at_most(int blocks, [[maybe_unused]] int block_threads) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
-  return static_cast<int>(lesser(blocks, largest_block / block_threads));
+#ifdef __CUDA_ARCH__
+  return static_cast<int>(lesser(blocks, resident_threads_of(__CUDA_ARCH__) / block_threads));
 #else
   return blocks;
 #endif
