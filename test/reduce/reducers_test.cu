@@ -2,6 +2,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -110,6 +111,49 @@ TEST_P(reducers, moments_are_stable_far_from_zero) {
   values[5] = inf;
   const auto found = of(*this, values, wf::moments{});
   EXPECT_TRUE(found.mean == inf && std::isnan(found.variance));
+}
+
+template <class T>
+void expect_a_variance_of_4_from(policy_test& t, T least) {
+  for (const int size : {7, 700000}) {
+    std::vector<T> values(size);
+    for (int i = 0; i < size; ++i) values[i] = least + static_cast<T>(i % 7);
+    const auto found = of(t, values, wf::moments{});
+    EXPECT_NEAR(found.variance, 4, 1e-4) << size << " from " << least;
+    EXPECT_EQ(found.mean, static_cast<decltype(found.mean)>(least + 3));
+    std::sort(values.begin(), values.end());
+    EXPECT_NEAR(of(t, values, wf::moments{}).variance, 4, 1e-4) << "sorted, from " << least;
+  }
+}
+
+TEST_P(reducers, a_variance_does_not_depend_on_the_mean) {
+  expect_a_variance_of_4_from(*this, 1e7F);
+  expect_a_variance_of_4_from(*this, -9e15);
+  expect_a_variance_of_4_from(*this, std::numeric_limits<int64_t>::max() - 6);
+  expect_a_variance_of_4_from(*this, -(int64_t{1} << 60) - 3);
+}
+
+template <class T>
+void expect_no_overflow(policy_test& t, T large) {
+  constexpr int size = 1000000;
+  std::vector<T> values(size, large);
+  for (int i = 0; i < size; i += 2) values[i] = -large;
+  EXPECT_NEAR(of(t, values, wf::moments{}).variance / large / large, 1, 1e-4);
+
+  // Any small part that holds the outlier has a variance that does not fit.
+  values.assign(size, 0);
+  values[size / 3] = 1000 * large;
+  EXPECT_NEAR(of(t, values, wf::moments{}).variance / large / large, 1, 1e-4);
+
+  constexpr T most = std::numeric_limits<T>::max();
+  EXPECT_EQ(of(t, std::vector<T>(100, most), wf::moments{}).variance, 0);
+  const auto apart = of<T>(t, {most, -most}, wf::moments{});
+  EXPECT_TRUE(apart.mean == 0 && std::isinf(apart.variance));
+}
+
+TEST_P(reducers, a_variance_that_fits_does_not_overflow) {
+  expect_no_overflow(*this, 1e18F);
+  expect_no_overflow(*this, 1e153);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include <warpfit/core/count.hpp>
 #include <warpfit/core/numeric.hpp>
+#include <warpfit/core/pack.hpp>
 #include <warpfit/core/reducers.hpp>
 #include <warpfit/parts/reducers/reducer_traits.hpp>
 
@@ -224,39 +225,93 @@ struct mean_reducer : builtin_reducer {
   }
 };
 
-/// Chan, Golub and LeVeque's update, which never subtracts two large sums.
+/// Chan, Golub and LeVeque's update, which never subtracts two large sums. It needs the difference
+/// of two means, and a float near 1e7 has no digit after the point. So a mean is kept in two parts.
 template <class Acc, class Result>
 struct moments_reducer : builtin_reducer {
   struct state {
     std::int64_t count;
     Acc mean;
-    Acc squares;  // of the distances from the mean
+    Acc mean_rest;  // what `mean` has no digits for
+
+    /// Of the distances from the mean. It can overflow where the variance does not, and is then
+    /// kept negated, in units of large_unit^2.
+    Acc squares;
   };
   static constexpr const char* name = "moments";
 
-  WARPFIT_HOST_DEVICE state identity() const { return {0, 0, 0}; }
+  WARPFIT_HOST_DEVICE state identity() const { return {0, 0, 0, 0}; }
   template <class Value>
   WARPFIT_HOST_DEVICE state take(state s, const Value& value, std::int64_t /*index*/) const {
-    const Acc x = detail::convert<Acc>(value);
-    return merge(s, {1, x, x * 0});  // an infinity has no variance
+    if constexpr (has_more_digits<Value>) {
+      const Value rest = value % 2048;  // the other 53 bits fit a double
+      return merge(s, {1, static_cast<Acc>(value - rest), static_cast<Acc>(rest), 0});
+    } else {
+      const Acc x = detail::convert<Acc>(value);
+      return merge(s, {1, x, 0, std::fabs(x * 0)});  // an infinity has no variance
+    }
+  }
+  /// Like a take of each, with one merge: their distances from the first are small enough to add.
+  template <class Value, int N>
+  WARPFIT_HOST_DEVICE state take_all(state s, const array_of<Value, N>& values) const {
+    if constexpr (N > 1 && !has_more_digits<Value>) {
+      state own{N, detail::convert<Acc>(values[0]), 0, 0};
+      const auto distance = [&](int k) { return detail::convert<Acc>(values[k]) - own.mean; };
+      WARPFIT_UNROLL
+      for (int k = 1; k < N; ++k) own.mean_rest += distance(k);
+      own.mean_rest /= N;
+      WARPFIT_UNROLL
+      for (int k = 0; k < N; ++k)
+        own.squares += (distance(k) - own.mean_rest) * (distance(k) - own.mean_rest);
+      if (own.squares <= cuda::std::numeric_limits<Acc>::max()) return merge(s, own);
+    }
+    WARPFIT_UNROLL
+    for (int k = 0; k < N; ++k) s = take(s, values[k], 0);
+    return s;
   }
   WARPFIT_HOST_DEVICE state merge(state a, state b) const {
     if (a.count == 0) return b;
     if (b.count == 0) return a;
     const std::int64_t count = a.count + b.count;
     const Acc share = static_cast<Acc>(b.count) / static_cast<Acc>(count);
-    const Acc delta = b.mean - a.mean;
-    const bool is_finite = delta * 0 == 0;
-    return {count, is_finite ? a.mean + delta * share : a.mean * (1 - share) + b.mean * share,
-            a.squares + b.squares + delta * (delta * (share * static_cast<Acc>(a.count)))};
+    const Acc weight = share * static_cast<Acc>(a.count);
+    const Acc delta = (b.mean - a.mean) + (b.mean_rest - a.mean_rest);
+    const Acc step = a.mean_rest + delta * share;
+    const Acc mean = a.mean + step;
+    state both{count, mean, step - (mean - a.mean),
+               a.squares + b.squares + delta * (delta * weight)};
+    if (both.squares <= cuda::std::numeric_limits<Acc>::max() && a.squares >= 0 && b.squares >= 0)
+      return both;
+
+    const Acc distance = delta * (1 / large_unit);
+    both.squares = -(in_large_units(a) + in_large_units(b) + distance * (distance * weight));
+    if (delta * 0 == 0) return both;
+    return {count, a.mean * (1 - share) + b.mean * share, 0, both.squares};
   }
   WARPFIT_HOST_DEVICE moments_result<Result> finish(state s) const {
     const Acc nothing = cuda::std::numeric_limits<Acc>::quiet_NaN();
-    return {
-        s.count, detail::convert<Result>(s.count == 0 ? nothing : s.mean),
-        detail::convert<Result>(s.count == 0 ? nothing : s.squares / static_cast<Acc>(s.count))};
+    const Acc variance = std::fabs(s.squares) / static_cast<Acc>(greater(s.count, 1)) *
+                         (s.squares < 0 ? large_unit * large_unit : 1);
+    return {s.count, detail::convert<Result>(s.count == 0 ? nothing : s.mean + s.mean_rest),
+            detail::convert<Result>(s.count == 0 ? nothing : variance)};
+  }
+
+ private:
+  template <class Value>
+  static constexpr bool has_more_digits = is_integer<Value> && sizeof(Value) == 8;
+
+  /// Its square is above any count.
+  static constexpr Acc large_unit = 0x1p32;
+
+  WARPFIT_HOST_DEVICE static Acc in_large_units(state s) {
+    return s.squares * (s.squares < 0 ? -1 : 1 / (large_unit * large_unit));
   }
 };
+
+template <class Reducer>
+inline constexpr bool has_take_all = false;
+template <class Acc, class Result>
+inline constexpr bool has_take_all<moments_reducer<Acc, Result>> = true;
 
 /// The sum of exp(x - max) beside the maximum, so that nothing overflows.
 template <class Acc>
