@@ -18,6 +18,8 @@ __device__ state_t<R> take_fragment(const R& reducer, state_t<R> state,
 #pragma unroll
     for (int k = 0; k < N; ++k) total += values.at[k];
     return reducer.take(state, total, first);
+  } else if constexpr (has_take_all<R>) {
+    return reducer.template take_all<Value, N>(state, values.at);
   } else {
 #pragma unroll
     for (int k = 0; k < N; ++k) state = reducer.take(state, values.at[k], first + k);
