@@ -182,29 +182,6 @@ __device__ auto neutral_state() {
   return detail::neutral(R{}).identity();
 }
 
-/// Against drift in shared memory: calls drain(row) for one in 4,096 of the rows that it is
-/// shown, by `noise`. So a total is drained after that many values on average, whatever the keys.
-template <class R, class Row, int N, class Drain>
-__device__ __forceinline__ void drain_some([[maybe_unused]] const Row (&rows)[N],
-                                           [[maybe_unused]] int count,
-                                           [[maybe_unused]] unsigned noise,
-                                           [[maybe_unused]] Drain drain) {
-  if constexpr (drifts<R>) {
-    const auto picked = static_cast<int>(noise * golden_ratio >> 20);
-    if (picked >= count) return;
-    Row row = rows[0];
-#pragma unroll
-    for (int k = 1; k < N; ++k) row = k == picked ? rows[k] : row;
-    drain(row);
-  }
-}
-
-/// Moves a sum from shared memory into global memory, while others may add to it.
-template <class R, class T>
-__device__ void drain_into([[maybe_unused]] T* target, [[maybe_unused]] T* total) {
-  if constexpr (drifts<R>) detail::global_merge(R{}, target, atomicExch(total, neutral_state<R>()));
-}
-
 /// Whether such a state has been merged with anything that matters.
 template <class R, class T>
 __device__ bool has_changed(T state) {

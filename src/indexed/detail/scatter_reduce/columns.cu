@@ -48,6 +48,16 @@ binned_indices scatter_by_window(gpu_call& gpu, const scatter_columns& all,
   return bins;
 }
 
+/// The columns use it one after another.
+drain_list drain_list_for(gpu_call& gpu, const scatter_columns& all) {
+  if (gpu.takes(routes::windows) || gpu.takes(routes::cub_sort)) return {};
+  for (const scatter_column& column : all) {
+    if (column.steps.needs_list(gpu, column.call))
+      return take_drain_list(gpu, all.indices.size(), column.width, all.indices.limit);
+  }
+  return {};
+}
+
 struct zip_call {
   const char* name;
   const scatter_columns& columns;
@@ -80,6 +90,7 @@ window_choice scatter_columns::windows(const thresholds& card) const {
 }
 
 void scatter_columns::run(gpu_call& gpu) const {
+  const drain_list list = drain_list_for(gpu, *this);
   window_gate gate;
   if (const auto shape = takes_windows(gpu) ? windows(gpu.card()).shape : std::nullopt) {
     const auto memo = sample_memo::of(gpu.policy(), indices, *shape, identity);
@@ -95,7 +106,7 @@ void scatter_columns::run(gpu_call& gpu) const {
     if (indices.size() * at[0].width == 0) return;
     if (gpu.takes(routes::cub_sort)) return scatter_by_sorting(gpu, *this);
   }
-  for (const scatter_column& column : *this) column.steps.direct(gpu, column.call, gate);
+  for (const scatter_column& column : *this) column.steps.direct(gpu, column.call, gate, list);
 }
 
 ranking rank_scatters(const window_choice& windowed, bool repays_sorting) {

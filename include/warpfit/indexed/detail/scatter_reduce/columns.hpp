@@ -2,6 +2,7 @@
 // indices where those are sorted or binned.
 #pragma once
 
+#include <warpfit/indexed/detail/scatter_reduce/drain_list.hpp>
 #include <warpfit/indexed/detail/sort/sorted_positions.hpp>
 #include <warpfit/parts/windows/windows.hpp>
 
@@ -20,7 +21,8 @@ struct sorted_chunks {
 
 /// The kernels of one scatter_reduce_call, which each take as their second argument.
 struct scatter_steps {
-  void (*direct)(gpu_call&, const void*, const window_gate&);
+  bool (*needs_list)(const gpu_call&, const void*);
+  void (*direct)(gpu_call&, const void*, const window_gate&, const drain_list&);
   void (*walk)(gpu_call&, const void*, const binned_indices&, unsigned* next, const void* values);
   void (*fold)(gpu_call&, const void*, const sorted_chunks&);
 };

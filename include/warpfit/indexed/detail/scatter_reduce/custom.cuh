@@ -14,7 +14,7 @@ inline namespace WARPFIT_ABI {
 
 // Before each stretch, a block samples its entries. If nothing is hot, they become coalesced global
 // atomics at once, but for neighbours on one row. Otherwise the block merges hot rows in shared
-// memory first. That is faster, and keeps their sums from stalling.
+// memory first. Either way, float totals are drained; see drain_list.hpp.
 template <int N, bool Elements, class Call>
 __global__ void __launch_bounds__(largest_block)
     scatter_reduce_kernel(first_block first, const __grid_constant__ scatter_layout layout,
@@ -29,10 +29,7 @@ __global__ void __launch_bounds__(largest_block)
   __shared__ unsigned next_start;
   if (gate.is_closed(call.indices.values)) return;
   const std::int64_t entries_in_all = call.count.cut(call.in.rows);
-  const unsigned steps =
-      call.count.is_set() ? static_cast<unsigned>(
-                                layout.by_step.divide(entries_in_all + layout.step() - 1).quotient)
-                          : layout.steps;
+  const unsigned steps = call.count.is_set() ? layout.steps_within(entries_in_all) : layout.steps;
   if (blockIdx.x >= steps) return;
   const int thread = static_cast<int>(threadIdx.x);
   const int team = Elements ? thread : layout.by_lanes.divide(thread).quotient;
@@ -42,7 +39,8 @@ __global__ void __launch_bounds__(largest_block)
   const bool has_own_copies = 1 << layout.cache.copy_shift == warp_lanes;
 
   for (unsigned step = blockIdx.x, first_step = step;;) {
-    const auto for_each_batch = [&](bool merges, bool caches, auto use) {
+    const auto for_each_batch = [&](bool merges, bool caches, auto total_of, auto use) {
+      batch_drainer<N, Call> drainer{call, layout, column, Elements && !caches};
       const bool waits = Elements && !caches && layout.keeps_step;
 #pragma unroll 1
       for (int left = layout.stretch; left > 0; --left) {
@@ -50,7 +48,7 @@ __global__ void __launch_bounds__(largest_block)
         if (step >= steps) continue;
         const unsigned next = counters.draw(strip, steps);
         if (has_entries) {
-          const std::int64_t at = std::int64_t{step} * layout.step();
+          const std::int64_t at = layout.begin + std::int64_t{step} * layout.step();
           batch entries;
           entries.load(call, layout, at,
                        static_cast<int>(lesser(layout.step(), entries_in_all - at)), team, column,
@@ -58,15 +56,22 @@ __global__ void __launch_bounds__(largest_block)
           if (N == 1 && thread == 0 && caches)
             detail::prefetch_entries(call, at + std::int64_t{2} * gridDim.x * layout.step(),
                                      layout.step());
+          // A merged entry need not drain. But the strips of a row, which share its slot in the
+          // list, do not all merge.
+          const std::int64_t position = layout.position_of(step, team);
+          if (!Elements) drainer.offer(position, entries.rows, total_of);
           if (merges) entries.merge_neighbours(layout.items);
+          if (Elements) drainer.offer(position, entries.rows, total_of);
           use(entries);
         }
         step = __shfl_sync(all_lanes, next, 0);
       }
+      drainer.flush();
     };
     // The samples lie evenly over what all blocks will take in this stretch.
     const auto sampled_at = [&](int k, unsigned noise) {
-      const std::int64_t begin = std::int64_t{first_step - first_step % gridDim.x} * layout.step();
+      const std::int64_t begin =
+          layout.begin + std::int64_t{first_step - first_step % gridDim.x} * layout.step();
       const std::int64_t size =
           lesser(std::int64_t{layout.stretch} * gridDim.x * layout.step(), entries_in_all - begin);
       const std::int64_t share = size >> layout.sample_shift;
@@ -78,7 +83,9 @@ __global__ void __launch_bounds__(largest_block)
         (layout.cache.shared_bytes == 0 ||
          !hot.sample(call.indices, 1 << layout.sample_shift,
                      reinterpret_cast<unsigned*>(cache_memory), sampled_at, faults))) {
-      for_each_batch(true, false, [&](const batch& entries) { entries.send(call, column); });
+      for_each_batch(
+          true, false, [&](std::int64_t row) { return &call.out(row, column); },
+          [&](const batch& entries) { entries.send(call, column); });
     } else {
       row_cache<reducer, Out, N> cache{layout.cache, call.out, cache_memory};
       cache.clear(first_step);
@@ -93,18 +100,17 @@ __global__ void __launch_bounds__(largest_block)
         const auto release = [&](int row, const pack<Out, N>& values) {
           cache.add(row, column, values, is_hashed);
         };
-        for_each_batch(Elements && !is_hashed && !has_own_copies, true, [&](const batch& entries) {
-          detail::drain_some<reducer>(entries.rows, batch::size, step * largest_block + thread,
-                                      [&](auto row) {
-                                        if (row != absent)
-                                          cache.drain(static_cast<unsigned>(row), column);
-                                      });
+        const auto total_of = [&](std::int64_t row) {
+          return cache.total_of(static_cast<unsigned>(row), column, is_hashed);
+        };
+        for_each_batch(
+            Elements && !is_hashed && !has_own_copies, true, total_of, [&](const batch& entries) {
 #pragma unroll
-          for (int k = 0; k < batch::size; ++k) {
-            if (entries.rows[k] != absent)
-              held.add(static_cast<int>(entries.rows[k]), entries.values[k], release);
-          }
-        });
+              for (int k = 0; k < batch::size; ++k) {
+                if (entries.rows[k] != absent)
+                  held.add(static_cast<int>(entries.rows[k]), entries.values[k], release);
+              }
+            });
         held.flush(release);
       };
       // Single values are bound by instructions, so each layout has a loop of its own.
@@ -121,7 +127,8 @@ __global__ void __launch_bounds__(largest_block)
 }
 
 template <int N, bool Elements, class Call>
-void scatter_reduce_packs(gpu_call& gpu, const Call& call, const window_gate& gate) {
+void scatter_reduce_packs(gpu_call& gpu, const Call& call, const window_gate& gate,
+                          const drain_list& list) {
   using Out = typename Call::result;
   constexpr int most_items = scatter_batch<N, Elements, Call>::size;
   constexpr int longest_stretch = 1024;  // of one thread's entries
@@ -153,41 +160,67 @@ void scatter_reduce_packs(gpu_call& gpu, const Call& call, const window_gate& ga
 
   // A team's entries follow each other, so that it can merge them, unless that would split sectors.
   const bool interleaves = call.in.columns * std::int64_t{sizeof(Out)} < 128;
-  const scatter_layout layout{across.lanes,
-                              across.teams,
-                              divider<int>{across.lanes},
-                              items,
-                              interleaves ? 1 : items,
-                              interleaves ? across.teams : 1,
-                              static_cast<unsigned>(all_steps),
-                              divider<std::int64_t>{items * across.teams},
-                              stretch,
-                              sample_shift,
-                              always_caches,
-                              call.outgrows_l2(gpu.card()),
-                              cache};
-  const std::int64_t blocks = lesser(most, all_steps);
+  // With no list, drained totals go from the cache to the output. Longer periods keep them few.
+  const bool is_listed = drifts<typename Call::reducer> && list.is_set();
+  scatter_layout layout{across.lanes,
+                        across.teams,
+                        divider<int>{across.lanes},
+                        items,
+                        interleaves ? 1 : items,
+                        interleaves ? across.teams : 1,
+                        0,
+                        0,
+                        divider<std::int64_t>{items * across.teams},
+                        stretch,
+                        sample_shift,
+                        always_caches,
+                        call.outgrows_l2(gpu.card()),
+                        cache,
+                        list,
+                        is_listed ? list.period_shift : drain_shift + 2,
+                        1 << bits_of(items - 1)};
   const byte_count shared{greater(
       cache.shared_bytes, hot_keys::counter_bytes / hot_keys::most_samples << sample_shift)};
-  gpu.launch_in_slices(scatter_reduce_kernel<N, Elements, Call>, {chosen.block_threads},
-                       {blocks, strips, shared}, layout, call,
-                       step_counters{gpu, chosen.block_threads / warp_lanes, strips}, gate,
-                       gpu.faults());
+  const step_counters counters{gpu, chosen.block_threads / warp_lanes, strips};
+  const std::int64_t round_steps =
+      is_listed ? (list.rows.size << list.period_shift) / layout.position_of(1, 0) : all_steps;
+  for (std::int64_t done = 0; done < all_steps; done += round_steps) {
+    layout.begin = done * layout.step();
+    layout.steps = static_cast<unsigned>(lesser(round_steps, all_steps - done));
+    gpu.launch_in_slices(scatter_reduce_kernel<N, Elements, Call>, {chosen.block_threads},
+                         {lesser(most, layout.steps), strips, shared}, layout, call, counters, gate,
+                         gpu.faults());
+    if constexpr (drifts<typename Call::reducer>) {
+      if (is_listed) put_back(gpu, layout, call.in.rows, call.count, call.out, gate);
+    }
+  }
+}
+
+/// Whether scatter_reduce_directly needs a drain_list. The short kernel sends a key few atomics,
+/// and so do blocks that cache the whole output, up to some size.
+template <class Call>
+bool needs_drain_list(const gpu_call& gpu, const Call& call) {
+  constexpr std::int64_t most_unlisted = 1 << 28;
+  return drifts<typename Call::reducer> && call.in.rows > most_atomics_on_a_key &&
+         call.work() != 0 && !detail::suits_short_kernel(gpu, call) &&
+         !(detail::repays_cache(gpu, call) && call.work() <= most_unlisted &&
+           gpu.policy().tiling() == tiling{});
 }
 
 template <class Call>
-void scatter_reduce_directly(gpu_call& gpu, const Call& call, const window_gate& gate) {
+void scatter_reduce_directly(gpu_call& gpu, const Call& call, const window_gate& gate,
+                             const drain_list& list) {
   if (detail::suits_short_kernel(gpu, call)) return detail::scatter_reduce_short(gpu, call, gate);
   if constexpr (!has_one_column<decltype(Call::in)>) {
     if (call.takes_packs(gpu.card()))
       return detail::scatter_reduce_packs<pack_items<typename Call::value, typename Call::result>,
-                                          false>(gpu, call, gate);
+                                          false>(gpu, call, gate, list);
   }
   if constexpr (!Call::has_views) {
     if (call.has_elements() && call.out.rows <= INT32_MAX)
-      return detail::scatter_reduce_packs<1, true>(gpu, call, gate);
+      return detail::scatter_reduce_packs<1, true>(gpu, call, gate, list);
   }
-  detail::scatter_reduce_packs<1, has_one_column<decltype(Call::in)>>(gpu, call, gate);
+  detail::scatter_reduce_packs<1, has_one_column<decltype(Call::in)>>(gpu, call, gate, list);
 }
 
 }  // namespace WARPFIT_ABI

@@ -55,17 +55,16 @@ class row_cache {
     for (int k = 0; k < N; ++k) detail::shared_merge(R{}, &values_[at].at[k], values.at[k]);
   }
 
-  /// Moves the thread's copy of a cell to the output, if the cache has the cell.
-  __device__ void drain(unsigned row, std::int64_t column) {
+  /// Where the thread's values for a cell go: its copy if the cache has the cell, or the output.
+  __device__ T* total_of(unsigned row, std::int64_t column, bool is_hashed) const {
     const auto [id, copied, single] = slots_of(row, column);
     unsigned at = id << layout_.copy_shift | own_copy_;
-    if (layout_.is_hashed()) {
+    if (is_hashed) {
       const bool is_hot = owner_of(copied) == id;
-      if (!is_hot && owner_of(layout_.copied_slots + single) != id) return;
+      if (!is_hot && owner_of(layout_.copied_slots + single) != id) return &out_(row, column);
       at = is_hot ? copied << layout_.copy_shift | own_copy_ : layout_.copies() + single;
     }
-#pragma unroll
-    for (int k = 0; k < N; ++k) detail::drain_into<R>(&out_(row, column) + k, &values_[at].at[k]);
+    return values_[at].at;
   }
 
   /// Every thread of the block calls it. Both kinds of slots fill whole warps.

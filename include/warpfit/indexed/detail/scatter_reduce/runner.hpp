@@ -16,8 +16,11 @@ template <class Call>
 scatter_steps steps_in_place() {
   using erased = const void*;
   return {
-      [](gpu_call& gpu, erased call, const window_gate& gate) {
-        detail::scatter_reduce_directly(gpu, *static_cast<const Call*>(call), gate);
+      [](const gpu_call& gpu, erased call) {
+        return detail::needs_drain_list(gpu, *static_cast<const Call*>(call));
+      },
+      [](gpu_call& gpu, erased call, const window_gate& gate, const drain_list& list) {
+        detail::scatter_reduce_directly(gpu, *static_cast<const Call*>(call), gate, list);
       },
       [](gpu_call& gpu, erased call, const binned_indices& bins, unsigned* next, erased values) {
         detail::merge_binned(gpu, *static_cast<const Call*>(call), bins, next,
@@ -57,7 +60,12 @@ struct runner<scatter_reduce_call<T, Tag, Out, In, Indices>> {
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const call_type& call) {
     if constexpr (call_type::has_views) {
-      if (call.work() != 0) detail::scatter_reduce_directly(gpu, call, {});
+      if (call.work() == 0) return;
+      const drain_list list =
+          detail::needs_drain_list(gpu, call)
+              ? take_drain_list(gpu, call.in.rows, call.in.columns, call.out.rows)
+              : drain_list{};
+      detail::scatter_reduce_directly(gpu, call, {}, list);
     } else {
       scatter_columns{call.indices, call.count, call.identity, {detail::column_with_steps(call)}, 1}
           .run(gpu);

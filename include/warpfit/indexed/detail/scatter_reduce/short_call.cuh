@@ -13,21 +13,31 @@ inline namespace WARPFIT_ABI {
 /// A float sum that is fed by no more atomics than this does not drift.
 inline constexpr int most_atomics_on_a_key = 4096;
 
+/// The dynamic shared memory of merge_equal_cells, for a block's `cells` of `n` values.
+template <class Cell, class Out>
+byte_count bytes_to_merge(std::int64_t cells, int n) {
+  return byte_count{cells *
+                    static_cast<std::int64_t>(n * sizeof(Out) + sizeof(unsigned) + sizeof(Cell))};
+}
+
 /// The whole block calls it. Of the values with the same cell, one gets the others, whose cells
-/// become `none`. The last value to claim a slot of a hash table leads, so a cell that is alone
+/// become `absent`. The last value to claim a slot of a hash table leads, so a cell that is alone
 /// costs no merge.
-template <class R, int Items, int N, class Out>
-__device__ __forceinline__ void merge_equal_cells(unsigned (&cells)[Items],
-                                                  pack<Out, N> (&values)[Items], unsigned none) {
+template <class R, class Cell, int Items, int N, class Out>
+__device__ __forceinline__ void merge_equal_cells(Cell (&cells)[Items],
+                                                  pack<Out, N> (&values)[Items]) {
   extern __shared__ uint4 cache_memory[];
+  constexpr auto none = static_cast<Cell>(absent);
   const unsigned size = Items * blockDim.x;
   auto* totals = reinterpret_cast<Out*>(cache_memory);
   auto* leaders = reinterpret_cast<unsigned*>(totals + N * size);
-  unsigned* all_cells = leaders + size;
+  auto* all_cells = reinterpret_cast<Cell*>(leaders + size);
   const auto own = [](int k) { return k * blockDim.x + threadIdx.x; };
   // It differs between blocks, so that no two hot cells always meet.
   const unsigned spread = (2 * blockIdx.x + 1) * golden_ratio;
-  const auto leader_of = [&](int k) { return leaders + __umulhi(cells[k] * spread, size); };
+  const auto leader_of = [&](int k) {
+    return leaders + __umulhi(static_cast<unsigned>(cells[k]) * spread, size);
+  };
 #pragma unroll
   for (int k = 0; k < Items; ++k) {
     all_cells[own(k)] = cells[k];
@@ -100,10 +110,17 @@ __global__ void __launch_bounds__(
     cells[k] = item.has(k) && rows.at[k] != absent ? cell : none;
   }
   if (merges != merging::nothing) detail::merge_across_warp<reducer>(cells, values);
-  if (merges == merging::in_block) detail::merge_equal_cells<reducer>(cells, values, none);
+  if (merges == merging::in_block) detail::merge_equal_cells<reducer>(cells, values);
   detail::atomic_merge_each(
       reducer{}, values, [&](int k) { return cells[k] != none; },
       [&](int k) { return call.out.data + N * cells[k]; }, call.in.rows < 8 * call.out.rows);
+}
+
+/// Whether the output fits a block's cache, and has hundreds of entries for each row.
+template <class Call>
+bool repays_cache(const gpu_call& gpu, const Call& call) {
+  return call.fits_cache(gpu.card()) && call.in.rows >= resident_threads(gpu.device()) / 2 &&
+         call.in.rows >= 2 * gpu.device().multiprocessors * call.out.rows;
 }
 
 /// Each block adds to a hot key once, which from some millions of entries on takes longer than a
@@ -113,13 +130,10 @@ __global__ void __launch_bounds__(
 template <class Call>
 bool suits_short_kernel(const gpu_call& gpu, const Call& call) {
   if (call.count.is_set() && call.work() > 2 * resident_threads(gpu.device())) return false;
-  const bool repays_cache = call.fits_cache(gpu.card()) &&
-                            call.in.rows >= resident_threads(gpu.device()) / 2 &&
-                            call.in.rows >= 2 * gpu.device().multiprocessors * call.out.rows;
   const int values_each = call.takes_packs(gpu.card()) ? (call.sends_packs(gpu.card()) ? 2 : 1)
                                                        : (call.outgrows_l2(gpu.card()) ? 4 : 2);
   return call.work() <= std::int64_t{most_atomics_on_a_key} * largest_block * values_each &&
-         !repays_cache && call.has_dense_input() && detail::is_dense(call.out) &&
+         !detail::repays_cache(gpu, call) && call.has_dense_input() && detail::is_dense(call.out) &&
          call.out.rows * call.out.columns <= INT32_MAX && gpu.policy().tiling() == tiling{};
 }
 
@@ -138,10 +152,8 @@ void launch_short_scatter(gpu_call& gpu, const Call& call, const window_gate& ga
                          : drifts<reducer> || call.in.rows > 8 * most_atomics_on_a_key
                              ? merging::in_block
                              : merging::neighbours;
-  const byte_count shared{
-      merges == merging::in_block
-          ? tile * std::int64_t{N * sizeof(typename Call::result) + 2 * sizeof(unsigned)}
-          : 0};
+  const byte_count shared = detail::bytes_to_merge<unsigned, typename Call::result>(
+      merges == merging::in_block ? tile : 0, N);
   gpu.launch(scatter_short_kernel<Items, N, Call>,
              gpu.size_launch(chosen, divide_up(cells, tile), largest_count, shared).config,
              static_cast<int>(cells), divider<int>{call.in.columns / N}, merges, call, gate,

@@ -4,7 +4,8 @@
 #include <warpfit/core/cache_hints.cuh>
 #include <warpfit/indexed/detail/scatter_reduce/cache_layout.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/call.hpp>
-#include <warpfit/parts/reducers/atomic_merge.cuh>
+#include <warpfit/indexed/detail/scatter_reduce/drain_list.hpp>
+#include <warpfit/parts/reducers/drain.cuh>
 #include <warpfit/parts/reducers/held_row.cuh>
 
 namespace warpfit::detail {
@@ -35,18 +36,33 @@ struct scatter_layout {
   int lanes;
   int teams;
   divider<int> by_lanes;
-  int items;       // of each team, in one step
-  int team_step;   // from one team's first entry to the next team's
-  int item_step;   // between a team's entries
-  unsigned steps;  // of the bound
+  int items;           // of each team, in one step
+  int team_step;       // from one team's first entry to the next team's
+  int item_step;       // between a team's entries
+  std::int64_t begin;  // the first entry of this launch's round
+  unsigned steps;      // of the round, if no count cuts it
   divider<std::int64_t> by_step;
   int stretch;       // the steps of a block between two flushes of the cache, which bound its sums
   int sample_shift;  // a stretch has 2^sample_shift samples
   bool always_caches;
   bool keeps_step;  // a block's warps wait for each other while they send elements
   cache_layout cache;
+  drain_list list;
+  int period_shift;
+  int span;  // `items`, rounded up to a power of two
 
   WARPFIT_HOST_DEVICE int step() const { return teams * items; }
+
+  /// The round's steps, if the call has so many entries.
+  __device__ unsigned steps_within(std::int64_t entries) const {
+    return static_cast<unsigned>(
+        lesser(by_step.divide(greater(entries - begin, 0) + step() - 1).quotient, steps));
+  }
+
+  /// For drain_draw. A team's entries of one step have `span` positions in a row.
+  WARPFIT_HOST_DEVICE std::int64_t position_of(unsigned step, int team) const {
+    return std::int64_t{step} * (teams * span) + team * span;
+  }
 
   /// A team's part of the step that has `count` entries from `begin` on. Warps run at different
   /// times, so each takes its elements in one piece, lest two fetch the same sector of the output.
@@ -144,6 +160,62 @@ struct scatter_batch {
         [&](int k) { return Elements ? call.out.data + rows[k] : &call.out(rows[k], column); },
         call.in.rows < 2 * call.out.rows);
   }
+};
+
+/// Drains a thread's totals. Unless the reducer drifts, it does nothing.
+template <int N, class Call>
+class batch_drainer {
+ public:
+  /// If it `defers`, a total is listed a batch late, so that nothing waits for the output's reply.
+  /// That takes registers.
+  __device__ batch_drainer(const Call& call, const scatter_layout& layout, std::int64_t column,
+                           bool defers)
+      : call_{call}, layout_{layout}, column_{column}, defers_{defers} {}
+
+  /// For each batch. total_of(row) is where the row's values are added.
+  template <class Row, int Size, class TotalOf>
+  __device__ __forceinline__ void offer([[maybe_unused]] std::int64_t position,
+                                        [[maybe_unused]] const Row (&rows)[Size],
+                                        [[maybe_unused]] TotalOf total_of) {
+    if constexpr (drifts<reducer>) {
+      flush();
+      const drain_draw draw{position, layout_.period_shift};
+      if (draw.k >= static_cast<unsigned>(layout_.span)) return;
+      const Row row = draw.among(rows);
+      pack<float, N> taken{};
+      if (row != absent) taken = detail::drain<N>(total_of(row));
+      if (!layout_.list.is_set()) {
+        if (row != absent) detail::atomic_merge_pack(reducer{}, &call_.out(row, column_), taken);
+        return;
+      }
+      if (column_ == 0) layout_.list.rows.store(draw.period, row);
+      if (!defers_) return list(draw.period, taken);
+      slot_ = draw.period;
+      deferred_ = taken;
+    }
+  }
+
+  /// For after the last batch.
+  __device__ __forceinline__ void flush() {
+    if (!drifts<reducer> || !defers_ || slot_ == no_slot) return;
+    list(slot_, deferred_);
+    slot_ = no_slot;
+  }
+
+ private:
+  using reducer = typename Call::reducer;
+  static constexpr unsigned no_slot = UINT32_MAX;
+
+  __device__ void list(unsigned slot, const pack<float, N>& totals) const {
+    detail::store_aligned(layout_.list.totals + slot * call_.out.columns + column_, totals);
+  }
+
+  const Call& call_;
+  const scatter_layout& layout_;
+  std::int64_t column_;
+  bool defers_;
+  unsigned slot_ = no_slot;
+  pack<float, N> deferred_{};
 };
 
 /// Asks for a later step early: the cache leaves room for only one block on a multiprocessor, whose

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warpfit/indexed/detail/scatter_reduce/call.hpp>
-#include <warpfit/parts/reducers/atomic_merge.cuh>
+#include <warpfit/parts/reducers/drain.cuh>
 #include <warpfit/parts/reducers/held_row.cuh>
 #include <warpfit/parts/tiles/block_scan.cuh>
 #include <warpfit/parts/windows/l2_walk.cuh>
@@ -91,12 +91,19 @@ struct merge_in_shared {
         __ballot_sync(all_lanes, __popc(__match_any_sync(all_lanes, own)) >= 4);
     const int hot =
         crowded == 0 ? -1 : __shfl_sync(all_lanes, own, __ffs(static_cast<int>(crowded)) - 1);
-    if (crowded != 0) {
-      const auto noise = static_cast<unsigned>(batch.base + batch.positions[0]);
-      detail::drain_some<reducer>(batch.places, batch.count, noise, [&](int place) {
-        if (place != hot)
-          detail::drain_into<reducer>(table + window.first_row + place, total_at(window, place));
-      });
+    if constexpr (drifts<reducer>) {
+      // Drained totals go straight to the table, so a crowd's periods are longer.
+      const drain_draw draw{(batch.base + batch.positions[0]) * shared_batch::size,
+                            drain_shift + (crowded != 0 ? 1 : 0)};
+      const auto drain_at = [&](int place) {
+        detail::atomic_merge_pack(reducer{}, table + window.first_row + place,
+                                  detail::drain<1>(total_at(window, place)));
+      };
+      if (batch.count > 0 && draw.k < static_cast<unsigned>(min(batch.count, shared_batch::size))) {
+        // The hot place gets one value from the whole warp.
+        if (const int place = draw.among(batch.places); place != hot) drain_at(place);
+        if (crowded != 0 && lane_in_warp() == 0 && draw.k == 0) drain_at(hot);
+      }
     }
     Out of_hot = detail::neutral_state<reducer>();
 #pragma unroll
