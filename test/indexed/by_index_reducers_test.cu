@@ -2,6 +2,7 @@
 #include "support/own_reducers.cuh"
 #include "support/plans.hpp"
 #include "support/scratch.hpp"
+#include "support/warm_keys.hpp"
 
 namespace test {
 namespace {
@@ -195,6 +196,18 @@ TEST_P(by_index_reducers, an_extreme_does_not_start_from_zero) {
   const auto found = out.get();
   EXPECT_THAT((std::vector{found[0].index, found[1].index, found[2].index}), ElementsAre(1, -1, 2));
   EXPECT_EQ(found[0].value, -1);
+}
+
+TEST_P(by_index_reducers, large_means_and_weighted_sums_do_not_drift) {
+  constexpr int size = 1 << 25;
+  const warm_keys keys{size, 100000, 12, 500};
+  const auto indices = put(keys.indices);
+  const auto in = put(std::vector<float>(size, drifting_value));
+  const auto out = put(std::vector<float>(keys.rows));
+  call([&](auto p) { wf::scatter_reduce(p, in, indices, out, wf::sum{}, wf::weights(in)); });
+  EXPECT_LT(keys.error_of_sums(out.get(), drifting_value * drifting_value), most_drift);
+  call([&](auto p) { wf::reduce_by_index(p, in, indices, out, wf::mean{}); });
+  EXPECT_THAT(out.get(), ::testing::Each(::testing::FloatNear(drifting_value, most_drift)));
 }
 
 TEST_P(by_index_reducers, heads_must_divide_the_columns) {
