@@ -1,4 +1,5 @@
-// The archive's scatter_reduce without a plan.
+// The archive's scatter_reduce without a plan. CMake compiles this file once for each part of the
+// lists.
 #include <warpfit/indexed/detail/scatter_reduce/runner.hpp>
 
 #include "runtime/precompile.cuh"
@@ -26,7 +27,8 @@ struct scattering_calls<reduction<T, Tag, Out>> {
                                   type_list<scatter_reduce_call<T, Tag, Out>>>;
 };
 
-template const void* keep_in_archive<scattering_calls, stock_reductions>();
-template const void* keep_in_archive<scattering_calls, stock_bags>();
+template const void*
+keep_in_archive<scattering_calls, stock_reductions, WARPFIT_PART, WARPFIT_PARTS>();
+template const void* keep_in_archive<scattering_calls, stock_bags, WARPFIT_PART, WARPFIT_PARTS>();
 
 }  // namespace warpfit::detail
