@@ -42,7 +42,25 @@ NVIDIA H100 80GB HBM3 | triad | f32,f32,f32 | 12 | library
 )";
 
 // As fe34be6 saved it, after tuning each of tuned_calls.
-constexpr const char* format_2 = R"(FORMAT2)";
+constexpr const char* format_2 = R"(warpfit-tuning 2
+NVIDIA H200 | expand | 1w4,s15 | 25 | custom 256 32 1056 grid_stride
+NVIDIA H200 | factorize | 1b4 | 25 | custom 256 4 1056 block_stride
+NVIDIA H200 | gather | 1w4,i32,t25 | 25 | route windows
+NVIDIA H200 | gather_reduce | f32,t25,c1,s15,sum,f32 | 25 | custom 128 32 0 grid_stride
+NVIDIA H200 | gather_segments | b4,t27,o25 | 15 | custom 256 8 0 grid_stride
+NVIDIA H200 | group | i32,t15 | 15 | custom 256 8 0 grid_stride
+NVIDIA H200 | group | i32,t15 | 25 | library
+NVIDIA H200 | histogram | i32,t15,i32 | 25 | custom 0 0 0 grid_stride
+NVIDIA H200 | make_offsets | i32,lengths,i32 | 15 | custom 128 32 0 grid_stride
+NVIDIA H200 | reduce_by_index | f32,c1,t15,sum,f32 | 25 | custom 0 0 0 grid_stride
+NVIDIA H200 | reduce_segments | f32,c1,s15,sum,f32 | 25 | custom 128 4 8448 grid_stride
+NVIDIA H200 | scan | f32,sum,f32 | 25 | custom 0 0 0 grid_stride
+NVIDIA H200 | scan_segments | f32,sum,f32,s15 | 25 | custom 0 0 0 grid_stride
+NVIDIA H200 | scatter | 1w4,i32,t25 | 25 | route windows
+NVIDIA H200 | scatter_reduce | f32,c1,t25,sum,f32 | 25 | route windows
+NVIDIA H200 | select | u32,mask,1w4 | 25 | custom 512 64 528 block_stride
+NVIDIA H200 | softmax_segments | f32,c1,s15,f32 | 25 | custom 256 16 4224 grid_stride
+)";
 
 // The operations that fe34be6 added, and some for which it has several routes.
 void tuned_calls(wf::context& gpu,
