@@ -136,9 +136,26 @@ struct merge_partials {
   }
 };
 
+/// Outside the lean form, a bag of elements is read just as one of rows, and shares its kernels.
+template <class Call>
+Call general_form(const Call& call) {
+  return call;
+}
+
+template <class T, class Weighting, class Reducer, class Out>
+segments_call<bag_source<T, Weighting, true>, Reducer, Out> general_form(
+    const segments_call<bag_source<T, Weighting, false>, Reducer, Out>& call) {
+  const auto& bag = call.source;
+  return {call.name,
+          {{}, bag.table, bag.indices, bag.weighting, bag.last_row, bag.highest_taken},
+          call.offsets,
+          call.reducer,
+          call.sink};
+}
+
 template <class Source, class Reducer, class Out>
 void fold_columns(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
-  using call_type = segments_call<Source, Reducer, Out>;
+  auto general = detail::general_form(call);
   constexpr std::int64_t fan_in = 32;
   const segment_offsets& offsets = call.offsets;
   const std::int64_t columns = call.sink.out.columns;
@@ -155,21 +172,22 @@ void fold_columns(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call
     if (longest >> shift < 4 || longest <= 1024) shift = bits_of(offsets.limit);
     const std::int64_t threads = (offsets.limit >> shift) * columns;
     const auto [of_pieces] = gpu.scratch(room_for<state_t<Reducer>>{threads});
-    const auto run = [&, of_pieces = of_pieces](auto type) {
-      fold_column<typename decltype(type)::type, call_type> each{
-          call, gpu.faults(), divider<std::int64_t>{columns}, shift, of_pieces, true};
+    const auto run = [&, of_pieces = of_pieces](auto type, auto form) {
+      fold_column<typename decltype(type)::type, decltype(form)> each{
+          form, gpu.faults(), divider<std::int64_t>{columns}, shift, of_pieces, true};
       detail::for_each(gpu, threads, each);
       each.takes_pieces = false;
       detail::for_each(gpu, offsets.count * columns, each);
     };
     if constexpr (has_indices<Source>) {
       if (call.source.indices.values.width == 4 && detail::has_lean_form(call, 1))
-        return run(type_is<std::int32_t>{});
+        return run(type_is<std::int32_t>{}, call);
     }
-    return run(type_is<void>{});
+    return run(type_is<void>{}, general);
   }
   const auto [partials] = gpu.scratch(room_for<state_t<Reducer>>{parts * columns});
-  detail::for_each(gpu, parts * columns, fold_part<call_type>{call, gpu.faults(), parts, partials});
+  detail::for_each(gpu, parts * columns,
+                   fold_part<decltype(general)>{general, gpu.faults(), parts, partials});
   while (parts > 1) {
     const std::int64_t count = std::exchange(parts, divide_up(parts, fan_in)) * columns;
     detail::for_each(
