@@ -11,7 +11,8 @@ set(WARPFIT_BUILD_TESTS ON)
 set(WARPFIT_WARNINGS_AS_ERRORS ON)
 set(WARPFIT_DISTRIBUTED ${warpfit_distributed_FOUND})
 include(${RELEASE}/cmake/targets.cmake)
-add_library(warpfit_usual ALIAS warpfit::warpfit)
+include(${RELEASE}/cmake/dependencies.cmake)
+add_library(warpfit_usual ALIAS warpfit::warpfit) # the part of the archive that its programs linked
 
 add_subdirectory(${RELEASE}/examples examples)
 add_subdirectory(${RELEASE}/test/docs docs)
