@@ -54,7 +54,6 @@ context_state::context_state(cudaStream_t first_stream)
 
 void context_state::free_retired() {
   if (is_stuck()) return;
-  storage.free_destroyed_graphs();
   storage.retired.drain(
       [&](const heap_block& block, memory kind) { storage.free_buffer(block, kind, queue()); });
 }

@@ -41,6 +41,7 @@ void gpu_policy::synchronize() const {
   state_->require_not_capturing("synchronize");
   const detail::relaxed_capture relaxed;
   state_->free_retired();
+  state_->storage.free_destroyed_graphs();
   detail::check_cuda(cudaStreamSynchronize(state_->queue()), "synchronize", "the stream's work");
   state_->throw_any_fault();
 }
