@@ -3,23 +3,44 @@
 #include <mutex>
 
 #include "runtime/context_state.hpp"
+#include "runtime/driver.hpp"
 #include "runtime/guards.hpp"
 
 namespace warpfit::detail {
 namespace {
 
-/// Frees all of the state that no graph uses, and if that is all of it, the state itself.
-bool try_to_end(context_state* state) noexcept {
-  const device_guard guard{state->device.ordinal};
-  const relaxed_capture relaxed;
-  if (state->is_stuck()) return true;  // freeing would wait for ever, so it is leaked
-  const bool is_usable = state->storage.close();
-  if (is_usable) state->print_any_fault();
-  if (is_usable && state->storage.has_graphs()) return false;
-  if (is_usable) state->storage.close();  // CUDA may have let go of the last graph meanwhile
-  delete state;
-  return true;
-}
+/// A state, and the CUDA context that its handles belong to.
+class ending_state {
+ public:
+  explicit ending_state(context_state* state) : state_{state} {
+    driver().current_context(&owner_);
+    driver().context_id(owner_, &owner_id_);
+  }
+
+  bool has_graphs() const { return state_->storage.has_graphs(); }
+
+  /// Frees all that no graph uses, and if that is everything, the state itself. It is leaked if
+  /// freeing would wait for ever, or if cudaDeviceReset has made its handles those of others.
+  bool try_to_end() const noexcept {  // NOLINT(bugprone-exception-escape): the driver is known
+    unsigned long long id = 0;
+    if (driver().context_id(owner_, &id) != CUDA_SUCCESS || id != owner_id_) return true;
+    const device_guard guard{state_->device.ordinal};
+    const relaxed_capture relaxed;
+    if (state_->is_stuck()) return true;
+    if (state_->storage.close()) {
+      state_->print_any_fault();
+      if (has_graphs()) return false;
+      state_->storage.close();  // CUDA may have let go of the last graph meanwhile
+    }
+    delete state_;
+    return true;
+  }
+
+ private:
+  context_state* state_;
+  CUcontext owner_ = nullptr;
+  unsigned long long owner_id_ = 0;
+};
 
 /// The states of contexts that their graphs have outlived. CUDA forbids its own calls where it says
 /// that a graph is gone, so they are looked at whenever a context begins or ends.
@@ -31,19 +52,19 @@ class outlived_states {
     return *states;
   }
 
-  void add(context_state* state) {
+  void add(const ending_state& state) {
     const std::lock_guard lock{mutex_};
     states_.push_back(state);
   }
 
   void sweep() {
     const std::lock_guard lock{mutex_};
-    states_.remove_if([](context_state* s) { return !s->storage.has_graphs() && try_to_end(s); });
+    states_.remove_if([](const ending_state& s) { return !s.has_graphs() && s.try_to_end(); });
   }
 
  private:
   std::mutex mutex_;
-  std::list<context_state*> states_;
+  std::list<ending_state> states_;
 };
 
 }  // namespace
@@ -51,9 +72,10 @@ class outlived_states {
 std::shared_ptr<context_state> make_context_state(cudaStream_t stream) {
   const relaxed_capture relaxed;
   outlived_states::all().sweep();
-  return {new context_state{stream}, [](context_state* state) {
+  auto* state = new context_state{stream};
+  return {state, [ending = ending_state{state}](context_state* /*the same*/) {
             outlived_states::all().sweep();
-            if (!try_to_end(state)) outlived_states::all().add(state);
+            if (!ending.try_to_end()) outlived_states::all().add(ending);
           }};
 }
 

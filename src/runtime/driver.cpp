@@ -40,6 +40,7 @@ driver_functions fetch_driver_functions() {
   fetch(all.push_context, "cuCtxPushCurrent_v2");
   fetch(all.pop_context, "cuCtxPopCurrent_v2");
   fetch(all.context_device, "cuCtxGetDevice");
+  fetch(all.context_id, "cuCtxGetId");
   fetch(all.stream_context, "cuStreamGetCtx");
   fetch(all.capture_info, "cuStreamGetCaptureInfo_v2");
   fetch(all.pointer_attributes, "cuPointerGetAttributes");

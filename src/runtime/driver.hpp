@@ -12,6 +12,7 @@ struct driver_functions {
   decltype(&cuCtxPushCurrent) push_context;
   decltype(&cuCtxPopCurrent) pop_context;
   decltype(&cuCtxGetDevice) context_device;
+  decltype(&cuCtxGetId) context_id;
   decltype(&cuStreamGetCtx) stream_context;
   CUresult (*capture_info)(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,
                            const CUgraphNode**, std::size_t*);

@@ -19,6 +19,7 @@ program_test(portable_first mixed_architectures.cpp $<TARGET_OBJECTS:sum_portabl
 program_test(portable_last mixed_architectures.cpp $<TARGET_OBJECTS:sum_for_75_only> $<TARGET_OBJECTS:sum_portable>)
 
 program_test(forked forked.cpp)
+program_test(device_reset device_reset.cpp)
 
 program_test(next_kernel next_kernel.cu)
 set_target_properties(next_kernel PROPERTIES CUDA_ARCHITECTURES 75-virtual)
