@@ -62,7 +62,7 @@ allocation allocate(gpu_policy policy, byte_count bytes, memory kind) {
   const relaxed_capture relaxed;
   const heap_block block = allocate_with_cuda(state, bytes, kind);
   const auto lent_in = is_lent(block) ? capture_of(state.queue()).id : 0;
-  return {block.memory, {state.shared_from_this(), kind, bytes, block.allocator, lent_in}};
+  return {block.memory, {state.shared_from_this(), kind, block.bytes, block.allocator, lent_in}};
 }
 
 void release_allocation::operator()(void* pointer) const noexcept {

@@ -110,8 +110,9 @@ void device_heap::recycle(const heap_block& block, cudaStream_t stream) noexcept
 
 heap_block device_heap::reuse(byte_count bytes) {
   const std::lock_guard lock{mutex_};
-  const auto found = std::find_if(recycled_.begin(), recycled_.end(),
-                                  [&](const heap_block& block) { return block.bytes == bytes; });
+  const auto found = std::find_if(recycled_.begin(), recycled_.end(), [&](const heap_block& block) {
+    return block.bytes >= bytes && block.bytes <= bytes + bytes;
+  });
   if (allocator_ || found == recycled_.end()) return {};
   heap_block block = *found;
   recycled_.erase(found);
