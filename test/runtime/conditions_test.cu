@@ -108,7 +108,8 @@ std::vector<operation> operations() {
        [](auto p, in t) { wf::expand(p, first(t.values, segments), t.offsets, t.reals); }},
       {"gather_segments",
        [](auto p, in t) {
-         wf::gather_segments(p, t.values, t.offsets, first(t.keys, segments), t.reals, t.starts);
+         wf::gather_segments(p, t.values, t.offsets, first(t.keys, segments), t.reals, t.starts,
+                             wf::truncate);
        }},
       {"softmax_segments",
        [](auto p, in t) { wf::softmax_segments(p, t.values, t.offsets, t.reals); }},
