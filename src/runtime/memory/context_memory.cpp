@@ -182,7 +182,7 @@ bool context_memory::has_graphs() {
 }
 
 /// After an allocation on `stream` has failed. False if there was nothing to give back.
-bool context_memory::make_room(unsigned long long call, cudaStream_t stream) noexcept {
+bool context_memory::make_room(unsigned long long call, cudaStream_t stream) {
   const byte_count before = scratch_bytes();
   const bool can_wait = capture_of(stream).runs_at_once();
   await_destroyed_graphs();

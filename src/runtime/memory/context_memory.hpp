@@ -81,7 +81,7 @@ class context_memory {
   heap_block allocate_for_graph(const char* operation, byte_count bytes);
   void free_idle(unsigned long long call, cudaStream_t stream) noexcept;
   void await_destroyed_graphs() noexcept;
-  bool make_room(unsigned long long call, cudaStream_t stream) noexcept;
+  bool make_room(unsigned long long call, cudaStream_t stream);
 
   owned_stream side_;
   owned<fixed_area, cudaFree> fixed_;
