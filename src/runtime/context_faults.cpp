@@ -46,13 +46,14 @@ void context_state::throw_any_fault(const char* more) {
   const std::optional<fault_mailbox> seen = arrived_fault();
   if (!seen || !capture_of(queue()).runs_at_once()) return;  // a capture cannot clear the log
 
-  // Kernels that are still running publish under the old epoch, which is ignored from here on. One
-  // on another stream may hold the lock, so that is left alone.
+  // Kernels that are still running publish under the old epoch, which is ignored from here on. A
+  // replay on another stream may claim the log as soon as it is clear, so the epoch is raised
+  // first. It may also hold the lock, so that is left alone.
   const auto set = [&](void* field, int value, std::size_t bytes) {
     check_cuda(cudaMemsetAsync(field, value, bytes, queue()), "context", "cudaMemsetAsync");
   };
-  set(&on_device->faults, 0, offsetof(fault_log, lock));
   set(&on_device->faults.epoch, ++fault_epoch, sizeof(unsigned));
+  set(&on_device->faults, 0, offsetof(fault_log, lock));
   throw_fault(seen->found, origin_of(*seen) + more);
 }
 
