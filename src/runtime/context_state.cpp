@@ -53,9 +53,7 @@ context_state::context_state(cudaStream_t first_stream)
 }
 
 void context_state::free_retired() {
-  if (is_stuck()) return;
-  storage.retired.drain(
-      [&](const heap_block& block, memory kind) { storage.free_buffer(block, kind, queue()); });
+  if (!is_stuck()) storage.free_retired(retired_buffers::when::in_stream_order, queue());
 }
 
 // If these calls fail, so has the stream's work, and then nothing waits for it.

@@ -80,7 +80,7 @@ struct context_state : std::enable_shared_from_this<context_state> {
   /// last_call, with the device's choice if that has arrived.
   call_report report() const;
 
-  /// Frees the memory of the graphs that are gone. The stream must not be being captured.
+  /// Frees the retired buffers whose graphs are gone. The stream must not be being captured.
   void free_retired();
 
   /// Says that the work queued so far waits for something that may never come. Until it has ended,

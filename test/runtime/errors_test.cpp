@@ -57,6 +57,33 @@ TEST_F(gpu_errors, a_capture_leaves_it_for_later) {
   expect_index_error([&] { wf::fill(own.gpu, out, 2); }, 0, 3);
 }
 
+TEST_F(gpu_errors, one_that_is_thrown_during_a_replay_elsewhere_does_not_hide_later_ones) {
+  stream_context own;
+  const stream_context elsewhere;
+  const auto table = on_gpu<int>({1, 2, 3});
+  const auto bad = on_gpu(std::vector<int>(1 << 22, 7));
+  const auto out = gpu_room<int>(bad.size());
+  own.gpu.set_stream(elsewhere.stream);
+  const graph captured{elsewhere.stream, [&] { wf::gather(own.gpu, table, bad, out); }};
+  own.gpu.set_stream(own.stream);
+  const auto throws = [&] {
+    try {
+      own.gpu.synchronize();
+      return false;
+    } catch (const wf::index_error&) {
+      return true;
+    }
+  };
+  for (int round = 0; round < 20; ++round) {
+    for (int replay = 0; replay < 50; ++replay) captured.replay();
+    while (cudaStreamQuery(elsewhere.stream) == cudaErrorNotReady) throws();
+    while (throws()) {
+    }
+    fail_on(own.gpu);
+    expect_index_error([&] { own.gpu.synchronize(); }, 0, 3);
+  }
+}
+
 TEST_F(gpu_errors, a_context_that_ends_with_one_prints_it) {
   const auto printed_by = [](bool checks) {
     ::testing::internal::CaptureStderr();

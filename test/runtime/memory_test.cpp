@@ -92,6 +92,21 @@ TEST_F(gpu_memory, of_a_buffer_made_under_capture_lasts_as_long_as_the_graph) {
   EXPECT_EQ(pool_in_use(), before);
 }
 
+TEST_F(gpu_memory, of_the_buffers_of_destroyed_graphs_does_not_pile_up) {
+  stream_context own;
+  constexpr int step = 1 << 18;
+  const uint64_t before = pool_in_use();
+  for (int size = step; size <= 40 * step; size += step) {
+    const graph captured{own.stream, [&] {
+                           wf::buffer<char> temporary{own.gpu, size};
+                           wf::fill(own.gpu, temporary, 1);
+                         }};
+    captured.replay();
+    ASSERT_CUDA(cudaStreamSynchronize(own.stream));
+  }
+  EXPECT_LE(pool_in_use(), before + 4 * 40 * step);  // CUDA may be late to let go of a few graphs
+}
+
 TEST_F(gpu_memory, for_scratch_is_free_once_its_graphs_are_gone) {
   stream_context own;
   constexpr int step = 100000;

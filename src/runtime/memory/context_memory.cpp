@@ -86,12 +86,13 @@ void context_memory::grow(const char* operation, unsigned long long call, byte_c
 
   // A graph's memory is allocated at once, so that it is ordinary memory in every replay. The idle
   // blocks may be in use by calls from before the capture, and only the limit is worth a wait.
+  const byte_count before = scratch_bytes();
   cudaStream_t stream = goes_to_graph() ? side_stream() : stream_;
   if (!goes_to_graph() || is_over_limit(scratch_bytes()) ||
       cudaEventQuery(own_last_used_.get()) == cudaSuccess)
     free_idle(call, stream);
   heap_block added = heap.allocate_scratch(operation, bytes, stream);
-  if (added.memory == nullptr && make_room(call, stream))
+  if (added.memory == nullptr && make_room(call, stream, before))
     added = heap.allocate_scratch(operation, bytes, stream);
   if (added.memory == nullptr) exhausted("and the allocator is out of memory");
   blocks().add(std::move(added));
@@ -134,10 +135,13 @@ heap_block context_memory::allocate_buffer(byte_count bytes, cudaStream_t stream
   heap_block block = capture.runs_at_once() ? heap.reuse(bytes) : heap_block{};
   if (block.memory != nullptr) return block;
   const bool is_queued = capture.runs_at_once() || (capture.is_active() && heap.lends());
-  if (!is_queued) stream = side_stream();
+  if (!is_queued) {
+    stream = side_stream();
+    free_retired(retired_buffers::when::at_once, stream);
+  }
   free_destroyed_graphs();
   block = heap.allocate_buffer(bytes, stream);
-  if (block.memory == nullptr && make_room(scratch_blocks::no_call, stream))
+  if (block.memory == nullptr && make_room(scratch_blocks::no_call, stream, scratch_bytes()))
     block = heap.allocate_buffer(bytes, stream);
   if (block.memory == nullptr)
     throw_cuda_error(cudaErrorMemoryAllocation, "buffer", concat("allocating ", bytes));
@@ -155,6 +159,11 @@ void context_memory::free_buffer(const heap_block& block, memory kind,
 }
 
 // Giving memory back.
+
+bool context_memory::free_retired(retired_buffers::when now, cudaStream_t stream) noexcept {
+  return retired.drain(
+      now, [&](const heap_block& block, memory kind) { free_buffer(block, kind, stream); });
+}
 
 // CUDA lets go of a graph only after its last replay has ended, so no stream has to be waited for.
 void context_memory::free_destroyed_graphs() noexcept {
@@ -181,15 +190,21 @@ bool context_memory::has_graphs() {
   return std::any_of(graphs_.begin(), graphs_.end(), lives) || retired.are_any_in_graphs();
 }
 
-/// After an allocation on `stream` has failed. False if there was nothing to give back.
-bool context_memory::make_room(unsigned long long call, cudaStream_t stream) {
-  const byte_count before = scratch_bytes();
+/// After an allocation on `stream` has failed. False if nothing has been given back, here or since
+/// the scratch was `scratch_before`.
+bool context_memory::make_room(unsigned long long call, cudaStream_t stream,
+                               byte_count scratch_before) {
+  using when = retired_buffers::when;
   const bool can_wait = capture_of(stream).runs_at_once();
+  const bool is_in_order = can_wait && stream != side_stream();
   await_destroyed_graphs();
   free_idle(call, stream);
-  const bool had_recycled = can_wait && stream != side_stream() && heap.free_recycled(stream);
+  const bool had_retired = is_in_order ? free_retired(when::in_stream_order, stream)
+                                       : free_retired(when::at_once, side_stream());
+  const bool had_recycled = is_in_order && heap.free_recycled(stream);
   const bool had_spare = heap.trim();
-  if (scratch_bytes() == before && !had_recycled && !had_spare) return false;
+  if (scratch_bytes() == scratch_before && !had_retired && !had_recycled && !had_spare)
+    return false;
   if (can_wait) cudaStreamSynchronize(stream);
   cudaStreamSynchronize(side_stream());
   heap.trim();
@@ -202,7 +217,7 @@ void context_memory::release(cudaStream_t stream) {
   const relaxed_capture relaxed;
   await_destroyed_graphs();
   free_idle(scratch_blocks::no_call, stream);
-  retired.drain([&](const heap_block& block, memory kind) { free_buffer(block, kind, stream); });
+  free_retired(retired_buffers::when::in_stream_order, stream);
   heap.free_recycled(stream);
   heap.trim();
 }
@@ -214,8 +229,7 @@ bool context_memory::close() noexcept {
   if (is_usable) await_destroyed_graphs();
   own_.free_idle(scratch_blocks::no_call, heap, side_stream());
   for (graph_memory& graph : graphs_) graph.scratch.free_foreign(heap, side_stream());
-  retired.drain(
-      [&](const heap_block& block, memory kind) { free_buffer(block, kind, side_stream()); }, true);
+  free_retired(retired_buffers::when::context_ends, side_stream());
   heap.free_recycled(side_stream());
   cudaStreamSynchronize(side_stream());
   heap.trim();

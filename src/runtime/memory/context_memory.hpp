@@ -45,7 +45,10 @@ class context_memory {
   /// Frees a buffer of any kind, after the work that is queued on `after`.
   void free_buffer(const heap_block& block, memory kind, cudaStream_t after) noexcept;
 
-  /// Frees what belonged to graphs that CUDA has let go of.
+  /// Frees the retired buffers that can go, on `stream`. False if there is none.
+  bool free_retired(retired_buffers::when now, cudaStream_t stream) noexcept;
+
+  /// Frees the scratch of the graphs that CUDA has let go of.
   void free_destroyed_graphs() noexcept;
 
   /// Frees all that no graph and no buffer needs.
@@ -81,7 +84,7 @@ class context_memory {
   heap_block allocate_for_graph(const char* operation, byte_count bytes);
   void free_idle(unsigned long long call, cudaStream_t stream) noexcept;
   void await_destroyed_graphs() noexcept;
-  bool make_room(unsigned long long call, cudaStream_t stream);
+  bool make_room(unsigned long long call, cudaStream_t stream, byte_count scratch_before);
 
   owned_stream side_;
   owned<fixed_area, cudaFree> fixed_;

@@ -46,6 +46,7 @@ class retired_buffers {
     for (entry& e : all_) {
       if (e.block.memory != pointer) continue;
       e.has_buffer = e.graphs.add(capture) != cudaSuccess;
+      e.is_graphs_alone = e.made_in == capture.id;
       return true;
     }
     return false;
@@ -56,17 +57,24 @@ class retired_buffers {
     return std::any_of(all_.begin(), all_.end(), [](const entry& e) { return e.graphs.is_held(); });
   }
 
-  /// Calls free(block, kind) for those whose graphs are gone. A user's allocator need not outlive
-  /// the context, so when that ends it gets its memory back in any case.
+  enum class when {
+    in_stream_order,  ///< those whose graphs are gone
+    at_once,          ///< of those, the ones that no work on a stream can be using
+    context_ends,     ///< also a user's allocator's, which need not outlive the context
+  };
+
+  /// Calls free(block, kind) for each buffer that can go. False if there is none.
   template <class Free>
-  void drain(Free free, bool is_end_of_context = false) {
+  bool drain(when now, Free free) {
     const std::lock_guard lock{mutex_};
     const auto gone = std::partition(all_.begin(), all_.end(), [&](const entry& e) {
-      if (is_end_of_context) return e.graphs.is_held() && !e.block.allocator;
-      return e.has_buffer || e.graphs.is_held();
+      if (now == when::context_ends) return e.graphs.is_held() && !e.block.allocator;
+      return e.has_buffer || e.graphs.is_held() || (now == when::at_once && !e.is_graphs_alone);
     });
+    if (gone == all_.end()) return false;
     std::for_each(gone, all_.end(), [&](const entry& e) { free(e.block, e.kind); });
     all_.erase(gone, all_.end());
+    return true;
   }
 
  private:
@@ -75,6 +83,7 @@ class retired_buffers {
     memory kind;
     unsigned long long made_in = 0;  // a capture's id
     bool has_buffer = false;
+    bool is_graphs_alone = false;  // it was made and destroyed in one capture
     graph_pin graphs = {};
   };
 
