@@ -1,8 +1,8 @@
 // Scans, ragged data and keys in a graph, under a cap on scratch, and on a full device. Each result
 // is compared with the host's, which the differential tests compare with serial loops.
 #include <cmath>
-#include <list>
 
+#include "support/full_device.hpp"
 #include "support/policies.hpp"
 
 namespace test {
@@ -182,17 +182,6 @@ TEST_P(gpu_conditions, a_cap_is_kept) {
     EXPECT_TRUE(runs_or_refuses(data, seed++) || cap < enough);
     EXPECT_LE(gpu().scratch_bytes().value(), cap);
   }
-}
-
-// Takes all of the device's memory that comes in pieces of 1 MiB or more.
-std::list<std::shared_ptr<void>> all_free_memory() {
-  std::list<std::shared_ptr<void>> taken;
-  for (std::size_t bytes = std::size_t{1} << 38; bytes >= 1 << 20; bytes /= 2) {
-    for (void* memory = nullptr; cudaMalloc(&memory, bytes) == cudaSuccess;)
-      taken.emplace_back(memory, cudaFree);
-  }
-  EXPECT_EQ(cudaGetLastError(), cudaErrorMemoryAllocation);
-  return taken;
 }
 
 // The pool may have room in what it holds already, so scratch comes from cudaMalloc here.

@@ -1,8 +1,8 @@
 // What a graph owns, and when a context keeps memory or gives it back.
 #include <chrono>
-#include <list>
 #include <numeric>
 
+#include "support/full_device.hpp"
 #include "support/guarded.hpp"
 
 namespace test {
@@ -169,11 +169,13 @@ TEST_F(gpu_ownership, releasing_scratch_does_not_wait_for_a_living_graph) {
 TEST_F(gpu_ownership, a_call_works_at_once_after_huge_allocations_are_freed) {
   constexpr int size = 1 << 26;
   const sorting_call sort{size};
-  sort(gpu(), 1000);
-  void* hog = nullptr;
-  ASSERT_CUDA(cudaMalloc(&hog, free_device_bytes() - (128 << 20)));
-  EXPECT_THAT([&] { sort(gpu(), size); }, throws_saying<wf::cuda_error>("out of memory"));
-  ASSERT_CUDA(cudaFree(hog));
+  sort(gpu(), size);  // loading its kernels takes memory too
+  gpu().release_scratch();
+  gpu().synchronize();
+  {
+    const auto taken = all_free_memory();
+    EXPECT_THAT([&] { sort(gpu(), size); }, throws_saying<wf::cuda_error>("out of memory"));
+  }
   EXPECT_NO_THROW(sort(gpu(), size));
   EXPECT_EQ(sort.offsets.get()[1], size);
 }
