@@ -2,6 +2,7 @@
 #include <chrono>
 #include <numeric>
 
+#include "support/dice.hpp"
 #include "support/full_device.hpp"
 #include "support/guarded.hpp"
 
