@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <warpfit/core/numeric.hpp>
-#include <warpfit/runtime/detail/cuda_check.hpp>
+#include <warpfit/runtime/errors/cuda_check.hpp>
 
 #include "harness/tolerance.hpp"
 #include "harness/workload.hpp"

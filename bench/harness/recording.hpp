@@ -4,7 +4,7 @@
 #include <memory>
 
 #include <warpfit/runtime/context.hpp>
-#include <warpfit/runtime/detail/cuda_check.hpp>
+#include <warpfit/runtime/errors/cuda_check.hpp>
 
 namespace bench {
 

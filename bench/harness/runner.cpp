@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include <warpfit/runtime/detail/route.hpp>
 #include <warpfit/runtime/tune.hpp>
+#include <warpfit/runtime/tuning/route.hpp>
 #include <warpfit/sizing/tiling_rules.hpp>
 
 #include "harness/npy.hpp"

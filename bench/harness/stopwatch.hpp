@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-#include <warpfit/runtime/detail/cuda_check.hpp>
+#include <warpfit/runtime/errors/cuda_check.hpp>
 
 namespace bench {
 

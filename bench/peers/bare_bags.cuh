@@ -8,7 +8,7 @@
 #include <thrust/tabulate.h>
 #include <cub/device/device_segmented_reduce.cuh>
 
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 #include "harness/data.cuh"
 #include "peers/plain.cuh"

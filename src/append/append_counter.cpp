@@ -1,9 +1,9 @@
 #include <warpfit/append/detail/append_counter.hpp>
-#include <warpfit/runtime/detail/gpu_call.hpp>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
 
-#include <warpfit/runtime/detail/read_back.hpp>
+#include <warpfit/runtime/dispatch/read_back.hpp>
 
-#include "runtime/guards.hpp"
+#include "runtime/errors/guards.hpp"
 
 namespace warpfit::detail {
 

@@ -4,8 +4,8 @@
 #include <thread>
 #include <utility>
 
-#include "runtime/context_state.hpp"
-#include "runtime/guards.hpp"
+#include "runtime/context/state.hpp"
+#include "runtime/errors/guards.hpp"
 
 namespace warpfit {
 namespace {

@@ -1,5 +1,5 @@
 #include <warpfit/distributed/detail/delivery.hpp>
-#include <warpfit/runtime/detail/read_back.hpp>
+#include <warpfit/runtime/dispatch/read_back.hpp>
 
 #include <warpfit/elementwise/copy.hpp>
 #include <warpfit/elementwise/for_each_index.hpp>

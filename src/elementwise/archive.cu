@@ -1,7 +1,7 @@
 // The archive's streaming operations.
 #include <warpfit/elementwise/stream.hpp>
 
-#include "runtime/precompile.cuh"
+#include "runtime/dispatch/precompile.cuh"
 
 namespace warpfit::detail {
 

@@ -2,7 +2,7 @@
 // each part of the lists.
 #include <warpfit/indexed/detail/scatter_reduce/planned.hpp>
 
-#include "runtime/precompile.cuh"
+#include "runtime/dispatch/precompile.cuh"
 
 namespace warpfit::detail {
 

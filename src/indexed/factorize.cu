@@ -1,6 +1,6 @@
 #include <unordered_map>
 
-#include <warpfit/runtime/detail/count_check.hpp>
+#include <warpfit/runtime/dispatch/room_check.hpp>
 
 #include "indexed/detail/factorize/call.hpp"
 

@@ -1,7 +1,7 @@
 #include <warpfit/indexed/gather_lists.hpp>
 
-#include <warpfit/runtime/detail/arguments.hpp>
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/arguments.hpp>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 #include <warpfit/sizing/divider.hpp>
 
 #include "indexed/detail/move/words.cuh"

@@ -1,9 +1,9 @@
 #include <warpfit/indexed/group.hpp>
 
-#include <warpfit/runtime/detail/arguments.hpp>
-#include <warpfit/runtime/detail/dispatch.hpp>
-#include <warpfit/runtime/detail/each_item.cuh>
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/arguments.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
+#include <warpfit/runtime/dispatch/each_item.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 #include "indexed/detail/sort/sorting.hpp"
 

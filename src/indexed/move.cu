@@ -1,7 +1,7 @@
 // The checks of gather and scatter.
 #include <vector>
 
-#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
 
 #include "indexed/detail/move/call.hpp"
 

@@ -1,7 +1,7 @@
 // The archive's softmax.
 #include <warpfit/ragged/softmax_segments.hpp>
 
-#include "runtime/precompile.cuh"
+#include "runtime/dispatch/precompile.cuh"
 
 namespace warpfit::detail {
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include <warpfit/parts/tiles/packing.hpp>
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 #include "ragged/take_call.hpp"
 

@@ -2,7 +2,7 @@
 #include <warpfit/reduce/reduce.hpp>
 #include <warpfit/reduce/segments.hpp>
 
-#include "runtime/precompile.cuh"
+#include "runtime/dispatch/precompile.cuh"
 
 namespace warpfit::detail {
 

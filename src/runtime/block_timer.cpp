@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include <warpfit/runtime/detail/read_back.hpp>
+#include <warpfit/runtime/dispatch/read_back.hpp>
 
-#include "runtime/context_state.hpp"
-#include "runtime/guards.hpp"
+#include "runtime/context/state.hpp"
+#include "runtime/errors/guards.hpp"
 
 namespace warpfit {
 

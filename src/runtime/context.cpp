@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "runtime/context_state.hpp"
-#include "runtime/guards.hpp"
+#include "runtime/context/state.hpp"
+#include "runtime/errors/guards.hpp"
 
 namespace warpfit {
 namespace {

@@ -1,8 +1,8 @@
 #include <warpfit/runtime/device.hpp>
 
-#include <warpfit/runtime/detail/cuda_check.hpp>
+#include <warpfit/runtime/errors/cuda_check.hpp>
 
-#include "runtime/context_state.hpp"
+#include "runtime/context/state.hpp"
 
 namespace warpfit {
 

@@ -4,8 +4,8 @@
 
 #include <warpfit/runtime/kernel.hpp>
 
-#include "runtime/guards.hpp"
-#include "runtime/loaded_kernel.hpp"
+#include "runtime/dispatch/loaded_kernel.hpp"
+#include "runtime/errors/guards.hpp"
 
 namespace warpfit {
 namespace {

@@ -1,8 +1,8 @@
 #include <warpfit/runtime/launch.hpp>
 
-#include "runtime/context_state.hpp"
-#include "runtime/guards.hpp"
-#include "runtime/loaded_kernel.hpp"
+#include "runtime/context/state.hpp"
+#include "runtime/dispatch/loaded_kernel.hpp"
+#include "runtime/errors/guards.hpp"
 
 namespace warpfit::detail {
 namespace {

@@ -1,7 +1,7 @@
 // The archive's scans.
 #include <warpfit/scan/scan.hpp>
 
-#include "runtime/precompile.cuh"
+#include "runtime/dispatch/precompile.cuh"
 
 namespace warpfit::detail {
 

@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "harness/npy.hpp"
-#include "runtime/tuning_table.hpp"
+#include "runtime/tuning/tuning_table.hpp"
 
 namespace {
 

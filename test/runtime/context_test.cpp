@@ -1,7 +1,7 @@
 #include <numeric>
 #include <thread>
 
-#include "runtime/context_state.hpp"
+#include "runtime/context/state.hpp"
 #include "support/pipeline.hpp"
 
 namespace test {

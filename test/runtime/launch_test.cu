@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "runtime/driver.hpp"
+#include "runtime/errors/driver.hpp"
 #include "support/guarded.hpp"
 
 namespace test {

@@ -4,7 +4,7 @@
 #include <regex>
 #include <sstream>
 
-#include "runtime/tuning_table.hpp"
+#include "runtime/tuning/tuning_table.hpp"
 #include "support/pipeline.hpp"
 
 namespace test {

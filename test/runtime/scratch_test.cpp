@@ -1,4 +1,4 @@
-#include "runtime/context_state.hpp"
+#include "runtime/context/state.hpp"
 #include "support/pipeline.hpp"
 
 namespace test {

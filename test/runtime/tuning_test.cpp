@@ -2,7 +2,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "runtime/tuning_table.hpp"
+#include "runtime/tuning/tuning_table.hpp"
 #include "support/policies.hpp"
 
 namespace test {

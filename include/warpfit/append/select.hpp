@@ -6,9 +6,9 @@
 #include <warpfit/append/detail/select_host.hpp>
 #include <warpfit/core/views.hpp>
 #include <warpfit/parts/sources/view_store.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
-#include <warpfit/runtime/detail/count_check.hpp>
-#include <warpfit/runtime/detail/read_back.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
+#include <warpfit/runtime/dispatch/read_back.hpp>
+#include <warpfit/runtime/dispatch/room_check.hpp>
 #ifdef __CUDACC__
 #include <warpfit/append/detail/select_custom.cuh>
 #endif

@@ -4,7 +4,7 @@
 #include <warpfit/elementwise/detail/transform_call.hpp>
 #include <warpfit/elementwise/detail/transform_host.hpp>
 #include <warpfit/parts/sources/view_store.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
 #ifdef __CUDACC__
 #include <warpfit/elementwise/detail/transform_gpu.cuh>
 #endif

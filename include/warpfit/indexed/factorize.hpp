@@ -8,8 +8,8 @@
 
 #include <warpfit/core/views.hpp>
 #include <warpfit/parts/sources/view_store.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
-#include <warpfit/runtime/detail/read_back.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
+#include <warpfit/runtime/dispatch/read_back.hpp>
 
 namespace warpfit {
 namespace detail {

@@ -3,7 +3,7 @@
 #include <warpfit/core/views.hpp>
 #include <warpfit/indexed/detail/weights.hpp>
 #include <warpfit/parts/segments/bags.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
 
 namespace warpfit {
 namespace detail {

@@ -2,7 +2,7 @@
 
 #include <warpfit/core/views.hpp>
 #include <warpfit/indexed/detail/histogram/request.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
 
 namespace warpfit::qualified {
 inline namespace WARPFIT_ABI {

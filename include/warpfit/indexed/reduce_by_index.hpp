@@ -4,7 +4,7 @@
 #include <warpfit/indexed/detail/by_index/by_atomics.hpp>
 #include <warpfit/indexed/detail/by_index/by_groups.hpp>
 #include <warpfit/indexed/detail/by_index/positions.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
 
 namespace warpfit {
 namespace detail {

@@ -3,7 +3,7 @@
 #include <warpfit/core/views.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/narrow.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/weights.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
 
 namespace warpfit {
 namespace detail {

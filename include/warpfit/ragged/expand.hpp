@@ -3,7 +3,7 @@
 #include <warpfit/core/views.hpp>
 #include <warpfit/parts/sources/view_store.hpp>
 #include <warpfit/parts/tiles/segment_list.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
 #ifdef __CUDACC__
 #include <warpfit/ragged/detail/expand_elements.cuh>
 #endif

@@ -3,7 +3,7 @@
 #include <warpfit/core/views.hpp>
 #include <warpfit/parts/sources/view_store.hpp>
 #include <warpfit/ragged/detail/for_each_call.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
 
 namespace warpfit::qualified {
 inline namespace WARPFIT_ABI {

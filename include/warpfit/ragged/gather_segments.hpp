@@ -3,8 +3,8 @@
 #include <warpfit/core/views.hpp>
 #include <warpfit/parts/sources/view_store.hpp>
 #include <warpfit/parts/tiles/segment_list.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
-#include <warpfit/runtime/detail/count_check.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
+#include <warpfit/runtime/dispatch/room_check.hpp>
 
 namespace warpfit {
 namespace detail {

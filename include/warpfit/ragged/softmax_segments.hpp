@@ -3,7 +3,7 @@
 #include <warpfit/core/views.hpp>
 #include <warpfit/parts/sources/view_store.hpp>
 #include <warpfit/ragged/detail/softmax_host.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
 #ifdef __CUDACC__
 #include <warpfit/ragged/detail/softmax_custom.cuh>
 #endif

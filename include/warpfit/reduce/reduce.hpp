@@ -7,8 +7,8 @@
 #include <warpfit/reduce/detail/exact_sum.hpp>
 #include <warpfit/reduce/detail/reduce_call.hpp>
 #include <warpfit/reduce/detail/reduce_host.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
-#include <warpfit/runtime/detail/read_back.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
+#include <warpfit/runtime/dispatch/read_back.hpp>
 #ifdef __CUDACC__
 #include <warpfit/reduce/detail/reduce_custom.cuh>
 #endif

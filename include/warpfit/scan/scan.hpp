@@ -4,7 +4,7 @@
 
 #include <warpfit/core/views.hpp>
 #include <warpfit/parts/sources/view_store.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
 #include <warpfit/scan/detail/host.hpp>
 #ifdef __CUDACC__
 #include <warpfit/scan/detail/custom.cuh>

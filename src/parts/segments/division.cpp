@@ -1,6 +1,6 @@
 #include <warpfit/parts/segments/division.hpp>
 
-#include <warpfit/runtime/detail/gpu_call.hpp>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
 
 namespace warpfit::detail {
 namespace {

@@ -1,7 +1,7 @@
 // The kernels that see only offsets, and so are compiled once.
 #include <warpfit/parts/segments/call.hpp>
 #include <warpfit/parts/segments/merge_path.hpp>
-#include <warpfit/runtime/detail/each_item.cuh>
+#include <warpfit/runtime/dispatch/each_item.cuh>
 
 namespace warpfit::detail {
 namespace {

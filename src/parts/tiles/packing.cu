@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 #include "parts/tiles/running_sums.hpp"
 

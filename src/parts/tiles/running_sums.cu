@@ -2,7 +2,7 @@
 
 #include <cub/device/device_scan.cuh>
 
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 namespace warpfit::detail {
 

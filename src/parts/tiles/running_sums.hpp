@@ -1,7 +1,7 @@
 // One instantiation of CUB's scan, for the steps of other operations.
 #pragma once
 
-#include <warpfit/runtime/detail/gpu_call.hpp>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
 
 namespace warpfit::detail {
 

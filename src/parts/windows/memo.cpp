@@ -1,7 +1,7 @@
 // What a context remembers of the samplers' verdicts.
 #include <warpfit/parts/windows/windows.hpp>
 
-#include "runtime/context_state.hpp"
+#include "runtime/context/state.hpp"
 
 namespace warpfit::detail {
 namespace {

@@ -8,7 +8,7 @@
 
 #include <warpfit/core/region.hpp>
 #include <warpfit/core/word.hpp>
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {
 

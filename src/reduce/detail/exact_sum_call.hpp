@@ -1,7 +1,7 @@
 #pragma once
 
 #include <warpfit/reduce/detail/exact_sum.hpp>
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 #include "reduce/detail/exact_sum_call.hpp"
 #include "reduce/detail/expansion.cuh"

@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include <warpfit/runtime/detail/cuda_check.hpp>
+#include <warpfit/runtime/errors/cuda_check.hpp>
 
 namespace warpfit::detail {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/driver.hpp"
+#include "runtime/errors/driver.hpp"
 
 namespace warpfit::detail {
 

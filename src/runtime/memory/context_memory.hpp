@@ -9,11 +9,11 @@
 #include <list>
 #include <optional>
 
-#include <warpfit/runtime/detail/gpu_call.hpp>
+#include <warpfit/runtime/memory/scratch.hpp>
 
+#include "runtime/errors/owned.hpp"
 #include "runtime/memory/graph_memory.hpp"
 #include "runtime/memory/retired_buffers.hpp"
-#include "runtime/owned.hpp"
 
 namespace warpfit::detail {
 

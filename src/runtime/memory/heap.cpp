@@ -5,9 +5,9 @@
 #include <utility>
 
 #include <warpfit/runtime/buffer.hpp>
-#include <warpfit/runtime/detail/cuda_check.hpp>
+#include <warpfit/runtime/errors/cuda_check.hpp>
 
-#include "runtime/driver.hpp"
+#include "runtime/errors/driver.hpp"
 #include "runtime/memory/buffer_pool.hpp"
 
 namespace warpfit::detail {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include <warpfit/parts/sources/view_sources.hpp>
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 #include <warpfit/sizing/warp.hpp>
 
 namespace warpfit::detail {

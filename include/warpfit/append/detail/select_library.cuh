@@ -3,7 +3,7 @@
 #include <cub/device/device_select.cuh>
 
 #include <warpfit/append/detail/select_call.hpp>
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -6,7 +6,7 @@
 #include <warpfit/distributed/detail/collective.hpp>
 #include <warpfit/elementwise/for_each_index.hpp>
 #include <warpfit/reduce/reduce.hpp>
-#include <warpfit/runtime/detail/read_back.hpp>
+#include <warpfit/runtime/dispatch/read_back.hpp>
 
 namespace warpfit::detail {
 

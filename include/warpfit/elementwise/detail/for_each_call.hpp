@@ -4,7 +4,7 @@
 #include <string>
 
 #include <warpfit/core/numeric.hpp>
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 #include <warpfit/sizing/divider.hpp>
 #include <warpfit/sizing/domain.hpp>
 

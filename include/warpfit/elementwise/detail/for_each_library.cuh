@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -7,7 +7,7 @@
 
 #include <warpfit/core/numeric.hpp>
 #include <warpfit/parts/sources/view_sources.hpp>
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {
 

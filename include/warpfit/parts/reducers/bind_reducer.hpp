@@ -9,7 +9,7 @@
 #include <warpfit/core/detail/reduced_values.hpp>
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
 #include <warpfit/parts/reducers/reducer_traits.hpp>
-#include <warpfit/runtime/detail/archive.hpp>
+#include <warpfit/runtime/dispatch/archive.hpp>
 
 namespace warpfit::detail {
 

@@ -10,7 +10,7 @@
 #include <warpfit/parts/segments/offsets.hpp>
 #include <warpfit/parts/sources/row_sources.hpp>
 #include <warpfit/parts/sources/segment_sink.hpp>
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {
 

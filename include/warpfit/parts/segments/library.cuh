@@ -3,7 +3,7 @@
 #include <warpfit/parts/segments/pieces.cuh>
 #include <warpfit/parts/segments/readers.cuh>
 #include <warpfit/parts/sources/row_sources.hpp>
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -8,7 +8,7 @@
 #include <cuda/atomic>
 
 #include <warpfit/parts/segments/finding.cuh>
-#include <warpfit/runtime/detail/gpu_call.hpp>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
 
 namespace warpfit::detail {
 

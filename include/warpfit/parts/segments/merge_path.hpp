@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warpfit/parts/segments/offsets.hpp>
-#include <warpfit/runtime/detail/gpu_call.hpp>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
 
 namespace warpfit::detail {
 

@@ -5,7 +5,7 @@
 
 #include <warpfit/core/detail/segmented_argument.hpp>
 #include <warpfit/core/detail/view_types.hpp>
-#include <warpfit/runtime/detail/fault.hpp>
+#include <warpfit/runtime/errors/fault.hpp>
 
 namespace warpfit::detail {
 

@@ -10,7 +10,7 @@
 
 #include <warpfit/parts/reducers/cub_adaptors.hpp>
 #include <warpfit/parts/segments/call.hpp>
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -21,7 +21,7 @@
 #include <warpfit/core/numeric.hpp>
 #include <warpfit/core/pack.hpp>
 #include <warpfit/core/region.hpp>
-#include <warpfit/runtime/detail/fault.hpp>
+#include <warpfit/runtime/errors/fault.hpp>
 
 namespace warpfit::detail {
 

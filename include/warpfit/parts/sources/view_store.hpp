@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <warpfit/parts/sources/cell_sources.hpp>
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 #ifdef __CUDACC__
 #include <warpfit/parts/tiles/tile_store.cuh>
 #endif

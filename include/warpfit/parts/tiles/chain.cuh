@@ -13,7 +13,7 @@
 #include <warpfit/parts/tiles/block_scan.cuh>
 #include <warpfit/parts/tiles/hand_over.cuh>
 #include <warpfit/parts/tiles/work_queue.cuh>
-#include <warpfit/runtime/detail/gpu_call.hpp>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
 
 namespace warpfit::detail {
 

@@ -11,7 +11,7 @@
 #pragma once
 
 #include <warpfit/parts/tiles/segment_list.hpp>
-#include <warpfit/runtime/detail/thresholds.hpp>
+#include <warpfit/runtime/tuning/thresholds.hpp>
 #include <warpfit/sizing/divider.hpp>
 
 namespace warpfit::detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warpfit/core/matrix.hpp>
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 #include <warpfit/sizing/divider.hpp>
 
 namespace warpfit::detail {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include <warpfit/parts/tiles/segment_list.hpp>
-#include <warpfit/runtime/detail/gpu_call.hpp>
-#include <warpfit/runtime/detail/host_call.hpp>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
+#include <warpfit/runtime/dispatch/host_call.hpp>
 
 namespace warpfit::detail {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warpfit/parts/tiles/tile_store.cuh>
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warpfit/parts/sources/source.hpp>
-#include <warpfit/runtime/detail/gpu_call.hpp>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
 #include <warpfit/sizing/pack_split.hpp>
 
 namespace warpfit::detail {

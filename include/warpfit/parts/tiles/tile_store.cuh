@@ -3,7 +3,7 @@
 
 #include <warpfit/parts/sources/mapped_source.hpp>
 #include <warpfit/parts/tiles/tile_loader.cuh>
-#include <warpfit/runtime/detail/gpu_call.hpp>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -7,7 +7,7 @@
 
 #include <warpfit/core/pack.hpp>
 #include <warpfit/parts/sources/checked_indices.hpp>
-#include <warpfit/runtime/detail/thresholds.hpp>
+#include <warpfit/runtime/tuning/thresholds.hpp>
 #include <warpfit/sizing/divider.hpp>
 #include <warpfit/sizing/warp.hpp>
 

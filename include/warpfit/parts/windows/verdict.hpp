@@ -4,7 +4,7 @@
 #include <optional>
 
 #include <warpfit/parts/windows/shape.hpp>
-#include <warpfit/runtime/detail/gpu_call.hpp>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
 
 namespace warpfit::detail {
 

@@ -3,7 +3,7 @@
 
 #include <warpfit/parts/sources/view_sources.hpp>
 #include <warpfit/parts/tiles/chunk_walk.cuh>
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <warpfit/parts/tiles/packing.hpp>
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 #ifdef __CUDACC__
 #include <warpfit/parts/tiles/chunk_walk.cuh>
 #endif

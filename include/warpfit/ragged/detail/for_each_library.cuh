@@ -1,7 +1,7 @@
 #pragma once
 
 #include <warpfit/parts/tiles/packing.hpp>
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -3,7 +3,7 @@
 
 #include <warpfit/parts/segments/bags.hpp>
 #include <warpfit/reduce/detail/functors.hpp>
-#include <warpfit/runtime/detail/arguments.hpp>
+#include <warpfit/runtime/dispatch/arguments.hpp>
 
 namespace warpfit::detail {
 

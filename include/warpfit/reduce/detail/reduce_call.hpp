@@ -2,7 +2,7 @@
 
 #include <warpfit/parts/sources/view_sources.hpp>
 #include <warpfit/reduce/detail/functors.hpp>
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {
 

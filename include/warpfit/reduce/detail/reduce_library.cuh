@@ -5,7 +5,7 @@
 
 #include <warpfit/parts/reducers/cub_adaptors.hpp>
 #include <warpfit/reduce/detail/reduce_call.hpp>
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -4,7 +4,7 @@
 #include <warpfit/parts/reducers/bind_reducer.hpp>
 #include <warpfit/parts/segments/offsets.hpp>
 #include <warpfit/parts/sources/view_sources.hpp>
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {
 

@@ -8,7 +8,7 @@
 
 #include <warpfit/parts/reducers/cub_adaptors.hpp>
 #include <warpfit/parts/segments/call.hpp>
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 #include <warpfit/scan/detail/call.hpp>
 #include <warpfit/scan/detail/restarting.hpp>
 

@@ -1,5 +1,5 @@
 // factorize through CUB. A stable sort puts each key's entries in one run, with the first in front.
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 #include "indexed/detail/factorize/call.hpp"
 #include "indexed/detail/sort/sorting.hpp"

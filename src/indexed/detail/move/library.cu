@@ -1,4 +1,4 @@
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 #include "indexed/detail/move/call.hpp"
 #include "indexed/detail/move/words.cuh"

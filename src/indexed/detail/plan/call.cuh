@@ -2,8 +2,8 @@
 #pragma once
 
 #include <warpfit/indexed/detail/plan/index_argument.hpp>
-#include <warpfit/runtime/detail/dispatch.hpp>
-#include <warpfit/runtime/detail/each_item.cuh>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
+#include <warpfit/runtime/dispatch/each_item.cuh>
 
 #include "indexed/detail/sort/sorting.hpp"
 

@@ -2,7 +2,7 @@
 // lists.
 #include <warpfit/indexed/detail/scatter_reduce/runner.hpp>
 
-#include "runtime/precompile.cuh"
+#include "runtime/dispatch/precompile.cuh"
 
 namespace warpfit::detail {
 

@@ -1,6 +1,6 @@
 #include <warpfit/indexed/detail/scatter_reduce/columns.hpp>
 
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {
 namespace {

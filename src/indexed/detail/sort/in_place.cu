@@ -1,4 +1,4 @@
-#include <warpfit/runtime/detail/each_item.cuh>
+#include <warpfit/runtime/dispatch/each_item.cuh>
 
 #include "indexed/detail/sort/sorting.hpp"
 

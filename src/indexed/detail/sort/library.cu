@@ -1,6 +1,6 @@
 #include <cub/device/device_radix_sort.cuh>
 
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 #include "indexed/detail/sort/sorting.hpp"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <warpfit/indexed/detail/sort/sorted_positions.hpp>
-#include <warpfit/runtime/detail/host_call.hpp>
+#include <warpfit/runtime/dispatch/host_call.hpp>
 
 namespace warpfit::detail {
 

@@ -3,7 +3,7 @@
 
 #include <warpfit/parts/reducers/atomic_merge.cuh>
 #include <warpfit/parts/sources/checked_indices.hpp>
-#include <warpfit/runtime/detail/gpu_call.hpp>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

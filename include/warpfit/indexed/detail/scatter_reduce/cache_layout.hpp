@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/runtime/detail/thresholds.hpp>
+#include <warpfit/runtime/tuning/thresholds.hpp>
 #include <warpfit/sizing/warp.hpp>
 
 namespace warpfit::detail {

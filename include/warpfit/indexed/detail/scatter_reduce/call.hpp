@@ -5,7 +5,7 @@
 #include <warpfit/parts/reducers/bind_reducer.hpp>
 #include <warpfit/parts/sources/cell_sources.hpp>
 #include <warpfit/parts/sources/row_sources.hpp>
-#include <warpfit/runtime/detail/dispatch.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {
 

@@ -3,7 +3,7 @@
 #include <warpfit/indexed/detail/scatter_reduce/call.hpp>
 #include <warpfit/parts/reducers/atomic_merge.cuh>
 #include <warpfit/parts/reducers/held_row.cuh>
-#include <warpfit/runtime/detail/library_call.cuh>
+#include <warpfit/runtime/dispatch/library_call.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <warpfit/parts/sources/checked_indices.hpp>
-#include <warpfit/runtime/detail/gpu_call.hpp>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
 
 namespace warpfit::detail {
 
