@@ -2,7 +2,7 @@
 #include <warpfit/append/select.hpp>
 #include <warpfit/sizing/divider.hpp>
 
-#include "parts/words/column.hpp"
+#include "parts/write/words.hpp"
 
 namespace warpfit::detail {
 namespace {

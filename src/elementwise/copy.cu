@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include <warpfit/core/word.hpp>
-#include <warpfit/parts/tiles/store_library.cuh>
+#include <warpfit/parts/write/store_library.cuh>
 
 namespace warpfit::detail {
 namespace {

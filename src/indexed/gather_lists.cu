@@ -5,7 +5,7 @@
 #include <warpfit/sizing/divider.hpp>
 
 #include "indexed/detail/move/words.cuh"
-#include "parts/words/column.hpp"
+#include "parts/write/words.hpp"
 
 namespace warpfit::detail {
 namespace {

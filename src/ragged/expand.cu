@@ -4,10 +4,10 @@
 #include <thrust/iterator/constant_iterator.h>
 #include <cub/device/device_copy.cuh>
 
-#include <warpfit/parts/segments/call.hpp>
-#include <warpfit/parts/tiles/packing.hpp>
+#include <warpfit/parts/balance/packing.hpp>
+#include <warpfit/parts/balance/segments_call.hpp>
 
-#include "parts/words/column.hpp"
+#include "parts/write/words.hpp"
 
 namespace warpfit::detail {
 namespace {

@@ -1,5 +1,5 @@
 // The route `chunks` of gather_segments.
-#include <warpfit/parts/tiles/chunk_walk.cuh>
+#include <warpfit/parts/balance/chunks/kernel.cuh>
 
 #include "ragged/take_call.hpp"
 

@@ -1,4 +1,4 @@
-#include <warpfit/parts/segments/merge_path.hpp>
+#include <warpfit/parts/balance/merge_path/path.hpp>
 
 #include "support/dice.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <warpfit/append/detail/select_host.hpp>
 #include <warpfit/core/views.hpp>
-#include <warpfit/parts/sources/view_store.hpp>
+#include <warpfit/parts/write/view_store.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 #include <warpfit/runtime/dispatch/read_back.hpp>
 #include <warpfit/runtime/dispatch/room_check.hpp>

@@ -7,7 +7,7 @@
 #pragma once
 
 #include <warpfit/core/views.hpp>
-#include <warpfit/parts/sources/view_store.hpp>
+#include <warpfit/parts/write/view_store.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 #include <warpfit/runtime/dispatch/read_back.hpp>
 

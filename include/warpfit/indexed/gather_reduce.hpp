@@ -2,7 +2,7 @@
 
 #include <warpfit/core/views.hpp>
 #include <warpfit/indexed/detail/weights.hpp>
-#include <warpfit/parts/segments/bags.hpp>
+#include <warpfit/reduce/detail/segments/bags.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 
 namespace warpfit {

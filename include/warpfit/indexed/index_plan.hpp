@@ -5,7 +5,7 @@
 
 #include <warpfit/core/views.hpp>
 #include <warpfit/indexed/detail/plan/fill.hpp>
-#include <warpfit/parts/sources/view_store.hpp>
+#include <warpfit/parts/write/view_store.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 
 namespace warpfit {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <warpfit/core/views.hpp>
-#include <warpfit/parts/sources/view_store.hpp>
-#include <warpfit/parts/tiles/segment_list.hpp>
+#include <warpfit/parts/balance/segment_list.hpp>
+#include <warpfit/parts/write/view_store.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 #ifdef __CUDACC__
 #include <warpfit/ragged/detail/expand_elements.cuh>

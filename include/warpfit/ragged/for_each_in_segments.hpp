@@ -1,7 +1,7 @@
 #pragma once
 
 #include <warpfit/core/views.hpp>
-#include <warpfit/parts/sources/view_store.hpp>
+#include <warpfit/parts/write/view_store.hpp>
 #include <warpfit/ragged/detail/for_each_call.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <warpfit/core/views.hpp>
-#include <warpfit/parts/sources/view_store.hpp>
+#include <warpfit/parts/write/view_store.hpp>
 #include <warpfit/reduce/detail/exact_sum.hpp>
 #include <warpfit/reduce/detail/reduce_call.hpp>
 #include <warpfit/reduce/detail/reduce_host.hpp>

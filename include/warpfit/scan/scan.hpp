@@ -3,7 +3,7 @@
 #pragma once
 
 #include <warpfit/core/views.hpp>
-#include <warpfit/parts/sources/view_store.hpp>
+#include <warpfit/parts/write/view_store.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 #include <warpfit/scan/detail/host.hpp>
 #ifdef __CUDACC__

@@ -6,8 +6,8 @@
 // Each block also counts the sectors and the pages of its first few thousand entries.
 #include <cuda/atomic>
 
+#include <warpfit/parts/block/block_scan.cuh>
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
-#include <warpfit/parts/tiles/block_scan.cuh>
 #include <warpfit/parts/windows/windows.hpp>
 
 namespace warpfit::detail {

@@ -5,7 +5,7 @@
 // that it keeps, and calls emit(list, count, first_position, first_place, faults).
 #pragma once
 
-#include <warpfit/parts/sources/view_sources.hpp>
+#include <warpfit/parts/read/reader_of.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 #include <warpfit/sizing/warp.hpp>
 

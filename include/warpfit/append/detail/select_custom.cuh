@@ -1,9 +1,9 @@
 #pragma once
 
 #include <warpfit/append/detail/select_call.hpp>
+#include <warpfit/parts/block/chain.cuh>
+#include <warpfit/parts/read/tile_loader.cuh>
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
-#include <warpfit/parts/tiles/chain.cuh>
-#include <warpfit/parts/tiles/tile_loader.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -4,7 +4,7 @@
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/distributed/detail/collective.hpp>
 #include <warpfit/distributed/detail/ownership.hpp>
-#include <warpfit/parts/sources/checked_indices.hpp>
+#include <warpfit/parts/read/checked_indices.hpp>
 
 namespace warpfit::detail {
 

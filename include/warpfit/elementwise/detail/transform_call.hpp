@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <warpfit/core/numeric.hpp>
-#include <warpfit/parts/sources/view_sources.hpp>
+#include <warpfit/parts/read/reader_of.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <warpfit/elementwise/detail/transform_call.hpp>
-#include <warpfit/parts/tiles/tile_store.cuh>
+#include <warpfit/parts/write/tile_store.cuh>
 
 namespace warpfit::detail {
 

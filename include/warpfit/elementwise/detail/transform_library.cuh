@@ -5,7 +5,7 @@
 #include <cuda/functional>
 
 #include <warpfit/elementwise/detail/transform_gpu.cuh>
-#include <warpfit/parts/tiles/store_library.cuh>
+#include <warpfit/parts/write/store_library.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

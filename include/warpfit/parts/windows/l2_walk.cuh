@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/parts/tiles/work_queue.cuh>
+#include <warpfit/parts/block/work_queue.cuh>
 #include <warpfit/parts/windows/windows.hpp>
 
 namespace warpfit::detail {

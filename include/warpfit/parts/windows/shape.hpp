@@ -6,7 +6,7 @@
 #include <optional>
 
 #include <warpfit/core/pack.hpp>
-#include <warpfit/parts/sources/checked_indices.hpp>
+#include <warpfit/parts/read/checked_indices.hpp>
 #include <warpfit/runtime/tuning/thresholds.hpp>
 #include <warpfit/sizing/divider.hpp>
 #include <warpfit/sizing/warp.hpp>

@@ -2,7 +2,7 @@
 
 #include <cuda_pipeline.h>
 
-#include <warpfit/parts/tiles/work_queue.cuh>
+#include <warpfit/parts/block/work_queue.cuh>
 #include <warpfit/parts/windows/run_walk.cuh>
 #include <warpfit/parts/windows/windows.hpp>
 

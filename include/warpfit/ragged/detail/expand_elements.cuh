@@ -1,8 +1,8 @@
 // expand of elements, from memory or from a view.
 #pragma once
 
-#include <warpfit/parts/sources/view_sources.hpp>
-#include <warpfit/parts/tiles/chunk_walk.cuh>
+#include <warpfit/parts/balance/chunks/kernel.cuh>
+#include <warpfit/parts/read/reader_of.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {

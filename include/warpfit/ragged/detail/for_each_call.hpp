@@ -1,9 +1,9 @@
 #pragma once
 
-#include <warpfit/parts/tiles/packing.hpp>
+#include <warpfit/parts/balance/packing.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 #ifdef __CUDACC__
-#include <warpfit/parts/tiles/chunk_walk.cuh>
+#include <warpfit/parts/balance/chunks/kernel.cuh>
 #endif
 #ifdef WARPFIT_WITH_LIBRARY_PATH
 #include <warpfit/ragged/detail/for_each_library.cuh>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <warpfit/parts/balance/offsets.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
-#include <warpfit/parts/segments/offsets.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {

@@ -6,8 +6,8 @@
 // all of them in order. So the bits repeat.
 #pragma once
 
-#include <warpfit/parts/sources/cell_sources.hpp>
-#include <warpfit/parts/tiles/chunk_walk.cuh>
+#include <warpfit/parts/balance/chunks/kernel.cuh>
+#include <warpfit/parts/read/cells.hpp>
 #include <warpfit/ragged/detail/softmax_call.hpp>
 #include <warpfit/ragged/detail/softmax_tile.cuh>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/parts/segments/host.hpp>
+#include <warpfit/parts/balance/host_offsets.hpp>
 #include <warpfit/ragged/detail/softmax_call.hpp>
 
 namespace warpfit::detail {

@@ -1,8 +1,8 @@
 // A softmax through CUB: a reduction of each segment, and then a search for each cell's segment.
 #pragma once
 
-#include <warpfit/parts/segments/library.cuh>
 #include <warpfit/ragged/detail/softmax_call.hpp>
+#include <warpfit/reduce/detail/segments/library.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

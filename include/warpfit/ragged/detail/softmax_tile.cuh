@@ -1,10 +1,10 @@
 // The softmax of the segments in one thread's consecutive values, and across threads.
 #pragma once
 
+#include <warpfit/parts/balance/chunks/plan.hpp>
+#include <warpfit/parts/block/block_scan.cuh>
+#include <warpfit/parts/read/reader.hpp>
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
-#include <warpfit/parts/sources/source.hpp>
-#include <warpfit/parts/tiles/block_scan.cuh>
-#include <warpfit/parts/tiles/chunk_plan.hpp>
 
 namespace warpfit::detail {
 

@@ -1,8 +1,8 @@
 // From the checked arguments of segments, rows and columns to their segments_call.
 #pragma once
 
-#include <warpfit/parts/segments/bags.hpp>
 #include <warpfit/reduce/detail/functors.hpp>
+#include <warpfit/reduce/detail/segments/bags.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 
 namespace warpfit::detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/parts/sources/view_sources.hpp>
+#include <warpfit/parts/read/reader_of.hpp>
 #include <warpfit/reduce/detail/functors.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 

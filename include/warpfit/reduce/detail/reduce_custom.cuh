@@ -1,9 +1,9 @@
 #pragma once
 
-#include <warpfit/parts/segments/merge_path.cuh>
-#include <warpfit/parts/tiles/block_scan.cuh>
-#include <warpfit/parts/tiles/hand_over.cuh>
-#include <warpfit/parts/tiles/tile_loader.cuh>
+#include <warpfit/parts/balance/merge_path/kernel.cuh>
+#include <warpfit/parts/block/block_scan.cuh>
+#include <warpfit/parts/block/hand_over.cuh>
+#include <warpfit/parts/read/tile_loader.cuh>
 #include <warpfit/reduce/detail/reduce_call.hpp>
 
 namespace warpfit::detail {

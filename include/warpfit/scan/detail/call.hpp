@@ -1,9 +1,9 @@
 // The one call behind scan, scan_segments and make_offsets.
 #pragma once
 
+#include <warpfit/parts/balance/offsets.hpp>
+#include <warpfit/parts/read/reader_of.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
-#include <warpfit/parts/segments/offsets.hpp>
-#include <warpfit/parts/sources/view_sources.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {

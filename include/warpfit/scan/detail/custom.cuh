@@ -1,7 +1,7 @@
 // The route `tiles` of the scans.
 #pragma once
 
-#include <warpfit/parts/tiles/chain.cuh>
+#include <warpfit/parts/block/chain.cuh>
 #include <warpfit/scan/detail/call.hpp>
 #include <warpfit/scan/detail/heads.cuh>
 #include <warpfit/scan/detail/held_tile.cuh>

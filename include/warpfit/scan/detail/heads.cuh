@@ -1,8 +1,8 @@
 // Where the segments of a scan's tile start. A segment's first position is its head.
 #pragma once
 
-#include <warpfit/parts/segments/call.hpp>
-#include <warpfit/parts/tiles/block_scan.cuh>
+#include <warpfit/parts/balance/segments_call.hpp>
+#include <warpfit/parts/block/block_scan.cuh>
 
 namespace warpfit::detail {
 

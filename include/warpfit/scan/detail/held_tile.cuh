@@ -6,8 +6,8 @@
 // values.
 #pragma once
 
+#include <warpfit/parts/read/tile_loader.cuh>
 #include <warpfit/parts/reducers/reducer_traits.hpp>
-#include <warpfit/parts/tiles/tile_loader.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include <warpfit/parts/segments/host.hpp>
+#include <warpfit/parts/balance/host_offsets.hpp>
 #include <warpfit/scan/detail/call.hpp>
 
 namespace warpfit::detail {

@@ -6,8 +6,8 @@
 
 #include <cub/device/device_scan.cuh>
 
+#include <warpfit/parts/balance/segments_call.hpp>
 #include <warpfit/parts/reducers/cub_adaptors.hpp>
-#include <warpfit/parts/segments/call.hpp>
 #include <warpfit/runtime/dispatch/library_call.cuh>
 #include <warpfit/scan/detail/call.hpp>
 #include <warpfit/scan/detail/restarting.hpp>

@@ -3,7 +3,7 @@
 
 #include <cuda/std/utility>
 
-#include <warpfit/parts/segments/merge_path.hpp>
+#include <warpfit/parts/balance/merge_path/path.hpp>
 
 namespace warpfit::detail {
 

@@ -3,7 +3,7 @@
 
 #include "indexed/detail/factorize/call.hpp"
 #include "indexed/detail/sort/sorting.hpp"
-#include "parts/tiles/running_sums.hpp"
+#include "parts/balance/running_sums.hpp"
 
 namespace warpfit::detail {
 namespace {

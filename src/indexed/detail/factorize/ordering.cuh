@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include <warpfit/parts/block/chain.cuh>
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
-#include <warpfit/parts/tiles/chain.cuh>
 
 #include "indexed/detail/factorize/table.cuh"
 

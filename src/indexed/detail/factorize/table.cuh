@@ -3,7 +3,7 @@
 
 #include <cuda/atomic>
 
-#include <warpfit/parts/sources/checked_indices.hpp>
+#include <warpfit/parts/read/checked_indices.hpp>
 
 #include "indexed/detail/factorize/call.hpp"
 

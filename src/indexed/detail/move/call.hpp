@@ -4,7 +4,7 @@
 #include <warpfit/indexed/detail/move/request.hpp>
 #include <warpfit/sizing/divider.hpp>
 
-#include "parts/words/column.hpp"
+#include "parts/write/words.hpp"
 
 namespace warpfit::detail {
 

@@ -1,4 +1,4 @@
-#include <warpfit/parts/tiles/work_queue.cuh>
+#include <warpfit/parts/block/work_queue.cuh>
 #include <warpfit/parts/windows/run_walk.cuh>
 
 #include "indexed/detail/move/call.hpp"

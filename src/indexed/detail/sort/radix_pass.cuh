@@ -3,8 +3,8 @@
 #pragma once
 
 #include <warpfit/indexed/detail/histogram/in_shared.cuh>
-#include <warpfit/parts/tiles/block_scan.cuh>
-#include <warpfit/parts/tiles/work_queue.cuh>
+#include <warpfit/parts/block/block_scan.cuh>
+#include <warpfit/parts/block/work_queue.cuh>
 
 #include "indexed/detail/sort/sorting.hpp"
 

@@ -1,8 +1,8 @@
 // Counting indices in a block's shared memory.
 #pragma once
 
-#include <warpfit/parts/reducers/atomic_merge.cuh>
-#include <warpfit/parts/sources/checked_indices.hpp>
+#include <warpfit/parts/read/checked_indices.hpp>
+#include <warpfit/parts/write/atomic_merge.cuh>
 #include <warpfit/runtime/dispatch/gpu_call.hpp>
 
 namespace warpfit::detail {

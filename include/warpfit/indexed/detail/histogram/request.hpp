@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warpfit/indexed/detail/plan/index_argument.hpp>
-#include <warpfit/parts/sources/view_store.hpp>
+#include <warpfit/parts/write/view_store.hpp>
 #ifdef __CUDACC__
 #include <warpfit/indexed/detail/histogram/in_shared.cuh>
 #endif

@@ -3,7 +3,7 @@
 
 #include <warpfit/core/word.hpp>
 #include <warpfit/indexed/detail/move/request.hpp>
-#include <warpfit/parts/sources/cell_sources.hpp>
+#include <warpfit/parts/read/cells.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {

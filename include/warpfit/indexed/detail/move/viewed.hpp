@@ -3,7 +3,7 @@
 
 #include <warpfit/core/views.hpp>
 #include <warpfit/indexed/detail/move/request.hpp>
-#include <warpfit/parts/sources/view_store.hpp>
+#include <warpfit/parts/write/view_store.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 #ifdef __CUDACC__
 #include <warpfit/indexed/detail/move/viewed.cuh>

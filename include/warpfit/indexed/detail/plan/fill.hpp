@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <warpfit/core/numeric.hpp>
-#include <warpfit/parts/sources/checked_indices.hpp>
+#include <warpfit/parts/read/checked_indices.hpp>
 
 namespace warpfit::detail {
 

@@ -2,9 +2,9 @@
 
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/columns.hpp>
+#include <warpfit/parts/read/cells.hpp>
+#include <warpfit/parts/read/row_sources.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
-#include <warpfit/parts/sources/cell_sources.hpp>
-#include <warpfit/parts/sources/row_sources.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {

@@ -6,7 +6,7 @@
 #include <warpfit/indexed/detail/scatter_reduce/row_cache.cuh>
 #include <warpfit/indexed/detail/scatter_reduce/short_call.cuh>
 #include <warpfit/indexed/detail/scatter_reduce/steps.cuh>
-#include <warpfit/parts/reducers/held_row.cuh>
+#include <warpfit/parts/write/held_row.cuh>
 #include <warpfit/sizing/team_shape.hpp>
 
 namespace warpfit::detail {

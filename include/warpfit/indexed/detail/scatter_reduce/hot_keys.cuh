@@ -1,7 +1,7 @@
 // Finding out whether a block's next entries have hot keys, and which.
 #pragma once
 
-#include <warpfit/parts/sources/checked_indices.hpp>
+#include <warpfit/parts/read/checked_indices.hpp>
 #include <warpfit/sizing/warp.hpp>
 
 namespace warpfit::detail {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <warpfit/indexed/detail/scatter_reduce/call.hpp>
-#include <warpfit/parts/reducers/atomic_merge.cuh>
-#include <warpfit/parts/reducers/held_row.cuh>
+#include <warpfit/parts/write/atomic_merge.cuh>
+#include <warpfit/parts/write/held_row.cuh>
 #include <warpfit/runtime/dispatch/library_call.cuh>
 
 namespace warpfit::detail {

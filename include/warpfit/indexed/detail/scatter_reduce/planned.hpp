@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warpfit/indexed/detail/move/request.hpp>
-#include <warpfit/parts/segments/bags.hpp>
+#include <warpfit/reduce/detail/segments/bags.hpp>
 
 namespace warpfit::detail {
 

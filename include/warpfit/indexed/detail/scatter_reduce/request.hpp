@@ -5,7 +5,7 @@
 #include <warpfit/indexed/detail/plan/index_argument.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/planned.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/runner.hpp>
-#include <warpfit/parts/tiles/each_cell.hpp>
+#include <warpfit/parts/write/each_cell.hpp>
 
 namespace warpfit::detail {
 

@@ -3,7 +3,7 @@
 
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/cache_layout.hpp>
-#include <warpfit/parts/reducers/atomic_merge.cuh>
+#include <warpfit/parts/write/atomic_merge.cuh>
 
 namespace warpfit::detail {
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <warpfit/indexed/detail/scatter_reduce/call.hpp>
-#include <warpfit/parts/reducers/atomic_merge.cuh>
-#include <warpfit/parts/reducers/held_row.cuh>
-#include <warpfit/parts/tiles/block_scan.cuh>
+#include <warpfit/parts/block/block_scan.cuh>
 #include <warpfit/parts/windows/verdict.hpp>
+#include <warpfit/parts/write/atomic_merge.cuh>
+#include <warpfit/parts/write/held_row.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

@@ -5,8 +5,8 @@
 #include <warpfit/indexed/detail/scatter_reduce/cache_layout.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/call.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/drain_list.hpp>
-#include <warpfit/parts/reducers/drain.cuh>
-#include <warpfit/parts/reducers/held_row.cuh>
+#include <warpfit/parts/write/drain.cuh>
+#include <warpfit/parts/write/held_row.cuh>
 
 namespace warpfit::detail {
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <warpfit/indexed/detail/scatter_reduce/call.hpp>
-#include <warpfit/parts/reducers/drain.cuh>
-#include <warpfit/parts/reducers/held_row.cuh>
-#include <warpfit/parts/tiles/block_scan.cuh>
+#include <warpfit/parts/block/block_scan.cuh>
 #include <warpfit/parts/windows/l2_walk.cuh>
 #include <warpfit/parts/windows/shared_walk.cuh>
+#include <warpfit/parts/write/drain.cuh>
+#include <warpfit/parts/write/held_row.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {

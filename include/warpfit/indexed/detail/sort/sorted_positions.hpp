@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/parts/sources/checked_indices.hpp>
+#include <warpfit/parts/read/checked_indices.hpp>
 #include <warpfit/runtime/dispatch/gpu_call.hpp>
 
 namespace warpfit::detail {

@@ -1,0 +1,96 @@
+// Finishing the segments that span tiles.
+#pragma once
+
+#include <warpfit/parts/balance/merge_path/path.hpp>
+#include <warpfit/parts/balance/segments_call.hpp>
+#include <warpfit/parts/block/block_scan.cuh>
+
+namespace warpfit::detail {
+
+/// Where the tiles start, and what each leaves for others.
+template <class State>
+struct tile_carries {
+  std::int64_t tiles;
+  segment_cut* cuts;  // tiles + 1 of them
+  bool has_cuts;  // if not, each block finds its own, which for few tiles is cheaper than a launch
+  State* heads;   // the part of the tile's first ending segment that lies in the tile
+  State* tails;   // what follows the tile's last end
+
+  /// Every thread of the block calls it. Neighbouring blocks write the same cut between them.
+  __device__ void ensure_cuts(const merge_path& path, std::int64_t tile) const {
+    if (has_cuts) return;
+    if (threadIdx.x < 2) {
+      cuts[tile + threadIdx.x] = path.cut_of(tile + threadIdx.x);
+    }
+    __syncthreads();
+  }
+};
+
+inline namespace WARPFIT_ABI {
+
+template <class State>
+inline constexpr int carry_threads = sizeof(State) <= 32 ? 512 : 128;
+
+// A thread for each tile. A scan over the tails gives every head what precedes it
+// within the block; the one segment that began before the block is merged by all threads together,
+// so even a giant one takes microseconds.
+template <class Reducer, class Out>
+__global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
+    finish_carries_kernel(merge_path path, tile_carries<state_t<Reducer>> carries, Reducer reducer,
+                          segment_sink<Out> sink) {
+  using state = state_t<Reducer>;
+  constexpr int threads = carry_threads<state>;
+  await_earlier_kernel();
+  path.offsets = path.offsets.cut();
+  const std::int64_t first_tile = std::int64_t{blockIdx.x} * threads;
+  const bool exists = first_tile + threadIdx.x < carries.tiles;
+  const std::int64_t tile = lesser(first_tile + threadIdx.x, carries.tiles - 1);
+  const bool is_last = tile == carries.tiles - 1;
+  const std::int64_t segment = carries.cuts[tile].segment;
+  const bool has_end = exists && carries.cuts[tile + 1].segment > segment;
+  state open = !is_last ? carries.tails[tile] : reducer.identity();
+  const state head = has_end && tile != 0 ? carries.heads[tile] : reducer.identity();
+  if (__syncthreads_or(has_end ? 1 : 0) == 0) return;
+
+  const std::int64_t open_segment = carries.cuts[first_tile].segment;
+  const std::int64_t earlier_tiles =
+      open_segment == path.offsets.count
+          ? 0
+          : greater(first_tile - path.first_tile_of(open_segment), 0);
+  const std::int64_t share = divide_up(earlier_tiles, threads);
+  const state* earlier_tails = carries.tails + first_tile - earlier_tiles;
+  state earlier = reducer.identity();
+#pragma unroll 8
+  for (std::int64_t i = threadIdx.x * share; i < lesser((threadIdx.x + 1) * share, earlier_tiles);
+       ++i) {
+    earlier = reducer.merge(earlier, earlier_tails[i]);
+  }
+  earlier = detail::block_merge<threads>(reducer, earlier);
+
+  const bool closes = has_end || is_last;
+  if (threadIdx.x == 0 && !closes) open = reducer.merge(earlier, open);
+  const state prefix = detail::open_prefix<threads>(reducer, open, closes, has_end);
+  if (has_end && tile != 0 && sink.takes(path.offsets[segment] == path.offsets[segment + 1])) {
+    sink.store(reducer, segment, 0, reducer.merge(threadIdx.x == 0 ? earlier : prefix, head));
+  }
+}
+
+/// Finds the cuts, calls launch_tiles(carries), and finishes the segments that span tiles.
+template <class Source, class Reducer, class Out, class LaunchTiles>
+void with_carries(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call,
+                  const merge_path& path, std::int64_t few_tiles, LaunchTiles launch_tiles) {
+  using state = state_t<Reducer>;
+  const std::int64_t tiles = path.tiles();
+  const std::int64_t slots = tiles == 1 ? 0 : tiles;
+  const auto [cuts, heads, tails] =
+      gpu.scratch(room_for<segment_cut>{tiles + 1}, room_for<state>{slots}, room_for<state>{slots});
+  const tile_carries<state> carries{tiles, cuts, tiles > few_tiles, heads, tails};
+  if (carries.has_cuts) find_cuts(gpu, path, cuts);
+  launch_tiles(carries);
+  gpu.overlapping().launch(finish_carries_kernel<Reducer, Out>,
+                           gpu.one_thread_each(slots, carry_threads<state>), path, carries,
+                           call.reducer, call.sink);
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

@@ -1,0 +1,296 @@
+// The route `merge_path`, on elements.
+#pragma once
+
+#include <cub/block/block_scan.cuh>
+#include <cuda/std/utility>
+
+#include <warpfit/parts/balance/merge_path/carries.cuh>
+#include <warpfit/parts/balance/view_adaptors.hpp>
+#include <warpfit/parts/read/tile_loader.cuh>
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+/// A source may say how many blocks its registers leave room for.
+template <class Source, class = void>
+inline constexpr int resident_blocks_for = 4;
+template <class Source>
+inline constexpr int resident_blocks_for<Source, std::void_t<decltype(Source::resident_blocks)>> =
+    Source::resident_blocks;
+
+template <class Source, class Reducer>
+struct element_tile_shape {
+  using state = state_t<Reducer>;
+
+  /// A power of two: up to 64 bytes of input and 128 bytes of states.
+  static constexpr int items =
+      1 << (bits_of(within(lesser(64 / Source::item_bytes, 128 / sizeof(state)), 1, 16)) - 1);
+  static constexpr int threads = detail::threads_that_hold<state>(items, 256);
+  static constexpr int size = threads * items;
+  static constexpr int cost = size - items;  // one fragment is kept spare for aligning the tile
+  static constexpr int end_shift = 2;        // an end is a quarter of an element's work
+  static constexpr int resident = sizeof(state) * items <= 64 ? resident_blocks_for<Source> : 3;
+};
+
+/// One tile's share of the segment ends. Positions count from `base`, where its first fragment
+/// starts.
+template <int Threads, bool TakesCounts>
+struct tile_ends {
+  static constexpr int batch = 4;
+  static constexpr int empty = -1;
+
+  std::int64_t first_segment;
+  int segments;
+  std::int64_t base;
+  int begin;
+  int end;
+
+  /// The last position of the segments own, own + Threads, ...; `empty` where there is none.
+  /// False if one of their offsets is bad.
+  __device__ bool locate(const segment_offsets& offsets, int own, int (&last)[batch]) const {
+    if (offsets.is_uniform()) {
+      // A count on the device may end the input before its segments.
+      const bool all_valid =
+          !TakesCounts || (first_segment + segments) * offsets.length <= offsets.limit;
+      // A longer segment is the only one to end in its tile.
+      const auto length = static_cast<int>(lesser(offsets.length, end + 1));
+      const auto first_last = static_cast<int>((first_segment + 1) * offsets.length - 1 - base);
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        const int s = own + k * Threads;
+        last[k] = all_valid && s < segments && length != 0 ? first_last + s * length : empty;
+      }
+      return all_valid;
+    }
+    if (offsets.array.is_int32() && offsets.limit <= INT32_MAX) {
+      return locate<std::int32_t>(offsets.array.as<std::int32_t>() + first_segment, offsets.limit,
+                                  own, last);
+    }
+    if (offsets.array.width == 8) {
+      return locate<std::int64_t>(offsets.array.as<std::int64_t>() + first_segment, offsets.limit,
+                                  own, last);
+    }
+    return locate<std::int64_t>(offsets.array.from(first_segment), offsets.limit, own, last);
+  }
+
+  /// Checks this thread's offsets one by one.
+  __device__ void report_bad_offsets(const segment_offsets& offsets,
+                                     const fault_reporter& faults) const {
+    // The offset before the tile's first segment is the first of all, or is checked twice.
+    const int own = static_cast<int>(threadIdx.x);
+#pragma unroll 1
+    for (int s = own == 0 ? -1 : own; s < segments; s += s < 0 ? 1 : Threads)
+      check_offset{offsets, faults}(first_segment + s + 1);
+  }
+
+ private:
+  template <class Offset, class Array>
+  __device__ bool locate(Array offsets, std::int64_t limit, int own, int (&last)[batch]) const {
+    const auto low = static_cast<Offset>(base + begin);
+    const auto high = static_cast<Offset>(lesser(base + end, limit));
+    bool all_valid = true;
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      const int s = min(own + k * Threads, segments - 1);
+      const Offset start = offsets[s];
+      const Offset stop = offsets[s + 1];
+      all_valid &= stop >= start && stop <= static_cast<Offset>(limit);
+      const bool ends_here = stop > start && stop > low && stop <= high && s == own + k * Threads;
+      last[k] = ends_here ? static_cast<int>(stop - low) + begin - 1 : empty;
+    }
+    return all_valid;
+  }
+};
+
+/// Where the segment that is open at this thread's first position starts, counted from `base`.
+template <int Threads, int Items>
+__device__ std::int64_t open_segment_start(unsigned own_ends, std::int64_t first_start) {
+  using scan = cub::BlockScan<int, Threads, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ typename scan::TempStorage storage;
+  int start = own_ends == 0
+                  ? 0
+                  : static_cast<int>(threadIdx.x) * Items + 32 - __clz(static_cast<int>(own_ends));
+  scan{storage}.ExclusiveScan(start, start, 0, cuda::maximum<>{});
+  return start == 0 ? first_start : start;
+}
+
+template <int N, class Source>
+__device__ __forceinline__ auto load_fragment(const Source& source, masked_at where,
+                                              const fault_reporter& faults) {
+  return detail::load<N>(source, where, faults);
+}
+
+/// A view is read in packs only where it is told that it is aligned.
+template <int N, class Source>
+__device__ __forceinline__ auto load_fragment(const viewed_elements<Source>& source,
+                                              masked_at where, const fault_reporter& faults) {
+  constexpr int n = N < Source::pack_size ? N : Source::pack_size;
+  using value = std::decay_t<decltype(detail::load<n>(source, where).at[0])>;
+  fragment<value, n> packs[N / n];
+  detail::load_packs(
+      packs, source, source.are_aligned, where.first, n,
+      [&](int p) { return where.wanted >> p * n & ((1U << n) - 1); }, faults);
+  fragment<value, N> values{};
+#pragma unroll
+  for (int k = 0; k < N; ++k) detail::overwrite(values.at[k], packs[k / n].at[k % n]);
+#pragma unroll
+  for (int p = 0; p < N / n; ++p) values.present |= packs[p].present << p * n;
+  return values;
+}
+
+/// Folds a thread's fragment. It leaves a state in closed[k] for every end, and returns the one
+/// after.
+template <class R, class Value, int N>
+__device__ state_t<R> fold_fragment(const R& reducer, const fragment<Value, N>& values,
+                                    unsigned ends, std::int64_t first_index,
+                                    cub::Uninitialized<state_t<R>>* closed) {
+  state_t<R> open = reducer.identity();
+  if (__all_sync(all_lanes, ends == 0 && values.present == (1U << N) - 1)) {
+#pragma unroll
+    for (int k = 0; k < N; ++k) open = reducer.take(open, values.at[k], first_index + k);
+    return open;
+  }
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+    if (has_bit(values.present, k)) open = reducer.take(open, values.at[k], first_index + k);
+    if (has_bit(ends, k)) {
+      closed[k].Alias() = open;
+      open = reducer.identity();
+      first_index = -(k + 1);
+    }
+  }
+  return open;
+}
+
+// A block takes an equal stretch of the merge path, so its time does not depend on the lengths.
+// It marks the segment ends in shared memory. Each thread folds one fragment of consecutive
+// elements and leaves a state at every end, a scan adds what earlier threads hold, and the results
+// go out in order, coalesced. Nothing is reordered. Meanwhile the tile `lead` further on is on its
+// way to L2.
+template <class Source, class Reducer, class Out>
+__global__ void __launch_bounds__(
+    element_tile_shape<Source, Reducer>::threads,
+    detail::resident_at_most(element_tile_shape<Source, Reducer>::resident,
+                             element_tile_shape<Source, Reducer>::threads))
+    segment_elements_kernel(tile_schedule schedule, segments_call<Source, Reducer, Out> call,
+                            tile_carries<state_t<Reducer>> carries, int lead,
+                            fault_reporter faults) {
+  using state = state_t<Reducer>;
+  using shape = element_tile_shape<Source, Reducer>;
+  constexpr int threads = shape::threads;
+  constexpr int items = shape::items;
+  constexpr bool takes_counts = !suits_element_teams<Reducer>;  // or else the teams do
+  using ends_type = tile_ends<threads, takes_counts>;
+  constexpr int batch = ends_type::batch;
+  __shared__ unsigned end_bits[threads];
+  __shared__ cub::Uninitialized<state> closed[shape::size + shape::size / warp_lanes];
+  // The padding avoids bank conflicts.
+  const auto closed_at = [&](unsigned p) { return closed + p + p / warp_lanes; };
+  const Reducer& reducer = call.reducer;
+  const int thread = static_cast<int>(threadIdx.x);
+  const int first = thread * items;
+
+  end_bits[thread] = 0;
+  await_earlier_kernel();
+  if constexpr (takes_counts) call.offsets = call.offsets.cut();
+  __syncthreads();
+  for (const std::int64_t tile : own_tiles(schedule)) {
+    carries.ensure_cuts({call.offsets, shape::end_shift, shape::cost}, tile);
+    const segment_cut from = carries.cuts[tile];
+    const segment_cut to = carries.cuts[tile + 1];
+    if (tile != 0 && from.segment == to.segment &&
+        from.position >= to.position) {  // outside all segments
+      if (thread == 0) carries.tails[tile] = reducer.identity();
+      continue;
+    }
+    const int begin =
+        static_cast<int>((from.position + call.source.template phase<items>()) & (items - 1));
+    const std::int64_t base = from.position - begin;
+    const ends_type ends{from.segment,
+                         static_cast<int>(lesser(to.segment - from.segment, INT32_MAX / 2)), base,
+                         begin, static_cast<int>(within(to.position - base, begin, shape::size))};
+
+    // Backwards, so that the first batch is still in `last` for the output.
+    int last[batch];
+    bool all_valid = true;
+    const int own_end =
+        thread +
+        static_cast<int>(static_cast<unsigned>(ends.segments - thread + batch * threads - 1) &
+                         ~(batch * threads - 1U));
+#pragma unroll 1
+    for (int own = own_end - batch * threads; own >= 0; own -= batch * threads) {
+      all_valid &= ends.locate(call.offsets, own, last);
+#pragma unroll
+      for (const int p : last) {
+        if (p != ends.empty)
+          atomicOr(&end_bits[static_cast<unsigned>(p) / items],
+                   1U << (static_cast<unsigned>(p) % items));
+      }
+    }
+    if (!all_valid || tile + thread == 0) ends.report_bad_offsets(call.offsets, faults);
+    const auto values = detail::load_fragment<items>(
+        call.source,
+        masked_at{base + first, bits_between<items>(ends.begin - first, ends.end - first)}, faults);
+    if (thread == threads - 1 && tile + lead < carries.tiles) {
+      detail::prefetch_between(call.source, call.offsets, carries.cuts[tile + lead],
+                               carries.cuts[tile + lead + 1], shape::size);
+    }
+    __syncthreads();
+
+    const unsigned own_ends = cuda::std::exchange(end_bits[thread], 0);
+    std::int64_t start = 0;
+    if constexpr (uses_index<Reducer>) {
+      start =
+          detail::open_segment_start<threads, items>(own_ends, call.offsets[from.segment] - base);
+    }
+    const state open =
+        detail::fold_fragment(reducer, values, own_ends, first - start, closed_at(first));
+    const state prefix = detail::open_prefix<threads>(reducer, open, own_ends != 0,
+                                                      own_ends != 0 || thread == threads - 1);
+    if (own_ends != 0) {
+      state& earliest = closed_at(first)[__ffs(static_cast<int>(own_ends)) - 1].Alias();
+      earliest = reducer.merge(prefix, earliest);
+    }
+    if (thread == threads - 1 && carries.tiles > 1) {
+      carries.tails[tile] = own_ends != 0 ? open : reducer.merge(prefix, open);
+    }
+    __syncthreads();
+
+#pragma unroll 1
+    for (int own = thread; own < ends.segments; own += batch * threads) {
+      if (own != thread) ends.locate(call.offsets, own, last);
+      state results[batch];
+#pragma unroll
+      for (int k = 0; k < batch; ++k)
+        results[k] = last[k] == ends.empty ? reducer.identity() : closed_at(last[k])->Alias();
+      unsigned wanted = bits_between<batch>(
+          0, static_cast<int>(static_cast<unsigned>(ends.segments - own + threads - 1) / threads));
+      if (own == 0 && tile != 0) {
+        carries.heads[tile] = results[0];
+        wanted &= ~1U;
+      }
+      if (call.sink.combines) {
+#pragma unroll
+        for (int k = 0; k < batch; ++k) wanted &= last[k] == ends.empty ? ~(1U << k) : ~0U;
+      }
+      call.sink.store_each(reducer, results, wanted, ends.first_segment + own, threads);
+    }
+  }
+}
+
+template <class Source, class Reducer, class Out>
+void reduce_along_merge_path(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
+  using shape = element_tile_shape<Source, Reducer>;
+  const tiling chosen = gpu.choose_tiling(
+      {{shape::threads, shape::items}, exactly(shape::threads), exactly(shape::items)});
+  const int wave = shape::resident * gpu.device().multiprocessors;
+  detail::with_carries(
+      gpu, call, {call.offsets, shape::end_shift, shape::cost}, wave, [&](const auto& carries) {
+        if (carries.has_cuts) gpu.overlapping();
+        gpu.launch(segment_elements_kernel<Source, Reducer, Out>,
+                   gpu.size_launch(chosen, carries.tiles), call, carries, wave, gpu.faults());
+      });
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail

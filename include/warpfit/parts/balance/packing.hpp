@@ -1,0 +1,72 @@
+// Where listed segments lie when they follow one another, for the library path and the host.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include <warpfit/parts/balance/segment_list.hpp>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
+#include <warpfit/runtime/dispatch/host_call.hpp>
+
+namespace warpfit::detail {
+
+/// The listed segments, laid one after another, in the call's scratch. Entries past a count are
+/// empty.
+struct packed_segments {
+  std::int64_t size;
+  const std::int64_t* starts;  // and the last end
+  const std::int64_t* begins;  // where they come from
+
+  /// The entry that holds a place before the last end.
+  WARPFIT_HOST_DEVICE std::int64_t entry_at(std::int64_t place) const {
+    return segment_offsets{{starts, size + 1, sizeof *starts}, size, 0, largest_count}.segment_at(
+        place);
+  }
+};
+
+packed_segments pack_with_cub(gpu_call& gpu, const segment_list& list);
+
+/// The same layout on the host, which keeps only where each block of entries starts.
+class host_packing {
+ public:
+  static constexpr std::int64_t block = 1024;
+
+  /// It throws for a bad number or a bad offset.
+  host_packing(host_call& host, const segment_list& list);
+
+  /// Calls f(entry, segment, start) for every entry, in parallel.
+  template <class F>
+  WARPFIT_LOCAL void for_each_entry(F f) const {
+    detail::for_each_chunk(list_.size(), 16 * block, [&](std::int64_t entry, std::int64_t end) {
+      for (std::int64_t start = starts_.data()[entry / block]; entry < end; ++entry) {
+        const listed_segment segment = list_.at(entry, faults_);
+        f(entry, segment, std::exchange(start, start + segment.length));
+      }
+    });
+  }
+
+  /// Calls f(part, place) for parts of segments that cover the first `room` places, in parallel.
+  /// The threads get equal numbers of places, `grain` at a time.
+  template <class F>
+  WARPFIT_LOCAL void for_each_part(std::int64_t room, std::int64_t grain, F f) const {
+    const auto walk = [&](std::int64_t first, std::int64_t end) {
+      const auto holder = std::upper_bound(starts_.begin(), starts_.end(), first) - 1;
+      std::int64_t entry = (holder - starts_.begin()) * block;
+      for (std::int64_t start = *holder; start < end; ++entry) {
+        const auto [number, begin, length] = list_.at(entry, faults_);
+        const std::int64_t from = greater(start, first);
+        const std::int64_t to = lesser(start + length, end);
+        if (from < to) f(listed_segment{number, begin + from - start, to - from}, from);
+        start += length;
+      }
+    };
+    detail::for_each_chunk(lesser(starts_.back(), room), grain, walk);
+  }
+
+ private:
+  segment_list list_;
+  fault_reporter faults_;
+  std::vector<std::int64_t> starts_;
+};
+
+}  // namespace warpfit::detail

@@ -1,0 +1,152 @@
+// Handing a reducer's state from tile to tile, within one kernel and in a fixed order.
+//
+// Each tile posts its total. The last of every 32 also posts their total, one level up, and so on.
+// A tile then finds what lies before it by merging at most 31 totals of each level:
+//
+//   before tile 1,090 = (the first 1,024 tiles) + (two groups of 32) + (tiles 1,088 and 1,089)
+//
+// No total depends on an earlier tile's prefix, so no queue of waiting tiles forms. The order of
+// the merges depends on the tile's number alone, so floating results repeat their bits.
+#pragma once
+
+#include <warpfit/core/cache_hints.cuh>
+#include <warpfit/parts/block/block_scan.cuh>
+#include <warpfit/parts/block/hand_over.cuh>
+#include <warpfit/parts/block/work_queue.cuh>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
+
+namespace warpfit::detail {
+
+template <class State>
+class tile_chain {
+ public:
+  /// Unless it `is_ordered`, it only hands out the tiles, and nobody calls before().
+  tile_chain(gpu_call& gpu, const tile_schedule& schedule, bool is_ordered = true)
+      : tiles_{schedule.tiles()},
+        words_{1 + (is_ordered ? (tiles_ + tiles_ / (warp_lanes - 1)) * posted::words : 0)},
+        draws_{schedule.blocks() < tiles_} {
+    if (tiles_ > UINT32_MAX / 2)
+      refuse<path_refused>(gpu.operation(), "the kernel takes ", UINT32_MAX / 2, " tiles, not ",
+                           tiles_);
+    if (tiles_ == 1 || !(is_ordered || draws_)) return;
+    clears_ = words_ <= most_cleared;
+    memory_ = clears_ ? gpu.zeroed_words(words_) : cleared(gpu);
+  }
+
+  /// The whole block calls it. It calls work(tile) for the block's tiles, until that returns false,
+  /// which it must then do for all later tiles too. Blocks start in order, so with one for each
+  /// tile, those that a tile waits for are running. Fewer blocks draw their tiles.
+  template <class Work>
+  __device__ __forceinline__ void for_each_tile(Work work) const {
+    for_each_tile(work, [] {});
+  }
+
+  /// For an unordered chain whose blocks draw: the last block to end also calls at_last().
+  template <class Work, class AtLast>
+  __device__ __forceinline__ void for_each_tile(Work work, AtLast at_last) const {
+    auto* counters = reinterpret_cast<unsigned*>(memory_);
+    const work_queue queue{counters};
+    if (threadIdx.x == 0 && !draws_) prefetch(blockIdx.x + words_lead);
+    for (unsigned tile = draws_ ? queue.draw() : blockIdx.x; tile < tiles_ && work(tile) && draws_;
+         tile = queue.draw())
+      __syncthreads();
+    if (!clears_ || warp_in_block() != 0) return;
+    __syncwarp();
+    const cuda::atomic_ref<unsigned, cuda::thread_scope_device> ended{counters[1]};
+    const bool is_last =
+        lane_in_warp() == 0 && ended.fetch_add(1, cuda::memory_order_acq_rel) == gridDim.x - 1;
+    if (__any_sync(all_lanes, is_last) == 0) return;
+    for (int word = lane_in_warp(); word < words_; word += warp_lanes)
+      posted_words{memory_}.post(word, 0);
+    if (is_last) at_last();
+  }
+
+  /// One thread calls it, well ahead of that tile. The stream has pushed the cleared words out of
+  /// L2, and each would cost the tiles that wait for it a trip to DRAM.
+  __device__ void prefetch(unsigned tile) const {
+    if (tile % warp_lanes != 0 || tile >= tiles_ || words_ <= most_cleared) return;
+    std::int64_t first = 0;
+#pragma unroll 1
+    for (auto size = static_cast<unsigned>(tiles_); size != 0 && tile % warp_lanes == 0;
+         first += size, size /= warp_lanes, tile /= warp_lanes) {
+      const auto slots = static_cast<int>(lesser(size - tile, warp_lanes));
+      detail::prefetch_to_l2(memory_ + (first + tile) * posted::words,
+                             (slots * posted::words + 1) * int{sizeof *memory_});
+    }
+  }
+
+  /// The block's first warp calls it, with the tile's total in lane 0, where the result is valid.
+  template <class R>
+  __device__ __forceinline__ State before(const R& reducer, unsigned tile, State total) const {
+    State earlier = reducer.identity();
+    if (tiles_ == 1) return earlier;
+    const posted totals{{memory_ + 1}};
+    const unsigned lane = lane_in_warp();
+    if (lane == 0) totals.post(tile, total);
+
+    // `place` is that of the tile's group on a level, which has `size` slots from `first` on.
+    struct level {
+      unsigned first;
+      unsigned size;
+      unsigned place;
+    };
+    const auto slot_of = [&](const level& at) {
+      return at.first + at.place / warp_lanes * warp_lanes + lane;
+    };
+    const auto peek = [&](const level& at) {
+      return lane < at.place % warp_lanes ? totals.peek(slot_of(at)) : typename posted::glimpse{};
+    };
+    level own{0, static_cast<unsigned>(tiles_), tile};
+    auto seen = peek(own);
+#pragma unroll 1
+    for (bool ends_group = true; own.place != 0;) {
+      const level above{own.first + own.size, own.size / warp_lanes, own.place / warp_lanes};
+      const auto seen_above = peek(above);
+      const State group = detail::warp_merge(reducer, lane < own.place % warp_lanes
+                                                          ? totals.await(slot_of(own), seen)
+                                                          : reducer.identity());
+      earlier = reducer.merge(group, earlier);
+      ends_group &= own.place % warp_lanes == warp_lanes - 1;
+      if (ends_group && lane == 0)
+        totals.post(above.first + above.place, reducer.merge(earlier, total));
+      own = above;
+      seen = seen_above;
+    }
+    return earlier;
+  }
+
+ private:
+  using posted = posted_states<State>;
+
+  static constexpr unsigned words_lead = 256;  // in tiles
+
+  /// Up to so many words, the last block clears them for the next call, which saves a launch.
+  static constexpr int most_cleared = 2048;
+
+  std::uint64_t* cleared(gpu_call& gpu) const {
+    const auto [words] = gpu.scratch(room_for<std::uint64_t>{words_});
+    gpu.zero(words, bytes_of<std::uint64_t>(words_));
+    return words;
+  }
+
+  std::int64_t tiles_;
+  std::int64_t words_;  // the first has the counters of drawn tiles and of ended blocks
+  bool draws_;
+  bool clears_ = false;
+  std::uint64_t* memory_ = nullptr;
+};
+
+/// A block for each tile, unless a count may leave most of them nothing to do.
+inline tiled_launch size_chain(gpu_call& gpu, const tiling& chosen, std::int64_t tiles,
+                               bool has_count, byte_count shared = {}) {
+  const std::int64_t wave = resident_threads(gpu.device()) / chosen.block_threads;
+  return gpu.size_launch(chosen, tiles, has_count ? wave : largest_count, shared);
+}
+
+/// How many tiles of that size ahead a chained kernel asks for its input. Its blocks spend much of
+/// their time waiting, and would leave DRAM idle.
+inline int lead_for(const gpu_call& gpu, std::int64_t tile_bytes) {
+  return static_cast<int>(divide_up(gpu.card().lead_bytes, tile_bytes));
+}
+
+}  // namespace warpfit::detail

@@ -1,0 +1,130 @@
+// f of any number of sources of one size.
+#pragma once
+
+#include <cuda/std/tuple>
+#include <type_traits>
+#include <utility>
+
+#include <warpfit/parts/read/memory.hpp>
+
+namespace warpfit::detail {
+
+template <class F, class... Sources>
+struct mapped_source {
+  static constexpr int arrays = (0 + ... + Sources::arrays);
+  static constexpr int item_bytes = (0 + ... + Sources::item_bytes);
+  static constexpr int pack_size =
+      static_cast<int>(std::min({widest_access, Sources::pack_size...}));
+  using each_input = std::index_sequence_for<Sources...>;
+
+  cuda::std::tuple<Sources...> inputs;
+  std::int64_t count;
+  mutable F f;
+
+  WARPFIT_HOST_DEVICE std::int64_t size() const { return count; }
+
+  auto at(std::int64_t i, const fault_reporter& faults) const {
+    return cuda::std::apply([&](const auto&... in) { return f(in.at(i, faults)...); }, inputs);
+  }
+
+  /// That of the first array.
+  template <int N, std::size_t K = 0>
+  WARPFIT_HOST_DEVICE int phase() const {
+    if constexpr (K == sizeof...(Sources)) {
+      return 0;
+    } else if constexpr (cuda::std::tuple_element_t<K, decltype(inputs)>::arrays == 0) {
+      return phase<N, K + 1>();
+    } else {
+      return cuda::std::get<K>(inputs).template phase<N>();
+    }
+  }
+
+  template <int N>
+  bool is_aligned([[maybe_unused]] std::int64_t position) const {
+    return cuda::std::apply(
+        [&](const auto&... in) { return (in.template is_aligned<N>(position) && ...); }, inputs);
+  }
+
+#ifdef __CUDACC__
+  __device__ void prefetch(std::int64_t first, int length) const {
+    prefetch(first, length, each_input{});
+  }
+
+  template <int N, class Where>
+  __device__ auto start(Where where, const fault_reporter& faults) const {
+    return start<N>(where, faults, each_input{});
+  }
+
+  template <int N, class Started, class Where>
+  __device__ auto finish(const Started& started, Where where, const fault_reporter& faults) const {
+    return finish<N>(started, where, faults, each_input{});
+  }
+
+ private:
+  template <std::size_t... K>
+  __device__ void prefetch(std::int64_t first, int length,
+                           std::index_sequence<K...> /*all*/) const {
+    (cuda::std::get<K>(inputs).prefetch(first, length), ...);
+  }
+
+  template <int N, class Where, std::size_t... K>
+  __device__ auto start([[maybe_unused]] Where where, [[maybe_unused]] const fault_reporter& faults,
+                        std::index_sequence<K...> /*all*/) const {
+    return cuda::std::make_tuple(cuda::std::get<K>(inputs).template start<N>(where, faults)...);
+  }
+
+  template <int N, class Started, class Where, std::size_t... K>
+  __device__ auto finish([[maybe_unused]] const Started& started, [[maybe_unused]] Where where,
+                         [[maybe_unused]] const fault_reporter& faults,
+                         std::index_sequence<K...> /*all*/) const {
+    return apply<N>(
+        cuda::std::get<K>(inputs).template finish<N>(cuda::std::get<K>(started), where, faults)...);
+  }
+
+  /// f sees only values that are there.
+  template <int N, class... Fragments>
+  __device__ auto apply(const Fragments&... loaded) const {
+    fragment<std::decay_t<decltype(f(loaded.at[0]...))>, N> values{};
+    values.present = (((1U << N) - 1) & ... & loaded.present);
+    if (N > 1 && values.present == (1U << N) - 1) {
+#pragma unroll
+      for (int k = 0; k < N; ++k) detail::overwrite(values.at[k], f(loaded.at[k]...));
+      return values;
+    }
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if (has_bit(values.present, k)) detail::overwrite(values.at[k], f(loaded.at[k]...));
+    }
+    return values;
+  }
+#endif
+};
+
+template <class F, class... Sources>
+struct source_value<mapped_source<F, Sources...>>
+    : type_is<std::decay_t<std::invoke_result_t<F&, const source_value_t<Sources>&...>>> {};
+
+/// f of arrays.
+template <class F, class... Ts>
+using mapped_arrays = mapped_source<F, memory_source<Ts>...>;
+
+/// Output O of `Count`, from what the functor returned.
+WARPFIT_CALLS_EITHER_SIDE
+template <class T, std::size_t O, std::size_t Count, class Result>
+WARPFIT_HOST_DEVICE T output_of(const Result& result) {
+  if constexpr (Count == 1) {
+    return detail::convert<T>(result);
+  } else {
+    using cuda::std::get;
+    return detail::convert<T>(get<O>(result));
+  }
+}
+
+struct as_is {
+  template <class T>
+  WARPFIT_HOST_DEVICE T operator()(const T& value) const {
+    return value;
+  }
+};
+
+}  // namespace warpfit::detail

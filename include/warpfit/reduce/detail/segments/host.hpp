@@ -1,0 +1,115 @@
+// A source's on_host(faults, f) calls f(take_entry). take_entry(segment, position, column, take)
+// calls take(row, stride, value_of) unless the entry is absent, where the value in the k-th column
+// from `column` on is value_of(row[k * stride]). Those columns must have one head.
+#pragma once
+
+#include <array>
+
+#include <warpfit/parts/balance/host_offsets.hpp>
+#include <warpfit/parts/balance/segments_call.hpp>
+
+namespace warpfit::detail {
+inline namespace WARPFIT_ABI {
+
+template <class Call, class TakeEntry>
+[[gnu::flatten]] void reduce_elements_on_host(const Call& call, std::int64_t first,
+                                              std::int64_t last, TakeEntry take_entry) {
+  const auto reducer = call.reducer;
+  const auto sink = call.sink;
+  detail::for_each_segment(
+      call.offsets, first, last, [&](std::int64_t segment, std::int64_t begin, std::int64_t end) {
+        const auto total = detail::fold(reducer, end - begin, [&](auto state, std::int64_t i) {
+          take_entry(segment, begin + i, 0,
+                     [&](const auto* value, std::int64_t /*stride*/, auto value_of) {
+                       state = reducer.take(state, value_of(*value), i);
+                     });
+          return state;
+        });
+        if (sink.takes(begin == end)) sink.store(reducer, segment, 0, total);
+      });
+}
+
+/// Some columns of one segment, side by side, so that rows are read in order.
+template <class Reducer, class TakeEntry>
+struct host_strip {
+  static constexpr std::int64_t widest = divide_up(4096, sizeof(state_t<Reducer>));
+  using states = std::array<state_t<Reducer>, widest>;
+
+  const Reducer& reducer;
+  TakeEntry take_entry;
+  std::int64_t segment;
+  std::int64_t start;
+  std::int64_t column;
+  std::int64_t width;
+
+  /// It halves a long run, so that a floating sum does not stall.
+  void fold(std::int64_t begin, std::int64_t end,
+            state_t<Reducer>* __restrict__ held) const {  // NOLINT(misc-no-recursion)
+    const std::int64_t columns = width;
+    if (end - begin > 256) {
+      states later;
+      fold(begin, begin + (end - begin) / 2, held);
+      fold(begin + (end - begin) / 2, end, later.data());
+      for (std::int64_t k = 0; k < columns; ++k) held[k] = reducer.merge(held[k], later.data()[k]);
+      return;
+    }
+    for (std::int64_t k = 0; k < columns; ++k) held[k] = reducer.identity();
+    for (std::int64_t i = begin; i < end; ++i) {
+      take_entry(segment, i, column, [&](const auto* row, std::int64_t stride, auto value_of) {
+        for (std::int64_t k = 0; k < columns; ++k)
+          held[k] = reducer.take(held[k], value_of(row[k * stride]), i - start);
+      });
+    }
+  }
+};
+
+template <class Source, class Reducer, class Out>
+void reduce_segments_on_host(host_call& host, const segments_call<Source, Reducer, Out>& call) {
+  const segment_offsets& offsets = call.offsets;
+  const fault_reporter faults = host.faults();
+  check_offsets_on_host(host, offsets);
+  if (call.is_empty()) return;
+
+  const std::int64_t mean_length = offsets.limit / offsets.count + 1;
+  call.source.on_host(faults, [&](auto take_entry) {
+    if constexpr (has_columns<Source>) {
+      using strip = host_strip<Reducer, decltype(take_entry)>;
+      const std::int64_t columns = call.sink.out.columns;
+      const std::int64_t head = call.source.head_width();
+      const std::int64_t width =
+          within(divide_up(offsets.count * columns, host_threads()), lesser(head, 16), head);
+      const std::int64_t each = lesser(width, strip::widest);
+      const std::int64_t of_head = divide_up(head, each);
+      const std::int64_t strips = of_head * (columns / head);
+      detail::for_each_chunk(offsets.count * strips, divide_up(host_grain, mean_length * each),
+                             [&](std::int64_t first, std::int64_t last) {
+                               typename strip::states held;
+                               for (std::int64_t i = first; i < last; ++i) {
+                                 const std::int64_t segment = i / strips;
+                                 const std::int64_t in_head = i % strips % of_head * each;
+                                 const strip own{call.reducer,
+                                                 take_entry,
+                                                 segment,
+                                                 offsets.raw(segment),
+                                                 i % strips / of_head * head + in_head,
+                                                 lesser(each, head - in_head)};
+                                 if (!call.sink.takes(offsets.raw(segment + 1) == own.start))
+                                   continue;
+                                 own.fold(own.start, offsets.raw(segment + 1), held.data());
+                                 const auto sink = call.sink;
+                                 for (std::int64_t k = 0; k < own.width; ++k)
+                                   sink.store(call.reducer, segment, own.column + k,
+                                              held.data()[k]);
+                               }
+                             });
+    } else {
+      detail::for_each_chunk(offsets.count, divide_up(host_grain, mean_length),
+                             [&](std::int64_t first, std::int64_t last) {
+                               detail::reduce_elements_on_host(call, first, last, take_entry);
+                             });
+    }
+  });
+}
+
+}  // namespace WARPFIT_ABI
+}  // namespace warpfit::detail
