@@ -112,8 +112,8 @@ void select_columns(Policy policy, span<const selected_column> columns, const in
       using flag = decltype(type);
       // Several launches must agree on the order.
       if constexpr (sizeof type <= 8) {
-        dispatch(policy, select_call<memory_source<flag>, kept_words>{
-                             name, memory_source<flag>{{mask.as<flag>(), mask.size}}, kept, count,
+        dispatch(policy, select_call<memory_reader<flag>, kept_words>{
+                             name, memory_reader<flag>{{mask.as<flag>(), mask.size}}, kept, count,
                              matched, is_ordered || columns.size() > most_columns});
       }
     });

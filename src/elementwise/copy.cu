@@ -44,7 +44,7 @@ copy_call call_for(const region& in, const region& out, residence farthest,
 
 void copy_on_host(const copy_call& call) {
   if (call.in == call.out || call.bytes == 0) return;
-  for_each_chunk(call.count.cut(call.work()) * call.word, 16 * host_grain,
+  for_each_range(call.count.cut(call.work()) * call.word, 16 * host_grain,
                  [&](std::int64_t begin, std::int64_t end) {
                    std::memcpy(call.out + begin, call.in + begin,
                                static_cast<std::size_t>(end - begin));
@@ -60,7 +60,7 @@ void copy_with_cuda(gpu_call& gpu, const copy_call& call) {
 
 template <class Word>
 void copy_words(gpu_call& gpu, const copy_call& call) {
-  using source = memory_source<Word>;
+  using source = memory_reader<Word>;
   const source in{{reinterpret_cast<const Word*>(call.in), call.work()}};
   const cuda::std::tuple<Word*> out{reinterpret_cast<Word*>(call.out)};
   if (gpu.takes(routes::tiles)) return store_in_tiles(gpu, in, out, call.count);

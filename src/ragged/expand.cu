@@ -79,7 +79,7 @@ void expand_in_chunks(gpu_call& gpu, const expand_call& call) {
     return with_word(column.word, [&](auto type) {
       using word = decltype(type);
       if constexpr (sizeof type < widest_access) {
-        const memory_source<word> in{{&column.from.at<word>(0, 0), call.list.size()}};
+        const memory_reader<word> in{{&column.from.at<word>(0, 0), call.list.size()}};
         expand_elements(gpu, in, call.list, &column.to.at<word>(0, 0));
       }
     });

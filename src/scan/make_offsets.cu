@@ -10,9 +10,9 @@ struct any_length {
   __device__ std::int64_t operator()(std::int64_t i) const { return lengths[i]; }
 };
 
-template <class Out, class Source>
-void scan_lengths(gpu_policy policy, const Source& lengths, const late_count& count, Out* offsets) {
-  dispatch_in_place(policy, scan_call<Source, length_sum<Out>, Out, false>{
+template <class Out, class Reader>
+void scan_lengths(gpu_policy policy, const Reader& lengths, const late_count& count, Out* offsets) {
+  dispatch_in_place(policy, scan_call<Reader, length_sum<Out>, Out, false>{
                                 "make_offsets",
                                 lengths,
                                 segment_offsets::whole(lengths.size(), count),
@@ -26,12 +26,12 @@ void make_offsets_of(gpu_policy policy, const integer_array& lengths, const late
                      Out* offsets) {
   const auto scan_array = [&](auto type) {
     using length = decltype(type);
-    scan_lengths(policy, memory_source<length>{{lengths.as<length>(), lengths.size}}, count,
+    scan_lengths(policy, memory_reader<length>{{lengths.as<length>(), lengths.size}}, count,
                  offsets);
   };
   if (lengths.is_int32()) return scan_array(std::int32_t{});
   if (lengths.width == 8) return scan_array(std::int64_t{});
-  scan_lengths(policy, computed_source<any_length, std::int64_t>{{}, {lengths}, lengths.size},
+  scan_lengths(policy, computed_reader<any_length, std::int64_t>{{}, {lengths}, lengths.size},
                count, offsets);
 }
 

@@ -59,8 +59,8 @@ struct device_verdict_of {
   }
 };
 
-template <class Keep, class... Sources>
-struct source_value<mapped_source<device_verdict_of<Keep>, Sources...>> : type_is<bool> {};
+template <class Keep, class... Readers>
+struct reader_value<mapped_reader<device_verdict_of<Keep>, Readers...>> : type_is<bool> {};
 #else
 template <class Keep>
 using device_verdict_of = verdict_of<Keep>;
@@ -68,14 +68,14 @@ using device_verdict_of = verdict_of<Keep>;
 
 inline namespace WARPFIT_ABI {
 
-template <class Source, class Choice>
-struct runner<select_call<Source, Choice>> {
-  static void on_host(host_call& host, const select_call<Source, Choice>& call) {
+template <class Reader, class Choice>
+struct runner<select_call<Reader, Choice>> {
+  static void on_host(host_call& host, const select_call<Reader, Choice>& call) {
     detail::select_on_host(host, call);
   }
 
 #ifdef __CUDACC__
-  static void on_gpu(gpu_call& gpu, const select_call<Source, Choice>& call) {
+  static void on_gpu(gpu_call& gpu, const select_call<Reader, Choice>& call) {
 #ifdef WARPFIT_WITH_LIBRARY_PATH
     if (gpu.takes(routes::cub_select)) return detail::select_with_cub(gpu, call);
 #endif
@@ -115,19 +115,19 @@ void checked_select(Policy policy, const cuda::std::tuple<Ins...>& in,
   };
   const auto run_on_columns = [&](const auto& judged, const auto&... columns) {
     run(judged,
-        kept_columns<cuda::std::tuple<decltype(detail::source_of(columns))...>,
-                     cuda::std::tuple<strided<Ts>...>>{{}, {detail::source_of(columns)...}, out});
+        kept_columns<cuda::std::tuple<decltype(detail::reader_of(columns))...>,
+                     cuda::std::tuple<strided<Ts>...>>{{}, {detail::reader_of(columns)...}, out});
   };
   if constexpr (!is_mask<Keep> && sizeof...(Ins) == 1) {
-    run(detail::source_of(get<0>(in)),
+    run(detail::reader_of(get<0>(in)),
         kept_values<Ts..., Keep>{keep, {get<0>(out).data, get<0>(out).rows}});
   } else if constexpr (!is_mask<Keep>) {
     using verdict = std::conditional_t<std::is_same_v<Policy, host_policy>, verdict_of<Keep>,
                                        device_verdict_of<Keep>>;
-    run_on_columns(detail::map_sources(in, size, verdict{keep}), get<K>(in)...);
+    run_on_columns(detail::map_readers(in, size, verdict{keep}), get<K>(in)...);
   } else if constexpr (can_launch_on_views<Policy> && !(has_rows<Ins> || ...) &&
                        !(is_stored<std::decay_t<decltype(mask)>> && (is_stored<Ins> && ...))) {
-    run_on_columns(detail::source_of(keep.mask), get<K>(in)...);
+    run_on_columns(detail::reader_of(keep.mask), get<K>(in)...);
   } else {
     view_store store{policy, name};
     const auto flags = store.stored(keep.mask, count);

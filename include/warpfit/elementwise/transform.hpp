@@ -32,11 +32,11 @@ struct runner<transform_call<F, In, Out>> {
 #endif
 };
 
-template <class F, class... Sources, class... Outs>
-transform_call<F, type_list<Sources...>, type_list<Outs...>> transform_call_for(
-    const char* name, const mapped_source<F, Sources...>& source,
+template <class F, class... Readers, class... Outs>
+transform_call<F, type_list<Readers...>, type_list<Outs...>> transform_call_for(
+    const char* name, const mapped_reader<F, Readers...>& reader,
     const cuda::std::tuple<span<Outs>...>& out, const late_count& count) {
-  return {name, source.size(), source.inputs, detail::pointers_of(out), source.f, count};
+  return {name, reader.size(), reader.inputs, detail::pointers_of(out), reader.f, count};
 }
 
 /// `regions` are those of the inputs, under the names that the caller knows them by.
@@ -54,7 +54,7 @@ void checked_transform(Policy policy, const char* name, const Regions& regions, 
   view_store views{policy, name};
   detail::dispatch(policy,
                    detail::transform_call_for(
-                       name, detail::map_sources(views.readable(in, count), size, f), out, count));
+                       name, detail::map_readers(views.readable(in, count), size, f), out, count));
 }
 
 /// The regions of an input, or a tuple of them, that must be as long as `out`.

@@ -44,12 +44,12 @@ void checked_bags(Policy policy, const Table& table, const Indices& indices, bou
   } else {
 #ifdef __CUDACC__
     using value = value_of<Table>;
-    const gathered_source<value, source_t<Indices>> entries{
-        from.data, detail::checked_source_of(indices, from.rows, mode), {}, true};
+    const gathered_reader<value, reader_t<Indices>> entries{
+        from.data, detail::checked_reader_of(indices, from.rows, mode), {}, true};
     if constexpr (IsWeighted) {
       using weighting = weighting_t<value, value_of<Weights>, Out>;
-      const mapped_source<weigh<weighting>, source_t<Weights>, std::decay_t<decltype(entries)>>
-          products{{detail::source_of(weights), entries}, indices.size(), {}};
+      const mapped_reader<weigh<weighting>, reader_t<Weights>, std::decay_t<decltype(entries)>>
+          products{{detail::reader_of(weights), entries}, indices.size(), {}};
       detail::reduce_viewed_segments(policy, name, products, bags,
                                      sum_reducer<typename weighting::value>{}, sink, run_stored);
     } else {

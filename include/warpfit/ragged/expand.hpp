@@ -39,8 +39,8 @@ void checked_expand(Policy policy, const Input& in, const Offsets& offsets, cons
 #ifdef __CUDACC__
     if (out.row_stride != 1) return run_stored();
     if (detail::runs_on_views(policy, routes::chunks, false, run_stored))
-      detail::dispatch_in_place(policy, expand_view_call<source_t<Input>, T>{
-                                            name, detail::source_of(in), list, out.data});
+      detail::dispatch_in_place(policy, expand_view_call<reader_t<Input>, T>{
+                                            name, detail::reader_of(in), list, out.data});
 #endif
   }
 }

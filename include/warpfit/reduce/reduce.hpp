@@ -20,14 +20,14 @@ namespace warpfit {
 namespace detail {
 inline namespace WARPFIT_ABI {
 
-template <class Source, class Reducer, class Out>
-struct runner<reduce_call<Source, Reducer, Out>> {
-  static void on_host(host_call& host, const reduce_call<Source, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Out>
+struct runner<reduce_call<Reader, Reducer, Out>> {
+  static void on_host(host_call& host, const reduce_call<Reader, Reducer, Out>& call) {
     detail::reduce_on_host(host, call);
   }
 
 #ifdef __CUDACC__
-  static void on_gpu(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& call) {
+  static void on_gpu(gpu_call& gpu, const reduce_call<Reader, Reducer, Out>& call) {
 #ifdef WARPFIT_WITH_LIBRARY_PATH
     if (gpu.takes(routes::cub_reduce)) return detail::reduce_with_cub(gpu, call);
 #endif
@@ -54,10 +54,10 @@ void checked_reduce(Policy policy, const char* name, const Inputs& in, F f, span
     static_assert(std::is_same_v<F, as_is>, "warpfit: exact_sum goes with wf::reduce only");
     detail::sum_exactly(policy, views.stored(cuda::std::get<0>(in), count), count, out.data());
   } else if constexpr (detail::are_accepted<argument::reduced<Reducer, Value, Out>>()) {
-    const auto source = detail::map_sources(views.readable(in, count), size, f);
+    const auto reader = detail::map_readers(views.readable(in, count), size, f);
     detail::dispatch(
-        policy, reduce_call<std::decay_t<decltype(source)>, bound_t<Reducer, Value, Out>, Out>{
-                    name, source, detail::bind_reducer<Value, Out>(reducer), out.data(), count});
+        policy, reduce_call<std::decay_t<decltype(reader)>, bound_t<Reducer, Value, Out>, Out>{
+                    name, reader, detail::bind_reducer<Value, Out>(reducer), out.data(), count});
   }
 }
 

@@ -34,9 +34,9 @@ void check_scan(Policy policy, const char* name, const char* in_name, const Inpu
 
 inline namespace WARPFIT_ABI {
 
-template <class Source, class Reducer, class Out, bool Segmented>
-struct runner<scan_call<Source, Reducer, Out, Segmented>> {
-  using call_type = scan_call<Source, Reducer, Out, Segmented>;
+template <class Reader, class Reducer, class Out, bool Segmented>
+struct runner<scan_call<Reader, Reducer, Out, Segmented>> {
+  using call_type = scan_call<Reader, Reducer, Out, Segmented>;
 
   static void on_host(host_call& host, const call_type& call) { detail::scan_on_host(host, call); }
 
@@ -54,9 +54,9 @@ template <bool Segmented, class Policy, class Input, class Reducer, class Out>
 void dispatch_scan(Policy policy, const char* name, view_store<Policy>& store, const Input& in,
                    const segment_offsets& offsets, const Reducer& reducer, span<Out> out,
                    bool is_exclusive) {
-  const auto source = detail::source_of(store.readable(in, offsets.late_entries));
-  detail::dispatch(policy, scan_call<std::decay_t<decltype(source)>, Reducer, Out, Segmented>{
-                               name, source, offsets, reducer, out, is_exclusive});
+  const auto reader = detail::reader_of(store.readable(in, offsets.late_entries));
+  detail::dispatch(policy, scan_call<std::decay_t<decltype(reader)>, Reducer, Out, Segmented>{
+                               name, reader, offsets, reducer, out, is_exclusive});
 }
 
 }  // namespace WARPFIT_ABI

@@ -24,10 +24,10 @@ struct repeated_words {
 
 template <class T, class F>
 void store_computed(gpu_call& gpu, F f, void* out, std::int64_t size, const late_count& count) {
-  const computed_source<F, T> source{{}, f, size};
+  const computed_reader<F, T> reader{{}, f, size};
   const cuda::std::tuple<T*> to{static_cast<T*>(out)};
-  gpu.takes(routes::tiles) ? store_in_tiles(gpu, source, to, count)
-                           : store_with_cub(gpu, source, to, count);
+  gpu.takes(routes::tiles) ? store_in_tiles(gpu, reader, to, count)
+                           : store_with_cub(gpu, reader, to, count);
 }
 
 }  // namespace

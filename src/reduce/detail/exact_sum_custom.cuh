@@ -13,7 +13,7 @@ namespace warpfit::detail {
 // leaves the grid's accumulator at zero, as it found it.
 template <int N, class T>
 __global__ void __launch_bounds__(largest_block)
-    exact_sum_kernel(tile_schedule schedule, own_packs packs, memory_source<T> source,
+    exact_sum_kernel(tile_schedule schedule, own_packs packs, memory_reader<T> reader,
                      exact_accumulator* grid_total, posted_states<bool> finished,
                      exact_output out) {
   __shared__ exact_accumulator total;
@@ -24,8 +24,8 @@ __global__ void __launch_bounds__(largest_block)
   __syncthreads();
 
   expansion own;
-  load_own_tiles<N, reduce_batch<decltype(source), N, aligned_at>, aligned_at>(
-      schedule, packs, source,
+  load_own_tiles<N, reduce_batch<decltype(reader), N, aligned_at>, aligned_at>(
+      schedule, packs, reader,
       [&](const auto& loaded, std::int64_t /*position*/, int /*distance*/) {
 #pragma unroll
         for (const auto& values : loaded) {
@@ -69,14 +69,14 @@ __global__ void __launch_bounds__(largest_block)
 
 template <class T>
 void sum_exactly_in_tiles(gpu_call& gpu, const exact_sum_call<T>& call) {
-  const memory_source<T> source{call.in};
-  with_reduce_tiles(gpu, source, [&](auto access, const tiling& chosen, const pack_split& split) {
+  const memory_reader<T> reader{call.in};
+  with_reduce_tiles(gpu, reader, [&](auto access, const tiling& chosen, const pack_split& split) {
     constexpr int n = decltype(access)::items;
     const auto kernel = exact_sum_kernel<n, T>;
     const tiled_launch tiled = size_one_wave(gpu, kernel, chosen, split);
     auto* total = reinterpret_cast<exact_accumulator*>(gpu.zeroed_words(exact_accumulator::size));
     const posted_states<bool> finished{{gpu.zeroed_words(tiled.schedule.blocks())}};
-    gpu.launch(kernel, tiled, own_packs{split, chosen.items_per_thread / n, call.count, {}}, source,
+    gpu.launch(kernel, tiled, own_packs{split, chosen.items_per_thread / n, call.count, {}}, reader,
                total, finished, call.out);
   });
 }

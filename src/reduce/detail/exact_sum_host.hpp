@@ -10,7 +10,7 @@ template <class T>
 void sum_exactly_on_host(const exact_sum_call<T>& call) {
   exact_accumulator total{};
   std::mutex total_mutex;
-  for_each_chunk(
+  for_each_range(
       call.count.cut(call.in.size()), host_grain, [&](std::int64_t begin, std::int64_t end) {
         exact_accumulator own{};
         for (std::int64_t i = begin; i < end; ++i) {

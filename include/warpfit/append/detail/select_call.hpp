@@ -1,4 +1,4 @@
-// A selection judges the values of one source, and has a `choice` of what to do with those kept.
+// A selection judges the values of one reader, and has a `choice` of what to do with those kept.
 //
 // A choice has `keep`, room() and row_bytes(). Unless it stages values, it has copy(position,
 // place, faults) and copy_on_host. For the kernel, a warp lists stage(value, offset) of each value
@@ -11,10 +11,10 @@
 
 namespace warpfit::detail {
 
-template <class Source, class Choice>
+template <class Reader, class Choice>
 struct select_call {
   const char* name;
-  Source judged;
+  Reader judged;
   Choice choice;
   late_count count;
   integer_output matched;
@@ -25,7 +25,7 @@ struct select_call {
     return ranking{}.then(routes::tiles).then(routes::cub_select);
   }
   std::string signature() const {
-    return concat(type_name<typename named_as<Source>::type>(), ',', choice.signature(),
+    return concat(type_name<typename named_as<Reader>::type>(), ',', choice.signature(),
                   is_ordered ? "" : ",unordered");
   }
 };
@@ -78,19 +78,19 @@ struct kept_positions {
   }
 };
 
-/// The columns are sources of known types. Each output is one column, of any stride.
-template <class Sources, class Outputs>
+/// The columns are readers of known types. Each output is one column, of any stride.
+template <class Readers, class Outputs>
 struct kept_columns;
 
-template <class... Sources, class... Ts>
-struct kept_columns<cuda::std::tuple<Sources...>, cuda::std::tuple<strided<Ts>...>>
+template <class... Readers, class... Ts>
+struct kept_columns<cuda::std::tuple<Readers...>, cuda::std::tuple<strided<Ts>...>>
     : kept_positions {
   using each_column = std::index_sequence_for<Ts...>;
 
-  cuda::std::tuple<Sources...> in;
+  cuda::std::tuple<Readers...> in;
   cuda::std::tuple<strided<Ts>...> out;
 
-  static std::string signature() { return type_names<typename named_as<Sources>::type...>(); }
+  static std::string signature() { return type_names<typename named_as<Readers>::type...>(); }
   WARPFIT_HOST_DEVICE std::int64_t room() const { return cuda::std::get<0>(out).size(); }
   std::int64_t row_bytes() const { return (sizeof(Ts) + ...); }
 

@@ -9,19 +9,19 @@ namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
 /// A thread has a multiple of `step` packs, of which it loads `batch` at a time.
-template <class Source, class Choice>
+template <class Reader, class Choice>
 struct select_shape {
-  using value = source_value_t<Source>;
+  using value = reader_value_t<Reader>;
   static constexpr int pack_size =
-      static_cast<int>(Choice::stages_values ? lesser(Source::pack_size, pack_items<value>)
-                                             : lesser(Source::pack_size, 4));
+      static_cast<int>(Choice::stages_values ? lesser(Reader::pack_size, pack_items<value>)
+                                             : lesser(Reader::pack_size, 4));
   static constexpr int step = static_cast<int>(
       Choice::stages_values
           ? within(lesser(64 / sizeof(pack<value, pack_size>), 32 / pack_size), 1, 4)
           : 1);
   static constexpr int batch = static_cast<int>(
       Choice::stages_values ? (sizeof(value) <= widest_access ? 2 : 1) * step
-                            : within(128 / greater(Source::item_bytes * pack_size, 1), 1, 8));
+                            : within(128 / greater(Reader::item_bytes * pack_size, 1), 1, 8));
   static constexpr int most_packs = 4 * batch;
 };
 
@@ -76,12 +76,12 @@ __device__ __forceinline__ int list_kept(const Choice& choice,
 
 /// The whole warp lists what it keeps of the places from `begin` to `end`. They count from `base`,
 /// where a pack starts.
-template <class Source, class Choice>
-__device__ __forceinline__ int list_between(const select_call<Source, Choice>& call,
+template <class Reader, class Choice>
+__device__ __forceinline__ int list_between(const select_call<Reader, Choice>& call,
                                             bool reads_packs, std::int64_t base, int begin, int end,
                                             typename Choice::staged* list,
                                             const fault_reporter& faults) {
-  using shape = select_shape<Source, Choice>;
+  using shape = select_shape<Reader, Choice>;
   constexpr int n = shape::pack_size;
   constexpr int distance = warp_lanes * n;
   const int own = own_thread() % warp_lanes * n;
@@ -116,12 +116,12 @@ __device__ __forceinline__ int list_between(const select_call<Source, Choice>& c
 // A warp reads consecutive packs, and lists what it keeps in shared memory. The tile's place in the
 // output comes from the chain, or from one atomic if the order is dropped. Then each warp writes
 // its list, coalesced. In order, the tile `lead` further on is on its way to L2 meanwhile.
-template <class Source, class Choice>
+template <class Reader, class Choice>
 __global__ void __launch_bounds__(largest_block)
     select_kernel(const __grid_constant__ tile_chain<std::int64_t> chain, select_layout layout,
-                  const __grid_constant__ select_call<Source, Choice> call,
+                  const __grid_constant__ select_call<Reader, Choice> call,
                   const __grid_constant__ fault_reporter faults) {
-  using shape = select_shape<Source, Choice>;
+  using shape = select_shape<Reader, Choice>;
   constexpr int n = shape::pack_size;
   extern __shared__ uint4 tile_memory[];
   const int warp_size = layout.packs * warp_lanes * n;
@@ -160,9 +160,9 @@ __global__ void __launch_bounds__(largest_block)
   });
 }
 
-template <class Source, class Choice>
-void select_in_tiles(gpu_call& gpu, const select_call<Source, Choice>& call) {
-  using shape = select_shape<Source, Choice>;
+template <class Reader, class Choice>
+void select_in_tiles(gpu_call& gpu, const select_call<Reader, Choice>& call) {
+  using shape = select_shape<Reader, Choice>;
   constexpr int n = shape::pack_size;
   constexpr int least_items = shape::step * n;
   constexpr std::int64_t staged_bytes = sizeof(typename Choice::staged);
@@ -198,11 +198,11 @@ void select_in_tiles(gpu_call& gpu, const select_call<Source, Choice>& call) {
   const tile_chain<std::int64_t> chain{gpu, tiled.schedule, call.is_ordered};
   select_layout layout{
       phase, detail::aligns_together<n>(call.judged), chosen.items_per_thread / n,
-      lead_for(gpu, tile_size * greater(Source::item_bytes,
+      lead_for(gpu, tile_size * greater(Reader::item_bytes,
                                         Choice::stages_values ? 1 : call.choice.row_bytes())),
       nullptr};
   if (!call.is_ordered) layout.kept = reinterpret_cast<unsigned long long*>(gpu.zeroed_words(1));
-  gpu.launch(select_kernel<Source, Choice>, tiled.config, chain, layout, call, gpu.faults());
+  gpu.launch(select_kernel<Reader, Choice>, tiled.config, chain, layout, call, gpu.faults());
   if (!call.is_ordered) store_count(gpu, layout.kept, call.matched);
 }
 

@@ -27,9 +27,9 @@ struct typed_predicate {
 inline constexpr std::int64_t most_selected_at_once = 1 << 30;
 
 /// Where CUB cannot move the values itself, it lists their positions, counted from `first`.
-template <class Source, class Keep>
+template <class Reader, class Keep>
 struct judge_position {
-  Source judged;
+  Reader judged;
   mutable Keep keep;
   std::int64_t first;
   const std::int64_t* size;  // after the count has cut it
@@ -60,9 +60,9 @@ struct store_listed {
 };
 
 /// Copies one of a part's listed positions out.
-template <class Source, class Choice>
+template <class Reader, class Choice>
 struct copy_listed {
-  Source judged;
+  Reader judged;
   Choice choice;
   const int* list;
   std::int64_t first;
@@ -94,8 +94,8 @@ struct add_count {
   }
 };
 
-template <class Source, class Choice>
-void select_positions(gpu_call& gpu, const select_call<Source, Choice>& call) {
+template <class Reader, class Choice>
+void select_positions(gpu_call& gpu, const select_call<Reader, Choice>& call) {
   const std::int64_t size = call.judged.size();
   const std::int64_t longest = lesser(size, most_selected_at_once);
   const std::int64_t parts = greater(divide_up(size, most_selected_at_once), 1);
@@ -111,7 +111,7 @@ void select_positions(gpu_call& gpu, const select_call<Source, Choice>& call) {
           detail::output_through(store_listed{list, listed}),
           detail::output_through(add_count{totals + part, part == 0, call.matched}),
           lesser(size - first, longest),
-          judge_position<Source, decltype(Choice::keep)>{call.judged, call.choice.keep, first, cut,
+          judge_position<Reader, decltype(Choice::keep)>{call.judged, call.choice.keep, first, cut,
                                                          gpu.faults()},
           gpu.stream());
     };
@@ -124,16 +124,16 @@ void select_positions(gpu_call& gpu, const select_call<Source, Choice>& call) {
   for (std::int64_t part = 0; part < parts; ++part) {
     detail::run_cub(gpu, select_part(part), storage, room);
     detail::for_each(gpu, listed,
-                     copy_listed<Source, Choice>{call.judged, call.choice, list, part * longest,
+                     copy_listed<Reader, Choice>{call.judged, call.choice, list, part * longest,
                                                  totals + part, gpu.faults()});
   }
 }
 
 // CUB has no unordered form, so the ordered one serves for both.
-template <class Source, class Choice>
-void select_with_cub(gpu_call& gpu, const select_call<Source, Choice>& call) {
-  if constexpr (Choice::stages_values && is_memory<Source>) {
-    using value = typename Source::value;
+template <class Reader, class Choice>
+void select_with_cub(gpu_call& gpu, const select_call<Reader, Choice>& call) {
+  if constexpr (Choice::stages_values && is_memory<Reader>) {
+    using value = typename Reader::value;
     const std::int64_t size = call.judged.size();
     if (size <= lesser(call.choice.room(), most_selected_at_once) && !call.count.is_set()) {
       std::int64_t* totals = std::get<0>(gpu.scratch(room_for<std::int64_t>{2}));

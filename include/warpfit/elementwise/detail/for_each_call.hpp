@@ -35,7 +35,7 @@ void for_each_on_host(const for_each_call<Rank, F>& call) {
   const extents& shape = call.shape;
   // The cost of f is unknown, so even a small domain is shared out.
   const std::int64_t grain = within(call.size / 256, 1, host_grain);
-  detail::for_each_chunk(call.size, grain, [&](std::int64_t begin, std::int64_t end) {
+  detail::for_each_range(call.size, grain, [&](std::int64_t begin, std::int64_t end) {
     F f = call.f;
     for (std::int64_t line = begin / shape.x; line * shape.x < end; ++line) {
       const std::int64_t stop = lesser(end - line * shape.x, shape.x);

@@ -87,7 +87,7 @@ struct nstream_functor {
 };
 
 template <class... Ts>
-using arrays = type_list<memory_source<Ts>...>;
+using arrays = type_list<memory_reader<Ts>...>;
 
 template <class T>
 using scale_call = transform_call<scale_functor<T, T>, arrays<T>, type_list<T>>;

@@ -11,7 +11,7 @@
 
 namespace warpfit::detail {
 
-/// `Inputs` lists sources, and `Outputs` element types.
+/// `Inputs` lists readers, and `Outputs` element types.
 template <class F, class Inputs, class Outputs>
 struct transform_call;
 

@@ -26,7 +26,7 @@ struct typed_functor {
 inline namespace WARPFIT_ABI {
 
 template <class F, class... Ins, class... Outs>
-mapped_source<typed_functor<F, Outs...>, Ins...> results_of(
+mapped_reader<typed_functor<F, Outs...>, Ins...> results_of(
     const transform_call<F, type_list<Ins...>, type_list<Outs...>>& call) {
   return {call.in, call.size, {call.f}};
 }

@@ -31,7 +31,7 @@ inline void check_offsets_on_host(host_call& host, const segment_offsets& offset
   if (offsets.is_uniform() && offsets.count * offsets.length <= offsets.limit) return;
   const fault_reporter faults = host.faults();
   check_offset{offsets, faults}(0);
-  detail::for_each_chunk(offsets.count, host_grain, [&](std::int64_t first, std::int64_t last) {
+  detail::for_each_range(offsets.count, host_grain, [&](std::int64_t first, std::int64_t last) {
     if (first == last) return;
     detail::for_each_segment(
         offsets, first, last,

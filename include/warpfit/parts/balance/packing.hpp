@@ -37,7 +37,7 @@ class host_packing {
   /// Calls f(entry, segment, start) for every entry, in parallel.
   template <class F>
   WARPFIT_LOCAL void for_each_entry(F f) const {
-    detail::for_each_chunk(list_.size(), 16 * block, [&](std::int64_t entry, std::int64_t end) {
+    detail::for_each_range(list_.size(), 16 * block, [&](std::int64_t entry, std::int64_t end) {
       for (std::int64_t start = starts_.data()[entry / block]; entry < end; ++entry) {
         const listed_segment segment = list_.at(entry, faults_);
         f(entry, segment, std::exchange(start, start + segment.length));
@@ -60,7 +60,7 @@ class host_packing {
         start += length;
       }
     };
-    detail::for_each_chunk(lesser(starts_.back(), room), grain, walk);
+    detail::for_each_range(lesser(starts_.back(), room), grain, walk);
   }
 
  private:

@@ -1,6 +1,6 @@
 // The one call behind segments, rows, columns, bags and planned scatters.
 //
-// Its source has signature(), on_host(), and for the library take(reducer, state, position, column,
+// Its reader has signature(), on_host(), and for the library take(reducer, state, position, column,
 // index, faults). One of rows has `has_columns`, head_width(), and for the row kernel can_pack()
 // and bytes().
 #pragma once
@@ -14,31 +14,31 @@
 
 namespace warpfit::detail {
 
-template <class Source, class = void>
+template <class Reader, class = void>
 inline constexpr bool has_columns = false;
-template <class Source>
-inline constexpr bool has_columns<Source, std::void_t<decltype(Source::has_columns)>> =
-    Source::has_columns;
+template <class Reader>
+inline constexpr bool has_columns<Reader, std::void_t<decltype(Reader::has_columns)>> =
+    Reader::has_columns;
 
-/// A source of the cells of rows, which are its segments.
-template <class Source>
+/// A reader of the cells of rows, which are its segments.
+template <class Reader>
 inline constexpr bool has_cells = false;
 
 /// Larger states are left to the route `merge_path`.
 template <class Reducer>
 inline constexpr bool suits_element_teams = commutes<Reducer> && sizeof(state_t<Reducer>) <= 32;
 
-template <class Source, class Reducer, class Out>
+template <class Reader, class Reducer, class Out>
 struct segments_call {
-  static_assert(is_source<Source>);
+  static_assert(is_reader<Reader>);
 
-  static constexpr bool has_teams = has_columns<Source> || suits_element_teams<Reducer>;
-  static constexpr bool may_repay_merge_path = !has_cells<Source> &&
+  static constexpr bool has_teams = has_columns<Reader> || suits_element_teams<Reducer>;
+  static constexpr bool may_repay_merge_path = !has_cells<Reader> &&
                                                sizeof(state_t<Reducer>) <= 8 &&
-                                               (has_indices<Source> || Source::item_bytes >= 4);
+                                               (has_indices<Reader> || Reader::item_bytes >= 4);
 
   const char* name;
-  Source source;
+  Reader reader;
   segment_offsets offsets;
   Reducer reducer;
   segment_sink<Out> sink;
@@ -54,21 +54,21 @@ struct segments_call {
                                     ? offsets.length <= too_short_for_a_block
                                     : offsets.limit <= too_short_for_a_block * offsets.count &&
                                           offsets.count >= 128 * card.multiprocessors;
-    const bool has_merge_path = !has_columns<Source> && !(has_teams && offsets.is_late());
+    const bool has_merge_path = !has_columns<Reader> && !(has_teams && offsets.is_late());
     return ranking{}
         .prefer(routes::merge_path, has_merge_path && repays_merge_path(card))
         .then(routes::teams, has_teams)
         .then(routes::merge_path, has_merge_path)
         .prefer(routes::cub_for, has_short_rows)
-        .then(routes::cub_segmented, !has_columns<Source> && !offsets.is_late())
+        .then(routes::cub_segmented, !has_columns<Reader> && !offsets.is_late())
         .then(routes::cub_for);
   }
 
   /// It takes three launches, and has less to do for each of many short segments.
   bool repays_merge_path(const thresholds& card) const {
     if (!may_repay_merge_path || offsets.limit / 512 > offsets.count) return false;
-    if constexpr (has_indices<Source>) {
-      return source.indices.values.is_int32() && offsets.limit >= card.merge_path_entries;
+    if constexpr (has_indices<Reader>) {
+      return reader.indices.values.is_int32() && offsets.limit >= card.merge_path_entries;
     } else {
       // Without indices, an entry takes a quarter of the time.
       return !offsets.is_uniform() && offsets.limit >= 4 * card.merge_path_entries &&
@@ -77,14 +77,14 @@ struct segments_call {
   }
 
   std::string signature() const {
-    return concat(source.signature(), ",c", sink.out.columns, ",s", bits_of(offsets.count), ',',
+    return concat(reader.signature(), ",c", sink.out.columns, ",s", bits_of(offsets.count), ',',
                   reducer_name<Reducer>(), ',', type_name<Out>());
   }
 };
 
-template <class Source, class Reducer, class Out>
-segments_call(const char*, Source, segment_offsets, Reducer, segment_sink<Out>)
-    -> segments_call<Source, Reducer, Out>;
+template <class Reader, class Reducer, class Out>
+segments_call(const char*, Reader, segment_offsets, Reducer, segment_sink<Out>)
+    -> segments_call<Reader, Reducer, Out>;
 
 template <class T, class Reducer, class Out>
 inline constexpr bool is_precompiled<segments_call<element_source<T>, Reducer, Out>> =

@@ -1,4 +1,4 @@
-// Views as the source of a segments_call.
+// Views as the reader of a segments_call.
 #pragma once
 
 #include <warpfit/parts/balance/segments_call.hpp>
@@ -6,17 +6,17 @@
 
 namespace warpfit::detail {
 
-/// The elements of any source that streams. It has only the hand-written routes.
-template <class Source>
-struct viewed_elements : Source {
-  static constexpr int resident_blocks = Source::arrays <= 1 && Source::item_bytes <= 4 ? 5 : 4;
+/// The elements of any reader that streams. It has only the hand-written routes.
+template <class Reader>
+struct viewed_elements : Reader {
+  static constexpr int resident_blocks = Reader::arrays <= 1 && Reader::item_bytes <= 4 ? 5 : 4;
 
   bool are_aligned;  // all of its arrays, wherever the first is
 
-  explicit viewed_elements(const Source& source)
-      : Source{source}, are_aligned{detail::aligns_together<Source::pack_size>(source)} {}
+  explicit viewed_elements(const Reader& reader)
+      : Reader{reader}, are_aligned{detail::aligns_together<Reader::pack_size>(reader)} {}
 
-  static std::string signature() { return type_name<Source>(); }
+  static std::string signature() { return type_name<Reader>(); }
 
 #ifdef __CUDACC__
   __device__ void touch(std::int64_t /*position*/) const {}

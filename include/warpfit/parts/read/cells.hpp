@@ -1,6 +1,6 @@
 // Any input as rows of cells, for the kernels that take elements and rows alike.
 //
-// A cell source has `rows`, `columns`, can_pack<N>(), and on the device read(packs, where, column,
+// A cell reader has `rows`, `columns`, can_pack<N>(), and on the device read(packs, where, column,
 // faults), which sets packs[k] to the cells of row where(k) from column(k) on.
 #pragma once
 
@@ -9,11 +9,11 @@
 
 namespace warpfit::detail {
 
-template <class T, class Source>
+template <class T, class Reader>
 struct one_column {
   static constexpr std::int64_t columns = 1;
 
-  Source source;
+  Reader reader;
   std::int64_t rows;
 
   template <int N>
@@ -22,12 +22,12 @@ struct one_column {
   }
 
 #ifdef __CUDACC__
-  __device__ void prefetch(std::int64_t first, int count) const { source.prefetch(first, count); }
+  __device__ void prefetch(std::int64_t first, int count) const { reader.prefetch(first, count); }
 
   template <int Size, class Where, class Column>
   __device__ void read(pack<T, 1> (&packs)[Size], Where where, Column /*column*/,
                        const fault_reporter& faults) const {
-    const auto values = detail::load<Size>(source, where, faults);
+    const auto values = detail::load<Size>(reader, where, faults);
 #pragma unroll
     for (int k = 0; k < Size; ++k) detail::overwrite(packs[k].at[0], values.at[k]);
   }
@@ -36,10 +36,10 @@ struct one_column {
 
 template <class Cells>
 inline constexpr bool has_one_column = false;
-template <class T, class Source>
-inline constexpr bool has_one_column<one_column<T, Source>> = true;
+template <class T, class Reader>
+inline constexpr bool has_one_column<one_column<T, Reader>> = true;
 
-/// The rows of a table that a source of rows chooses.
+/// The rows of a table that a reader of rows chooses.
 template <class T, class Chosen>
 struct chosen_rows {
   using value = T;
@@ -89,18 +89,18 @@ struct chosen_rows {
 };
 
 /// Chooses every row, in order.
-using own_rows = computed_source<own_position<std::int64_t>, std::int64_t>;
+using own_rows = computed_reader<own_position<std::int64_t>, std::int64_t>;
 
 template <class Input>
 auto cells_of(const Input& input) {
   using value = value_of<Input>;
   if constexpr (!has_rows<Input>) {
-    return one_column<value, source_t<Input>>{detail::source_of(input), input.size()};
+    return one_column<value, reader_t<Input>>{detail::reader_of(input), input.size()};
   } else if constexpr (is_first<Input>) {
     return detail::cells_of(input.input);
   } else if constexpr (is_gathered<Input>) {
     const auto chosen =
-        detail::checked_source_of(input.indices, input.table.rows, detail::mode_of(input.option));
+        detail::checked_reader_of(input.indices, input.table.rows, detail::mode_of(input.option));
     return chosen_rows<value, std::decay_t<decltype(chosen)>>{input.table, chosen,
                                                               detail::fill_of<value>(input.option),
                                                               input.size(), input.table.columns};
@@ -112,7 +112,7 @@ auto cells_of(const Input& input) {
 template <class Input>
 using cells_t = decltype(detail::cells_of(std::declval<Input>()));
 
-/// f of the cells of some chosen_rows of one shape, as a source of one row after another.
+/// f of the cells of some chosen_rows of one shape, as a reader of one row after another.
 template <class T, class F, class... Rows>
 struct flat_cells : without_arrays {
   using value = T;
@@ -199,7 +199,7 @@ auto flat_source_of(const Input& input) {
   if constexpr (has_rows<Input>) {
     return flat_cells<value_of<Input>, as_is, cells_t<Input>>{{}, detail::cells_of(input)};
   } else {
-    return detail::source_of(input);
+    return detail::reader_of(input);
   }
 }
 

@@ -14,7 +14,7 @@ enum class bounds_mode { report, skip, clamp };
 /// What an index that is not to be used resolves to.
 inline constexpr std::int64_t absent = -1;
 
-/// A source of rows: start() reads the indices, and finish() checks them.
+/// A reader of rows: start() reads the indices, and finish() checks them.
 struct checked_indices {
   static constexpr int item_bytes = sizeof(std::int32_t);  // as a rule
 

@@ -1,4 +1,4 @@
-// f of any number of sources of one size.
+// f of any number of readers of one size.
 #pragma once
 
 #include <cuda/std/tuple>
@@ -9,15 +9,15 @@
 
 namespace warpfit::detail {
 
-template <class F, class... Sources>
-struct mapped_source {
-  static constexpr int arrays = (0 + ... + Sources::arrays);
-  static constexpr int item_bytes = (0 + ... + Sources::item_bytes);
+template <class F, class... Readers>
+struct mapped_reader {
+  static constexpr int arrays = (0 + ... + Readers::arrays);
+  static constexpr int item_bytes = (0 + ... + Readers::item_bytes);
   static constexpr int pack_size =
-      static_cast<int>(std::min({widest_access, Sources::pack_size...}));
-  using each_input = std::index_sequence_for<Sources...>;
+      static_cast<int>(std::min({widest_access, Readers::pack_size...}));
+  using each_input = std::index_sequence_for<Readers...>;
 
-  cuda::std::tuple<Sources...> inputs;
+  cuda::std::tuple<Readers...> inputs;
   std::int64_t count;
   mutable F f;
 
@@ -30,7 +30,7 @@ struct mapped_source {
   /// That of the first array.
   template <int N, std::size_t K = 0>
   WARPFIT_HOST_DEVICE int phase() const {
-    if constexpr (K == sizeof...(Sources)) {
+    if constexpr (K == sizeof...(Readers)) {
       return 0;
     } else if constexpr (cuda::std::tuple_element_t<K, decltype(inputs)>::arrays == 0) {
       return phase<N, K + 1>();
@@ -100,13 +100,13 @@ struct mapped_source {
 #endif
 };
 
-template <class F, class... Sources>
-struct source_value<mapped_source<F, Sources...>>
-    : type_is<std::decay_t<std::invoke_result_t<F&, const source_value_t<Sources>&...>>> {};
+template <class F, class... Readers>
+struct reader_value<mapped_reader<F, Readers...>>
+    : type_is<std::decay_t<std::invoke_result_t<F&, const reader_value_t<Readers>&...>>> {};
 
 /// f of arrays.
 template <class F, class... Ts>
-using mapped_arrays = mapped_source<F, memory_source<Ts>...>;
+using mapped_arrays = mapped_reader<F, memory_reader<Ts>...>;
 
 /// Output O of `Count`, from what the functor returned.
 WARPFIT_CALLS_EITHER_SIDE

@@ -31,7 +31,7 @@ struct straddling {
 #endif
 
 template <class T>
-struct memory_source : finished_at_start {
+struct memory_reader : finished_at_start {
   using value = T;
   static constexpr int arrays = 1;
   static constexpr int item_bytes = sizeof(T);
@@ -39,7 +39,7 @@ struct memory_source : finished_at_start {
 
   span<const T> values;
 
-  WARPFIT_HOST_DEVICE explicit memory_source(span<const T> array) : values{array} {}
+  WARPFIT_HOST_DEVICE explicit memory_reader(span<const T> array) : values{array} {}
 
   WARPFIT_HOST_DEVICE std::int64_t size() const { return values.size(); }
   WARPFIT_HOST_DEVICE const T* data() const { return values.data(); }
@@ -124,12 +124,12 @@ struct memory_source : finished_at_start {
   }
 };
 
-template <class Source>
+template <class Reader>
 inline constexpr bool is_memory = false;
 template <class T>
-inline constexpr bool is_memory<memory_source<T>> = true;
+inline constexpr bool is_memory<memory_reader<T>> = true;
 
 template <class T>
-struct named_as<memory_source<T>> : type_is<T> {};
+struct named_as<memory_reader<T>> : type_is<T> {};
 
 }  // namespace warpfit::detail

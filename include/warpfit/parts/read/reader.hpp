@@ -1,6 +1,6 @@
-// Sources: how a kernel reads its input.
+// Readers: how a kernel reads its input.
 //
-// A source has
+// A reader has
 //   item_bytes                 the memory behind one value
 //   size()                     its extent
 //   start<N>(where, faults)    starts the loads for N values, and returns whatever holds them
@@ -8,7 +8,7 @@
 // Two steps let a thread start all of its loads before it waits for any. `where` is one of the
 // structs below: where(k) is the position of value k, and where.has(k) says whether it is wanted.
 //
-// A source that streams also has
+// A reader that streams also has
 //   at(position, faults)       one value, on the host
 //   arrays                     how many it reads in the order of its positions
 //   pack_size                  the values in one widest access
@@ -44,7 +44,7 @@ struct fragment {
   unsigned present;
 };
 
-/// Consecutive positions, of which some may lie outside the source.
+/// Consecutive positions, of which some may lie outside the reader.
 struct masked_at {
   std::int64_t first;
   unsigned wanted;
@@ -53,14 +53,14 @@ struct masked_at {
   WARPFIT_HOST_DEVICE bool has(int k) const { return has_bit(wanted, k); }
 };
 
-/// Consecutive positions inside the source, at which it is_aligned. Memory may be read for those
+/// Consecutive positions inside the reader, at which it is_aligned. Memory may be read for those
 /// that are not wanted, and no functor is called for them.
 struct aligned_at : masked_at {
   WARPFIT_HOST_DEVICE explicit aligned_at(std::int64_t start, unsigned bits = ~0U)
       : masked_at{start, bits} {}
 };
 
-/// The same at any alignment, with a pack's worth of the source on either side.
+/// The same at any alignment, with a pack's worth of the reader on either side.
 struct shifted_at : masked_at {
   WARPFIT_HOST_DEVICE explicit shifted_at(std::int64_t start) : masked_at{start, ~0U} {}
 };
@@ -91,7 +91,7 @@ struct listed_at {
 };
 #endif
 
-/// The base of a source whose start() returns the fragment itself.
+/// The base of a reader whose start() returns the fragment itself.
 struct finished_at_start {
   template <int N, class Value, class Where>
   WARPFIT_HOST_DEVICE fragment<Value, N> finish(const fragment<Value, N>& values, Where /*where*/,
@@ -100,41 +100,41 @@ struct finished_at_start {
   }
 };
 
-/// Whether the source's values are chosen by indices.
-template <class Source>
+/// Whether the reader's values are chosen by indices.
+template <class Reader>
 inline constexpr bool has_indices = false;
 
 template <class S>
-using source_parts_t = decltype(S::item_bytes + std::declval<const S&>().size());
+using reader_parts_t = decltype(S::item_bytes + std::declval<const S&>().size());
 
 /// start() and finish() may exist only on the device, where no trait of the host's can see them.
 template <class S>
-inline constexpr bool is_source = is_valid<source_parts_t, S>;
+inline constexpr bool is_reader = is_valid<reader_parts_t, S>;
 
-/// The values of a source that streams, unless its functor hides them from the host.
-template <class Source>
-struct source_value : type_is<typename Source::value> {};
+/// The values of a reader that streams, unless its functor hides them from the host.
+template <class Reader>
+struct reader_value : type_is<typename Reader::value> {};
 
-template <class Source>
-using source_value_t = typename source_value<Source>::type;
+template <class Reader>
+using reader_value_t = typename reader_value<Reader>::type;
 
-/// Whether all of a source's arrays are aligned for N values wherever the first is.
-template <int N, class Source>
-bool aligns_together(const Source& source) {
-  return source.template is_aligned<N>((N - source.template phase<N>()) % N);
+/// Whether all of a reader's arrays are aligned for N values wherever the first is.
+template <int N, class Reader>
+bool aligns_together(const Reader& reader) {
+  return reader.template is_aligned<N>((N - reader.template phase<N>()) % N);
 }
 
-/// What a source is called in tuning keys.
-template <class Source>
-struct named_as : type_is<Source> {};
+/// What a reader is called in tuning keys.
+template <class Reader>
+struct named_as : type_is<Reader> {};
 
 /// Both steps.
 WARPFIT_CALLS_EITHER_SIDE
-template <int N, class Source, class Where>
-WARPFIT_HOST_DEVICE auto load(const Source& source, Where where,
+template <int N, class Reader, class Where>
+WARPFIT_HOST_DEVICE auto load(const Reader& reader, Where where,
                               const fault_reporter& faults = {}) {
-  static_assert(is_source<Source>);
-  return source.template finish<N>(source.template start<N>(where, faults), where, faults);
+  static_assert(is_reader<Reader>);
+  return reader.template finish<N>(reader.template start<N>(where, faults), where, faults);
 }
 
 }  // namespace warpfit::detail

@@ -1,4 +1,4 @@
-// The source behind each kind of input that has elements.
+// The reader behind each kind of input that has elements.
 #pragma once
 
 #include <warpfit/parts/read/checked_indices.hpp>
@@ -6,7 +6,7 @@
 
 namespace warpfit::detail {
 
-/// The base of a source that streams no array, and so is aligned anywhere.
+/// The base of a reader that streams no array, and so is aligned anywhere.
 struct without_arrays : finished_at_start {
   static constexpr int arrays = 0;
 
@@ -22,7 +22,7 @@ struct without_arrays : finished_at_start {
 };
 
 template <class F, class T>
-struct computed_source : without_arrays {
+struct computed_reader : without_arrays {
   using value = T;
   static constexpr int item_bytes = sizeof(T);  // as if it were stored
   static constexpr int pack_size = pack_items<T>;
@@ -48,33 +48,33 @@ struct computed_source : without_arrays {
 #endif
 };
 
-/// checked_indices that come from a source. The base's `values` give only their size and type,
+/// checked_indices that come from a reader. The base's `values` give only their size and type,
 /// unless they lie in memory.
-template <class Source>
-struct checked_source : checked_indices {
-  Source source;
+template <class Reader>
+struct checked_reader : checked_indices {
+  Reader reader;
 
   std::int64_t at(std::int64_t position, const fault_reporter& faults) const {
-    return resolve(static_cast<std::int64_t>(source.at(position, faults)), position, faults);
+    return resolve(static_cast<std::int64_t>(reader.at(position, faults)), position, faults);
   }
 
 #ifdef __CUDACC__
-  __device__ void prefetch(std::int64_t first, int count) const { source.prefetch(first, count); }
+  __device__ void prefetch(std::int64_t first, int count) const { reader.prefetch(first, count); }
 
   __device__ std::int64_t raw_at(std::int64_t position, const fault_reporter& faults) const {
-    return static_cast<std::int64_t>(detail::load<1>(source, aligned_at{position}, faults).at[0]);
+    return static_cast<std::int64_t>(detail::load<1>(reader, aligned_at{position}, faults).at[0]);
   }
 
   template <int N, class Where>
   __device__ auto start(Where where, const fault_reporter& faults) const {
-    return source.template start<N>(where, faults);
+    return reader.template start<N>(where, faults);
   }
 
   /// An index that is not wanted, or not to be used, becomes `absent`.
   template <int N, class Started, class Where>
   __device__ fragment<std::int64_t, N> finish(const Started& started, Where where,
                                               const fault_reporter& faults) const {
-    const auto raw = source.template finish<N>(started, where, faults);
+    const auto raw = reader.template finish<N>(started, where, faults);
     fragment<std::int64_t, N> rows{{}, raw.present};
     bool all_in_range = true;
 #pragma unroll
@@ -100,15 +100,15 @@ struct checked_source : checked_indices {
 
 /// start() reads the indices, and finish() the table. With wf::skip, which only bags have, an entry
 /// with a bad index is not present.
-template <class T, class Source>
-struct gathered_source {
+template <class T, class Reader>
+struct gathered_reader {
   using value = T;
-  static constexpr int arrays = Source::arrays;
-  static constexpr int item_bytes = Source::item_bytes + sizeof(T);
-  static constexpr int pack_size = static_cast<int>(lesser(Source::pack_size, pack_items<T>));
+  static constexpr int arrays = Reader::arrays;
+  static constexpr int item_bytes = Reader::item_bytes + sizeof(T);
+  static constexpr int pack_size = static_cast<int>(lesser(Reader::pack_size, pack_items<T>));
 
   const T* table;
-  checked_source<Source> indices;
+  checked_reader<Reader> indices;
   loose_items<T, 1> fill;
   bool leaves_out = false;
 
@@ -121,11 +121,11 @@ struct gathered_source {
 
   template <int N>
   WARPFIT_HOST_DEVICE int phase() const {
-    return indices.source.template phase<N>();
+    return indices.reader.template phase<N>();
   }
   template <int N>
   bool is_aligned(std::int64_t position) const {
-    return indices.source.template is_aligned<N>(position);
+    return indices.reader.template is_aligned<N>(position);
   }
 
 #ifdef __CUDACC__
@@ -163,52 +163,52 @@ loose_items<T, 1> fill_of(const Option& option) {
 }
 
 template <class Input>
-auto checked_source_of(const Input& indices, std::int64_t limit, bounds_mode mode);
+auto checked_reader_of(const Input& indices, std::int64_t limit, bounds_mode mode);
 
 /// It ignores wf::first, whose count goes to the call.
 template <class Input>
-auto source_of(const Input& input) {
+auto reader_of(const Input& input) {
   using value = value_of<Input>;
   if constexpr (is_first<Input>) {
-    return detail::source_of(input.input);
+    return detail::reader_of(input.input);
   } else if constexpr (is_mapped<Input>) {
     return cuda::std::apply(
         [&](const auto&... in) {
-          return mapped_source<decltype(Input::f), decltype(detail::source_of(in))...>{
-              {detail::source_of(in)...}, input.size(), input.f};
+          return mapped_reader<decltype(Input::f), decltype(detail::reader_of(in))...>{
+              {detail::reader_of(in)...}, input.size(), input.f};
         },
         input.inputs);
   } else if constexpr (is_gathered<Input>) {
     const auto indices =
-        detail::checked_source_of(input.indices, input.table.size(), detail::mode_of(input.option));
-    return gathered_source<value, decltype(indices.source)>{input.table.data(), indices,
+        detail::checked_reader_of(input.indices, input.table.size(), detail::mode_of(input.option));
+    return gathered_reader<value, decltype(indices.reader)>{input.table.data(), indices,
                                                             detail::fill_of<value>(input.option)};
   } else if constexpr (is_view<Input>) {
-    return computed_source<decltype(Input::f), value>{{}, input.f, input.size()};
+    return computed_reader<decltype(Input::f), value>{{}, input.f, input.size()};
   } else {
-    return memory_source<value>{input};
+    return memory_reader<value>{input};
   }
 }
 
 template <class Input>
-using source_t = decltype(detail::source_of(std::declval<Input>()));
+using reader_t = decltype(detail::reader_of(std::declval<Input>()));
 
 template <class Input>
-auto checked_source_of(const Input& indices, std::int64_t limit, bounds_mode mode) {
+auto checked_reader_of(const Input& indices, std::int64_t limit, bounds_mode mode) {
   const value_of<Input>* stored = nullptr;
   if constexpr (is_stored<Input>) stored = detail::uncounted(indices).data();
-  return checked_source<source_t<Input>>{
-      {detail::erase_integers(stored, indices.size()), limit, mode}, detail::source_of(indices)};
+  return checked_reader<reader_t<Input>>{
+      {detail::erase_integers(stored, indices.size()), limit, mode}, detail::reader_of(indices)};
 }
 
 /// f of a tuple of inputs of that size.
 template <class F, class... Inputs>
-mapped_source<F, source_t<Inputs>...> map_sources(const cuda::std::tuple<Inputs...>& inputs,
+mapped_reader<F, reader_t<Inputs>...> map_readers(const cuda::std::tuple<Inputs...>& inputs,
                                                   std::int64_t size, const F& f) {
-  const auto sources = [](const Inputs&... in) {
-    return cuda::std::tuple<source_t<Inputs>...>{detail::source_of(in)...};
+  const auto readers = [](const Inputs&... in) {
+    return cuda::std::tuple<reader_t<Inputs>...>{detail::reader_of(in)...};
   };
-  return {cuda::std::apply(sources, inputs), size, f};
+  return {cuda::std::apply(readers, inputs), size, f};
 }
 
 }  // namespace warpfit::detail

@@ -107,7 +107,7 @@ class element_source : public finished_at_start {
     return data() + position + (padding_ == 0 ? 0 : by_width_.divide(position).quotient * padding_);
   }
 
-  memory_source<T> dense_;  // as if there were no padding
+  memory_reader<T> dense_;  // as if there were no padding
   std::int64_t padding_;
   divider<std::int64_t> by_width_;
 };

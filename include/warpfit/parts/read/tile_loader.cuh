@@ -1,4 +1,4 @@
-// Streaming a source through a block's threads, in packs.
+// Streaming a reader through a block's threads, in packs.
 #pragma once
 
 #include <warpfit/parts/read/reader.hpp>
@@ -8,21 +8,21 @@
 namespace warpfit::detail {
 
 /// The packs of N values that a thread keeps in flight, within a budget of bytes.
-template <class Source, int N, class Where>
+template <class Reader, int N, class Where>
 WARPFIT_HOST_DEVICE constexpr int packs_in_flight(int budget, int most) {
-  const int bytes = Source::item_bytes * N * (std::is_same_v<Where, shifted_at> ? 2 : 1);
+  const int bytes = Reader::item_bytes * N * (std::is_same_v<Where, shifted_at> ? 2 : 1);
   return static_cast<int>(within(budget / greater(bytes, 1), 1, most));
 }
 
 /// values[p] = the pack at(p). All loads start before any is waited for.
-template <int N, int Packs, class Source, class Value, class At>
-__device__ __forceinline__ void load_each(fragment<Value, N> (&values)[Packs], const Source& source,
+template <int N, int Packs, class Reader, class Value, class At>
+__device__ __forceinline__ void load_each(fragment<Value, N> (&values)[Packs], const Reader& reader,
                                           At at, const fault_reporter& faults) {
-  decltype(source.template start<N>(at(0), faults)) started[Packs];
+  decltype(reader.template start<N>(at(0), faults)) started[Packs];
 #pragma unroll
-  for (int p = 0; p < Packs; ++p) started[p] = source.template start<N>(at(p), faults);
+  for (int p = 0; p < Packs; ++p) started[p] = reader.template start<N>(at(p), faults);
 #pragma unroll
-  for (int p = 0; p < Packs; ++p) values[p] = source.template finish<N>(started[p], at(p), faults);
+  for (int p = 0; p < Packs; ++p) values[p] = reader.template finish<N>(started[p], at(p), faults);
 }
 
 struct own_packs {
@@ -36,9 +36,9 @@ struct own_packs {
 /// an array whose first values lie at position, position + distance, and so on. A thread's packs
 /// lie a block's width apart, and it starts `Batch` loads before it waits for any. The first block
 /// also takes the few values before the first pack and after the last, one at a time.
-template <int N, int Batch, class Where, class Source, class Take>
+template <int N, int Batch, class Where, class Reader, class Take>
 __device__ void load_own_tiles(const tile_schedule& schedule, const own_packs& packs,
-                               const Source& source, Take take) {
+                               const Reader& reader, Take take) {
   const fault_reporter& faults = packs.faults;
   // Cut again for each use, which keeps it out of the registers while the loads are in flight.
   const auto cut = [&] {
@@ -53,19 +53,19 @@ __device__ void load_own_tiles(const tile_schedule& schedule, const own_packs& p
     const int count = static_cast<int>(lesser(tile_packs, left));
     const std::int64_t base = packs.split.head + tile * tile_packs * N;
     const auto at = [&](int pack) { return Where{base + pack * N}; };
-    using values = decltype(detail::load<N>(source, at(0)));
+    using values = decltype(detail::load<N>(reader, at(0)));
     int own = static_cast<int>(threadIdx.x);
     if constexpr (Batch > 1) {
 #pragma unroll 1
       for (; own + (Batch - 1) * threads < count; own += Batch * threads) {
         values loaded[Batch];
-        detail::load_each(loaded, source, [&](int b) { return at(own + b * threads); }, faults);
+        detail::load_each(loaded, reader, [&](int b) { return at(own + b * threads); }, faults);
         take(loaded, base + own * N, threads * N);
       }
     }
 #pragma unroll 1
     for (; own < count; own += threads) {
-      const values loaded[] = {detail::load<N>(source, at(own), faults)};
+      const values loaded[] = {detail::load<N>(reader, at(own), faults)};
       take(loaded, base + own * N, 0);
     }
   }
@@ -75,26 +75,26 @@ __device__ void load_own_tiles(const tile_schedule& schedule, const own_packs& p
 #pragma unroll 1
     for (int k = static_cast<int>(threadIdx.x); k < split.edge_items(); k += threads) {
       const aligned_at edge{split.edge_position(k)};
-      const decltype(detail::load<1>(source, edge)) loaded[] = {
-          detail::load<1>(source, edge, faults)};
+      const decltype(detail::load<1>(reader, edge)) loaded[] = {
+          detail::load<1>(reader, edge, faults)};
       take(loaded, edge.first, 0);
     }
   }
 }
 
 /// values[p] = those of the N values from first + p * distance on that wanted(p) has bits for.
-/// `is_aligned` says whether the source is so at `first`, which may lie outside it.
-template <int N, int Packs, class Source, class Value, class Wanted>
+/// `is_aligned` says whether the reader is so at `first`, which may lie outside it.
+template <int N, int Packs, class Reader, class Value, class Wanted>
 __device__ __forceinline__ void load_packs(fragment<Value, N> (&values)[Packs],
-                                           const Source& source, bool is_aligned,
+                                           const Reader& reader, bool is_aligned,
                                            std::int64_t first, int distance, Wanted wanted,
                                            const fault_reporter& faults) {
-  if (N == 1 || (is_aligned && first >= 0 && first + (Packs - 1) * distance + N <= source.size())) {
+  if (N == 1 || (is_aligned && first >= 0 && first + (Packs - 1) * distance + N <= reader.size())) {
     detail::load_each(
-        values, source, [&](int p) { return aligned_at{first + p * distance, wanted(p)}; }, faults);
+        values, reader, [&](int p) { return aligned_at{first + p * distance, wanted(p)}; }, faults);
   } else if constexpr (N > 1) {
     detail::load_each(
-        values, source, [&](int p) { return masked_at{first + p * distance, wanted(p)}; }, faults);
+        values, reader, [&](int p) { return masked_at{first + p * distance, wanted(p)}; }, faults);
   }
 }
 

@@ -26,7 +26,7 @@ template <class F>
 void for_each_cell(host_policy /*policy*/, const char* operation, const cell_range& cells, F f) {
   detail::require_callable_on_host<F>(operation);
   host_call host{operation};
-  detail::for_each_chunk(cells.count.cut(cells.rows), divide_up(host_grain, cells.columns + 1),
+  detail::for_each_range(cells.count.cut(cells.rows), divide_up(host_grain, cells.columns + 1),
                          [&, faults = host.faults()](std::int64_t row, std::int64_t end) {
                            for (; row < end; ++row) {
                              for (std::int64_t k = 0; k < cells.columns; ++k) f(row, k, faults);

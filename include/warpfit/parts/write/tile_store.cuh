@@ -1,4 +1,4 @@
-// Writing a source to memory.
+// Writing a reader to memory.
 #pragma once
 
 #include <warpfit/parts/read/mapped.hpp>
@@ -42,14 +42,14 @@ __device__ void store_results(const cuda::std::tuple<Outs*...>& out, std::int64_
 
 // Each thread moves packs of up to 16 bytes, and by default a block takes one tile: the hardware
 // then balances the tiles and keeps their accesses close together in DRAM.
-template <int N, class Where, class Source, class... Outs>
+template <int N, class Where, class Reader, class... Outs>
 __global__ void __launch_bounds__(largest_block)
-    store_kernel(tile_schedule schedule, own_packs packs, Source source,
+    store_kernel(tile_schedule schedule, own_packs packs, Reader reader,
                  cuda::std::tuple<Outs*...> out) {
   constexpr int batch =
-      detail::packs_in_flight<Source, N, Where>(16, 2);  // more would cost occupancy
+      detail::packs_in_flight<Reader, N, Where>(16, 2);  // more would cost occupancy
   detail::load_own_tiles<N, batch, Where>(
-      schedule, packs, source, [&](const auto& loaded, std::int64_t position, int distance) {
+      schedule, packs, reader, [&](const auto& loaded, std::int64_t position, int distance) {
 #pragma unroll
         for (const auto& results : loaded) {
           detail::store_results<std::is_same_v<Where, aligned_at>>(
@@ -59,11 +59,11 @@ __global__ void __launch_bounds__(largest_block)
       });
 }
 
-/// With several outputs, the source gives tuples.
-template <class Source, class... Outs>
-void store_in_tiles(gpu_call& gpu, const Source& source, const cuda::std::tuple<Outs*...>& outputs,
+/// With several outputs, the reader gives tuples.
+template <class Reader, class... Outs>
+void store_in_tiles(gpu_call& gpu, const Reader& reader, const cuda::std::tuple<Outs*...>& outputs,
                     const late_count& count) {
-  constexpr auto n = static_cast<int>(lesser(Source::pack_size, pack_items<Outs...>));
+  constexpr auto n = static_cast<int>(lesser(Reader::pack_size, pack_items<Outs...>));
   const tiling chosen = gpu.choose_tiling({{256, n}});
 
   // Packs start where the first output reaches a cache line, so no store straddles two.
@@ -76,17 +76,17 @@ void store_in_tiles(gpu_call& gpu, const Source& source, const cuda::std::tuple<
     return ((detail::misalignment<n>(out + head) == 0) && ...);
   };
 
-  detail::with_tile_access<n, (Source::arrays + sizeof...(Outs) > 1)>(
-      chosen, source.size(), head, line / item,
-      source.template is_aligned<n>(head) && cuda::std::apply(are_aligned, outputs),
+  detail::with_tile_access<n, (Reader::arrays + sizeof...(Outs) > 1)>(
+      chosen, reader.size(), head, line / item,
+      reader.template is_aligned<n>(head) && cuda::std::apply(are_aligned, outputs),
       [&](auto access, const pack_split& split) {
         using how = decltype(access);
         const std::int64_t tiles =
-            source.size() == 0 ? 0 : greater(tiles_for(split.packed_items, chosen), 1);
+            reader.size() == 0 ? 0 : greater(tiles_for(split.packed_items, chosen), 1);
         gpu.launch(
-            store_kernel<how::items, typename how::where, Source, Outs...>,
+            store_kernel<how::items, typename how::where, Reader, Outs...>,
             gpu.size_launch(chosen, tiles, most_blocks(gpu.device(), count, chosen.block_threads)),
-            own_packs{split, chosen.items_per_thread / how::items, count, gpu.faults()}, source,
+            own_packs{split, chosen.items_per_thread / how::items, count, gpu.faults()}, reader,
             outputs);
       });
 }

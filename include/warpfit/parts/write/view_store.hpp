@@ -112,7 +112,7 @@ class view_store {
     }
   }
 
-  /// For the operations that read any source: the input as it is, if this file can run on it.
+  /// For the operations that read any reader: the input as it is, if this file can run on it.
   template <class Input>
   auto readable(const Input& input, [[maybe_unused]] const late_count& count) {
     if constexpr (can_launch_on_views<Policy> || std::is_same_v<Policy, host_policy>) {
@@ -152,10 +152,10 @@ class view_store {
     detail::require_callable_on_host<View>(operation_);
     T* cells = room<T>(size).data();
     host_call host{operation_};
-    detail::for_each_chunk(count.cut(size), host_grain, [&](std::int64_t begin, std::int64_t end) {
-      const auto source = detail::flat_source_of(view);
+    detail::for_each_range(count.cut(size), host_grain, [&](std::int64_t begin, std::int64_t end) {
+      const auto reader = detail::flat_source_of(view);
       for (; begin < end; ++begin)
-        detail::overwrite<T>(cells[begin], source.at(begin, host.faults()));
+        detail::overwrite<T>(cells[begin], reader.at(begin, host.faults()));
     });
     host.throw_any_fault();
     return cells;

@@ -10,13 +10,13 @@ inline namespace WARPFIT_ABI {
 
 // A segment's note is its value, which is loaded beside its offsets. A thread searches for the
 // first place of a pack, steps through the others, and stores them together.
-template <class Source, class T>
+template <class Reader, class T>
 struct expand_work : chunk_work {
   using note = T;
   static constexpr int n = pack_items<T>;
   static constexpr int resident = sizeof(T) <= 4 ? 5 : chunk_work::resident;
 
-  Source in;
+  Reader in;
   T* out;
 
   __device__ auto fetch(masked_at entries, const fault_reporter& faults) const {
@@ -62,29 +62,29 @@ struct expand_work : chunk_work {
   }
 };
 
-template <class Source, class T>
-void expand_elements(gpu_call& gpu, const Source& in, const segment_list& list, T* out) {
+template <class Reader, class T>
+void expand_elements(gpu_call& gpu, const Reader& in, const segment_list& list, T* out) {
   const tiling chosen = choose_chunk_tiling(gpu, 4 * pack_items<T>);
   const std::int64_t limit = list.offsets.limit;
   const chunk_request request{chunk_threads * chosen.items_per_thread, limit, limit};
-  detail::walk_chunks(gpu, chosen, list, request, expand_work<Source, T>{{}, in, out});
+  detail::walk_chunks(gpu, chosen, list, request, expand_work<Reader, T>{{}, in, out});
 }
 
-template <class Source, class T>
+template <class Reader, class T>
 struct expand_view_call {
   const char* name;
-  Source in;
+  Reader in;
   segment_list list;
   T* out;
 
   std::int64_t work() const { return list.offsets.limit; }
   ranking rank(const thresholds& /*card*/) const { return ranking{}.then(routes::chunks); }
-  std::string signature() const { return concat(type_name<Source>(), ",s", bits_of(list.size())); }
+  std::string signature() const { return concat(type_name<Reader>(), ",s", bits_of(list.size())); }
 };
 
-template <class Source, class T>
-struct runner<expand_view_call<Source, T>> {
-  static void on_gpu(gpu_call& gpu, const expand_view_call<Source, T>& call) {
+template <class Reader, class T>
+struct runner<expand_view_call<Reader, T>> {
+  static void on_gpu(gpu_call& gpu, const expand_view_call<Reader, T>& call) {
     detail::expand_elements(gpu, call.in, call.list, call.out);
   }
 };

@@ -6,7 +6,7 @@
 
 namespace warpfit::detail {
 
-/// On a view, `Cells` is a cell source and the only route is `chunks`.
+/// On a view, `Cells` is a cell reader and the only route is `chunks`.
 template <class T, class Out, class Cells = strided<const T>>
 struct softmax_call {
   using value = T;

@@ -69,17 +69,17 @@ void reduce_checked_segments(Policy policy, const char* name, view_store<Policy>
                                                         no_weights<value>, offsets, reducer, sink));
   } else {
     const auto run_stored = [&] {
-      using source = std::conditional_t<has_rows<Input>, row_source<value>, element_source<value>>;
+      using reader = std::conditional_t<has_rows<Input>, row_source<value>, element_source<value>>;
       detail::dispatch(
           policy,
-          segments_call{name, source{detail::rows_of(store.stored(in, offsets.late_entries))},
+          segments_call{name, reader{detail::rows_of(store.stored(in, offsets.late_entries))},
                         offsets, bound, sink});
     };
     if constexpr (is_stored<Input> || has_rows<Input> || !can_launch_on_views<Policy>) {
       run_stored();
     } else {
 #ifdef __CUDACC__
-      detail::reduce_viewed_segments(policy, name, detail::source_of(in), offsets, bound, sink,
+      detail::reduce_viewed_segments(policy, name, detail::reader_of(in), offsets, bound, sink,
                                      run_stored);
 #endif
     }

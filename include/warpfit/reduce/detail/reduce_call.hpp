@@ -7,20 +7,20 @@
 namespace warpfit::detail {
 
 template <class F, class... Ins>
-std::string signature_of(const mapped_source<F, Ins...>& /*source*/) {
+std::string signature_of(const mapped_reader<F, Ins...>& /*reader*/) {
   return std::is_same_v<F, as_is> ? type_names<typename named_as<Ins>::type...>()
                                   : type_names<typename named_as<Ins>::type..., F>();
 }
 
-template <class Source, class Reducer, class Out>
+template <class Reader, class Reducer, class Out>
 struct reduce_call {
   const char* name;
-  Source source;
+  Reader reader;
   Reducer reducer;
   Out* out;
   late_count count;
 
-  std::int64_t work() const { return source.size(); }
+  std::int64_t work() const { return reader.size(); }
   ranking rank(const thresholds& /*card*/) const {
     return ranking{}
         .then(routes::tiles, commutes<Reducer>)
@@ -28,7 +28,7 @@ struct reduce_call {
         .then(routes::cub_reduce);
   }
   std::string signature() const {
-    return concat(detail::signature_of(source), ',', reducer_name<Reducer>(), ',',
+    return concat(detail::signature_of(reader), ',', reducer_name<Reducer>(), ',',
                   type_name<Out>());
   }
 };

@@ -28,22 +28,22 @@ __device__ state_t<R> take_fragment(const R& reducer, state_t<R> state,
 }
 
 /// A thread keeps 64 bytes in flight.
-template <class Source, int N, class Where>
-inline constexpr int reduce_batch = detail::packs_in_flight<Source, N, Where>(64, 8);
+template <class Reader, int N, class Where>
+inline constexpr int reduce_batch = detail::packs_in_flight<Reader, N, Where>(64, 8);
 
 // One resident wave of blocks strides over tiles of 16-byte packs. Each block posts one state, and
 // the last block merges them in a fixed order: one launch, and the same bits on every run.
-template <int N, class Where, class Source, class Reducer, class Out>
+template <int N, class Where, class Reader, class Reducer, class Out>
 __global__ void __launch_bounds__(largest_block)
-    reduce_kernel(tile_schedule schedule, own_packs packs, reduce_call<Source, Reducer, Out> call,
+    reduce_kernel(tile_schedule schedule, own_packs packs, reduce_call<Reader, Reducer, Out> call,
                   posted_states<state_t<Reducer>> partials) {
   using state = state_t<Reducer>;
   const Reducer& reducer = call.reducer;
   state total = reducer.identity();
   state recent = reducer.identity();  // a second level, so that a long sum does not stall
   unsigned batches = 0;
-  detail::load_own_tiles<N, reduce_batch<Source, N, Where>, Where>(
-      schedule, packs, call.source, [&](const auto& loaded, std::int64_t position, int distance) {
+  detail::load_own_tiles<N, reduce_batch<Reader, N, Where>, Where>(
+      schedule, packs, call.reader, [&](const auto& loaded, std::int64_t position, int distance) {
         state own = reducer.identity();
 #pragma unroll
         for (int b = 0; b < static_cast<int>(sizeof loaded / sizeof loaded[0]); ++b) {
@@ -74,14 +74,14 @@ __global__ void __launch_bounds__(largest_block)
 
 /// Calls launch(tile_access, chosen, split), with packs that start where the first input is
 /// aligned.
-template <class Source, class Launch>
-void with_reduce_tiles(gpu_call& gpu, const Source& source, Launch launch) {
-  constexpr int n = Source::pack_size;
-  const int head = (n - source.template phase<n>()) % n;
+template <class Reader, class Launch>
+void with_reduce_tiles(gpu_call& gpu, const Reader& reader, Launch launch) {
+  constexpr int n = Reader::pack_size;
+  const int head = (n - reader.template phase<n>()) % n;
   const tiling chosen =
-      gpu.choose_tiling({{256, n * reduce_batch<Source, n, aligned_at>}, whole_warps});
-  detail::with_tile_access<n, (Source::arrays > 1)>(
-      chosen, source.size(), head, n, source.template is_aligned<n>(head),
+      gpu.choose_tiling({{256, n * reduce_batch<Reader, n, aligned_at>}, whole_warps});
+  detail::with_tile_access<n, (Reader::arrays > 1)>(
+      chosen, reader.size(), head, n, reader.template is_aligned<n>(head),
       [&](auto access, const pack_split& split) { launch(access, chosen, split); });
 }
 
@@ -92,13 +92,13 @@ inline tiled_launch size_one_wave(gpu_call& gpu, kernel_ref kernel, const tiling
                          gpu.resident_blocks(kernel, chosen.block_threads));
 }
 
-template <class Source, class Reducer, class Out>
-void reduce_in_tiles(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Out>
+void reduce_in_tiles(gpu_call& gpu, const reduce_call<Reader, Reducer, Out>& call) {
   detail::with_reduce_tiles(
-      gpu, call.source, [&](auto access, const tiling& chosen, const pack_split& split) {
+      gpu, call.reader, [&](auto access, const tiling& chosen, const pack_split& split) {
         using how = decltype(access);
         using posted = posted_states<state_t<Reducer>>;
-        const auto kernel = reduce_kernel<how::items, typename how::where, Source, Reducer, Out>;
+        const auto kernel = reduce_kernel<how::items, typename how::where, Reader, Reducer, Out>;
         const tiled_launch tiled = detail::size_one_wave(gpu, kernel, chosen, split);
         gpu.launch(kernel, tiled,
                    own_packs{split, chosen.items_per_thread / how::items, call.count, gpu.faults()},
@@ -107,11 +107,11 @@ void reduce_in_tiles(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& cal
 }
 
 /// The range as one segment, whose kernel reorders nothing.
-template <class Source, class Reducer, class Out>
-void reduce_in_order(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Out>
+void reduce_in_order(gpu_call& gpu, const reduce_call<Reader, Reducer, Out>& call) {
   detail::reduce_along_merge_path(
       gpu,
-      segments_call{call.name, call.source, segment_offsets::whole(call.source.size(), call.count),
+      segments_call{call.name, call.reader, segment_offsets::whole(call.reader.size(), call.count),
                     call.reducer, segment_sink<Out>{{call.out, 1, 1, 1, 1}}});
 }
 

@@ -10,26 +10,26 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-template <class Source, class Reducer>
+template <class Reader, class Reducer>
 struct state_at_position {
-  Source source;
+  Reader reader;
   Reducer reducer;
   fault_reporter faults;
 
   __device__ state_t<Reducer> operator()(std::int64_t position) const {
     return reducer.take(reducer.identity(),
-                        detail::load<1>(source, aligned_at{position}, faults).at[0], position);
+                        detail::load<1>(reader, aligned_at{position}, faults).at[0], position);
   }
 };
 
 /// A type of its own, since the test keeps a thread's loads from overlapping.
-template <class Source, class Reducer>
+template <class Reader, class Reducer>
 struct state_below_count {
-  state_at_position<Source, Reducer> state_at;
+  state_at_position<Reader, Reducer> state_at;
   late_count count;
 
   __device__ state_t<Reducer> operator()(std::int64_t position) const {
-    return position < count.cut(state_at.source.size()) ? state_at(position)
+    return position < count.cut(state_at.reader.size()) ? state_at(position)
                                                         : state_at.reducer.identity();
   }
 };
@@ -44,30 +44,30 @@ struct finisher {
 };
 
 /// CUB uses vector loads only on a plain pointer.
-template <class Source, class Reducer>
+template <class Reader, class Reducer>
 inline constexpr bool suits_pointer = false;
 template <class T, class Reducer>
 inline constexpr bool suits_pointer<mapped_arrays<as_is, T>, Reducer> =
     std::is_arithmetic_v<T> && takes_by_merging<Reducer>;
 
-template <class Source, class Reducer, class Out>
-void reduce_with_cub(gpu_call& gpu, const reduce_call<Source, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Out>
+void reduce_with_cub(gpu_call& gpu, const reduce_call<Reader, Reducer, Out>& call) {
   detail::require_commuting<Reducer>(call.name);
   if constexpr (commutes<Reducer>) {
     const auto out =
         thrust::make_transform_output_iterator(call.out, finisher<Reducer, Out>{call.reducer});
     const auto reduce = [&](auto in) {
       detail::run_cub(gpu, [&](void* storage, std::size_t& bytes) {
-        return cub::DeviceReduce::Reduce(storage, bytes, in, out, call.source.size(),
+        return cub::DeviceReduce::Reduce(storage, bytes, in, out, call.reader.size(),
                                          merge_operator<Reducer>{call.reducer},
                                          lazy_identity<Reducer>{call.reducer}, gpu.stream());
       });
     };
-    const state_at_position<Source, Reducer> state_at{call.source, call.reducer, gpu.faults()};
+    const state_at_position<Reader, Reducer> state_at{call.reader, call.reducer, gpu.faults()};
     if (call.count.is_set()) {
-      reduce(detail::input_through(state_below_count<Source, Reducer>{state_at, call.count}));
-    } else if constexpr (suits_pointer<Source, Reducer>) {
-      reduce(cuda::std::get<0>(call.source.inputs).data());
+      reduce(detail::input_through(state_below_count<Reader, Reducer>{state_at, call.count}));
+    } else if constexpr (suits_pointer<Reader, Reducer>) {
+      reduce(cuda::std::get<0>(call.reader.inputs).data());
     } else {
       reduce(detail::input_through(state_at));
     }

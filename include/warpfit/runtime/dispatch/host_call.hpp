@@ -63,7 +63,7 @@ inline int host_threads() {
 
 /// Calls f(begin, end) for chunks of `grain` indices that cover [0, count), in parallel.
 template <class F>
-void for_each_chunk(std::int64_t count, std::int64_t grain, F f) {
+void for_each_range(std::int64_t count, std::int64_t grain, F f) {
   if (count <= grain) return f(std::int64_t{0}, count);
   const auto task = [&](std::int64_t chunk) {
     f(chunk * grain, lesser((chunk + 1) * grain, count));
@@ -78,7 +78,7 @@ void for_each_chunk(std::int64_t count, std::int64_t grain, F f) {
 /// Calls f(i) for every i below `count`, in parallel.
 template <class F>
 void for_each(host_call& /*call*/, std::int64_t count, F f) {
-  detail::for_each_chunk(count, host_grain, [&](std::int64_t begin, std::int64_t end) {
+  detail::for_each_range(count, host_grain, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) f(i);
   });
 }

@@ -44,10 +44,10 @@ inline constexpr bool checks_lengths<length_sum<Out>> = true;
 
 /// Without `Segmented`, the offsets are those of the whole input, and `out` may have one entry more
 /// for the total.
-template <class Source, class Reducer, class Out, bool Segmented>
+template <class Reader, class Reducer, class Out, bool Segmented>
 struct scan_call {
   const char* name;
-  Source in;
+  Reader in;
   segment_offsets offsets;
   Reducer reducer;
   span<Out> out;
@@ -66,13 +66,13 @@ struct scan_call {
     return ranking{}.then(routes::tiles).then(routes::cub_scan);
   }
   std::string signature() const {
-    return concat(type_name<typename named_as<Source>::type>(), ',', reducer_name<Reducer>(), ',',
+    return concat(type_name<typename named_as<Reader>::type>(), ',', reducer_name<Reducer>(), ',',
                   type_name<Out>(), Segmented ? concat(",s", bits_of(offsets.count)) : "");
   }
 };
 
 template <class T, class Reducer, class Out, bool Segmented>
-inline constexpr bool is_precompiled<scan_call<memory_source<T>, Reducer, Out, Segmented>> =
+inline constexpr bool is_precompiled<scan_call<memory_reader<T>, Reducer, Out, Segmented>> =
     is_stock_reduction<T, Reducer, Out>;
 
 /// make_offsets for stored lengths of any type.

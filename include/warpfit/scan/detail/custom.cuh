@@ -19,14 +19,14 @@ struct scan_layout {
 
 /// One thread's consecutive values of a tile. It passes over them twice: for their total, and again
 /// once it knows what lies before them. Masks have a bit for each value.
-template <class Source, class Reducer, class Out, bool Segmented>
+template <class Reader, class Reducer, class Out, bool Segmented>
 struct scan_thread {
-  using shape = scan_shape<Source, Reducer, Out>;
+  using shape = scan_shape<Reader, Reducer, Out>;
   using tile = held_tile<shape>;
   using state = state_t<Reducer>;
   static constexpr int n = shape::pack_size;
 
-  const scan_call<Source, Reducer, Out, Segmented>& call;
+  const scan_call<Reader, Reducer, Out, Segmented>& call;
   tile& held;
   unsigned present;
   unsigned heads;
@@ -110,13 +110,13 @@ struct scan_thread {
 // A block reads a tile into shared memory, posts its total, gets what lies before it from the
 // chain, and writes the results: one pass over memory. Meanwhile the tile `lead` further on is on
 // its way to L2.
-template <class Source, class Reducer, class Out, class Shape = scan_shape<Source, Reducer, Out>>
+template <class Reader, class Reducer, class Out, class Shape = scan_shape<Reader, Reducer, Out>>
 __global__ void __launch_bounds__(Shape::most_threads,
                                   detail::resident_at_most(Shape::resident, Shape::most_threads))
     scan_kernel(const __grid_constant__ tile_chain<state_t<Reducer>> chain, scan_layout layout,
-                const __grid_constant__ scan_call<Source, Reducer, Out, false> call,
+                const __grid_constant__ scan_call<Reader, Reducer, Out, false> call,
                 const __grid_constant__ fault_reporter faults) {
-  using thread = scan_thread<Source, Reducer, Out, false>;
+  using thread = scan_thread<Reader, Reducer, Out, false>;
   const int tile_size = static_cast<int>(blockDim.x) * Shape::items;
   chain.for_each_tile([&](unsigned tile) {
     const std::int64_t base = std::int64_t{tile} * tile_size - layout.phase;
@@ -139,14 +139,14 @@ __global__ void __launch_bounds__(Shape::most_threads,
 
 // The same on equal stretches of the merge path, so the time does not depend on the lengths. A
 // block also marks where its segments start, and the state starts afresh there.
-template <class Source, class Reducer, class Out, class Shape = scan_shape<Source, Reducer, Out>>
+template <class Reader, class Reducer, class Out, class Shape = scan_shape<Reader, Reducer, Out>>
 __global__ void __launch_bounds__(Shape::most_threads,
                                   detail::resident_at_most(Shape::resident, Shape::most_threads))
     scan_segments_kernel(const __grid_constant__ tile_chain<restarted<state_t<Reducer>>> chain,
                          scan_layout layout, const __grid_constant__ tile_cuts cuts,
-                         const __grid_constant__ scan_call<Source, Reducer, Out, true> call,
+                         const __grid_constant__ scan_call<Reader, Reducer, Out, true> call,
                          const __grid_constant__ fault_reporter faults) {
-  using thread = scan_thread<Source, Reducer, Out, true>;
+  using thread = scan_thread<Reader, Reducer, Out, true>;
   __shared__ tile_heads<Shape::most_threads> heads;
   await_earlier_kernel();
   chain.for_each_tile([&](unsigned tile) {
@@ -177,9 +177,9 @@ __global__ void __launch_bounds__(Shape::most_threads,
   });
 }
 
-template <class Source, class Reducer, class Out, bool Segmented>
-void scan_in_tiles(gpu_call& gpu, const scan_call<Source, Reducer, Out, Segmented>& call) {
-  using shape = scan_shape<Source, Reducer, Out>;
+template <class Reader, class Reducer, class Out, bool Segmented>
+void scan_in_tiles(gpu_call& gpu, const scan_call<Reader, Reducer, Out, Segmented>& call) {
+  using shape = scan_shape<Reader, Reducer, Out>;
   constexpr int n = shape::pack_size;
   constexpr std::int64_t static_shared = 8 << 10;  // for the heads, and the warps' states
   const std::int64_t room =
@@ -190,13 +190,13 @@ void scan_in_tiles(gpu_call& gpu, const scan_call<Source, Reducer, Out, Segmente
       gpu.choose_tiling({{threads, shape::items}, {warp_lanes, threads}, exactly(shape::items)});
   const int tile_size = chosen.block_threads * shape::items;
   const byte_count shared{chosen.block_threads * shape::shared_bytes};
-  const int phase = memory_source<Out>{call.out}.template phase<n>();
+  const int phase = memory_reader<Out>{call.out}.template phase<n>();
   // Many offsets make a tile slow, and what is asked for too early leaves L2 again.
   const std::int64_t offsets_in_tile =
       Segmented ? tile_size / greater(call.offsets.limit / greater(call.offsets.count, 1), 1) : 0;
   const scan_layout layout{
       phase, call.in.template is_aligned<n>((n - phase) % n),
-      lead_for(gpu, tile_size * greater(Source::item_bytes, 1) + 16 * offsets_in_tile)};
+      lead_for(gpu, tile_size * greater(Reader::item_bytes, 1) + 16 * offsets_in_tile)};
   if constexpr (Segmented) {
     if (call.offsets.count == 0) return check_offsets(gpu, call.offsets);
     // One pack is kept spare for aligning the tile, and an end is a quarter of a value's work.
@@ -205,12 +205,12 @@ void scan_in_tiles(gpu_call& gpu, const scan_call<Source, Reducer, Out, Segmente
         size_chain(gpu, chosen, path.tiles(), call.offsets.is_late(), shared);
     const tile_chain<restarted<state_t<Reducer>>> chain{gpu, tiled.schedule};
     const tile_cuts cuts{gpu, path};
-    gpu.overlapping().launch(scan_segments_kernel<Source, Reducer, Out>, tiled.config, chain,
+    gpu.overlapping().launch(scan_segments_kernel<Reader, Reducer, Out>, tiled.config, chain,
                              layout, cuts, call, gpu.faults());
   } else if (!call.out.empty()) {
     const tiled_launch tiled = size_chain(gpu, chosen, tiles_for(call.out.size() + phase, chosen),
                                           call.offsets.is_late(), shared);
-    gpu.launch(scan_kernel<Source, Reducer, Out>, tiled.config,
+    gpu.launch(scan_kernel<Reader, Reducer, Out>, tiled.config,
                tile_chain<state_t<Reducer>>{gpu, tiled.schedule}, layout, call, gpu.faults());
   }
 }

@@ -13,10 +13,10 @@ namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
 /// A thread has `packs` of `pack_size` values: up to 128 bytes, and up to 32 values.
-template <class Source, class Reducer, class Out>
+template <class Reader, class Reducer, class Out>
 struct scan_shape {
-  using value = source_value_t<Source>;
-  static constexpr int pack_size = static_cast<int>(lesser(Source::pack_size, pack_items<Out>));
+  using value = reader_value_t<Reader>;
+  static constexpr int pack_size = static_cast<int>(lesser(Reader::pack_size, pack_items<Out>));
   using values = pack<value, pack_size>;
   using results = pack<Out, pack_size>;
 
@@ -48,8 +48,8 @@ class held_tile {
   using values = typename Shape::values;
   using results = typename Shape::results;
 
-  template <class Source>
-  __device__ __forceinline__ void load(const Source& source, bool is_aligned, std::int64_t base,
+  template <class Reader>
+  __device__ __forceinline__ void load(const Reader& reader, bool is_aligned, std::int64_t base,
                                        int begin, int end, const fault_reporter& faults) {
     constexpr int batch = Shape::packs == 8 ? 4 : Shape::packs;  // more would cost occupancy
     const int own = first_coalesced();
@@ -58,7 +58,7 @@ class held_tile {
       const int first = own + p * distance;
       fragment<typename Shape::value, n> loaded[batch];
       detail::load_packs(
-          loaded, source, is_aligned, base + first, distance,
+          loaded, reader, is_aligned, base + first, distance,
           [&](int b) { return wanted(first + b * distance, begin, end); }, faults);
 #pragma unroll
       for (int b = 0; b < batch; ++b) {

@@ -51,7 +51,7 @@ struct host_scan {
     const auto& reducer = call.reducer;
     const std::int64_t chunks = divide_up(end - start, host_grain);
     const auto each = [&](auto f) {
-      detail::for_each_chunk(end - start, host_grain, [&](std::int64_t first, std::int64_t last) {
+      detail::for_each_range(end - start, host_grain, [&](std::int64_t first, std::int64_t last) {
         f(first / host_grain, start + first, start + last);
       });
     };
@@ -82,15 +82,15 @@ struct host_scan {
   }
 };
 
-template <class Source, class Reducer, class Out, bool Segmented>
-void scan_on_host(host_call& host, const scan_call<Source, Reducer, Out, Segmented>& call) {
-  using scan = host_scan<scan_call<Source, Reducer, Out, Segmented>>;
+template <class Reader, class Reducer, class Out, bool Segmented>
+void scan_on_host(host_call& host, const scan_call<Reader, Reducer, Out, Segmented>& call) {
+  using scan = host_scan<scan_call<Reader, Reducer, Out, Segmented>>;
   const segment_offsets offsets = call.offsets.cut();
   if constexpr (Segmented) {
     check_offsets_on_host(host, offsets);
     if (offsets.count == 0) return;
     const std::int64_t grain = divide_up(host_grain, offsets.limit / offsets.count + 1);
-    detail::for_each_chunk(offsets.count, grain, [&](std::int64_t first, std::int64_t last) {
+    detail::for_each_range(offsets.count, grain, [&](std::int64_t first, std::int64_t last) {
       detail::for_each_segment(offsets, first, last,
                                [&](std::int64_t /*segment*/, std::int64_t begin, std::int64_t end) {
                                  scan{call, host.faults(), begin}.up_to(end, false);

@@ -38,12 +38,12 @@ struct find_covered {
 };
 
 /// CUB's input and its output.
-template <class Source, class Reducer, class Out, bool Segmented>
+template <class Reader, class Reducer, class Out, bool Segmented>
 struct scanned_position {
   using plain_state = state_t<Reducer>;
   using state = std::conditional_t<Segmented, restarted<plain_state>, plain_state>;
 
-  scan_call<Source, Reducer, Out, Segmented> call;
+  scan_call<Reader, Reducer, Out, Segmented> call;
   segment_offsets::ends* covered;
   const bool* heads;
   fault_reporter faults;
@@ -116,7 +116,7 @@ void scan_positions(gpu_call& gpu, const R& reducer, Position each, std::int64_t
 template <class Call>
 inline constexpr bool sums_array = false;
 template <class T>
-inline constexpr bool sums_array<scan_call<memory_source<T>, sum_reducer<T>, T, false>> =
+inline constexpr bool sums_array<scan_call<memory_reader<T>, sum_reducer<T>, T, false>> =
     std::is_arithmetic_v<T> && sizeof(T) >= 4;
 
 template <class T>
@@ -129,9 +129,9 @@ void sum_up_array(gpu_call& gpu, const T* in, span<T> out, bool is_exclusive) {
   });
 }
 
-template <class Source, class Reducer, class Out, bool Segmented>
-void scan_with_cub(gpu_call& gpu, const scan_call<Source, Reducer, Out, Segmented>& call) {
-  using position = scanned_position<Source, Reducer, Out, Segmented>;
+template <class Reader, class Reducer, class Out, bool Segmented>
+void scan_with_cub(gpu_call& gpu, const scan_call<Reader, Reducer, Out, Segmented>& call) {
+  using position = scanned_position<Reader, Reducer, Out, Segmented>;
   constexpr std::size_t largest = 256;  // its tiles must fit static shared memory
   detail::require_commuting<Reducer>(call.name);
   if constexpr (sizeof(state_t<Reducer>) > largest) {
@@ -147,7 +147,7 @@ void scan_with_cub(gpu_call& gpu, const scan_call<Source, Reducer, Out, Segmente
     detail::scan_positions(gpu, restarting<Reducer>{call.reducer},
                            position{call, nullptr, heads, gpu.faults()}, offsets.limit);
   } else if constexpr (commutes<Reducer>) {
-    if constexpr (sums_array<scan_call<Source, Reducer, Out, false>>) {
+    if constexpr (sums_array<scan_call<Reader, Reducer, Out, false>>) {
       if (!call.offsets.is_late() && !call.has_total())
         return detail::sum_up_array(gpu, call.in.data(), call.out, call.is_exclusive);
     }

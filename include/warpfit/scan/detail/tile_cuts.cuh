@@ -31,11 +31,11 @@ class tile_cuts {
     return {own[0], own[1]};
   }
 
-  template <class Source>
-  __device__ void prefetch(const Source& source, const segment_offsets& offsets, std::int64_t tile,
+  template <class Reader>
+  __device__ void prefetch(const Reader& reader, const segment_offsets& offsets, std::int64_t tile,
                            int most) const {
     if (found_ != nullptr && tile < tiles_)
-      detail::prefetch_between(source, offsets, found_[tile], found_[tile + 1], most);
+      detail::prefetch_between(reader, offsets, found_[tile], found_[tile + 1], most);
   }
 
  private:

@@ -25,7 +25,7 @@ void move_on_host(host_call& host, const move_call& call) {
       call.way == direction::scatter && call.indices.limit * call.columns.row_bytes() <= 64 << 10;
   const std::int64_t grain =
       stays_on_one ? call.entries() : divide_up(host_grain, greater(call.columns.at[0].words, 1));
-  for_each_chunk(call.count.cut(call.entries()), grain, [&](std::int64_t begin, std::int64_t end) {
+  for_each_range(call.count.cut(call.entries()), grain, [&](std::int64_t begin, std::int64_t end) {
     call.indices.with_row_at(host.faults(), [&](auto row_at) {
       for (const move_column& column : call.columns) {
         with_direction(call.way, [&](auto way) {

@@ -125,8 +125,8 @@ void reduce_groups(const scatter_request<Policy, Indices, Reducer>& request, con
   groups.late_entries = request.count;
   const checked_indices positions{order, in.rows};
   if constexpr (uses_index<bound>) {
-    using source = bag_source<value, with_position<value>, has_rows<In>>;
-    detail::dispatch(policy, segments_call{name, source{{}, in, positions, {order}}, groups,
+    using reader = bag_source<value, with_position<value>, has_rows<In>>;
+    detail::dispatch(policy, segments_call{name, reader{{}, in, positions, {order}}, groups,
                                            by_position<bound>{reducer}, sink});
   } else {
     detail::dispatch(policy, detail::bags_call<has_rows<In>>(name, in, positions, no_weights<value>,

@@ -60,7 +60,7 @@ void count_indices(Policy policy, const char* name, const Indices& indices, boun
   } else {
 #ifdef __CUDACC__
     if (!counts_in_shared(policy.device(), indices.size(), counts.size)) return run_stored();
-    const auto checked = detail::checked_source_of(indices, counts.size, mode);
+    const auto checked = detail::checked_reader_of(indices, counts.size, mode);
     if (detail::runs_on_views(policy, routes::tiles, false, run_stored))
       detail::dispatch_in_place(
           policy, viewed_histogram<std::decay_t<decltype(checked)>>{name, checked, count, counts});

@@ -30,9 +30,9 @@ auto viewed_move_of(const char* name, const From& from, const Indices& indices, 
                        has_rows<From>>{name, cells, targets, to, count};
   };
   if constexpr (Way == direction::scatter) {
-    return call(detail::cells_of(from), detail::checked_source_of(indices, to.rows, mode));
+    return call(detail::cells_of(from), detail::checked_reader_of(indices, to.rows, mode));
   } else {
-    const auto chosen = detail::checked_source_of(indices, from.size(), mode);
+    const auto chosen = detail::checked_reader_of(indices, from.size(), mode);
     loose_items<T, 1> filled{};
     if (fill != nullptr) detail::overwrite(filled.at[0], *fill);
     const own_rows in_order{{}, {}, to.rows};
@@ -41,8 +41,8 @@ auto viewed_move_of(const char* name, const From& from, const Indices& indices, 
           chosen_rows<T, std::decay_t<decltype(chosen)>>{from, chosen, filled, to.rows, to.columns},
           in_order);
     } else {
-      using source = gathered_source<T, source_t<Indices>>;
-      return call(one_column<T, source>{{from.data(), chosen, filled}, to.rows}, in_order);
+      using reader = gathered_reader<T, reader_t<Indices>>;
+      return call(one_column<T, reader>{{from.data(), chosen, filled}, to.rows}, in_order);
     }
   }
 }

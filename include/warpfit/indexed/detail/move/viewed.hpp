@@ -52,7 +52,7 @@ void move_columns_by(Policy policy, const cuda::std::tuple<Ins...>& from, const 
   } else {
 #ifdef __CUDACC__
     const auto fills = detail::fill_values<Ts...>(name, option);
-    const checked_indices bounds = detail::checked_source_of(
+    const checked_indices bounds = detail::checked_reader_of(
         indices, gathers ? get<0>(from).size() : get<0>(to).rows, detail::mode_of(option));
     const std::int64_t widest = std::max({get<K>(to).columns * std::int64_t{sizeof(Ts)}...});
     const window_request request{gathers ? window_use::gather : window_use::scatter, widest, widest,
@@ -71,14 +71,14 @@ void move_columns_by(Policy policy, const cuda::std::tuple<Ins...>& from, const 
 
 template <direction Way, class Policy, class From, class Indices, class To, class Option>
 void request_move(Policy policy, From& from, const Indices& indices, To& to, const Option& option) {
-  const auto sources = detail::inputs_of(from);
+  const auto readers = detail::inputs_of(from);
   const auto targets = detail::output_rows_of_each(to);
-  constexpr bool types_agree = detail::have_one_type(decltype(&sources){}, decltype(&targets){});
+  constexpr bool types_agree = detail::have_one_type(decltype(&readers){}, decltype(&targets){});
   static_assert(types_agree, "warpfit: both sides must have the same element types");
   if constexpr (types_agree) {
     detail::move_columns_by<Way>(
-        policy, sources, indices, targets, option,
-        std::make_index_sequence<cuda::std::tuple_size_v<decltype(sources)>>{});
+        policy, readers, indices, targets, option,
+        std::make_index_sequence<cuda::std::tuple_size_v<decltype(readers)>>{});
   }
 }
 

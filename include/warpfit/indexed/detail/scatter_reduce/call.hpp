@@ -10,7 +10,7 @@
 namespace warpfit::detail {
 
 /// Without a plan. Values become the output's type first, and are combined in it.
-/// On views, `In` is a cell source and `Indices` a checked_source, and the only route is `direct`.
+/// On views, `In` is a cell reader and `Indices` a checked_reader, and the only route is `direct`.
 template <class T, class Tag, class Out, class In = strided<const T>,
           class Indices = checked_indices>
 struct scatter_reduce_call {

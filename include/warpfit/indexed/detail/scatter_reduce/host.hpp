@@ -110,7 +110,7 @@ void scatter_reduce_on_host(host_call& host, const scatter_reduce_call<T, Tag, O
   const std::int64_t copies = lesser(call.work() / greater(16 * cells, 4 * host_grain), 64);
   if (copies < 2) {
     const std::int64_t parts = within(call.work() / host_grain, 1, host_threads());
-    return detail::for_each_chunk(
+    return detail::for_each_range(
         out.rows, greater(divide_up(out.rows, parts), 1), [&](std::int64_t low, std::int64_t high) {
           const strided<Out> own{out.data + low * out.row_stride, high - low, out.columns,
                                  out.row_stride, out.column_stride};
@@ -124,7 +124,7 @@ void scatter_reduce_on_host(host_call& host, const scatter_reduce_call<T, Tag, O
   const auto copy = [&](std::int64_t k) {
     return strided<Out>{totals.data() + k * pitch, out.rows, out.columns, out.columns, 1};
   };
-  detail::for_each_chunk(call.in.rows, each, [&](std::int64_t begin, std::int64_t end) {
+  detail::for_each_range(call.in.rows, each, [&](std::int64_t begin, std::int64_t end) {
     detail::scatter_reduce_part(host, call, begin, end, copy(begin / each), 0);
   });
   for (std::int64_t k = 0; k < copies; ++k) {

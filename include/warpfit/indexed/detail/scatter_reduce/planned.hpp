@@ -12,8 +12,8 @@ struct planned_call {
   Bags bags;
   std::uint64_t identity;  // of the plan
 
-  using value = typename decltype(bags.source.table)::value_type;
-  static constexpr bool has_rows = has_columns<decltype(bags.source)>;
+  using value = typename decltype(bags.reader.table)::value_type;
+  static constexpr bool has_rows = has_columns<decltype(bags.reader)>;
 
   /// An input far beyond L2 is first gathered into the plan's order, window by window. Either way
   /// its sums are then cut into the same tiles of the merge path, so their bits do not depend on
@@ -22,7 +22,7 @@ struct planned_call {
     using state = state_t<decltype(bags.reducer)>;
     if (has_rows || (std::is_floating_point_v<state> && sizeof(state) > greater(sizeof(value), 4)))
       return {};
-    window_choice choice = choose_windows(card, bags.source.indices,
+    window_choice choice = choose_windows(card, bags.reader.indices,
                                           {window_use::gather, sizeof(value), sizeof(value)});
     choice.pays &= work() * std::int64_t{sizeof(value)} >= card.beyond_l2_bytes;
     return choice;
@@ -69,20 +69,20 @@ struct runner<planned_call<Bags>> {
     if constexpr (!planned_call<Bags>::has_rows) {
       if (!gpu.takes(routes::cub_segmented) && !gpu.takes(routes::cub_for) && !bags.is_empty()) {
         const window_choice windowed = call.windows(gpu.card());
-        const checked_indices& order = bags.source.indices;
+        const checked_indices& order = bags.reader.indices;
         const bool may_take_windows = takes_windows(gpu) && windowed.shape;
         if (may_take_windows &&
             !recall_direct(gpu,
                            sample_memo::of(gpu.policy(), order, *windowed.shape, call.identity))) {
           using value = typename planned_call<Bags>::value;
           const auto [sorted] = gpu.scratch(room_for<value>{order.size()});
-          detail::gather_elements(gpu, bags.source.table.data, order, sorted, sizeof(value),
+          detail::gather_elements(gpu, bags.reader.table.data, order, sorted, sizeof(value),
                                   call.identity);
           return detail::reduce_along_merge_path(
               gpu, segments_call{call.name, element_source<value>{{sorted, order.size(), 1, 1, 1}},
                                  bags.offsets, bags.reducer, bags.sink});
         }
-        using tile = element_tile_shape<decltype(bags.source), decltype(bags.reducer)>;
+        using tile = element_tile_shape<decltype(bags.reader), decltype(bags.reducer)>;
         const tiling& request = gpu.policy().tiling();
         if (request.block_threads != 0
                 ? request.block_threads == tile::threads

@@ -27,7 +27,7 @@ struct scatter_request {
 
 inline namespace WARPFIT_ABI {
 
-/// The values as rows in memory, or as a cell source. One that is repeated is stored once, with a
+/// The values as rows in memory, or as a cell reader. One that is repeated is stored once, with a
 /// stride of 0, except for a plan: its bags read elements as a plain array.
 template <class In>
 struct scattered_values {
@@ -76,7 +76,7 @@ void scatter_values(const scatter_request<Policy, Indices, Tag>& request, const 
   } else {
 #ifdef __CUDACC__
     const auto cells = scattered_values<In>::cells(in);
-    const auto checked = detail::checked_source_of(request.indices, out.rows, request.mode);
+    const auto checked = detail::checked_reader_of(request.indices, out.rows, request.mode);
     const scatter_reduce_call<value_of<In>, Tag, Out, std::decay_t<decltype(cells)>,
                               std::decay_t<decltype(checked)>>
         call{request.name, cells, checked, out, request.count};

@@ -22,7 +22,7 @@ inline constexpr bool is_view<weighted_input<In, Weighting>> = true;
 template <class In, class Weighting>
 inline constexpr bool has_rows<weighted_input<In, Weighting>> = has_rows<In>;
 
-/// The same as a cell source.
+/// The same as a cell reader.
 template <class T, class Cells, class Weighting>
 struct weighted_cells : Cells {
   Weighting weighting;

@@ -76,8 +76,8 @@ __global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
 }
 
 /// Finds the cuts, calls launch_tiles(carries), and finishes the segments that span tiles.
-template <class Source, class Reducer, class Out, class LaunchTiles>
-void with_carries(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call,
+template <class Reader, class Reducer, class Out, class LaunchTiles>
+void with_carries(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call,
                   const merge_path& path, std::int64_t few_tiles, LaunchTiles launch_tiles) {
   using state = state_t<Reducer>;
   const std::int64_t tiles = path.tiles();

@@ -11,25 +11,25 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-/// A source may say how many blocks its registers leave room for.
-template <class Source, class = void>
+/// A reader may say how many blocks its registers leave room for.
+template <class Reader, class = void>
 inline constexpr int resident_blocks_for = 4;
-template <class Source>
-inline constexpr int resident_blocks_for<Source, std::void_t<decltype(Source::resident_blocks)>> =
-    Source::resident_blocks;
+template <class Reader>
+inline constexpr int resident_blocks_for<Reader, std::void_t<decltype(Reader::resident_blocks)>> =
+    Reader::resident_blocks;
 
-template <class Source, class Reducer>
+template <class Reader, class Reducer>
 struct element_tile_shape {
   using state = state_t<Reducer>;
 
   /// A power of two: up to 64 bytes of input and 128 bytes of states.
   static constexpr int items =
-      1 << (bits_of(within(lesser(64 / Source::item_bytes, 128 / sizeof(state)), 1, 16)) - 1);
+      1 << (bits_of(within(lesser(64 / Reader::item_bytes, 128 / sizeof(state)), 1, 16)) - 1);
   static constexpr int threads = detail::threads_that_hold<state>(items, 256);
   static constexpr int size = threads * items;
   static constexpr int cost = size - items;  // one fragment is kept spare for aligning the tile
   static constexpr int end_shift = 2;        // an end is a quarter of an element's work
-  static constexpr int resident = sizeof(state) * items <= 64 ? resident_blocks_for<Source> : 3;
+  static constexpr int resident = sizeof(state) * items <= 64 ? resident_blocks_for<Reader> : 3;
 };
 
 /// One tile's share of the segment ends. Positions count from `base`, where its first fragment
@@ -114,21 +114,21 @@ __device__ std::int64_t open_segment_start(unsigned own_ends, std::int64_t first
   return start == 0 ? first_start : start;
 }
 
-template <int N, class Source>
-__device__ __forceinline__ auto load_fragment(const Source& source, masked_at where,
+template <int N, class Reader>
+__device__ __forceinline__ auto load_fragment(const Reader& reader, masked_at where,
                                               const fault_reporter& faults) {
-  return detail::load<N>(source, where, faults);
+  return detail::load<N>(reader, where, faults);
 }
 
 /// A view is read in packs only where it is told that it is aligned.
-template <int N, class Source>
-__device__ __forceinline__ auto load_fragment(const viewed_elements<Source>& source,
+template <int N, class Reader>
+__device__ __forceinline__ auto load_fragment(const viewed_elements<Reader>& reader,
                                               masked_at where, const fault_reporter& faults) {
-  constexpr int n = N < Source::pack_size ? N : Source::pack_size;
-  using value = std::decay_t<decltype(detail::load<n>(source, where).at[0])>;
+  constexpr int n = N < Reader::pack_size ? N : Reader::pack_size;
+  using value = std::decay_t<decltype(detail::load<n>(reader, where).at[0])>;
   fragment<value, n> packs[N / n];
   detail::load_packs(
-      packs, source, source.are_aligned, where.first, n,
+      packs, reader, reader.are_aligned, where.first, n,
       [&](int p) { return where.wanted >> p * n & ((1U << n) - 1); }, faults);
   fragment<value, N> values{};
 #pragma unroll
@@ -167,16 +167,16 @@ __device__ state_t<R> fold_fragment(const R& reducer, const fragment<Value, N>& 
 // elements and leaves a state at every end, a scan adds what earlier threads hold, and the results
 // go out in order, coalesced. Nothing is reordered. Meanwhile the tile `lead` further on is on its
 // way to L2.
-template <class Source, class Reducer, class Out>
+template <class Reader, class Reducer, class Out>
 __global__ void __launch_bounds__(
-    element_tile_shape<Source, Reducer>::threads,
-    detail::resident_at_most(element_tile_shape<Source, Reducer>::resident,
-                             element_tile_shape<Source, Reducer>::threads))
-    segment_elements_kernel(tile_schedule schedule, segments_call<Source, Reducer, Out> call,
+    element_tile_shape<Reader, Reducer>::threads,
+    detail::resident_at_most(element_tile_shape<Reader, Reducer>::resident,
+                             element_tile_shape<Reader, Reducer>::threads))
+    segment_elements_kernel(tile_schedule schedule, segments_call<Reader, Reducer, Out> call,
                             tile_carries<state_t<Reducer>> carries, int lead,
                             fault_reporter faults) {
   using state = state_t<Reducer>;
-  using shape = element_tile_shape<Source, Reducer>;
+  using shape = element_tile_shape<Reader, Reducer>;
   constexpr int threads = shape::threads;
   constexpr int items = shape::items;
   constexpr bool takes_counts = !suits_element_teams<Reducer>;  // or else the teams do
@@ -204,7 +204,7 @@ __global__ void __launch_bounds__(
       continue;
     }
     const int begin =
-        static_cast<int>((from.position + call.source.template phase<items>()) & (items - 1));
+        static_cast<int>((from.position + call.reader.template phase<items>()) & (items - 1));
     const std::int64_t base = from.position - begin;
     const ends_type ends{from.segment,
                          static_cast<int>(lesser(to.segment - from.segment, INT32_MAX / 2)), base,
@@ -229,10 +229,10 @@ __global__ void __launch_bounds__(
     }
     if (!all_valid || tile + thread == 0) ends.report_bad_offsets(call.offsets, faults);
     const auto values = detail::load_fragment<items>(
-        call.source,
+        call.reader,
         masked_at{base + first, bits_between<items>(ends.begin - first, ends.end - first)}, faults);
     if (thread == threads - 1 && tile + lead < carries.tiles) {
-      detail::prefetch_between(call.source, call.offsets, carries.cuts[tile + lead],
+      detail::prefetch_between(call.reader, call.offsets, carries.cuts[tile + lead],
                                carries.cuts[tile + lead + 1], shape::size);
     }
     __syncthreads();
@@ -278,16 +278,16 @@ __global__ void __launch_bounds__(
   }
 }
 
-template <class Source, class Reducer, class Out>
-void reduce_along_merge_path(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
-  using shape = element_tile_shape<Source, Reducer>;
+template <class Reader, class Reducer, class Out>
+void reduce_along_merge_path(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
+  using shape = element_tile_shape<Reader, Reducer>;
   const tiling chosen = gpu.choose_tiling(
       {{shape::threads, shape::items}, exactly(shape::threads), exactly(shape::items)});
   const int wave = shape::resident * gpu.device().multiprocessors;
   detail::with_carries(
       gpu, call, {call.offsets, shape::end_shift, shape::cost}, wave, [&](const auto& carries) {
         if (carries.has_cuts) gpu.overlapping();
-        gpu.launch(segment_elements_kernel<Source, Reducer, Out>,
+        gpu.launch(segment_elements_kernel<Reader, Reducer, Out>,
                    gpu.size_launch(chosen, carries.tiles), call, carries, wave, gpu.faults());
       });
 }

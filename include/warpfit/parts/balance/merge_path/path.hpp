@@ -70,10 +70,10 @@ void find_cuts(gpu_call& gpu, const merge_path& path, segment_cut* cuts);
 
 #ifdef __CUDACC__
 /// Asks for the values and the offsets between two cuts, up to `most` of each.
-template <class Source>
-__device__ void prefetch_between(const Source& source, const segment_offsets& offsets,
+template <class Reader>
+__device__ void prefetch_between(const Reader& reader, const segment_offsets& offsets,
                                  segment_cut from, segment_cut to, int most) {
-  source.prefetch(from.position, static_cast<int>(within(to.position - from.position, 0, most)));
+  reader.prefetch(from.position, static_cast<int>(within(to.position - from.position, 0, most)));
   if (offsets.is_uniform()) return;
   offsets.array.prefetch(from.segment, static_cast<int>(lesser(to.segment - from.segment, most)));
 }

@@ -1,4 +1,4 @@
-// The inner loops of the route `teams` on elements: take_in_turn, for each kind of source.
+// The inner loops of the route `teams` on elements: take_in_turn, for each kind of reader.
 #pragma once
 
 #include <warpfit/parts/balance/teams/row_loops.cuh>
@@ -25,13 +25,13 @@ struct shared_entries {
 };
 
 template <class Index, int Batch, class T, class Weighting, class R, class Position>
-__device__ __forceinline__ void take_in_turn(const bag_source<T, Weighting, false>& source,
+__device__ __forceinline__ void take_in_turn(const bag_source<T, Weighting, false>& reader,
                                              folded_row<R, 1, true>& folded,
                                              const shared_entries<Position>& all,
                                              const fault_reporter& faults) {
   const own_entries<Position> own{all.first + all.way(), all.ways(), all.own_of(all.count), 0,
                                   all.index + all.way()};
-  detail::take_entries<Index, Batch>(source, folded, own, faults);
+  detail::take_entries<Index, Batch>(reader, folded, own, faults);
 }
 
 /// A few threads that took single elements would ask for each cache line many times. So they take
@@ -59,13 +59,13 @@ __device__ __forceinline__ void take_covering_packs(const T* from, folded_row<R,
 
 /// Enough threads take whole packs, and the few elements around them one each.
 template <class Index, int Batch, class T, class R, class Position>
-__device__ __forceinline__ void take_in_turn(const element_source<T>& source,
+__device__ __forceinline__ void take_in_turn(const element_source<T>& reader,
                                              folded_row<R, 1, true>& folded,
                                              const shared_entries<Position>& all,
                                              const fault_reporter& /*faults*/) {
   constexpr int n = pack_items<T>;
   const int way = all.way();
-  const T* from = source.data() + all.first + all.segment * source.padding();
+  const T* from = reader.data() + all.first + all.segment * reader.padding();
   const auto take_packs = [&](auto items, int first, int count) {
     constexpr int size = decltype(items)::value;
     const int own = first + way * size;
@@ -78,8 +78,8 @@ __device__ __forceinline__ void take_in_turn(const element_source<T>& source,
         });
   };
   if constexpr (n > 1 && Batch == 4) {
-    const bool is_inside = source.padding() == 0 && all.first >= n &&
-                           all.first + all.count + n <= static_cast<Position>(source.size());
+    const bool is_inside = reader.padding() == 0 && all.first >= n &&
+                           all.first + all.count + n <= static_cast<Position>(reader.size());
     if (all.ways() < warp_lanes && is_inside) return detail::take_covering_packs(from, folded, all);
   }
   if constexpr (n > 1 && Batch >= 4) {
@@ -120,20 +120,20 @@ __device__ __forceinline__ void take_view_packs(folded_row<R, 1, true>& folded,
   });
 }
 
-template <class Index, int Batch, class Source, class R, class Position>
-__device__ __forceinline__ void take_in_turn(const viewed_elements<Source>& source,
+template <class Index, int Batch, class Reader, class R, class Position>
+__device__ __forceinline__ void take_in_turn(const viewed_elements<Reader>& reader,
                                              folded_row<R, 1, true>& folded,
                                              const shared_entries<Position>& all,
                                              const fault_reporter& faults) {
-  constexpr int n = Source::pack_size;
+  constexpr int n = Reader::pack_size;
   if (all.count <= 0) return;
   const auto first = static_cast<std::int64_t>(all.first);
-  constexpr int batch = n * Source::item_bytes <= widest_access ? 4 : 2;
+  constexpr int batch = n * Reader::item_bytes <= widest_access ? 4 : 2;
   detail::take_view_packs<n, batch>(
-      folded, all, static_cast<int>((all.first + source.template phase<n>()) % n),
+      folded, all, static_cast<int>((all.first + reader.template phase<n>()) % n),
       [&](auto size, int own, int distance, auto wanted, auto take) {
-        decltype(detail::load<n>(source, aligned_at{0})) values[decltype(size)::value];
-        detail::load_packs(values, source, source.are_aligned, first + own, distance, wanted,
+        decltype(detail::load<n>(reader, aligned_at{0})) values[decltype(size)::value];
+        detail::load_packs(values, reader, reader.are_aligned, first + own, distance, wanted,
                            faults);
 #pragma unroll
         for (int k = 0; k < decltype(size)::value * n; ++k) {
@@ -144,12 +144,12 @@ __device__ __forceinline__ void take_in_turn(const viewed_elements<Source>& sour
 
 /// A segment is a row, whose place in each table is looked up once.
 template <class Index, int Batch, class Cells, class R, class Position>
-__device__ __forceinline__ void take_in_turn(const row_cells<Cells>& source,
+__device__ __forceinline__ void take_in_turn(const row_cells<Cells>& reader,
                                              folded_row<R, 1, true>& folded,
                                              const shared_entries<Position>& all,
                                              const fault_reporter& faults) {
   if (all.count <= 0) return;
-  const auto rows = source.rows_at(static_cast<std::int64_t>(all.segment), faults);
+  const auto rows = reader.rows_at(static_cast<std::int64_t>(all.segment), faults);
   const auto take_packs = [&](auto items) {
     constexpr int n = decltype(items)::value;
     detail::take_view_packs<n, n == 1 ? 4 : 2>(
@@ -159,17 +159,17 @@ __device__ __forceinline__ void take_in_turn(const row_cells<Cells>& source,
 #pragma unroll
           for (int p = 0; p < decltype(size)::value; ++p) {
             if (wanted(p) != 0)
-              loaded[p] = source.template packs_at<n>(
+              loaded[p] = reader.template packs_at<n>(
                   rows, static_cast<std::int64_t>(all.index) + own + p * distance);
           }
 #pragma unroll
           for (int k = 0; k < decltype(size)::value * n; ++k) {
             if (has_bit(wanted(k / n), k % n))
-              take(k / n, k % n, source.template apply<n>(loaded[k / n]).at[k % n]);
+              take(k / n, k % n, reader.template apply<n>(loaded[k / n]).at[k % n]);
           }
         });
   };
-  source.are_packs ? take_packs(constant<Cells::pack_size>{}) : take_packs(constant<1>{});
+  reader.are_packs ? take_packs(constant<Cells::pack_size>{}) : take_packs(constant<1>{});
 }
 
 }  // namespace WARPFIT_ABI

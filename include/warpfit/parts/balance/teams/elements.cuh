@@ -10,51 +10,51 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-template <class Source>
+template <class Reader>
 inline constexpr bool is_plain = false;
 template <class T>
 inline constexpr bool is_plain<element_source<T>> = true;
 
-template <class Index, class Source, class Reducer>
+template <class Index, class Reader, class Reducer>
 struct element_shape {
   static constexpr int threads = 128;  // few, since a block stays until its slowest warp is done
   static constexpr std::size_t bytes = sizeof(state_t<Reducer>);
   static constexpr int resident = 256 / threads *
                                   (std::is_void_v<Index> ? 3
                                    : bytes > 16 ? 4
-                                                : (bytes > 4 ? 5 : 6) - (is_plain<Source> ? 0 : 1));
+                                                : (bytes > 4 ? 5 : 6) - (is_plain<Reader> ? 0 : 1));
 
   /// What an owner's thread takes of a segment of the mean length, at most. A wide state is dear to
   /// pass between threads.
   static constexpr int usual_entries =
-      has_indices<Source> ? 8 : Source::pack_size * (bytes > 8 ? 12 : 6);
+      has_indices<Reader> ? 8 : Reader::pack_size * (bytes > 8 ? 12 : 6);
 };
 
 /// One thread's work.
-template <class Index, class Source, class Reducer, class Out>
+template <class Index, class Reader, class Reducer, class Out>
 struct element_team {
   using state = state_t<Reducer>;
   using states = bundle<state, 1>;
   using position = position_for<Index>;
-  static constexpr int threads = element_shape<Index, Source, Reducer>::threads;
+  static constexpr int threads = element_shape<Index, Reader, Reducer>::threads;
   static constexpr int warps = threads / warp_lanes;
   static constexpr int warp_shift = 5;
 
   // The entries in flight, of threads that share a segment and of one that is alone.
-  static constexpr int shared_batch = has_indices<Source> && sizeof(state) <= 8 ? 8 : 4;
-  static constexpr int lone_batch = has_indices<Source> ? 4 : 2;
+  static constexpr int shared_batch = has_indices<Reader> && sizeof(state) <= 8 ? 8 : 4;
+  static constexpr int lone_batch = has_indices<Reader> ? 4 : 2;
 
-  const segments_call<Source, Reducer, Out>& call;
+  const segments_call<Reader, Reducer, Out>& call;
   const segment_division& division;
   const fault_reporter& faults;
   states* of_threads;  // in shared memory
 
   __device__ __forceinline__ void own(position block) const {
     const position first = block * division.block_segments;
-    if constexpr (is_plain<Source> && !std::is_void_v<Index> && sizeof(state) <= 8) {
+    if constexpr (is_plain<Reader> && !std::is_void_v<Index> && sizeof(state) <= 8) {
       if (division.expects_singles && own_side_by_side(first)) return;
     }
-    if (has_indices<Source> ? division.ways_shift != 0 : division.turns == 1)
+    if (has_indices<Reader> ? division.ways_shift != 0 : division.turns == 1)
       return own<shared_batch>(first + (threadIdx.x >> division.ways_shift), division.ways_shift);
     if (division.turns > 1)
       detail::touch_segments<segment_division::most_turns>(call, first, division.block_segments);
@@ -74,10 +74,10 @@ struct element_team {
     if (leads && whole.length > 0) call.sink.touch(segment);
     const bool is_for_warp = whole.length > division.longest_for_lanes;
     state total = [&] {
-      if constexpr (may_stage<Index, Source> && Batch == lone_batch) {
+      if constexpr (may_stage<Index, Reader> && Batch == lone_batch) {
         state staged;
         if (division.stages && __all_sync(all_lanes, whole.is_own() && !is_for_warp) &&
-            detail::sum_staged(call.source, call.reducer, whole, staged))
+            detail::sum_staged(call.reader, call.reducer, whole, staged))
           return staged;
       }
       return fold<Batch>({segment, whole.start, is_for_warp ? 0 : whole.length, 0, shift});
@@ -139,14 +139,14 @@ struct element_team {
       wanted |= segment(k) <= last && call.sink.takes(starts[k] == ends[k]) ? 1U << k : 0;
       totals[k] = call.reducer.identity();
     }
-    if (__any_sync(all_lanes, rounds > longest || call.source.padding() != 0) != 0) return false;
+    if (__any_sync(all_lanes, rounds > longest || call.reader.padding() != 0) != 0) return false;
 #pragma unroll 1
     for (unsigned index = 0; index < rounds; ++index) {
       const auto exists = [&](int k) { return starts[k] + index < ends[k]; };
-      array_of<std::decay_t<decltype(*call.source.data())>, turns> values = {};
+      array_of<std::decay_t<decltype(*call.reader.data())>, turns> values = {};
 #pragma unroll
       for (int k = 0; k < turns; ++k) {
-        if (exists(k)) detail::overwrite(values[k], call.source.data()[starts[k] + index]);
+        if (exists(k)) detail::overwrite(values[k], call.reader.data()[starts[k] + index]);
       }
 #pragma unroll
       for (int k = 0; k < turns; ++k) {
@@ -160,7 +160,7 @@ struct element_team {
   template <int Batch>
   __device__ __forceinline__ state fold(const shared_entries<position>& all) const {
     folded_row<Reducer, 1, true> total{call.reducer, of_threads[own_thread()]};
-    detail::take_in_turn<Index, Batch>(call.source, total, all, faults);
+    detail::take_in_turn<Index, Batch>(call.reader, total, all, faults);
     return total.held.at[0];
   }
 
@@ -206,16 +206,16 @@ struct element_team {
 
 // A block is an owner or a helper. The threads that share a segment take its elements in turn, so
 // they read coalesced, and each keeps several in flight.
-template <class Index, class Source, class Reducer, class Out>
+template <class Index, class Reader, class Reducer, class Out>
 __global__ void __launch_bounds__(
-    element_shape<Index, Source, Reducer>::threads,
-    detail::resident_at_most(element_shape<Index, Source, Reducer>::resident,
-                             element_shape<Index, Source, Reducer>::threads))
+    element_shape<Index, Reader, Reducer>::threads,
+    detail::resident_at_most(element_shape<Index, Reader, Reducer>::resident,
+                             element_shape<Index, Reader, Reducer>::threads))
     element_teams_kernel(first_block first, const __grid_constant__ segment_division division,
-                         const __grid_constant__ segments_call<Source, Reducer, Out> call,
+                         const __grid_constant__ segments_call<Reader, Reducer, Out> call,
                          const __grid_constant__ hand_over_area<state_t<Reducer>> area,
                          const __grid_constant__ fault_reporter faults) {
-  using worker = element_team<Index, Source, Reducer, Out>;
+  using worker = element_team<Index, Reader, Reducer, Out>;
   __shared__ cub::Uninitialized<typename worker::states[worker::threads]> of_threads;
   const auto work = [&](const auto& on, position_for<Index> block) {
     const worker thread{on, division, faults, of_threads.Alias()};
@@ -231,9 +231,9 @@ __global__ void __launch_bounds__(
   }
 }
 
-template <class Index, class Source, class Reducer, class Out>
-void reduce_elements_by(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
-  using shape = element_shape<Index, Source, Reducer>;
+template <class Index, class Reader, class Reducer, class Out>
+void reduce_elements_by(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
+  using shape = element_shape<Index, Reader, Reducer>;
   using area = hand_over_area<state_t<Reducer>>;
 
   // The items are the fewest elements that a helper's thread gets.
@@ -244,20 +244,20 @@ void reduce_elements_by(gpu_call& gpu, const segments_call<Source, Reducer, Out>
                        area::helper_bytes(1), call.offsets.limit},
                       shape::usual_entries, warp_lanes * chosen.items_per_thread);
   byte_count shared;
-  if constexpr (may_stage<Index, Source>) {
-    division.stages = division.suits_staging(call.offsets) && !call.source.weighting.is_absent();
+  if constexpr (may_stage<Index, Reader>) {
+    division.stages = division.suits_staging(call.offsets) && !call.reader.weighting.is_absent();
     if (division.stages)
       shared = bytes_of<staged_products<state_t<Reducer>>>(shape::threads / warp_lanes);
   }
-  gpu.launch_in_slices(element_teams_kernel<Index, Source, Reducer, Out>, chosen,
+  gpu.launch_in_slices(element_teams_kernel<Index, Reader, Reducer, Out>, chosen,
                        {division.blocks(), 1, shared}, division, call, area{gpu, division, 1, 1},
                        gpu.faults());
 }
 
-template <class Source, class Reducer, class Out>
-void reduce_element_segments(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Out>
+void reduce_element_segments(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
   if (!detail::has_lean_form(call, 1)) return detail::reduce_elements_by<void>(gpu, call);
-  detail::with_lean_index(call.source, [&](auto type) {
+  detail::with_lean_index(call.reader, [&](auto type) {
     detail::reduce_elements_by<typename decltype(type)::type>(gpu, call);
   });
 }

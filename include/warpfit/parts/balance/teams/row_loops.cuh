@@ -1,6 +1,6 @@
-// The inner loops of the route `teams`: one thread's entries, from each kind of source.
+// The inner loops of the route `teams`: one thread's entries, from each kind of reader.
 //
-// take_entries<Index, Batch>(source, folded, entries, faults) takes the thread's columns of the
+// take_entries<Index, Batch>(reader, folded, entries, faults) takes the thread's columns of the
 // entries, `Batch` at a time. Whatever else is live around such a loop takes registers from the
 // loads in flight. So each type of index has a kernel of its own, and rare work waits until the
 // loop ends.
@@ -105,11 +105,11 @@ __device__ __forceinline__ void for_each_pack(Folded& folded, const T* from, std
 }
 
 template <class Index, int Batch, class T, class R, int N, bool Long, class Position>
-__device__ __forceinline__ void take_entries(const row_source<T>& source,
+__device__ __forceinline__ void take_entries(const row_source<T>& reader,
                                              folded_row<R, N, Long>& folded,
                                              const own_entries<Position>& own,
                                              const fault_reporter& /*faults*/) {
-  const strided<const T>& rows = source.rows;
+  const strided<const T>& rows = reader.rows;
   const T* from =
       rows.data + own.first * rows.row_stride + own.column * (N == 1 ? rows.column_stride : 1);
   detail::for_each_pack<N, Batch>(folded, from, own.step * rows.row_stride, own.count,
@@ -121,16 +121,16 @@ __device__ __forceinline__ void take_entries(const row_source<T>& source,
 }
 
 /// Any indices, into any table.
-template <int Batch, class Source, class Folded, class Position>
-__device__ __forceinline__ void take_by_any_index(const Source& source, Folded& folded,
+template <int Batch, class Reader, class Folded, class Position>
+__device__ __forceinline__ void take_by_any_index(const Reader& reader, Folded& folded,
                                                   const own_entries<Position>& own,
                                                   const fault_reporter& faults) {
-  const std::int64_t head = source.weighting.head_of(own.column);
+  const std::int64_t head = reader.weighting.head_of(own.column);
   folded.template in_batches<Batch>(own.count, [&](auto size, int left) {
     constexpr int most = decltype(size)::value;
     const auto first = static_cast<std::int64_t>(own.first + own.distance_to(left, 0));
     const auto values =
-        source.template load_column<most>(first, own.step, left, own.column, head, faults);
+        reader.template load_column<most>(first, own.step, left, own.column, head, faults);
 #pragma unroll
     for (int b = 0; b < most; ++b) {
       if (has_bit(values.present, b))
@@ -144,10 +144,10 @@ __device__ __forceinline__ void take_by_any_index(const Source& source, Folded& 
 template <class T, class Weighting, bool Rows, int N>
 class table_reader {
  public:
-  __device__ table_reader(const bag_source<T, Weighting, Rows>& source, unsigned column)
-      : source_{source},
-        row_packs_{Rows ? static_cast<unsigned>(source.table.row_stride) / N : 1},
-        own_pack_{N == 1 ? column * static_cast<unsigned>(source.table.column_stride)
+  __device__ table_reader(const bag_source<T, Weighting, Rows>& reader, unsigned column)
+      : source_{reader},
+        row_packs_{Rows ? static_cast<unsigned>(reader.table.row_stride) / N : 1},
+        own_pack_{N == 1 ? column * static_cast<unsigned>(reader.table.column_stride)
                          : column / N} {}
 
   /// Starts the load of an entry, if it exists; else its index must be 0. True if it is to be
@@ -179,15 +179,15 @@ class table_reader {
 };
 
 template <class Index, int Batch, class T, class Weighting, bool Rows, class R, int N, bool Long>
-__device__ __forceinline__ void take_by_index(const bag_source<T, Weighting, Rows>& source,
+__device__ __forceinline__ void take_by_index(const bag_source<T, Weighting, Rows>& reader,
                                               folded_row<R, N, Long>& folded,
                                               const own_entries<unsigned>& own,
                                               const fault_reporter& faults) {
   // A long batch of elements uses up its cache lines at once. A short one comes back to them.
   constexpr bool reads_once = !Rows && Batch > 4;
-  table_reader<T, Weighting, Rows, N> table{source, own.column};
-  const Index* indices = detail::pinned(source.indices.values.template as<Index>() + own.first);
-  auto weights = source.weighting.cursor_at(own.first, own.column);
+  table_reader<T, Weighting, Rows, N> table{reader, own.column};
+  const Index* indices = detail::pinned(reader.indices.values.template as<Index>() + own.first);
+  auto weights = reader.weighting.cursor_at(own.first, own.column);
 
   folded.template in_batches<Batch>(own.count, [&](auto size, int left) {
     constexpr int most = decltype(size)::value;
@@ -199,13 +199,13 @@ __device__ __forceinline__ void take_by_index(const bag_source<T, Weighting, Row
     }
     typename Weighting::factor factors[most];
     if constexpr (!Rows)
-      source.weighting.template read<reads_once>(factors, weights, own.step, exists);
+      reader.weighting.template read<reads_once>(factors, weights, own.step, exists);
     bool is_wanted[most];
     pack<T, N> loaded[most] = {};
 #pragma unroll
     for (int b = 0; b < most; ++b)
       is_wanted[b] = table.start(loaded[b], saturated(raw[b]), exists(b));
-    if constexpr (Rows) source.weighting.template read<false>(factors, weights, 1, exists);
+    if constexpr (Rows) reader.weighting.template read<false>(factors, weights, 1, exists);
 #pragma unroll
     for (int b = 0; b < most; ++b) {
       if (!is_wanted[b]) continue;
@@ -220,13 +220,13 @@ __device__ __forceinline__ void take_by_index(const bag_source<T, Weighting, Row
 }
 
 template <class Index, int Batch, class T, class Weighting, bool Rows, class Folded, class Position>
-__device__ __forceinline__ void take_entries(const bag_source<T, Weighting, Rows>& source,
+__device__ __forceinline__ void take_entries(const bag_source<T, Weighting, Rows>& reader,
                                              Folded& folded, const own_entries<Position>& own,
                                              const fault_reporter& faults) {
   if constexpr (std::is_void_v<Index>) {
-    detail::take_by_any_index<4>(source, folded, own, faults);
+    detail::take_by_any_index<4>(reader, folded, own, faults);
   } else {
-    detail::take_by_index<Index, Batch>(source, folded, own, faults);
+    detail::take_by_index<Index, Batch>(reader, folded, own, faults);
   }
 }
 
@@ -240,28 +240,28 @@ __device__ __forceinline__ void touch_segments(const Call& call, Position first,
                        [&](int k) { return min(first + threadIdx.x + k * blockDim.x, last); });
 #pragma unroll
   for (const Position start : starts) {
-    if (start < static_cast<Position>(call.offsets.limit)) call.source.touch(start);
+    if (start < static_cast<Position>(call.offsets.limit)) call.reader.touch(start);
   }
 }
 
 /// Each kernel has a lean form for each `Index` of 32 and 64 bits, and one for everything else,
-/// whose `Index` is void. A source without indices has only the first of the lean ones.
+/// whose `Index` is void. A reader without indices has only the first of the lean ones.
 template <class Index>
 using position_for = std::conditional_t<std::is_void_v<Index>, std::uint64_t, unsigned>;
 
 template <class Call>
 bool has_lean_form(const Call& call, [[maybe_unused]] int columns_each) {
-  if constexpr (has_indices<decltype(call.source)>) {
-    if (!call.source.is_lean(columns_each)) return false;
+  if constexpr (has_indices<decltype(call.reader)>) {
+    if (!call.reader.is_lean(columns_each)) return false;
   }
   return counts_in_32_bits(call.offsets) && call.sink.out.columns <= INT32_MAX;
 }
 
-/// Calls launch(type_is<Index>{}) for the lean form that reads the source.
-template <class Source, class Launch>
-void with_lean_index([[maybe_unused]] const Source& source, Launch launch) {
-  if constexpr (has_indices<Source>) {
-    if (source.indices.values.width == 8) return launch(type_is<std::int64_t>{});
+/// Calls launch(type_is<Index>{}) for the lean form that reads the reader.
+template <class Reader, class Launch>
+void with_lean_index([[maybe_unused]] const Reader& reader, Launch launch) {
+  if constexpr (has_indices<Reader>) {
+    if (reader.indices.values.width == 8) return launch(type_is<std::int64_t>{});
   }
   launch(type_is<std::int32_t>{});
 }

@@ -13,20 +13,20 @@ inline namespace WARPFIT_ABI {
 
 /// Sums in float are the embedding lookup. They alone have a kernel for no weights and no skips,
 /// beside the one that finds out at run time.
-template <class Source, class Reducer>
+template <class Reader, class Reducer>
 inline constexpr bool may_drop_weights = false;
 template <class T, class W, class Short>
 inline constexpr bool
     may_drop_weights<bag_source<T, weighted<W, float, Short>, true>, sum_reducer<float>> =
         std::is_same_v<T, float> || is_narrow_float<T>;
 
-template <class Source>
+template <class Reader>
 inline constexpr bool is_plain_lookup = false;
 template <class T>
 inline constexpr bool is_plain_lookup<bag_source<T, plain_lookup<T>, true>> = true;
 
 /// A block's threads lie over the rows in teams, and each thread has N columns.
-template <int N, class Index, class Source, class Reducer>
+template <int N, class Index, class Reader, class Reducer>
 struct row_shape {
   using states = bundle<state_t<Reducer>, N>;
   static constexpr std::size_t bytes = sizeof(states);
@@ -34,15 +34,15 @@ struct row_shape {
   static constexpr int threads = detail::threads_that_hold<states>(2, 256);
 
   /// Without weights, registers are left for more threads.
-  static constexpr bool is_lean_sum = is_plain_lookup<Source> && N > 1;
+  static constexpr bool is_lean_sum = is_plain_lookup<Reader> && N > 1;
 
   // The rows in flight, of an owner that is alone and of teams that share a segment.
-  static constexpr int own_batch = bytes <= 4 && !has_indices<Source> ? 8 : 4;
-  static constexpr int shared_batch = bytes <= 4 && has_indices<Source> ? 8 : 4;
+  static constexpr int own_batch = bytes <= 4 && !has_indices<Reader> ? 8 : 4;
+  static constexpr int shared_batch = bytes <= 4 && has_indices<Reader> ? 8 : 4;
 
   static constexpr int resident = std::is_void_v<Index>                     ? 3
                                   : is_lean_sum                             ? 6
-                                  : bytes <= (has_indices<Source> ? 4 : 16) ? 6
+                                  : bytes <= (has_indices<Reader> ? 4 : 16) ? 6
                                   : bytes <= 16                             ? 5
                                   : bytes <= 32                             ? (N == 8 ? 5 : 4)
                                                                             : 3;
@@ -55,16 +55,16 @@ struct team_layout {
 };
 
 /// One thread's work.
-template <int N, class Index, class Source, class Reducer, class Out>
+template <int N, class Index, class Reader, class Reducer, class Out>
 struct row_team {
   using state = state_t<Reducer>;
-  using shape = row_shape<N, Index, Source, Reducer>;
+  using shape = row_shape<N, Index, Reader, Reducer>;
   using states = typename shape::states;
   using folded = folded_row<Reducer, N, true>;
   using position = position_for<Index>;
   using entries = own_entries<position>;
 
-  const segments_call<Source, Reducer, Out>& call;
+  const segments_call<Reader, Reducer, Out>& call;
   const segment_division& division;
   const team_layout& layout;
   const fault_reporter& faults;
@@ -105,7 +105,7 @@ struct row_team {
       job = owners_job(block - division.helpers);
     }
     folded total{call.reducer, of_threads[own_thread()]};
-    detail::take_entries<Index, shape::shared_batch>(call.source, total, job.own, faults);
+    detail::take_entries<Index, shape::shared_batch>(call.reader, total, job.own, faults);
     merge_teams(total, job.duty.later_teams);
     if (job.duty.side >= 0) {
       *reinterpret_cast<states*>(area.place(helper, job.duty.side) + column) = total.held;
@@ -126,14 +126,14 @@ struct row_team {
 
   /// Teams that share rows which lie one after another take them in turn, so that narrow ones are
   /// read coalesced too.
-  static constexpr bool takes_in_turn = commutes<Reducer> && !has_indices<Source>;
+  static constexpr bool takes_in_turn = commutes<Reducer> && !has_indices<Reader>;
 
   template <int Batch>
   __device__ __forceinline__ void own(position segment) const {
     const auto whole = detail::find_owned(call.offsets, division, segment, faults);
     if (!whole.is_own() || !call.sink.takes(whole.length == 0)) return;
     folded_row<Reducer, N, false> total{call.reducer, *of_threads};
-    detail::take_entries<Index, Batch>(call.source, total,
+    detail::take_entries<Index, Batch>(call.reader, total,
                                        entries{whole.start, 1, whole.length, column, 0}, faults);
     store(segment, total.held);
   }
@@ -200,17 +200,17 @@ struct row_team {
 
 // A block is an owner or a helper, for one strip of the columns. A team's lanes lie across the
 // strip, so every row is read coalesced, and it keeps several rows in flight.
-template <int N, class Index, class Source, class Reducer, class Out>
+template <int N, class Index, class Reader, class Reducer, class Out>
 __global__ void __launch_bounds__(
-    row_shape<N, Index, Source, Reducer>::threads,
-    detail::resident_at_most(row_shape<N, Index, Source, Reducer>::resident,
-                             row_shape<N, Index, Source, Reducer>::threads))
+    row_shape<N, Index, Reader, Reducer>::threads,
+    detail::resident_at_most(row_shape<N, Index, Reader, Reducer>::resident,
+                             row_shape<N, Index, Reader, Reducer>::threads))
     row_teams_kernel(first_block first, const __grid_constant__ team_layout layout,
                      const __grid_constant__ segment_division division,
-                     const __grid_constant__ segments_call<Source, Reducer, Out> call,
+                     const __grid_constant__ segments_call<Reader, Reducer, Out> call,
                      const __grid_constant__ hand_over_area<state_t<Reducer>> area,
                      const __grid_constant__ fault_reporter faults) {
-  using worker = row_team<N, Index, Source, Reducer, Out>;
+  using worker = row_team<N, Index, Reader, Reducer, Out>;
   using position = typename worker::position;
   constexpr int threads = worker::shape::threads;
   __shared__ cub::Uninitialized<typename worker::states[threads]> of_threads;
@@ -235,9 +235,9 @@ __global__ void __launch_bounds__(
   }
 }
 
-template <int N, class Index, class Source, class Reducer, class Out>
-void reduce_row_packs(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
-  using shape = row_shape<N, Index, Source, Reducer>;
+template <int N, class Index, class Reader, class Reducer, class Out>
+void reduce_row_packs(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
+  using shape = row_shape<N, Index, Reader, Reducer>;
   using area = hand_over_area<state_t<Reducer>>;
   const std::int64_t columns = call.sink.out.columns;
   const team_shape across =
@@ -250,32 +250,32 @@ void reduce_row_packs(gpu_call& gpu, const segments_call<Source, Reducer, Out>& 
       gpu.choose_tiling({{shape::threads, 8}, exactly(shape::threads), {1, 1 << 22}});
   const segment_division division =
       divide_rows(call.offsets,
-                  {shape::threads, wave, area::helper_bytes(columns), call.source.bytes(), strips},
+                  {shape::threads, wave, area::helper_bytes(columns), call.reader.bytes(), strips},
                   across.teams, chosen.items_per_thread);
   const team_layout layout{across.lanes, across.teams,
                            static_cast<unsigned>(divide_up(1 << 16, across.lanes))};
-  gpu.launch_in_slices(row_teams_kernel<N, Index, Source, Reducer, Out>, chosen,
+  gpu.launch_in_slices(row_teams_kernel<N, Index, Reader, Reducer, Out>, chosen,
                        {division.blocks(), strips}, layout, division, call,
                        area{gpu, division, columns, strips}, gpu.faults());
 }
 
-template <class Source, class Reducer, class Out>
-void reduce_row_segments(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Out>
+void reduce_row_segments(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
   constexpr std::size_t state_bytes = sizeof(state_t<Reducer>);
   static_assert(state_bytes <= largest_state / 2,
                 "warpfit: on rows and matrices, a reducer's state may have at most 512 bytes");
   // A thread's states stay within 64 bytes.
-  constexpr int n = 1 << (bits_of(within(64 / state_bytes, 1, Source::pack_size)) - 1);
-  const bool packs = call.source.template can_pack<n>() && call.sink.template can_pack<n>();
+  constexpr int n = 1 << (bits_of(within(64 / state_bytes, 1, Reader::pack_size)) - 1);
+  const bool packs = call.reader.template can_pack<n>() && call.sink.template can_pack<n>();
   if (!detail::has_lean_form(call, packs ? n : 1))
     return detail::reduce_row_packs<1, void>(gpu, call);
-  if constexpr (may_drop_weights<Source, Reducer>) {
-    if (packs && call.source.indices.values.width == 4 && call.source.is_plain_lookup())
+  if constexpr (may_drop_weights<Reader, Reducer>) {
+    if (packs && call.reader.indices.values.width == 4 && call.reader.is_plain_lookup())
       return detail::reduce_row_packs<n, std::int32_t>(
-          gpu, segments_call{call.name, call.source.as_plain_lookup(), call.offsets, call.reducer,
+          gpu, segments_call{call.name, call.reader.as_plain_lookup(), call.offsets, call.reducer,
                              call.sink});
   }
-  detail::with_lean_index(call.source, [&](auto type) {
+  detail::with_lean_index(call.reader, [&](auto type) {
     using index = typename decltype(type)::type;
     if (packs) return detail::reduce_row_packs<n, index>(gpu, call);
     detail::reduce_row_packs<1, index>(gpu, call);

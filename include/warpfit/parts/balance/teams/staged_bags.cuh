@@ -9,7 +9,7 @@
 
 namespace warpfit::detail {
 
-template <class Index, class Source>
+template <class Index, class Reader>
 inline constexpr bool may_stage = false;
 template <class T, class W, class Acc, class Short>
 inline constexpr bool may_stage<std::int32_t, bag_source<T, weighted<W, Acc, Short>, false>> =
@@ -29,7 +29,7 @@ struct staged_products {
 /// The whole warp calls it, with bags that follow each other. It sets `total` to this thread's sum,
 /// or returns false if any index is out of range.
 template <class T, class Weighting, class R>
-__device__ __forceinline__ bool sum_staged(const bag_source<T, Weighting, false>& source,
+__device__ __forceinline__ bool sum_staged(const bag_source<T, Weighting, false>& reader,
                                            const R& reducer, const owned_segment<unsigned>& bag,
                                            state_t<R>& total) {
   using products = staged_products<state_t<R>>;
@@ -44,8 +44,8 @@ __device__ __forceinline__ bool sum_staged(const bag_source<T, Weighting, false>
   int end = next + bag.length;
 
   const unsigned* indices =
-      detail::pinned(source.indices.values.template as<unsigned>() + begin + lane);
-  auto weights = source.weighting.cursor_at(begin + lane, 0);
+      detail::pinned(reader.indices.values.template as<unsigned>() + begin + lane);
+  auto weights = reader.weighting.cursor_at(begin + lane, 0);
   total = reducer.identity();
 #pragma unroll 1
   for (; left > 0; left -= products::size, indices += products::size) {
@@ -56,15 +56,15 @@ __device__ __forceinline__ bool sum_staged(const bag_source<T, Weighting, false>
       if (exists(b)) rows[b] = __ldcs(indices + b * warp_lanes);
     }
     typename Weighting::factor factors[each];
-    source.weighting.template read<true>(factors, weights, warp_lanes, exists);
+    reader.weighting.template read<true>(factors, weights, warp_lanes, exists);
     // The vote also keeps the table's loads behind all of these, so that they wait only once.
     unsigned highest = 0;
 #pragma unroll
     for (const unsigned row : rows) highest = max(highest, row);
-    if (__any_sync(all_lanes, highest > static_cast<unsigned>(source.last_row))) return false;
+    if (__any_sync(all_lanes, highest > static_cast<unsigned>(reader.last_row))) return false;
     T entries[each];
 #pragma unroll
-    for (int b = 0; b < each; ++b) entries[b] = source.table.data[rows[b]];
+    for (int b = 0; b < each; ++b) entries[b] = reader.table.data[rows[b]];
     __syncwarp();
 #pragma unroll
     for (int b = 0; b < each; ++b)

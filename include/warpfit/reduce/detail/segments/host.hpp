@@ -1,4 +1,4 @@
-// A source's on_host(faults, f) calls f(take_entry). take_entry(segment, position, column, take)
+// A reader's on_host(faults, f) calls f(take_entry). take_entry(segment, position, column, take)
 // calls take(row, stride, value_of) unless the entry is absent, where the value in the k-th column
 // from `column` on is value_of(row[k * stride]). Those columns must have one head.
 #pragma once
@@ -63,25 +63,25 @@ struct host_strip {
   }
 };
 
-template <class Source, class Reducer, class Out>
-void reduce_segments_on_host(host_call& host, const segments_call<Source, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Out>
+void reduce_segments_on_host(host_call& host, const segments_call<Reader, Reducer, Out>& call) {
   const segment_offsets& offsets = call.offsets;
   const fault_reporter faults = host.faults();
   check_offsets_on_host(host, offsets);
   if (call.is_empty()) return;
 
   const std::int64_t mean_length = offsets.limit / offsets.count + 1;
-  call.source.on_host(faults, [&](auto take_entry) {
-    if constexpr (has_columns<Source>) {
+  call.reader.on_host(faults, [&](auto take_entry) {
+    if constexpr (has_columns<Reader>) {
       using strip = host_strip<Reducer, decltype(take_entry)>;
       const std::int64_t columns = call.sink.out.columns;
-      const std::int64_t head = call.source.head_width();
+      const std::int64_t head = call.reader.head_width();
       const std::int64_t width =
           within(divide_up(offsets.count * columns, host_threads()), lesser(head, 16), head);
       const std::int64_t each = lesser(width, strip::widest);
       const std::int64_t of_head = divide_up(head, each);
       const std::int64_t strips = of_head * (columns / head);
-      detail::for_each_chunk(offsets.count * strips, divide_up(host_grain, mean_length * each),
+      detail::for_each_range(offsets.count * strips, divide_up(host_grain, mean_length * each),
                              [&](std::int64_t first, std::int64_t last) {
                                typename strip::states held;
                                for (std::int64_t i = first; i < last; ++i) {
@@ -103,7 +103,7 @@ void reduce_segments_on_host(host_call& host, const segments_call<Source, Reduce
                                }
                              });
     } else {
-      detail::for_each_chunk(offsets.count, divide_up(host_grain, mean_length),
+      detail::for_each_range(offsets.count, divide_up(host_grain, mean_length),
                              [&](std::int64_t first, std::int64_t last) {
                                detail::reduce_elements_on_host(call, first, last, take_entry);
                              });

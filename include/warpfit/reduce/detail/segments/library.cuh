@@ -8,9 +8,9 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-template <class Source, class Reducer>
+template <class Reader, class Reducer>
 struct state_in_segment {
-  Source source;
+  Reader reader;
   Reducer reducer;
   segment_offsets offsets;
   fault_reporter faults;
@@ -18,7 +18,7 @@ struct state_in_segment {
   __device__ state_t<Reducer> operator()(std::int64_t position) const {
     const std::int64_t index =
         uses_index<Reducer> ? position - offsets[offsets.segment_at(position)] : 0;
-    return source.take(reducer, reducer.identity(), position, 0, index, faults);
+    return reader.take(reducer, reducer.identity(), position, 0, index, faults);
   }
 };
 
@@ -29,7 +29,7 @@ __device__ auto fold_rows(const Call& call, std::int64_t first, std::int64_t ind
                           std::int64_t step, std::int64_t count, std::int64_t column,
                           const fault_reporter& faults) {
   return detail::fold(call.reducer, count, [&](const auto& state, std::int64_t i) {
-    return call.source.take(call.reducer, state, first + i * step, column, index + i * step,
+    return call.reader.take(call.reducer, state, first + i * step, column, index + i * step,
                             faults);
   });
 }
@@ -39,15 +39,15 @@ template <class Index, class Call>
 __device__ __forceinline__ auto fold_run(const Call& call, std::int64_t first, std::int64_t index,
                                          std::int64_t count, std::int64_t column,
                                          const fault_reporter& faults) {
-  using source = decltype(call.source);
-  if constexpr (has_indices<source> || has_columns<source>) {
+  using reader = decltype(call.reader);
+  if constexpr (has_indices<reader> || has_columns<reader>) {
     using position = position_for<Index>;
     using folded = folded_row<decltype(call.reducer), 1, true>;
     const own_entries<position> own{static_cast<position>(first), 1, static_cast<int>(count),
                                     static_cast<position>(column), static_cast<position>(index)};
     cub::Uninitialized<typename folded::states> parked;
     folded total{call.reducer, parked.Alias()};
-    detail::take_entries<Index, 4>(call.source, total, own, faults);
+    detail::take_entries<Index, 4>(call.reader, total, own, faults);
     return total.held.at[0];
   } else {
     return detail::fold_rows(call, first, index, 1, count, column, faults);
@@ -145,7 +145,7 @@ Call general_form(const Call& call) {
 template <class T, class Weighting, class Reducer, class Out>
 segments_call<bag_source<T, Weighting, true>, Reducer, Out> general_form(
     const segments_call<bag_source<T, Weighting, false>, Reducer, Out>& call) {
-  const auto& bag = call.source;
+  const auto& bag = call.reader;
   return {call.name,
           {{}, bag.table, bag.indices, bag.weighting, bag.last_row, bag.highest_taken},
           call.offsets,
@@ -153,8 +153,8 @@ segments_call<bag_source<T, Weighting, true>, Reducer, Out> general_form(
           call.sink};
 }
 
-template <class Source, class Reducer, class Out>
-void fold_columns(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Out>
+void fold_columns(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
   auto general = detail::general_form(call);
   constexpr std::int64_t fan_in = 32;
   const segment_offsets& offsets = call.offsets;
@@ -179,8 +179,8 @@ void fold_columns(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call
       each.takes_pieces = false;
       detail::for_each(gpu, offsets.count * columns, each);
     };
-    if constexpr (has_indices<Source>) {
-      if (call.source.indices.values.width == 4 && detail::has_lean_form(call, 1))
+    if constexpr (has_indices<Reader>) {
+      if (call.reader.indices.values.width == 4 && detail::has_lean_form(call, 1))
         return run(type_is<std::int32_t>{}, call);
     }
     return run(type_is<void>{}, general);
@@ -196,10 +196,10 @@ void fold_columns(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call
   }
 }
 
-template <class Source, class Reducer, class Out>
-void reduce_with_block_each(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Out>
+void reduce_with_block_each(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
   const auto in = detail::input_through(
-      state_in_segment<Source, Reducer>{call.source, call.reducer, call.offsets, gpu.faults()});
+      state_in_segment<Reader, Reducer>{call.reader, call.reducer, call.offsets, gpu.faults()});
   detail::reduce_pieces(gpu, call, in, 0);
 }
 
@@ -208,16 +208,16 @@ template <class T, class Reducer, class Out,
           std::enable_if_t<std::is_arithmetic_v<T> && takes_by_merging<Reducer>, int> = 0>
 void reduce_with_block_each(gpu_call& gpu,
                             const segments_call<element_source<T>, Reducer, Out>& call) {
-  detail::reduce_pieces(gpu, call, call.source.data(), call.source.padding());
+  detail::reduce_pieces(gpu, call, call.reader.data(), call.reader.padding());
 }
 
-template <class Source, class Reducer, class Out>
-void reduce_segments_with_cub(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Out>
+void reduce_segments_with_cub(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
   detail::require_commuting<Reducer>(call.name);
   if constexpr (commutes<Reducer>) {
     if (call.is_empty()) return check_offsets(gpu, call.offsets);
     if (gpu.takes(routes::cub_for)) return detail::fold_columns(gpu, call);
-    if constexpr (!has_columns<Source>) detail::reduce_with_block_each(gpu, call);
+    if constexpr (!has_columns<Reader>) detail::reduce_with_block_each(gpu, call);
   }
 }
 

@@ -16,21 +16,21 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-template <class Source, class Reducer, class Out>
-struct runner<segments_call<Source, Reducer, Out>> {
-  static void on_host(host_call& host, const segments_call<Source, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Out>
+struct runner<segments_call<Reader, Reducer, Out>> {
+  static void on_host(host_call& host, const segments_call<Reader, Reducer, Out>& call) {
     detail::reduce_segments_on_host(host, detail::cut_call(call));
   }
 
 #ifdef __CUDACC__
-  static void on_gpu(gpu_call& gpu, const segments_call<Source, Reducer, Out>& call) {
+  static void on_gpu(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
 #ifdef WARPFIT_WITH_LIBRARY_PATH
     if (gpu.takes(routes::cub_for) || gpu.takes(routes::cub_segmented))
       return detail::reduce_segments_with_cub(gpu, call);
 #endif
     if (call.is_empty()) {
       check_offsets(gpu, call.offsets);
-    } else if constexpr (has_columns<Source>) {
+    } else if constexpr (has_columns<Reader>) {
       detail::reduce_row_segments(gpu, call);
     } else if (gpu.takes(routes::merge_path)) {
       detail::reduce_along_merge_path(gpu, call);
@@ -65,15 +65,15 @@ struct runner<viewed_segments<Call>> {
   }
 };
 
-/// Reduces the segments of a source, or calls run_stored() for the routes that read no views.
-template <class Source, class Reducer, class Out, class RunStored>
-void reduce_viewed_segments(gpu_policy policy, const char* name, const Source& source,
+/// Reduces the segments of a reader, or calls run_stored() for the routes that read no views.
+template <class Reader, class Reducer, class Out, class RunStored>
+void reduce_viewed_segments(gpu_policy policy, const char* name, const Reader& reader,
                             const segment_offsets& offsets, const Reducer& reducer,
                             const segment_sink<Out>& sink, RunStored run_stored) {
-  using call = viewed_segments<segments_call<viewed_elements<Source>, Reducer, Out>>;
+  using call = viewed_segments<segments_call<viewed_elements<Reader>, Reducer, Out>>;
   if (detail::runs_on_views(policy, call::way(), false, run_stored))
     detail::dispatch_in_place(
-        policy, call{{name, viewed_elements<Source>{source}, offsets, reducer, sink}});
+        policy, call{{name, viewed_elements<Reader>{reader}, offsets, reducer, sink}});
 }
 #endif
 
