@@ -31,7 +31,7 @@ const char* limiting_resource(const device_info& device, std::int64_t blocks, st
 
 }  // namespace
 
-std::string explain(gpu_policy gpu, detail::kernel_ref kernel, const launch_config& config) {
+std::string explain(gpu_policy gpu, kernel_ref kernel, const launch_config& config) {
   const device_info& device = gpu.device();
   const detail::device_guard guard{device.ordinal};
   const detail::loaded_kernel loaded{"explain", device, kernel};
@@ -57,8 +57,8 @@ std::string explain(gpu_policy gpu, detail::kernel_ref kernel, const launch_conf
   return text.str();
 }
 
-std::string explain(gpu_policy gpu, detail::kernel_ref kernel, const launch_config& config,
-                    const detail::extents& domain) {
+std::string explain(gpu_policy gpu, kernel_ref kernel, const launch_config& config,
+                    const extents& domain) {
   std::string text = explain(gpu, kernel, config);
   if (config.empty()) return text;
   const std::int64_t x = config.grid.x * config.block.x;

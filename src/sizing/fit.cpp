@@ -116,8 +116,7 @@ grid_dims whole_waves(const grid_dims& grid, std::int64_t wave_blocks, std::int6
 
 }  // namespace detail
 
-launch_dims fit(const detail::extents& domain, const launch_limits& limits,
-                const fit_options& options) {
+launch_dims fit(const extents& domain, const launch_limits& limits, const fit_options& options) {
   if (const auto dims = detail::try_fit(domain, limits, options)) return *dims;
   const std::string block =
       options.block ? detail::concat("the fixed block ", *options.block)

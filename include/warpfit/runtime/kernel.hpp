@@ -9,9 +9,9 @@
 #include <warpfit/sizing/fit.hpp>
 
 namespace warpfit {
-namespace detail {
 
-/// A __global__ function, a cudaKernel_t, or the driver's CUfunction.
+/// The kernel that wf::fit and wf::explain are asked about. It converts implicitly from a
+/// __global__ function, a cudaKernel_t, or the driver's CUfunction.
 struct kernel_ref {
   enum class kind { symbol, kernel, function };
 
@@ -28,18 +28,16 @@ struct kernel_ref {
   decltype(&cudaGetFuncBySymbol) find = nullptr;
 };
 
-}  // namespace detail
-
 /// wf::fit under the kernel's register and shared-memory limits on this device. The block is the
 /// one that keeps the most threads resident; among equals, the one nearest to 256 threads.
-launch_config fit(gpu_policy gpu, detail::kernel_ref kernel, const detail::extents& domain,
+launch_config fit(gpu_policy gpu, kernel_ref kernel, const extents& domain,
                   const fit_options& options = {});
 
 /// A few lines on a launch: its occupancy, what limits that, its waves and its idle threads.
-std::string explain(gpu_policy gpu, detail::kernel_ref kernel, const launch_config& config);
+std::string explain(gpu_policy gpu, kernel_ref kernel, const launch_config& config);
 
 /// The same, with the threads that fall outside the domain.
-std::string explain(gpu_policy gpu, detail::kernel_ref kernel, const launch_config& config,
-                    const detail::extents& domain);
+std::string explain(gpu_policy gpu, kernel_ref kernel, const launch_config& config,
+                    const extents& domain);
 
 }  // namespace warpfit

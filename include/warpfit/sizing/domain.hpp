@@ -6,9 +6,9 @@
 #include <warpfit/core/count.hpp>
 
 namespace warpfit {
-namespace detail {
 
-/// A domain without its rank. Axes that it does not have are 1.
+/// The sizes of a wf::domain of any rank, for functions that take them all. An axis that the domain
+/// lacks has size 1.
 struct extents {
   std::int64_t x = 1;
   std::int64_t y = 1;
@@ -16,7 +16,8 @@ struct extents {
 
   constexpr bool empty() const { return x == 0 || y == 0 || z == 0; }
   constexpr std::int64_t volume() const {
-    return empty() ? 0 : checked_product("domain", checked_product("domain", x, y), z);
+    return empty() ? 0
+                   : detail::checked_product("domain", detail::checked_product("domain", x, y), z);
   }
 
   friend constexpr bool operator==(const extents& a, const extents& b) {
@@ -31,17 +32,15 @@ struct extents {
   }
 };
 
-}  // namespace detail
-
 /// The size of a problem on one to three axes, of which x is the fastest: wf::domain{nx, ny}.
 template <int Rank>
-struct domain : detail::extents {
+struct domain : extents {
   static_assert(Rank >= 1 && Rank <= 3, "warpfit: a domain has one to three axes");
 
   template <class... Integers, detail::if_integers<Integers...> = 0,
             std::enable_if_t<sizeof...(Integers) == Rank, int> = 0>
   constexpr explicit domain(Integers... sizes)
-      : detail::extents{detail::checked_count("domain", "an extent", sizes)...} {}
+      : extents{detail::checked_count("domain", "an extent", sizes)...} {}
 };
 
 template <class... Integers, detail::if_integers<Integers...> = 0>

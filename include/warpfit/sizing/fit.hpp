@@ -12,9 +12,9 @@
 #include <warpfit/sizing/limits.hpp>
 
 namespace warpfit {
-namespace detail {
 
-/// A byte_count, or a function that returns one for a block_dims or for a number of threads.
+/// How much dynamic shared memory a block needs. It converts implicitly from a byte_count, or from
+/// a function that returns one for a block_dims or for a number of threads.
 class shared_rule {
  public:
   shared_rule(byte_count constant = {})
@@ -38,8 +38,6 @@ class shared_rule {
   std::function<byte_count(const block_dims&)> rule_;
 };
 
-}  // namespace detail
-
 struct fit_options {
   std::optional<block_dims> block;                ///< use exactly this block
   std::optional<grid_dims> grid;                  ///< use exactly this grid
@@ -52,13 +50,13 @@ struct fit_options {
   /// At most this many waves of resident blocks, and only whole ones; 0 for no such cap. It says
   /// that the kernel strides.
   std::int64_t waves = 0;
-  detail::shared_rule shared;  ///< dynamic shared memory of each block
+  shared_rule shared;  ///< dynamic shared memory of each block
 };
 
 /// A launch that covers the domain within the limits. The x axis is filled first, axes are never
 /// permuted, and blocks are whole warps where the domain allows. An empty domain gives an empty
 /// launch. Throws argument_error where nothing can cover the domain and the kernel does not stride.
-launch_dims fit(const detail::extents& domain, const launch_limits& limits = {},
+launch_dims fit(const extents& domain, const launch_limits& limits = {},
                 const fit_options& options = {});
 
 namespace detail {
