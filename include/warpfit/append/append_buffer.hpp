@@ -7,12 +7,16 @@
 #include <warpfit/runtime/buffer.hpp>
 
 namespace warpfit {
-namespace detail {
+namespace option_types {
 struct origins_option {};
+}  // namespace option_types
+
+namespace detail {
+using namespace option_types;  // NOLINT(google-build-using-namespace)
 }  // namespace detail
 
 /// For append_buffer: each slot also records the block and the thread that wrote it.
-inline constexpr detail::origins_option record_origins{};
+inline constexpr option_types::origins_option record_origins{};
 
 /// Room for an unknown number of results, with a separate array for each column type. Appends past
 /// the capacity are counted and dropped. size(), attempted() and overflowed() wait for the stream.
@@ -28,7 +32,7 @@ class append_buffer {
         counter_{policy} {}
 
   template <class Policy, class Integer, detail::if_integers<Integer> = 0>
-  append_buffer(const Policy& policy, Integer capacity, detail::origins_option /*record*/)
+  append_buffer(const Policy& policy, Integer capacity, option_types::origins_option /*record*/)
       : append_buffer{policy, capacity} {
     origins_ = buffer<append_origin>{policy, capacity};
   }

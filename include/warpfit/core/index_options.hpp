@@ -10,7 +10,10 @@
 #include <warpfit/core/options.hpp>
 
 namespace warpfit {
-namespace detail {
+
+/// The types of the options below. Pass the constants and functions, such as wf::skip, rather than
+/// naming these. The namespace holds no functions, so argument-dependent lookup finds nothing here.
+namespace option_types {
 
 struct bounds_kind;
 struct order_kind;
@@ -62,6 +65,12 @@ struct weights_option {
   Input values;
 };
 
+}  // namespace option_types
+
+namespace detail {
+
+using namespace option_types;  // NOLINT(google-build-using-namespace)
+
 template <class... Options>
 auto bounds_option(const Options&... options) {
   return detail::option_or<bounds_kind>(report_option{}, options...);
@@ -94,26 +103,26 @@ std::optional<cuda::std::tuple<Ts...>> fill_values([[maybe_unused]] const char* 
 
 /// Leave out an entry whose index is out of range. gather, gather_lists and gathered take
 /// wf::fill_with in its place.
-inline constexpr detail::skip_option skip{};
+inline constexpr option_types::skip_option skip{};
 
 /// Move an index that is out of range to the nearer end of the table.
-inline constexpr detail::clamp_option clamp{};
+inline constexpr option_types::clamp_option clamp{};
 
 /// For select and factorize: any order will do, which is faster.
-inline constexpr detail::unordered_option unordered{};
+inline constexpr option_types::unordered_option unordered{};
 
 /// For wf::first, and for select, factorize and gather_segments where the count stays on the
 /// device: keep what fits. Without it, too little room is an index_error.
-inline constexpr detail::truncate_option truncate{};
+inline constexpr option_types::truncate_option truncate{};
 
 /// For index_plan: build only what gather needs, or only what scatter and scatter_reduce need.
-inline constexpr detail::use_option for_gather{true, false};
-inline constexpr detail::use_option for_scatter{false, true};
+inline constexpr option_types::use_option for_gather{true, false};
+inline constexpr option_types::use_option for_scatter{false, true};
 
 /// For gather, gather_lists and gathered: what an index out of range gives, one value for each
 /// range of a zip. A value that does not fit its range's type is an argument_error.
 template <class... Ts>
-detail::fill_option<Ts...> fill_with(const Ts&... values) {
+option_types::fill_option<Ts...> fill_with(const Ts&... values) {
   return {{values...}};
 }
 
@@ -122,9 +131,9 @@ detail::fill_option<Ts...> fill_with(const Ts&... values) {
 template <class Range>
 auto order([[maybe_unused]] Range&& lists) {
   if constexpr (detail::are_accepted<detail::argument::order<Range, detail::takes::views>>()) {
-    return detail::order_option<detail::input_t<Range&>>{detail::input_of(lists)};
+    return option_types::order_option<detail::input_t<Range&>>{detail::input_of(lists)};
   } else {
-    return detail::order_option<span<const int>>{};
+    return option_types::order_option<span<const int>>{};
   }
 }
 
@@ -135,9 +144,9 @@ template <class Factors>
 auto weights([[maybe_unused]] Factors&& factors) {
   using namespace detail::takes;
   if constexpr (detail::are_accepted<detail::argument::weights<Factors, views | rows>>()) {
-    return detail::weights_option<detail::input_t<Factors&>>{detail::input_of(factors)};
+    return option_types::weights_option<detail::input_t<Factors&>>{detail::input_of(factors)};
   } else {
-    return detail::weights_option<detail::refused>{};
+    return option_types::weights_option<detail::refused>{};
   }
 }
 
