@@ -55,19 +55,19 @@ namespace qualified {
 
 /// 0 to size - 1.
 template <class T = std::int64_t, class Size, detail::if_integers<Size> = 0>
-detail::iota_view<T> iota(Size size) {
+auto iota(Size size) {
   static_assert(detail::is_number<T> && sizeof(T) <= 8,
                 "warpfit: iota counts in a number of up to 64 bits");
   const std::int64_t length = detail::checked_count("iota", "size", size);
   if (length != 0 && !detail::holds<T>(length - 1))
     detail::refuse("iota", "its type cannot hold the last value, ", length - 1);
-  return {{}, length};
+  return detail::iota_view<T>{{}, length};
 }
 
 /// `size` times the value.
 template <class T, class Size, detail::if_integers<Size> = 0>
-detail::repeat_view<T> repeat(const T& value, Size size) {
-  return {{value}, detail::checked_count("repeat", "size", size)};
+auto repeat(const T& value, Size size) {
+  return detail::repeat_view<T>{{value}, detail::checked_count("repeat", "size", size)};
 }
 
 /// f(i), of std::int64_t, for i from 0 to size - 1.
@@ -123,13 +123,13 @@ auto iterated(Iterator first, Size size) {
 
 /// The count + 1 offsets 0, length, 2 length and so on. Reductions and scans never read them.
 template <class Count, class Length, detail::if_integers<Count, Length> = 0>
-detail::equal_offsets equal_segments(Count count, Length length) {
+auto equal_segments(Count count, Length length) {
   constexpr const char* name = "equal_segments";
   const std::int64_t segments =
       detail::checked_count(name, "count", count, detail::largest_count - 1);
   const std::int64_t step = detail::checked_count(name, "length", length);
   detail::checked_product(name, segments, step);
-  return {{step}, segments + 1};
+  return detail::equal_offsets{{step}, segments + 1};
 }
 
 /// As many entries of `in` as `count` holds when the kernel runs: a range of one integer of 32 or

@@ -87,12 +87,12 @@ __device__ inline index_range::count block_in_grid() {
 
 #ifdef __CUDACC__
 /// This thread's indices below n, with the whole grid moving along the axis together.
-__device__ inline detail::index_range grid_stride(cuda::std::int64_t n, axis along = axis::x) {
+__device__ inline auto grid_stride(cuda::std::int64_t n, axis along = axis::x) {
   return detail::grid_stride_range(n, detail::this_thread_on(along));
 }
 
 /// This thread's indices below n, with one contiguous chunk of the axis for each block.
-__device__ inline detail::index_range block_stride(cuda::std::int64_t n, axis along = axis::x) {
+__device__ inline auto block_stride(cuda::std::int64_t n, axis along = axis::x) {
   return detail::block_stride_range(n, detail::this_thread_on(along));
 }
 #endif
