@@ -38,11 +38,16 @@ bool lies_on(const device_info& device, const void* pointer) {
   return found.type == CU_MEMORYTYPE_DEVICE && found.ordinal == device.ordinal;
 }
 
+/// Whether the capture in progress on the policy's stream has allocated this memory. CUDA reports
+/// such device memory as unknown until the graph has run.
+bool is_allocated_in_capture(gpu_policy policy, const void* pointer) {
+  return is_allocated_by(capture_of(state_of(policy).queue()), pointer);
+}
+
 residence residence_for(gpu_policy policy, const void* pointer,
                         const cudaPointerAttributes& memory) {
   const device_info& device = policy.device();
-  if (memory.type == cudaMemoryTypeUnregistered &&
-      is_allocated_by(capture_of(state_of(policy).queue()), pointer))
+  if (memory.type == cudaMemoryTypeUnregistered && is_allocated_in_capture(policy, pointer))
     return residence::on_device;
   if (memory.type == cudaMemoryTypeManaged ||
       (memory.type == cudaMemoryTypeDevice && memory.device == device.ordinal)) {
@@ -83,8 +88,7 @@ void check_reach(host_policy /*policy*/, const char* operation, const region& r)
 }  // namespace
 
 bool is_pageable(gpu_policy policy, const void* pointer) {
-  return known_memory{pointer}.type == 0 &&
-         !is_allocated_by(capture_of(state_of(policy).queue()), pointer);
+  return known_memory{pointer}.type == 0 && !is_allocated_in_capture(policy, pointer);
 }
 
 residence residence_of(gpu_policy policy, const void* pointer) {
