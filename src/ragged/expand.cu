@@ -23,11 +23,11 @@ struct expand_call {
 
   std::int64_t work() const { return list.offsets.limit; }
   ranking rank(const thresholds& /*card*/) const {
-    const bool has_batches = has_elements() && column.word == 4 && !list.is_late() &&
-                             list.size() <= INT32_MAX && list.offsets.limit <= INT32_MAX;
+    const bool suits_batched_copy = has_elements() && column.word == 4 && !list.is_late() &&
+                                    list.size() <= INT32_MAX && list.offsets.limit <= INT32_MAX;
     return ranking{}
         .then(routes::chunks)
-        .then(routes::cub_batched, has_batches)
+        .then(routes::cub_batched, suits_batched_copy)
         .then(routes::cub_for);
   }
   std::string signature() const {
@@ -140,7 +140,7 @@ struct segment_length {
   }
 };
 
-void expand_in_batches(gpu_call& gpu, const expand_call& call) {
+void expand_by_batched_copy(gpu_call& gpu, const expand_call& call) {
   const segment_offsets& offsets = call.list.offsets;
   const auto in = input_through(repeated_word{&call.column.from.at<std::uint32_t>(0, 0)});
   const auto out = input_through(segment_target{&call.column.to.at<std::uint32_t>(0, 0), offsets});
@@ -156,7 +156,7 @@ template <>
 struct runner<expand_call> {
   static void on_host(host_call& host, const expand_call& call) {
     const move_column& column = call.column;
-    const host_packing packing{host, call.list};
+    const host_concatenation layout{host, call.list};
     with_word(column.word, [&](auto type) {
       using word = decltype(type);
       const auto repeat = [&](const listed_segment& part, std::int64_t /*place*/) {
@@ -168,7 +168,7 @@ struct runner<expand_call> {
             column.to.at<word>(row, w) = column.from.at<word>(part.number, w);
         }
       };
-      packing.for_each_part(largest_count, divide_up(4 * host_grain, column.words + 1), repeat);
+      layout.for_each_part(largest_count, divide_up(4 * host_grain, column.words + 1), repeat);
     });
   }
 
@@ -178,7 +178,7 @@ struct runner<expand_call> {
     if (gpu.takes(routes::chunks) && !is_empty) return expand_in_chunks(gpu, call);
     check_offsets(gpu, offsets);
     if (is_empty) return;
-    if (gpu.takes(routes::cub_batched)) return expand_in_batches(gpu, call);
+    if (gpu.takes(routes::cub_batched)) return expand_by_batched_copy(gpu, call);
     for_each(gpu, offsets.limit * call.column.words,
              expand_word{call, divider<std::int64_t>{call.column.words}});
   }

@@ -12,14 +12,14 @@ namespace {
 
 struct write_end {
   take_call call;
-  packed_segments packed;
+  concatenation layout;
   fault_reporter faults;
 
   __device__ void operator()(std::int64_t k) const {
     if (k == 0) return call.made.offsets.store(0, 0);
-    const std::int64_t start = packed.starts[k - 1];
-    call.made.store(k - 1, start, packed.starts[k] - start);
-    call.made.check(k - 1, start, packed.starts[k] - start, faults);
+    const std::int64_t start = layout.starts[k - 1];
+    call.made.store(k - 1, start, layout.starts[k] - start);
+    call.made.check(k - 1, start, layout.starts[k] - start, faults);
   }
 };
 
@@ -46,20 +46,20 @@ struct taken_bytes {
 };
 
 void take_with_cub(gpu_call& gpu, const take_call& call) {
-  const packed_segments packed = pack_with_cub(gpu, call.list);
+  const concatenation layout = concatenate_with_cub(gpu, call.list);
   const std::int64_t each = call.element_bytes;
-  if (packed.size != 0) {
+  if (layout.size != 0) {
     run_cub(gpu, [&](void* storage, std::size_t& bytes) {
       return cub::DeviceMemcpy::Batched(
           storage, bytes,
-          input_through(taken_address{const_cast<std::byte*>(call.in.data()), packed.begins, each}),
-          input_through(taken_address{call.out, packed.starts, each}),
-          input_through(taken_bytes{packed.starts, call.room, each}),
-          static_cast<std::uint32_t>(packed.size), gpu.stream());
+          input_through(taken_address{const_cast<std::byte*>(call.in.data()), layout.begins, each}),
+          input_through(taken_address{call.out, layout.starts, each}),
+          input_through(taken_bytes{layout.starts, call.room, each}),
+          static_cast<std::uint32_t>(layout.size), gpu.stream());
     });
   }
-  for_each(gpu, packed.size + 1, call.list.late_order.of_items(packed.size, 1, 1),
-           write_end{call, packed, gpu.faults()});
+  for_each(gpu, layout.size + 1, call.list.late_order.of_items(layout.size, 1, 1),
+           write_end{call, layout, gpu.faults()});
 }
 
 take_call call_for(const take_request& request) {
@@ -78,19 +78,18 @@ take_call call_for(const take_request& request) {
 template <>
 struct runner<take_call> {
   static void on_host(host_call& host, const take_call& call) {
-    const host_packing packing{host, call.list};
+    const host_concatenation layout{host, call.list};
     call.made.offsets.store(0, 0);
-    packing.for_each_entry(
-        [&](std::int64_t entry, const listed_segment& taken, std::int64_t start) {
-          call.made.store(entry, start, taken.length);
-          call.made.check(entry, start, taken.length, host.faults());
-        });
+    layout.for_each_entry([&](std::int64_t entry, const listed_segment& taken, std::int64_t start) {
+      call.made.store(entry, start, taken.length);
+      call.made.check(entry, start, taken.length, host.faults());
+    });
     const std::int64_t each = call.element_bytes;
-    packing.for_each_part(call.room, divide_up(16 * host_grain, each),
-                          [&](const listed_segment& part, std::int64_t place) {
-                            std::memcpy(call.out + place * each, call.in.data() + part.begin * each,
-                                        static_cast<std::size_t>(part.length * each));
-                          });
+    layout.for_each_part(call.room, divide_up(16 * host_grain, each),
+                         [&](const listed_segment& part, std::int64_t place) {
+                           std::memcpy(call.out + place * each, call.in.data() + part.begin * each,
+                                       static_cast<std::size_t>(part.length * each));
+                         });
   }
 
   static void on_gpu(gpu_call& gpu, const take_call& call) {

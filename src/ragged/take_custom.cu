@@ -22,7 +22,7 @@ __device__ uint4 overlaid(const uint4& held, const uint4& next, int first) {
 struct take_work : chunk_work {
   using note = std::int64_t;  // from a place to its byte in the input
   static constexpr bool is_ordered = true;
-  static constexpr bool packs = true;
+  static constexpr bool concatenates = true;
 
   take_call call;
 

@@ -58,13 +58,13 @@ WARPFIT_HOST_DEVICE inline index_range grid_stride_range(index_range::count n, t
   return {at.block * at.threads + at.thread, at_least_zero(n), at.blocks * at.threads};
 }
 
-/// Chunks are whole multiples of the block, which keeps a warp's accesses aligned.
+/// Shares are whole multiples of the block, which keeps a warp's accesses aligned.
 WARPFIT_HOST_DEVICE inline index_range block_stride_range(index_range::count n, thread_place at) {
   const auto total = at_least_zero(n);
   const auto everyone = at.blocks * at.threads;
-  const auto chunk = (total + everyone - 1) / everyone * at.threads;
-  const auto end = (at.block + 1) * chunk;
-  return {at.block * chunk + at.thread, end < total ? end : total, at.threads};
+  const auto share = (total + everyone - 1) / everyone * at.threads;
+  const auto end = (at.block + 1) * share;
+  return {at.block * share + at.thread, end < total ? end : total, at.threads};
 }
 
 #ifdef __CUDACC__
@@ -91,7 +91,7 @@ __device__ inline auto grid_stride(cuda::std::int64_t n, axis along = axis::x) {
   return detail::grid_stride_range(n, detail::this_thread_on(along));
 }
 
-/// This thread's indices below n, with one contiguous chunk of the axis for each block.
+/// This thread's indices below n, with one contiguous share of the axis for each block.
 __device__ inline auto block_stride(cuda::std::int64_t n, axis along = axis::x) {
   return detail::block_stride_range(n, detail::this_thread_on(along));
 }

@@ -26,7 +26,7 @@ struct write_length {
 
 }  // namespace
 
-packed_segments pack_with_cub(gpu_call& gpu, const segment_list& list) {
+concatenation concatenate_with_cub(gpu_call& gpu, const segment_list& list) {
   const room_for<std::int64_t> column{list.size() + 1};
   const auto [starts, begins] = gpu.scratch(column, column);
   for_each(gpu, column.count, write_length{list, starts, begins, gpu.faults()});
@@ -34,7 +34,7 @@ packed_segments pack_with_cub(gpu_call& gpu, const segment_list& list) {
   return {list.size(), starts, begins};
 }
 
-host_packing::host_packing(host_call& host, const segment_list& list)
+host_concatenation::host_concatenation(host_call& host, const segment_list& list)
     : list_{list.cut()},
       faults_{host.faults()},
       starts_(static_cast<std::size_t>(divide_up(list_.size(), block) + 1)) {

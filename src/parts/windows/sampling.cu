@@ -1,9 +1,9 @@
 // The samplers, which measure the locality of a few stretches of the indices.
 //
-// A stretch is as long as L2's memory of a sector. Its misses are the pieces of the table that its
-// second half touches and its first half did not. Those are counted in a bitmap for each half, of
-// only those pieces whose hash starts with some zeros, so that a few thousand bits are enough.
-// Each block also counts the sectors and the pages of its first few thousand entries.
+// A stretch is as long as L2's memory of a sector. Its misses are the sector_pairs of the table
+// that its second half touches and its first half did not. Those are counted in a bitmap for each
+// half, of only those sector_pairs whose hash starts with some zeros, so that a few thousand bits
+// are enough. Each block also counts the sectors and the pages of its first few thousand entries.
 #include <cuda/atomic>
 
 #include <warpfit/parts/block/block_scan.cuh>
@@ -32,7 +32,7 @@ struct findings {
 
 struct sampling {
   int length;     // of a stretch; a multiple of blocks_each
-  int thinning;   // one piece in 2^thinning is counted
+  int thinning;   // one sector_pair in 2^thinning is counted
   unsigned near;  // in rows; a batch that stays so close to its first index is crowded
   findings* found;
 };
@@ -46,7 +46,7 @@ __device__ unsigned hash(unsigned x) {
 __device__ float distinct_behind(float set, float bits) { return -bits * __logf(1 - set / bits); }
 
 /// Counts the different numbers that a block shows it. It lives in shared memory.
-class batch_counter {
+class distinct_counter {
  public:
   static constexpr int bits = 32 * largest_block;
 
@@ -83,8 +83,8 @@ __device__ void sample_part(const checked_indices& indices, const window_shape& 
   constexpr unsigned hot_from = 20;  // of a batch's 8,192 entries; chance alone gives up to 10
   __shared__ unsigned touched[bitmap_words];
   __shared__ unsigned counters[1 << counter_bits];
-  __shared__ batch_counter sectors;
-  __shared__ batch_counter pages;
+  __shared__ distinct_counter sectors;
+  __shared__ distinct_counter pages;
   sectors.clear();
   pages.clear();
   const int thread = static_cast<int>(threadIdx.x);
@@ -117,9 +117,10 @@ __device__ void sample_part(const checked_indices& indices, const window_shape& 
       }
       if (!counts) continue;
       // DRAM brings two sectors for little more than the price of one.
-      const unsigned piece =
+      const unsigned sector_pair =
           hash(row >> (costs.sector_shift + 1)) >> (32 - bitmap_bits - plan.thinning);
-      if (piece < 1 << bitmap_bits) atomicOr(&touched[piece / 32], 1U << piece % 32);
+      if (sector_pair < 1 << bitmap_bits)
+        atomicOr(&touched[sector_pair / 32], 1U << sector_pair % 32);
       if (done != 0) continue;
       sectors.show(row >> costs.sector_shift);
       pages.show(row >> costs.sector_shift >> page_shift);
@@ -152,7 +153,7 @@ __device__ float gain_of_windows(const route_costs& costs, const sampling& plan,
     early += __popc(found.touched[stretch][0][word]);
     all += __popc(found.touched[stretch][0][word] | found.touched[stretch][1][word]);
   }
-  const auto pieces = [&](int own_bits) {
+  const auto sector_pairs = [&](int own_bits) {
     for (int distance = 1; distance < warp_lanes; distance *= 2)
       own_bits += __shfl_xor_sync(all_lanes, own_bits, distance);
     return distinct_behind(static_cast<float>(own_bits), 1 << bitmap_bits) *
@@ -160,17 +161,18 @@ __device__ float gain_of_windows(const route_costs& costs, const sampling& plan,
   };
   const auto compared = static_cast<float>(min(plan.length, blocks_each * largest_block));
   const auto for_each_entry = [&](unsigned set) {
-    return distinct_behind(static_cast<float>(set) / blocks_each, batch_counter::bits) /
+    return distinct_behind(static_cast<float>(set) / blocks_each, distinct_counter::bits) /
            static_cast<float>(min(plan.length / blocks_each, batch * largest_block));
   };
   const float requests = static_cast<float>(found.requests[stretch]) / compared;
   const float sectors = for_each_entry(found.sectors[stretch]);
-  const locality seen{requests,
-                      (pieces(all) - pieces(early)) * 2 / static_cast<float>(plan.length),
-                      for_each_entry(found.pages[stretch]),
-                      sectors < requests ? 1 - sectors / requests : 0,
-                      2 * found.hot_blocks[stretch] > blocks_each,
-                      2 * found.crowded_blocks[stretch] > blocks_each};
+  const locality seen{
+      requests,
+      (sector_pairs(all) - sector_pairs(early)) * 2 / static_cast<float>(plan.length),
+      for_each_entry(found.pages[stretch]),
+      sectors < requests ? 1 - sectors / requests : 0,
+      2 * found.hot_blocks[stretch] > blocks_each,
+      2 * found.crowded_blocks[stretch] > blocks_each};
   return costs.direct(seen) - costs.windows(seen);
 }
 

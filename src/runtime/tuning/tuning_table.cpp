@@ -56,9 +56,9 @@ std::vector<std::string> words_of(const std::string& text) {
 }
 
 /// Reads one file, and knows which line it is at.
-class tuning_reader {
+class tuning_parser {
  public:
-  tuning_reader(std::istream& in, const std::string& name) : in_{in}, name_{name} {}
+  tuning_parser(std::istream& in, const std::string& name) : in_{in}, name_{name} {}
 
   tuning_table read() {
     if (!next_line()) refuse("load_tuning", name_, " is empty");
@@ -181,7 +181,7 @@ void write_tuning(std::ostream& out, const tuning_table& table) {
 }
 
 tuning_table read_tuning(std::istream& in, const std::string& name) {
-  return tuning_reader{in, name}.read();
+  return tuning_parser{in, name}.read();
 }
 
 void save_tuning_file(const std::string& file, const tuning_table& table) {

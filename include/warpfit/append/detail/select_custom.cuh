@@ -124,20 +124,20 @@ __global__ void __launch_bounds__(largest_block)
   using shape = select_shape<Reader, Choice>;
   constexpr int n = shape::pack_size;
   extern __shared__ uint4 tile_memory[];
-  const int warp_size = layout.packs * warp_lanes * n;
+  const int warp_items = layout.packs * warp_lanes * n;
   const int tile_size = static_cast<int>(blockDim.x) * layout.packs * n;
   chain.for_each_tile([&](unsigned tile) {
     const int lane = own_thread() % warp_lanes;
-    const int warp_offset = own_thread() / warp_lanes * warp_size;
+    const int warp_offset = own_thread() / warp_lanes * warp_items;
     auto* list = reinterpret_cast<typename Choice::staged*>(tile_memory) + warp_offset;
     const std::int64_t base = std::int64_t{tile} * tile_size - layout.phase;
     const std::int64_t left = call.count.cut(call.judged.size()) - base;
     if (left <= 0 && tile != 0) return false;
 
-    const int listed =
-        detail::list_between(call, layout.reads_packs, base + warp_offset,
-                             tile == 0 && warp_offset == 0 ? layout.phase : 0,
-                             static_cast<int>(lesser(left - warp_offset, warp_size)), list, faults);
+    const int listed = detail::list_between(
+        call, layout.reads_packs, base + warp_offset,
+        tile == 0 && warp_offset == 0 ? layout.phase : 0,
+        static_cast<int>(lesser(left - warp_offset, warp_items)), list, faults);
 
     // DRAM would be idle in the wait for the chain, which the first warp has to see to.
     if (call.is_ordered && threadIdx.x == blockDim.x - 1 && (layout.lead + 1LL) * tile_size <= left)

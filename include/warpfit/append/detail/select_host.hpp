@@ -13,9 +13,9 @@ void select_on_host(host_call& host, const select_call<Reader, Choice>& call) {
   const std::int64_t size = call.count.cut(call.judged.size());
   const fault_reporter faults = host.faults();
   std::vector<unsigned char> verdicts(static_cast<std::size_t>(size));
-  std::vector<std::int64_t> chunk_starts(static_cast<std::size_t>(size / host_grain + 2));
+  std::vector<std::int64_t> range_starts(static_cast<std::size_t>(size / host_grain + 2));
   const auto kept = span_of(verdicts);
-  const auto starts = span_of(chunk_starts);
+  const auto starts = span_of(range_starts);
   detail::for_each_range(size, host_grain, [&](std::int64_t begin, std::int64_t end) {
     auto keep = call.choice.keep;
     const Reader judged = call.judged;
@@ -37,7 +37,7 @@ void select_on_host(host_call& host, const select_call<Reader, Choice>& call) {
       }
     }
   });
-  call.matched.store(0, chunk_starts.back());
+  call.matched.store(0, range_starts.back());
 }
 
 }  // namespace WARPFIT_ABI

@@ -12,7 +12,7 @@ namespace warpfit::detail {
 
 /// The listed segments, laid one after another, in the call's scratch. Entries past a count are
 /// empty.
-struct packed_segments {
+struct concatenation {
   std::int64_t size;
   const std::int64_t* starts;  // and the last end
   const std::int64_t* begins;  // where they come from
@@ -24,15 +24,15 @@ struct packed_segments {
   }
 };
 
-packed_segments pack_with_cub(gpu_call& gpu, const segment_list& list);
+concatenation concatenate_with_cub(gpu_call& gpu, const segment_list& list);
 
 /// The same layout on the host, which keeps only where each block of entries starts.
-class host_packing {
+class host_concatenation {
  public:
   static constexpr std::int64_t block = 1024;
 
   /// It throws for a bad number or a bad offset.
-  host_packing(host_call& host, const segment_list& list);
+  host_concatenation(host_call& host, const segment_list& list);
 
   /// Calls f(entry, segment, start) for every entry, in parallel.
   template <class F>

@@ -18,7 +18,7 @@ struct stored_run {
   int end;
 };
 
-/// A lane's share of a chunk: the entries of rank first, first + 32, ... Entry k exists if k <
+/// A lane's share of a portion: the entries of rank first, first + 32, ... Entry k exists if k <
 /// count.
 struct run_batch {
   static constexpr int size = 8;
@@ -29,46 +29,46 @@ struct run_batch {
   int positions[size];
 };
 
-// Runs come in groups of 32, and a group's entries have consecutive ranks. They are cut into chunks
-// of 256, across the ends of the runs, and a warp takes a chunk at a time. So every lane has eight
-// loads in flight, whether the runs have three entries or a million.
+// Runs come in groups of 32, and a group's entries have consecutive ranks. They are cut into
+// portions of 256, across the ends of the runs, and a warp takes a portion at a time. So every lane
+// has eight loads in flight, whether the runs have three entries or a million.
 //
 // It lives in the shared memory of a block of 1,024 threads.
 class run_walk {
  public:
   /// Thread g gives the ranks of group g, which may be none. A barrier must follow.
   __device__ void list(int first_rank, int end_rank) {
-    int chunks_before = 0;
+    int portions_before = 0;
     int total = 0;
     largest_block_scan{block_scan_}.ExclusiveSum(
-        (end_rank - first_rank + chunk_size - 1) / chunk_size, chunks_before, total);
+        (end_rank - first_rank + portion_size - 1) / portion_size, portions_before, total);
     first_ranks_[threadIdx.x] = first_rank;
-    chunks_before_[threadIdx.x] = chunks_before;
-    if (threadIdx.x == 0) chunks_ = total;
+    portions_before_[threadIdx.x] = portions_before;
+    if (threadIdx.x == 0) portions_ = total;
   }
 
-  /// Calls visit(batch) for this block's part of the chunks. run_of(group) is the lane's run.
+  /// Calls visit(batch) for this block's part of the portions. run_of(group) is the lane's run.
   template <class RunOf, class Visit>
   __device__ void walk(int part, int parts, RunOf run_of, Visit visit) {
     const int step = parts * warps;
-    const int coarse = chunks_before_[lane_in_warp() * warp_lanes];
-    const auto last_up_to = [](int chunk, int before) {
-      return __popc(__ballot_sync(all_lanes, before <= chunk)) - 1;
+    const int coarse = portions_before_[lane_in_warp() * warp_lanes];
+    const auto last_up_to = [](int portion, int before) {
+      return __popc(__ballot_sync(all_lanes, before <= portion)) - 1;
     };
-    const auto group_of = [&](int chunk) {
-      const int near = last_up_to(chunk, coarse) * warp_lanes;
-      return near + last_up_to(chunk, chunks_before_[near + lane_in_warp()]);
+    const auto group_of = [&](int portion) {
+      const int near = last_up_to(portion, coarse) * warp_lanes;
+      return near + last_up_to(portion, portions_before_[near + lane_in_warp()]);
     };
-    int chunk = part * warps + warp_in_block();
-    if (chunk >= chunks_) return;
-    int group = group_of(chunk);
+    int portion = part * warps + warp_in_block();
+    if (portion >= portions_) return;
+    int group = group_of(portion);
     stored_run run = run_of(group);
     for (bool is_last = false; !is_last;) {
-      const run_batch batch = locate(group, chunk, run);
-      chunk += step;
-      is_last = chunk >= chunks_;
+      const run_batch batch = locate(group, portion, run);
+      portion += step;
+      is_last = portion >= portions_;
       if (!is_last) {
-        group = group_of(chunk);
+        group = group_of(portion);
         run = run_of(group);
       }
       visit(batch);
@@ -77,7 +77,7 @@ class run_walk {
 
  private:
   static constexpr int warps = largest_block / warp_lanes;
-  static constexpr int chunk_size = run_batch::size * warp_lanes;
+  static constexpr int portion_size = run_batch::size * warp_lanes;
 
   struct warp_memory {
     alignas(16) unsigned ends[run_batch::size];  // a bit at each rank where a run ends
@@ -85,11 +85,11 @@ class run_walk {
     cub::WarpScan<int>::TempStorage scan;
   };
 
-  __device__ run_batch locate(int group, int chunk, const stored_run& run) {
+  __device__ run_batch locate(int group, int portion, const stored_run& run) {
     warp_memory& own = warps_[warp_in_block()];
     const int lane = lane_in_warp();
     const unsigned up_to_lane = (2U << lane) - 1;
-    const int skipped = (chunk - chunks_before_[group]) * chunk_size;
+    const int skipped = (portion - portions_before_[group]) * portion_size;
     int end = 0;
     int total = 0;
     cub::WarpScan<int>{own.scan}.InclusiveSum(run.end - run.start, end, total);
@@ -101,7 +101,7 @@ class run_walk {
     if (lane < run_batch::size) own.ends[lane] = 0;
     __syncwarp();
     if (is_met) own.shifts[order] = run.end - end;
-    if (is_met && end < lesser(chunk_size, total - skipped))
+    if (is_met && end < lesser(portion_size, total - skipped))
       atomicOr(&own.ends[end / warp_lanes], 1U << end % warp_lanes);
     __syncwarp();
 
@@ -120,9 +120,9 @@ class run_walk {
   }
 
   warp_memory warps_[warps];
-  int chunks_before_[largest_block];
+  int portions_before_[largest_block];
   int first_ranks_[largest_block];
-  int chunks_;
+  int portions_;
   largest_block_scan::TempStorage block_scan_;
 };
 

@@ -62,8 +62,8 @@ __global__ void __launch_bounds__(largest_block)
       __syncthreads();
       const auto run_of = [&](int group) {
         const std::uint16_t* start = bins.start_in(first_band + group, job.window, lane_in_warp());
-        const int tile = lane_in_warp() * shape.tile_size;
-        return stored_run{tile + start[0], tile + start[warp_lanes]};
+        const int tile_start = lane_in_warp() * shape.tile_size;
+        return stored_run{tile_start + start[0], tile_start + start[warp_lanes]};
       };
       runs.walk(job.part, job.parts, run_of, [&](const run_batch& located) {
         shared_batch batch{

@@ -64,7 +64,7 @@ struct loop_work : chunk_work {
 template <class F, bool Ordered>
 struct runner<ragged_loop_call<F, Ordered>> {
   static void on_host(host_call& host, const ragged_loop_call<F, Ordered>& call) {
-    host_packing{host, call.list}.for_each_part(
+    host_concatenation{host, call.list}.for_each_part(
         largest_count, host_grain, [&](const listed_segment& part, std::int64_t /*place*/) {
           F f = call.f;
           for (std::int64_t k = 0; k < part.length; ++k) f(part.number, part.begin + k);

@@ -10,17 +10,17 @@ inline namespace WARPFIT_ABI {
 template <class F>
 struct searching_loop {
   segment_list list;
-  packed_segments packed;
+  concatenation layout;
   std::int64_t threads;
   fault_reporter faults;
   F f;
 
   __device__ void operator()(std::int64_t thread) {
     const segment_list known = list.cut();
-    for (std::int64_t place = thread; place < packed.starts[packed.size]; place += threads) {
-      const std::int64_t entry = packed.entry_at(place);
+    for (std::int64_t place = thread; place < layout.starts[layout.size]; place += threads) {
+      const std::int64_t entry = layout.entry_at(place);
       f(known.is_ordered ? known.order.at(entry, faults) : entry,
-        packed.begins[entry] + place - packed.starts[entry]);
+        layout.begins[entry] + place - layout.starts[entry]);
     }
   }
 };
@@ -28,8 +28,9 @@ struct searching_loop {
 template <class F>
 void loop_with_cub(gpu_call& gpu, const segment_list& list, const F& f) {
   const std::int64_t threads = 4 * resident_threads(gpu.device());
-  detail::for_each(gpu, threads,
-                   searching_loop<F>{list, pack_with_cub(gpu, list), threads, gpu.faults(), f});
+  detail::for_each(
+      gpu, threads,
+      searching_loop<F>{list, concatenate_with_cub(gpu, list), threads, gpu.faults(), f});
 }
 
 }  // namespace WARPFIT_ABI

@@ -61,17 +61,17 @@ inline int host_threads() {
 #endif
 }
 
-/// Calls f(begin, end) for chunks of `grain` indices that cover [0, count), in parallel.
+/// Calls f(begin, end) for ranges of `grain` indices that cover [0, count), in parallel.
 template <class F>
 void for_each_range(std::int64_t count, std::int64_t grain, F f) {
   if (count <= grain) return f(std::int64_t{0}, count);
-  const auto task = [&](std::int64_t chunk) {
-    f(chunk * grain, lesser((chunk + 1) * grain, count));
+  const auto task = [&](std::int64_t range) {
+    f(range * grain, lesser((range + 1) * grain, count));
   };
 #ifdef _OPENMP
   run_in_parallel(divide_up(count, grain), std::ref(task));
 #else
-  for (std::int64_t chunk = 0; chunk * grain < count; ++chunk) task(chunk);
+  for (std::int64_t range = 0; range * grain < count; ++range) task(range);
 #endif
 }
 

@@ -67,27 +67,38 @@ sorted_keys radix_sort(gpu_call& gpu, const radix_request& request) {
                       shared)
           .config;
   const int counting_threads = tile_size / counted_items;
-  const auto bands =
+  const auto counting_blocks =
       static_cast<int>(lesser(tiles, resident_threads(gpu.device()) / counting_threads));
-  if (size / bands > INT32_MAX)
+  if (size / counting_blocks > INT32_MAX)
     refuse<path_refused>(gpu.operation(), "a block counts up to ", INT32_MAX, " keys");
 
   const bool writes_keys = passes > 1 || keeps_keys;
   const auto entries = [&](bool is_needed) { return is_needed ? size : 0; };
-  const auto [of_bands, of_tiles, next_tile, starts, keys_a, keys_b, positions_a, positions_b,
+  const auto [of_blocks, of_tiles, next_tile, starts, keys_a, keys_b, positions_a, positions_b,
               words_a, words_b] =
-      gpu.scratch(room_for<Word>{digits * (bands + 1)}, room_for<unsigned>{digits * tiles},
-                  room_for<unsigned>{1}, room_for<std::int64_t>{digits + 1},
-                  room_for<Word>{entries(writes_keys)}, room_for<Word>{entries(passes > 1)},
-                  room_for<Word>{entries(passes > 1)}, room_for<Word>{entries(passes > 2)},
+      gpu.scratch(room_for<Word>{digits * (counting_blocks + 1)},
+                  room_for<unsigned>{digits * tiles}, room_for<unsigned>{1},
+                  room_for<std::int64_t>{digits + 1}, room_for<Word>{entries(writes_keys)},
+                  room_for<Word>{entries(passes > 1)}, room_for<Word>{entries(passes > 1)},
+                  room_for<Word>{entries(passes > 2)},
                   room_for<std::uint32_t>{carried.count * entries(passes > 1)},
                   room_for<std::uint32_t>{carried.count * entries(passes > 2)});
 
-  radix_pass<Word> pass{indices,   count,    static_cast<Word>(last_key),
-                        0,         bits,     tile_size,
-                        bands,     of_bands, of_tiles,
-                        next_tile, nullptr,  nullptr,
-                        {},        carried,  passes == 1 ? starts : nullptr};
+  radix_pass<Word> pass{indices,
+                        count,
+                        static_cast<Word>(last_key),
+                        0,
+                        bits,
+                        tile_size,
+                        counting_blocks,
+                        of_blocks,
+                        of_tiles,
+                        next_tile,
+                        nullptr,
+                        nullptr,
+                        {},
+                        carried,
+                        passes == 1 ? starts : nullptr};
   pass.positions = reinterpret_cast<const Word*>(words);
   for (int p = 0; p < passes; ++p, pass.shift += bits) {
     const bool is_last = p + 1 == passes;
@@ -100,7 +111,8 @@ sorted_keys radix_sort(gpu_call& gpu, const radix_request& request) {
       pass.carried.at[c].to_step = is_last ? carried.at[c].to_step : 1;
     }
     gpu.launch(count_digits_kernel<Word>,
-               launch_config{grid_dims{bands}, block_dims{counting_threads}}, pass, gpu.faults());
+               launch_config{grid_dims{counting_blocks}, block_dims{counting_threads}}, pass,
+               gpu.faults());
     gpu.overlapping().launch(scan_digits_kernel<Word>,
                              gpu.one_thread_each(digits * warp_lanes, 128), pass);
     gpu.launch(place, placing, pass, staged_words<Word>(chosen, bits));

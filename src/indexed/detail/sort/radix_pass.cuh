@@ -1,5 +1,5 @@
 // One pass of the radix sort: three kernels count the digits of each tile, scan those counts, and
-// place the entries. A band is the consecutive tiles that one block counts.
+// place the entries. A block is the consecutive tiles that one block counts.
 #pragma once
 
 #include <warpfit/indexed/detail/histogram/in_shared.cuh>
@@ -24,9 +24,10 @@ struct radix_pass {
   int shift;
   int bits;
   int tile_size;
-  int bands;
-  Word* of_bands;  // [band][digit], then the totals; the scan makes them counts of earlier bands
-  unsigned* of_tiles;  // [tile][digit]: the counts of the band's earlier tiles
+  int counting_blocks;
+  Word* of_blocks;     // [block][digit], then the totals; the scan makes them counts of earlier
+                       // counting_blocks
+  unsigned* of_tiles;  // [tile][digit]: the counts of the block's earlier tiles
   unsigned* next_tile;
 
   const Word* positions;  // null where they count up from 0
@@ -48,7 +49,9 @@ struct radix_pass {
       prefetch_to_l2(carried.at[c].from + base * carried.at[c].from_step,
                      tile_size * carried.at[c].from_step * 4);
   }
-  __device__ unsigned band_tiles() const { return (tiles() + bands - 1) / bands; }
+  __device__ unsigned tiles_per_block() const {
+    return (tiles() + counting_blocks - 1) / counting_blocks;
+  }
 };
 
 template <class Word>
@@ -63,8 +66,8 @@ __global__ void __launch_bounds__(largest_block, detail::resident_at_most(2, lar
   };
   for_each_digit([&](int d) { counts[d] = 0; });
   const std::int64_t size = pass.size();
-  const unsigned end = min((blockIdx.x + 1) * pass.band_tiles(), pass.tiles());
-  for (unsigned tile = blockIdx.x * pass.band_tiles(); tile < end; ++tile) {
+  const unsigned end = min((blockIdx.x + 1) * pass.tiles_per_block(), pass.tiles());
+  for (unsigned tile = blockIdx.x * pass.tiles_per_block(); tile < end; ++tile) {
     for_each_digit([&](int d) { pass.of_tiles[(std::size_t{tile} << pass.bits) + d] = counts[d]; });
     __syncthreads();
     const std::int64_t first = std::int64_t{tile} * pass.tile_size;
@@ -76,7 +79,7 @@ __global__ void __launch_bounds__(largest_block, detail::resident_at_most(2, lar
                   });
     __syncthreads();
   }
-  for_each_digit([&](int d) { pass.of_bands[(blockIdx.x << pass.bits) + d] = counts[d]; });
+  for_each_digit([&](int d) { pass.of_blocks[(blockIdx.x << pass.bits) + d] = counts[d]; });
 }
 
 // A warp for each digit.
@@ -86,13 +89,14 @@ __global__ void scan_digits_kernel(const __grid_constant__ radix_pass<Word> pass
   const auto digit = static_cast<int>((blockIdx.x * blockDim.x + threadIdx.x) / warp_lanes);
   if (digit >= pass.digits()) return;
   if (digit + lane_in_warp() == 0) *pass.next_tile = 0;
-  const int each = (pass.bands + warp_lanes - 1) / warp_lanes;
-  const int count = min(pass.bands - lane_in_warp() * each, each);
-  Word* own = pass.of_bands + (lane_in_warp() * each << pass.bits) + digit;
+  const int each = (pass.counting_blocks + warp_lanes - 1) / warp_lanes;
+  const int count = min(pass.counting_blocks - lane_in_warp() * each, each);
+  Word* own = pass.of_blocks + (lane_in_warp() * each << pass.bits) + digit;
   Word sum = 0;
   for (int k = 0; k < count; ++k) sum += own[k << pass.bits];
   const Word up_to = warp_scan(sum_reducer<Word>{}, sum, lane_in_warp());
-  if (lane_in_warp() == warp_lanes - 1) pass.of_bands[(pass.bands << pass.bits) + digit] = up_to;
+  if (lane_in_warp() == warp_lanes - 1)
+    pass.of_blocks[(pass.counting_blocks << pass.bits) + digit] = up_to;
   sum = up_to - sum;
   for (int k = 0; k < count; ++k) sum += cuda::std::exchange(own[k << pass.bits], sum);
 }
@@ -251,7 +255,7 @@ __global__ void __launch_bounds__(most_radix_threads, 2)
   const bool has_pair = digit < pass.digits();
   Word* shifts = staged_keys + pass.tile_size + staged_words;
   Word* starts = shifts + pass.digits();  // in the output
-  const Word* totals = pass.of_bands + (pass.bands << pass.bits) + digit;
+  const Word* totals = pass.of_blocks + (pass.counting_blocks << pass.bits) + digit;
   const Word start = before_thread(sum_reducer<Word>{}, has_pair ? totals[0] + totals[1] : 0,
                                    [](Word /*total*/) { return Word{}; });
   if (has_pair) {
@@ -266,7 +270,7 @@ __global__ void __launch_bounds__(most_radix_threads, 2)
 
   work_queue queue{pass.next_tile};
   const unsigned tiles = pass.tiles();
-  const unsigned band_tiles = pass.band_tiles();
+  const unsigned tiles_per_block = pass.tiles_per_block();
   for (unsigned asked = 0, number = queue.receive(queue.ask()); number < tiles;
        number = queue.receive(asked)) {
     asked = queue.ask();
@@ -281,7 +285,7 @@ __global__ void __launch_bounds__(most_radix_threads, 2)
     if (has_pair) {
 #pragma unroll
       for (int d = 0; d < 2; ++d) {
-        earlier[d] = pass.of_bands[(number / band_tiles << pass.bits) + digit + d] +
+        earlier[d] = pass.of_blocks[(number / tiles_per_block << pass.bits) + digit + d] +
                      pass.of_tiles[(std::size_t{number} << pass.bits) + digit + d];
       }
     }

@@ -25,7 +25,7 @@ struct chunk_work {
 
   /// Whether the segments are laid one after another. Then it has room(), in positions, and
   /// announce().
-  static constexpr bool packs = false;
+  static constexpr bool concatenates = false;
 
   /// Loads that need only the entries' numbers, and so can be in flight beside the offsets.
   __device__ fragment<char, each> fetch(masked_at /*entries*/,
@@ -45,7 +45,7 @@ struct heavy_chunk {
 struct heavy_list {
   std::uint64_t* head;    // 0 between calls
   std::uint64_t* chunks;  // each has its owner above its first piece
-  std::int64_t* starts;   // in positions, if the segments are packed
+  std::int64_t* starts;   // in positions, if the segments are concatenated
 
   /// Only bad offsets can overfill the list, and they have been reported.
   __device__ void add(const chunk_plan& plan, unsigned owner, std::int64_t start,
@@ -129,7 +129,7 @@ struct chunk_visit {
       std::int64_t start = Work::is_ordered ? 0 : segments[0].begin;
       std::int64_t room =
           Work::is_ordered ? length : given.offsets.late_entries.cut(given.offsets.limit);
-      if constexpr (Work::packs) {
+      if constexpr (Work::concatenates) {
         start = pass != 0 ? heavy.starts[taken.slot]
                           : chain.before(sum_reducer<std::uint64_t>{}, taken.owner, length);
         room = work.room();
@@ -152,7 +152,7 @@ struct chunk_visit {
 
     auto place = static_cast<std::int64_t>(sums >> count_bits);
     auto slot = static_cast<int>(sums % (1 << count_bits));
-    if constexpr (Work::packs) {
+    if constexpr (Work::concatenates) {
       if (pass == 0) work.announce(first, count, job.position + place, segments, faults);
     }
     if (job.size <= 0) return;
@@ -160,7 +160,7 @@ struct chunk_visit {
 #pragma unroll
       for (int k = 0; k < n; place += segments[k++].length) {
         if (segments[k].length == 0) continue;
-        const std::int64_t scale = Work::packs ? plan.scale : 1;
+        const std::int64_t scale = Work::concatenates ? plan.scale : 1;
         chunk.starts[slot] = job.relative(place * scale);
         detail::overwrite(
             chunk.notes[slot++],
@@ -244,10 +244,10 @@ void walk_chunks(gpu_call& gpu, const tiling& chosen, const segment_list& list,
   const auto kernel = chunks_kernel<Work>;
   const auto [chunks, starts] =
       gpu.scratch(room_for<std::uint64_t>{plan.most_heavy},
-                  room_for<std::int64_t>{Work::packs ? plan.most_heavy : 0});
-  const heavy_list heavy{gpu.zeroed_words(1), chunks, Work::packs ? starts : nullptr};
+                  room_for<std::int64_t>{Work::concatenates ? plan.most_heavy : 0});
+  const heavy_list heavy{gpu.zeroed_words(1), chunks, Work::concatenates ? starts : nullptr};
   const tiled_launch owners = size_chain(gpu, chosen, plan.owners, plan.has_counts);
-  const tile_chain<std::uint64_t> chain{gpu, owners.schedule, Work::packs};
+  const tile_chain<std::uint64_t> chain{gpu, owners.schedule, Work::concatenates};
   const std::int64_t helpers = lesser(plan.most_pieces, gpu.resident_blocks(kernel, chunk_threads));
   const tile_chain<std::uint64_t> drawn{gpu, {1 << 30, helpers, loop::grid_stride}, false};
   gpu.launch(kernel, owners.config, chain, list, plan, heavy, work, 0, gpu.faults());
