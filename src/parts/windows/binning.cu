@@ -11,14 +11,16 @@ constexpr int most_groups = window_shape::most_items / group_items;
 
 constexpr int group_size = largest_block * group_items;
 
-/// A thread's rows, in groups of four that lie a block's width apart; negative for none.
+/// A thread's table rows, in groups of four consecutive entries. Its groups lie 4,096 entries
+/// apart. An entry without a row is negative.
 using row_group = pack<int, group_items>;
 using own_rows = row_group[most_groups];
 
 __device__ int own_start() { return static_cast<int>(threadIdx.x) * group_items; }
 
-/// A tile that is short, or not of the usual indices. Its rows are parked in shared memory, so that
-/// the loop can stay rolled.
+/// The general way to load a thread's rows, for a tile that is short or that
+/// checked_indices::read_usual cannot load. The rows pass through shared memory, because a rolled
+/// loop cannot index registers.
 __device__ void read_any_rows(const checked_indices& indices, std::int64_t base, int size,
                               int groups, own_rows& rows, int* parked,
                               const fault_reporter& faults) {
@@ -57,6 +59,8 @@ __device__ void scan_counts(int* counts, int windows) {
   }
 }
 
+/// Reorders a tile of one column as its indices were reordered. The block reads the rows in order,
+/// puts each in its slot in shared memory, and writes the result in order.
 template <class Word>
 __device__ void bin_column(const binned_column& column, std::int64_t base, int size, int kept,
                            const std::uint16_t* slots, Word* staged) {
@@ -87,9 +91,10 @@ __device__ void bin_column(const binned_column& column, std::int64_t base, int s
           kept * words * int{sizeof(Word)});
 }
 
-// A counting sort of one tile in shared memory: count each window, scan, and draw a slot for each
-// index. Global memory is only read and written in order, 16 bytes at a time. Columns then pass
-// through the same memory, by the slots.
+// A block orders one tile of indices by window, with a counting sort in shared memory: it counts
+// the entries of each window, scans the counts, and draws a slot for each entry. All scattered
+// accesses stay in shared memory, and global memory is read and written in order, 16 bytes at a
+// time. Any columns of values then pass through the same shared memory, into the same slots.
 template <class Place, bool HasColumns>
 __global__ void __launch_bounds__(largest_block)
     bin_kernel(checked_indices indices, const __grid_constant__ binned_indices bins,
@@ -126,7 +131,8 @@ __global__ void __launch_bounds__(largest_block)
     __syncthreads();
     scan_counts(counts, shape.windows);
     __syncthreads();
-    // What the block reads next is asked for late: all blocks' tiles together nearly fill L2.
+    // Prefetch the first column only now. The tiles of all blocks together nearly fill L2, so data
+    // that came earlier could be evicted before its use.
     if (HasColumns && threadIdx.x == 0) {
       const int row_bytes = columns.at[0].word * columns.at[0].by_words.divisor();
       prefetch_to_l2(columns.at[0].from + base * row_bytes, size * row_bytes);

@@ -1,4 +1,5 @@
-// From each tile's starts to what a window needs to find its runs.
+// Binning leaves the starts of runs tile by tile. These kernels build the directory in which a
+// window finds its runs in all tiles.
 #pragma once
 
 #include <warpfit/parts/windows/run_walk.cuh>
@@ -8,8 +9,10 @@ namespace warpfit::detail {
 
 inline constexpr int directory_threads = 256;
 
-// A thread takes one edge in the 32 tiles of a band, so it reads and writes side by side with its
-// neighbours. The sum of those starts is the window's first rank in the band.
+// Transposes the starts of runs from [tile][window] to [band][window][tile]. A thread takes one
+// window in the 32 tiles of a band, so neighbouring threads read and write neighbouring memory. The
+// sum of a thread's 32 starts is the number of the band's entries in earlier windows, which is this
+// window's first rank. For windows in shared memory, the kernel also adds up each window's size.
 __global__ void __launch_bounds__(directory_threads, resident_at_most(3, directory_threads))
     transpose_starts_kernel(const __grid_constant__ binned_indices bins) {
   if (!bins.are_chosen()) return;
@@ -49,7 +52,8 @@ __global__ void __launch_bounds__(directory_threads, resident_at_most(3, directo
   }
 }
 
-// One block lists the jobs. Each window gets its share of `even_jobs`, and one at least.
+// One block lists the jobs. Each window gets a share of `even_jobs` in proportion to its entries,
+// and at least one job unless it is empty.
 __global__ void __launch_bounds__(largest_block)
     list_jobs_kernel(const __grid_constant__ binned_indices bins) {
   __shared__ largest_block_scan::TempStorage storage;

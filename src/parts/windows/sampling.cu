@@ -1,9 +1,9 @@
 // The samplers, which measure the locality of a few stretches of the indices.
 //
-// A stretch is as long as L2's memory of a sector. Its misses are the sector_pairs of the table
-// that its second half touches and its first half did not. Those are counted in a bitmap for each
-// half, of only those sector_pairs whose hash starts with some zeros, so that a few thousand bits
-// are enough. Each block also counts the sectors and the pages of its first few thousand entries.
+// A stretch has as many entries as L2 keeps sectors. Its misses are estimated as the pairs of
+// sectors that its second half touches and its first half did not. Each half marks its pairs in a
+// bitmap. Only pairs whose hash starts with some zeros are marked, so that 16,384 bits are enough.
+// Each block also counts the distinct sectors and DRAM pages of its first 8,192 entries.
 #include <cuda/atomic>
 
 #include <warpfit/parts/block/block_scan.cuh>
@@ -19,7 +19,8 @@ constexpr int batch = 8;  // of a thread's indices
 constexpr int bitmap_bits = 14;
 constexpr int bitmap_words = (1 << bitmap_bits) / 32;
 
-/// In words that are 0 between calls.
+/// What the blocks have counted. It lies in the context's zeroed words, so the last block clears it
+/// again.
 struct findings {
   unsigned arrived;
   unsigned requests[stretches];
@@ -42,10 +43,12 @@ __device__ unsigned hash(unsigned x) {
   return (x ^ x >> 15) * 0x85ebca6bU;
 }
 
-/// How many things were hashed into a bitmap, in which several may share a bit.
+/// Estimates how many distinct values were hashed into a bitmap of `bits` bits, of which `set` are
+/// set. It corrects for collisions (linear counting).
 __device__ float distinct_behind(float set, float bits) { return -bits * __logf(1 - set / bits); }
 
-/// Counts the different numbers that a block shows it. It lives in shared memory.
+/// A bitmap in shared memory, for estimating how many distinct numbers a block has passed to
+/// show().
 class distinct_counter {
  public:
   static constexpr int bits = 32 * largest_block;
@@ -61,7 +64,7 @@ class distinct_counter {
     atomicOr(&words_[bit / 32], 1U << bit % 32);
   }
 
-  /// The whole block calls it, after a barrier. It adds the bits that are set.
+  /// Adds the number of set bits to `total`. The whole block calls it, after a barrier.
   __device__ void add_to(unsigned& total) {
     const int of_warp = warp_merge(sum_reducer<int>{}, __popc(words_[threadIdx.x]));
     if (lane_in_warp() == 0) atomicAdd(&set_, of_warp);
@@ -74,7 +77,7 @@ class distinct_counter {
   unsigned set_;
 };
 
-/// One block's part of a stretch.
+/// Samples one block's part of a stretch, and adds the counts to the findings.
 __device__ void sample_part(const checked_indices& indices, const window_shape& shape,
                             const sampling& plan) {
   const route_costs& costs = shape.costs;
@@ -142,7 +145,8 @@ __device__ void sample_part(const checked_indices& indices, const window_shape& 
   if (thread == 0 && is_crowded) atomicAdd(&found.crowded_blocks[blockIdx.y], 1);
 }
 
-/// A stretch's time on the direct route, less that with windows. A whole warp calls it.
+/// The estimated time of an entry of this stretch on the direct route, minus its time with windows.
+/// A whole warp calls it.
 __device__ float gain_of_windows(const route_costs& costs, const sampling& plan, int stretch) {
   if (plan.length == 0) return 0;
   const findings& found = *plan.found;
@@ -176,8 +180,9 @@ __device__ float gain_of_windows(const route_costs& costs, const sampling& plan,
   return costs.direct(seen) - costs.windows(seen);
 }
 
-// A row of blocks reads each stretch, and the last block to end weighs the routes. They also clear
-// what the later kernels count in.
+// The grid has a row of 32 blocks for each stretch, and each block samples an equal part of it. The
+// last block to finish compares the routes and writes the verdict. The kernel also clears the
+// counters of the kernels that follow, which saves their memsets.
 __global__ void __launch_bounds__(largest_block)
     sample_locality_kernel(checked_indices indices, const __grid_constant__ binned_indices bins,
                            sampling plan) {
@@ -211,8 +216,9 @@ __global__ void __launch_bounds__(largest_block)
   if (bins.memo.word != nullptr) *bins.memo.word = gain > 0 ? 0 : memo;
 }
 
-/// Two windows, or twice what a batch covers in one pass through the table. Indices that make only
-/// one such pass fetch each sector once, so windows have no miss to save.
+/// The distance in rows within which a block's first entries count as crowded. It is two windows,
+/// or twice the rows that so many entries would span if the indices went through the table once in
+/// order. Such indices fetch each sector only once, so windows would save no misses.
 unsigned near_rows(const window_shape& shape) {
   const std::int64_t passed = shape.table_rows * batch * largest_block / shape.entries;
   return static_cast<unsigned>(2 *

@@ -33,8 +33,9 @@ window_shape shape_of(const checked_indices& indices, const window_request& requ
 
 std::optional<window_shape> in_shared(const thresholds& card, const checked_indices& indices,
                                       const window_request& request) {
-  // With shorter runs, L2 gets about as many requests as it would for windows of its own, where a
-  // write costs more than a read.
+  // The shortest mean run for which windows in shared memory pay. With shorter runs, L2 gets about
+  // as many requests as it would with windows in L2. The scatters accept shorter runs, because a
+  // write to L2 costs more than a read.
   const int least_run = request.use == window_use::gather ? 3 : 2;
   const std::int64_t room = card.shared_bytes - window_shape::reserve_in_shared;
   const int tile_size = tile_size_in(room, request);
@@ -56,7 +57,8 @@ std::optional<window_shape> in_shared(const thresholds& card, const checked_indi
 
 std::optional<window_shape> in_l2(const thresholds& card, const checked_indices& indices,
                                   const window_request& request) {
-  // Few windows would mean few, long runs, which the device would take all at once.
+  // With few windows the runs would be few and long, and the device would work on many windows at
+  // once.
   constexpr int least_windows = 256;
   constexpr int most_windows = 512;
   const std::int64_t usual_rows = card.l2_window_bytes / request.table_row_bytes;
@@ -67,7 +69,7 @@ std::optional<window_shape> in_l2(const thresholds& card, const checked_indices&
   return shape_of(indices, request, false, tile_size, window_rows);
 }
 
-/// The figures are fitted to the map's routes `direct` and `windows`.
+/// The figures are fitted to the times of the routes `direct` and `windows` in the benchmark's map.
 route_costs costs_of(const thresholds& card, const window_shape& shape,
                      const window_request& request) {
   const auto real = [](std::int64_t n) { return static_cast<float>(n); };

@@ -45,7 +45,8 @@ __device__ void start_staging_word(Word* to, const Word* from) {
   }
 }
 
-/// Starts a copy into aligned shared memory, which __pipeline_wait_prior(0) and a barrier end.
+/// Starts an asynchronous copy into shared memory, which must be aligned to 16 bytes. The copy is
+/// complete after __pipeline_wait_prior(0) and a barrier.
 template <class Word>
 __device__ void start_staging(Word* to, const Word* from, int count) {
   constexpr int wide = pack_items<Word>;
@@ -65,7 +66,8 @@ __device__ inline void unstage(void* to, const void* from, int bytes) {
     static_cast<uint4*>(to)[i] = static_cast<const uint4*>(from)[i];
 }
 
-/// Where a tile's words from `first` on lie once its rows are in their slots.
+/// The positions that a thread's words, from `first` on, take in the binned tile. slots[entry] is
+/// the position of that entry's row.
 template <class Word>
 __device__ pack<int, own_words<Word>> slotted_words(const std::uint16_t* slots,
                                                     const divider<int>& by_words, int first) {

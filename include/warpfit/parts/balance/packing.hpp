@@ -1,4 +1,5 @@
-// Where listed segments lie when they follow one another, for the library path and the host.
+// Where each listed segment starts when they are all concatenated. The library path and the host
+// use this to divide the positions evenly.
 #pragma once
 
 #include <algorithm>
@@ -10,14 +11,14 @@
 
 namespace warpfit::detail {
 
-/// The listed segments, laid one after another, in the call's scratch. Entries past a count are
-/// empty.
+/// The layout of the concatenated segments, in the call's scratch. Entries past the count of a
+/// wf::first are empty.
 struct concatenation {
   std::int64_t size;
-  const std::int64_t* starts;  // and the last end
-  const std::int64_t* begins;  // where they come from
+  const std::int64_t* starts;  // in the concatenation, followed by the last one's end
+  const std::int64_t* begins;  // in the input
 
-  /// The entry that holds a place before the last end.
+  /// The entry whose segment holds `place`, which must lie before the last end.
   WARPFIT_HOST_DEVICE std::int64_t entry_at(std::int64_t place) const {
     return segment_offsets{{starts, size + 1, sizeof *starts}, size, 0, largest_count}.segment_at(
         place);
@@ -26,12 +27,12 @@ struct concatenation {
 
 concatenation concatenate_with_cub(gpu_call& gpu, const segment_list& list);
 
-/// The same layout on the host, which keeps only where each block of entries starts.
+/// The same layout on the host. To save memory, it stores only the start of every 1,024th entry.
 class host_concatenation {
  public:
   static constexpr std::int64_t block = 1024;
 
-  /// It throws for a bad number or a bad offset.
+  /// Throws index_error for a bad segment number or a bad offset.
   host_concatenation(host_call& host, const segment_list& list);
 
   /// Calls f(entry, segment, start) for every entry, in parallel.

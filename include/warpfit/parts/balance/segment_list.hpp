@@ -6,7 +6,8 @@
 
 namespace warpfit::detail {
 
-/// No offset lies past this, so that a block can add up its lengths and count them in one word.
+/// The largest valid offset. It is low enough that one 64-bit word holds both the sum of a chunk's
+/// lengths and the count of its segments.
 inline constexpr std::int64_t largest_offset = std::int64_t{1} << 42;
 
 /// A segment with a bad number or a bad offset is empty.
@@ -22,12 +23,14 @@ struct segment_list {
   checked_indices order = {};
   late_count late_order = {};
 
-  /// A bound, until cut() has been called.
+  /// The number of entries. With a count on the device, this is only a bound until cut() has read
+  /// the count.
   WARPFIT_HOST_DEVICE std::int64_t size() const {
     return is_ordered ? order.size() : offsets.count;
   }
   bool is_late() const { return late_order.is_set() || offsets.late_segments.is_set(); }
 
+  /// The list with its device counts read and applied.
   WARPFIT_HOST_DEVICE segment_list cut() const {
     segment_list known{offsets.cut(), is_ordered, order};
     known.order.values.size = late_order.cut(order.size());
@@ -53,7 +56,8 @@ struct segment_list {
   }
 
 #ifdef __CUDACC__
-  /// at() for `count` entries, from 1 to N, with their loads in flight together.
+  /// Does at() for `count` entries from `first` on, with all their loads in flight together.
+  /// `count` is from 1 to N.
   template <bool Ordered, int N>
   __device__ __forceinline__ void read(listed_segment (&found)[N], std::int64_t first, int count,
                                        const fault_reporter& faults) const {

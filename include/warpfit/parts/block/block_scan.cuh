@@ -1,5 +1,6 @@
-// Combining the states of a block's threads, in order. CUB's block primitives fix the block size
-// at compile time, and its reductions may reorder.
+// Reductions and scans over the threads of a block, which merge states in thread order. CUB's block
+// primitives do not serve here: they fix the block size at compile time, and its reductions may
+// reorder.
 #pragma once
 
 #include <cub/util_ptx.cuh>
@@ -9,7 +10,8 @@
 
 namespace warpfit::detail {
 
-/// The threads of a block that holds `states_per_thread` states for each in shared memory.
+/// A block size at which `states_per_thread` states for each thread fit static shared memory. It
+/// halves `most` until they do, but not below one warp.
 template <class State>
 constexpr int threads_that_hold(int states_per_thread, int most) {
   constexpr int budget = 36 * 1024;
@@ -18,7 +20,7 @@ constexpr int threads_that_hold(int states_per_thread, int most) {
   return threads;
 }
 
-/// Valid in lane 0.
+/// Merges the states of a warp's lanes. The result is valid in lane 0.
 template <class R>
 __device__ state_t<R> warp_merge(const R& reducer, state_t<R> state) {
 #pragma unroll
@@ -29,7 +31,8 @@ __device__ state_t<R> warp_merge(const R& reducer, state_t<R> state) {
   return state;
 }
 
-/// Valid in thread 0. The block is whole warps, and synchronizes before it calls this again.
+/// Merges the states of a block's threads. The result is valid in thread 0. The block must be whole
+/// warps, and must synchronize before it calls this again.
 template <int MostThreads, class R>
 __device__ state_t<R> block_merge(const R& reducer, state_t<R> state) {
   __shared__ cub::Uninitialized<state_t<R>> of_warp[MostThreads / warp_lanes];
@@ -52,15 +55,17 @@ __device__ state_t<R> warp_scan(const R& reducer, state_t<R> state, int reach) {
   return state;
 }
 
-/// The lanes back to the nearest that has its bit in `marked`, which may be this one, or to lane 0.
+/// The distance back to the nearest lane whose bit is set in `marked`. That is 0 if this lane's own
+/// is set, and the distance to lane 0 if none is.
 __device__ inline int reach_to(unsigned marked) {
   const int lane = lane_in_warp();
   return lane - (warp_lanes - 1 - __clz(static_cast<int>((marked & ((2U << lane) - 1)) | 1)));
 }
 
-/// What lies before this warp, given its own total in lane 0. The first warp calls
-/// before_block(total) for what lies before the block, which it needs in lane 0. The block is whole
-/// warps, and synchronizes before it calls this again.
+/// An exclusive scan over warps: returns the merged state of everything before this warp, given the
+/// warp's own total in lane 0. The first warp calls before_block(total of the block), which must
+/// return, in lane 0, the state of everything before the block. The block must be whole warps, and
+/// must synchronize before it calls this again.
 template <class R, class BeforeBlock>
 __device__ __forceinline__ state_t<R> before_warp(const R& reducer, const state_t<R>& total,
                                                   BeforeBlock before_block) {
@@ -82,7 +87,7 @@ __device__ __forceinline__ state_t<R> before_warp(const R& reducer, const state_
   return of_warp[warp_in_block()].Alias();
 }
 
-/// The same for each thread, given its own state.
+/// Like before_warp, but an exclusive scan over threads, given each thread's own state.
 template <class R, class BeforeBlock>
 __device__ __forceinline__ state_t<R> before_thread(const R& reducer, const state_t<R>& own,
                                                     BeforeBlock before_block) {
@@ -93,9 +98,10 @@ __device__ __forceinline__ state_t<R> before_thread(const R& reducer, const stat
   return lane_in_warp() == 0 ? before : reducer.merge(before, below);
 }
 
-/// What earlier threads hold of the segment that is open when this thread starts. `open` is the
-/// thread's state after its last segment end, and `closes` says whether it has an end. The result
-/// is valid only where it is `needed`.
+/// A segmented exclusive scan over threads. It returns the state that earlier threads have gathered
+/// for the segment in which this thread starts. `open` is the state of the thread's values after
+/// its last segment end, and `closes` says whether any segment ends in the thread. The result is
+/// valid only in threads that set `needed`.
 template <int Threads, class R>
 __device__ state_t<R> open_prefix(const R& reducer, state_t<R> open, bool closes, bool needed) {
   __shared__ cub::Uninitialized<state_t<R>> warp_open[Threads / warp_lanes];

@@ -1,12 +1,14 @@
 // Handing a reducer's state from tile to tile, within one kernel and in a fixed order.
 //
-// Each tile posts its total. The last of every 32 also posts their total, one level up, and so on.
-// A tile then finds what lies before it by merging at most 31 totals of each level:
+// Each tile posts its total to global memory. The last tile of each group of 32 also posts the
+// group's total, one level up, and so on for groups of groups. A tile then finds the state of all
+// earlier tiles by merging at most 31 totals of each level:
 //
 //   before tile 1,090 = (the first 1,024 tiles) + (two groups of 32) + (tiles 1,088 and 1,089)
 //
-// No total depends on an earlier tile's prefix, so no queue of waiting tiles forms. The order of
-// the merges depends on the tile's number alone, so floating results repeat their bits.
+// Unlike in a decoupled look-back, no posted total depends on an earlier tile's prefix, so tiles
+// never wait in a long line. The order of the merges depends on the tile's number alone, so
+// floating results have the same bits in every run.
 #pragma once
 
 #include <warpfit/core/cache_hints.cuh>
@@ -20,7 +22,7 @@ namespace warpfit::detail {
 template <class State>
 class tile_chain {
  public:
-  /// Unless it `is_ordered`, it only hands out the tiles, and nobody calls before().
+  /// If `is_ordered` is false, the chain only hands out tiles, and before() must not be called.
   tile_chain(gpu_call& gpu, const tile_schedule& schedule, bool is_ordered = true)
       : tiles_{schedule.tiles()},
         words_{1 + (is_ordered ? (tiles_ + tiles_ / (warp_lanes - 1)) * posted::words : 0)},
@@ -33,15 +35,19 @@ class tile_chain {
     memory_ = clears_ ? gpu.zeroed_words(words_) : cleared(gpu);
   }
 
-  /// The whole block calls it. It calls work(tile) for the block's tiles, until that returns false,
-  /// which it must then do for all later tiles too. Blocks start in order, so with one for each
-  /// tile, those that a tile waits for are running. Fewer blocks draw their tiles.
+  /// Calls work(tile) for each of the block's tiles. The whole block calls it. `work` returns false
+  /// to stop, and must then do so for every later tile too.
+  ///
+  /// A tile may wait for earlier ones, so those must be running already. With a block for each tile
+  /// they are, because blocks start in order. With fewer blocks, each block draws its next tile
+  /// from a counter.
   template <class Work>
   __device__ __forceinline__ void for_each_tile(Work work) const {
     for_each_tile(work, [] {});
   }
 
-  /// For an unordered chain whose blocks draw: the last block to end also calls at_last().
+  /// The same, and one thread of the last block to finish calls at_last(). That is guaranteed only
+  /// for an unordered chain with fewer blocks than tiles.
   template <class Work, class AtLast>
   __device__ __forceinline__ void for_each_tile(Work work, AtLast at_last) const {
     auto* counters = reinterpret_cast<unsigned*>(memory_);
@@ -61,8 +67,9 @@ class tile_chain {
     if (is_last) at_last();
   }
 
-  /// One thread calls it, well ahead of that tile. The stream has pushed the cleared words out of
-  /// L2, and each would cost the tiles that wait for it a trip to DRAM.
+  /// Prefetches the slots of a later tile's group into L2. One thread calls it, well ahead of that
+  /// tile. The kernel's own data has evicted the slots since they were cleared, so the tiles that
+  /// poll them would otherwise wait for DRAM.
   __device__ void prefetch(unsigned tile) const {
     if (tile % warp_lanes != 0 || tile >= tiles_ || words_ <= most_cleared) return;
     std::int64_t first = 0;
@@ -75,7 +82,8 @@ class tile_chain {
     }
   }
 
-  /// The block's first warp calls it, with the tile's total in lane 0, where the result is valid.
+  /// Posts the tile's total, and returns the merged totals of all earlier tiles. The block's first
+  /// warp calls it. Both `total` and the result are valid in lane 0.
   template <class R>
   __device__ __forceinline__ State before(const R& reducer, unsigned tile, State total) const {
     State earlier = reducer.identity();
@@ -84,7 +92,8 @@ class tile_chain {
     const unsigned lane = lane_in_warp();
     if (lane == 0) totals.post(tile, total);
 
-    // `place` is that of the tile's group on a level, which has `size` slots from `first` on.
+    // A level has `size` slots from `first` on. `place` is the slot of the group that holds this
+    // tile, counted from `first`.
     struct level {
       unsigned first;
       unsigned size;
@@ -120,7 +129,8 @@ class tile_chain {
 
   static constexpr unsigned words_lead = 256;  // in tiles
 
-  /// Up to so many words, the last block clears them for the next call, which saves a launch.
+  /// A chain of up to this many words uses the context's zeroed words, and its last block clears
+  /// them again. That saves a memset before the launch.
   static constexpr int most_cleared = 2048;
 
   std::uint64_t* cleared(gpu_call& gpu) const {
@@ -136,15 +146,16 @@ class tile_chain {
   std::uint64_t* memory_ = nullptr;
 };
 
-/// A block for each tile, unless a count may leave most of them nothing to do.
+/// Sizes a chained launch. It has a block for each tile, except with a count on the device: most
+/// tiles may then be empty, so one wave of blocks draws them.
 inline tiled_launch size_chain(gpu_call& gpu, const tiling& chosen, std::int64_t tiles,
                                bool has_count, byte_count shared = {}) {
   const std::int64_t wave = resident_threads(gpu.device()) / chosen.block_threads;
   return gpu.size_launch(chosen, tiles, has_count ? wave : largest_count, shared);
 }
 
-/// How many tiles of that size ahead a chained kernel asks for its input. Its blocks spend much of
-/// their time waiting, and would leave DRAM idle.
+/// How many tiles ahead a chained kernel should prefetch its input. Its blocks spend much of their
+/// time waiting for earlier tiles, and DRAM would be idle meanwhile.
 inline int lead_for(const gpu_call& gpu, std::int64_t tile_bytes) {
   return static_cast<int>(divide_up(gpu.card().lead_bytes, tile_bytes));
 }

@@ -8,8 +8,9 @@
 
 namespace warpfit::detail {
 
-/// Words that carry their own flag beside their value, so no fence or counter is needed and a
-/// hand-over costs one trip to L2 in place of three. A word is 0 until it is posted.
+/// Words that one block writes and another polls. A word is 0 until it is posted, so it is its own
+/// ready flag. No fence or counter is needed, and a hand-over costs one trip to L2 instead of
+/// three.
 struct posted_words {
   std::uint64_t* words;
 
@@ -27,7 +28,8 @@ struct posted_words {
   }
 };
 
-/// States that blocks post, 32 bits to a word.
+/// States of any size that blocks post. Each word carries 32 bits of the state, and above them a
+/// flag that makes it nonzero.
 template <class State>
 struct posted_states {
   static constexpr int words = static_cast<int>(divide_up(sizeof(State), sizeof(std::uint32_t)));
@@ -41,6 +43,7 @@ struct posted_states {
     for (int w = 0; w < words; ++w) slots.post(block * words + w, std::uint64_t{1} << 32 | bits[w]);
   }
 
+  /// The words of a state as one poll saw them. Some may not have been posted yet.
   struct glimpse {
     std::uint64_t seen[words];
   };
@@ -52,7 +55,9 @@ struct posted_states {
     return first;
   }
 
-  /// Every peek asks for all the words, so that none costs a trip of its own.
+  /// Polls until every word of the state has been posted. `last` is the result of an earlier
+  /// peek(). Each poll loads all the words together, so a large state takes no more round trips
+  /// than a small one.
   __device__ State await(std::int64_t block, glimpse last) const {
     std::uint32_t bits[words];
     for (;; last = peek(block)) {
@@ -69,7 +74,8 @@ struct posted_states {
     return state;
   }
 
-  /// For the only reader of a state, which leaves its words at 0.
+  /// Waits for a state, and resets its words to 0 for the next call. No other thread may be waiting
+  /// for the same state.
   __device__ State collect(std::int64_t block) const {
     const State state = await(block, peek(block));
 #pragma unroll

@@ -3,14 +3,15 @@
 
 namespace warpfit::detail {
 
-/// Every thread of the block makes one, and all make the same calls. A kernel has only one.
+/// Every thread of the block constructs the queue and makes the same calls on it. A kernel may have
+/// only one queue, because all queues would use the same shared memory.
 class work_queue {
  public:
   /// `counter` starts at 0.
   __device__ explicit work_queue(unsigned* counter) : counter_{counter} {}
 
-  /// The next number, or the next entry of a list. It is a barrier, and the block synchronizes
-  /// again before it draws another.
+  /// Returns the next number, or the next entry of a list, to every thread. The call is a barrier,
+  /// and the block must synchronize once more before it draws again.
   __device__ unsigned draw() const { return share(ask(), false); }
 
   template <class Job>
@@ -18,8 +19,8 @@ class work_queue {
     return share(threadIdx.x == 0 ? jobs[ask()] : Job{}, false);
   }
 
-  /// draw() in two steps, between which the block can work while the answer is on its way. These
-  /// need no other barrier.
+  /// draw() in two steps, so that the block can work while the atomic is in flight. receive()
+  /// alternates between two slots of shared memory, so it needs no barrier but its own.
   __device__ unsigned ask() const { return threadIdx.x == 0 ? atomicAdd(counter_, 1) : 0; }
   __device__ unsigned receive(unsigned asked) { return share(asked, turn_ = !turn_); }
 

@@ -13,7 +13,9 @@
 
 namespace warpfit::detail {
 
-/// The wider type; floating if either is, and at least float. Among equals, B.
+/// The type to accumulate A and B in. Of two integers or two floating types it is the wider, and B
+/// among equals; half precision counts as float. A mixed pair gives double if either has more than
+/// 4 bytes, and float otherwise.
 template <class A, class B>
 constexpr auto choose_wider() {
   using a = arithmetic_t<A>;
@@ -30,7 +32,8 @@ constexpr auto choose_wider() {
 template <class A, class B>
 using wider_t = typename decltype(choose_wider<A, B>())::type;
 
-/// A type that orders values as their own does, and has the output's extremes if it can.
+/// The type in which a minimum or maximum compares. It orders values as Value does. Where it can,
+/// it also holds the extremes of Result, which an empty input must give.
 template <class Value, class Result>
 constexpr auto choose_ordering() {
   static_assert(is_number<Value> && is_number<Result>,
@@ -79,6 +82,8 @@ struct broken_reducer {
   WARPFIT_HOST_DEVICE Out finish(int /*state*/) const { return {}; }
 };
 
+/// The reducer that takes Values and writes an Out. A tag becomes a built-in reducer, and a user's
+/// reducer is checked and returned as it is.
 template <class Value, class Out, class R>
 auto bind_reducer([[maybe_unused]] const R& reducer) {
   if constexpr (lacks_wrapper<R, Out>) {

@@ -67,8 +67,8 @@ template <class Acc>
 struct sum_reducer : builtin_reducer {
   static constexpr const char* name = "sum";
 
-  /// Where a floating sum starts. Only -0 leaves both zeros as they are, so that is the start of a
-  /// sum that is added to an output.
+  /// The start of a floating sum. It is +0, except that neutral() makes it -0 for a sum that is
+  /// added to an existing output: adding +0 would turn an output's -0 into +0.
   std::conditional_t<std::is_floating_point_v<Acc>, Acc, char> zero = 0;
 
   WARPFIT_HOST_DEVICE Acc identity() const {
@@ -112,7 +112,7 @@ struct extreme_reducer : builtin_reducer {
   WARPFIT_HOST_DEVICE Result finish(Acc state) const { return detail::saturate<Result>(state); }
 };
 
-/// Reducers whose state is just a converted value.
+/// Whether the state is just a converted value, so that take() is a merge() with that value.
 template <class Reducer>
 inline constexpr bool takes_by_merging = false;
 template <class Acc>
@@ -120,7 +120,7 @@ inline constexpr bool takes_by_merging<sum_reducer<Acc>> = true;
 template <class Acc, class Result, bool Greatest>
 inline constexpr bool takes_by_merging<extreme_reducer<Acc, Result, Greatest>> = true;
 
-/// The reducer, with an identity that changes nothing that it is combined into.
+/// A copy of the reducer whose identity can be merged into any output without changing its bits.
 template <class R>
 WARPFIT_HOST_DEVICE R neutral(R reducer) {
   return reducer;
@@ -142,7 +142,8 @@ WARPFIT_HOST_DEVICE constexpr bool has_wide_atomic(int architecture) {
   return std::is_same_v<Reducer, sum_reducer<float>> && architecture >= 900;
 }
 
-/// What an output that holds `held` becomes when such a reducer's state is combined into it.
+/// The new value of an output that holds `held`, once the state of a sum, a minimum or a maximum is
+/// merged into it.
 template <class Out, class Acc>
 WARPFIT_HOST_DEVICE Out combined(sum_reducer<Acc> reducer, const Out& held, const Acc& state) {
   return detail::convert<Out>(reducer.merge(detail::convert<Acc>(held), state));
@@ -171,7 +172,7 @@ struct arg_reducer : builtin_reducer {
     return best.index < 0 || extreme::beats(next, best.value) ? state{index, next} : best;
   }
   WARPFIT_HOST_DEVICE state merge(state a, state b) const {
-    // As unsigned, the index of nothing comes after every other.
+    // The identity's index is -1, which as unsigned comes after every real index.
     const bool b_is_first =
         static_cast<std::uint64_t>(b.index) < static_cast<std::uint64_t>(a.index);
     return (b_is_first ? !extreme::beats(a.value, b.value) : extreme::beats(b.value, a.value)) ? b
@@ -225,8 +226,9 @@ struct mean_reducer : builtin_reducer {
   }
 };
 
-/// Chan, Golub and LeVeque's update, which never subtracts two large sums. It needs the difference
-/// of two means, and a float near 1e7 has no digit after the point. So a mean is kept in two parts.
+/// Mean and variance by the update of Chan, Golub and LeVeque, which never subtracts two large
+/// sums. The update needs the difference of two means, and a float near 1e7 has no digits after the
+/// point. So the state keeps each mean as a leading part and a remainder.
 template <class Acc, class Result>
 struct moments_reducer : builtin_reducer {
   struct state {
@@ -234,8 +236,8 @@ struct moments_reducer : builtin_reducer {
     Acc mean;
     Acc mean_rest;  // what `mean` has no digits for
 
-    /// Of the distances from the mean. It can overflow where the variance does not, and is then
-    /// kept negated, in units of large_unit^2.
+    /// The sum of squared distances from the mean. That sum can overflow although the variance does
+    /// not. It is then stored in units of large_unit^2, and negated to mark that.
     Acc squares;
   };
   static constexpr const char* name = "moments";
@@ -251,7 +253,9 @@ struct moments_reducer : builtin_reducer {
       return merge(s, {1, x, 0, std::fabs(x * 0)});  // an infinity has no variance
     }
   }
-  /// Like a take of each, with one merge: their distances from the first are small enough to add.
+  /// Takes N values with one merge, which saves the divisions of the others. Their distances from
+  /// the first value are small enough to add directly. If their squares overflow, it takes them one
+  /// by one.
   template <class Value, int N>
   WARPFIT_HOST_DEVICE state take_all(state s, const array_of<Value, N>& values) const {
     if constexpr (N > 1 && !has_more_digits<Value>) {
@@ -300,7 +304,7 @@ struct moments_reducer : builtin_reducer {
   template <class Value>
   static constexpr bool has_more_digits = is_integer<Value> && sizeof(Value) == 8;
 
-  /// Its square is above any count.
+  /// The square of this exceeds any count, so a finite variance gives a finite sum in these units.
   static constexpr Acc large_unit = 0x1p32;
 
   WARPFIT_HOST_DEVICE static Acc in_large_units(state s) {
@@ -329,11 +333,12 @@ struct log_sum_exp_reducer : builtin_reducer {
   WARPFIT_HOST_DEVICE state take(state s, const Value& value, std::int64_t /*index*/) const {
     return merge(s, {detail::convert<Acc>(value), 1});
   }
-  /// Equal infinities have no difference. A NaN on either side reaches the sum.
+  /// Equal maxima are treated apart, because the difference of two infinities would be NaN. A NaN
+  /// in either state still reaches the sum.
   WARPFIT_HOST_DEVICE state merge(state a, state b) const {
     return merge_scaled(a, b, std::exp(a.max == b.max ? 0 : -std::fabs(a.max - b.max)));
   }
-  /// `scale` is exp() of the lesser maximum less the greater.
+  /// `scale` is exp(smaller maximum - larger maximum).
   WARPFIT_HOST_DEVICE static state merge_scaled(state a, state b, Acc scale) {
     const state high = a.max < b.max ? b : a;
     const Acc lower_sum = a.max < b.max ? a.sum : b.sum;

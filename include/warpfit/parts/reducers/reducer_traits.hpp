@@ -1,4 +1,4 @@
-// What the paths ask of any reducer.
+// The traits that kernels and host loops need of any reducer, built-in or a user's.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,8 @@
 
 namespace warpfit::detail {
 
-/// A class, so that the type is worked out apart from any host or device function that names it.
+/// This is a class so that the compiler works out the state's type outside any function. A host
+/// function can then name the state of a reducer that only the device can call, and the reverse.
 template <class R, class = void>
 struct state_of_reducer {};
 template <class R>
@@ -32,7 +33,8 @@ using finished_t =
 
 inline constexpr int largest_state = 1024;
 
-/// `Value` is void where the host cannot know it.
+/// Checks a user's reducer, with one message for each missing member. `Value` is void where the
+/// host cannot know the values' type.
 template <class R, class Value>
 constexpr bool check_reducer() {
   static_assert(is_valid<state_t, R>, "warpfit: the reducer lacks 'state identity() const'");
@@ -57,8 +59,8 @@ inline constexpr bool commutes = true;
 template <class R>
 inline constexpr bool commutes<R, std::void_t<decltype(R::commutes)>> = R::commutes;
 
-/// The base of the built-in reducers, which also have a `name`. No such member of a user's reducer
-/// has any meaning.
+/// The base of the built-in reducers, which also have a `name`. These members are read only from
+/// classes with this base, so a user's reducer may use the names freely.
 struct builtin_reducer {
   static constexpr bool only_compares = false;
   static constexpr bool uses_index = false;
@@ -72,7 +74,7 @@ inline constexpr bool uses_index = true;
 template <class R>
 inline constexpr bool uses_index<R, true> = R::uses_index;
 
-/// Whether it picks among its values, and so never rounds.
+/// Whether the reducer only selects among its values, and so never rounds.
 template <class R, bool = is_builtin<R>>
 inline constexpr bool only_compares = false;
 template <class R>
@@ -92,8 +94,9 @@ WARPFIT_HOST_DEVICE Out finish_as(const R& reducer, const state_t<R>& state) {
   return detail::convert<Out>(reducer.finish(state));
 }
 
-/// step(state, i) for i from 0 to count - 1, in order. It adds in blocks, and in blocks of blocks,
-/// so that a long floating sum does not stall.
+/// Applies state = step(state, i) for i from 0 to count - 1, in order. It accumulates in groups of
+/// 256, and in groups of those groups. A single long floating sum would grow until small values no
+/// longer changed it.
 WARPFIT_CALLS_EITHER_SIDE
 template <class R, class Step>
 WARPFIT_HOST_DEVICE state_t<R> fold(const R& reducer, std::int64_t count, const Step& step) {

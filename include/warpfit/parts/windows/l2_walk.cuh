@@ -9,8 +9,8 @@ inline namespace WARPFIT_ABI {
 inline constexpr int l2_walk_threads = 256;
 inline constexpr int l2_walk_batch = 4;
 
-/// The binned words at first, first + 32, ..., with their places in the window. Word k exists if
-/// k < count.
+/// A lane's batch: the binned words at first, first + 32, ..., and their places in the window. Word
+/// k exists if k < count.
 struct l2_batch {
   std::int64_t first;
   int count;
@@ -18,10 +18,14 @@ struct l2_batch {
   int places[l2_walk_batch];
 };
 
-// A warp takes one run, word by word across the ends of rows. Blocks draw their runs from a
-// counter, window by window, so the whole device stays on the same window or two, however its speed
-// varies. It calls visit(state, batch) between visit.start() and visit.finish(state) for each run.
-// From Hopper on, the table is prefetched a window ahead, since DRAM serves it faster in order.
+// Visits all binned entries, one window of the table after another, so that the table's accesses
+// hit L2. A warp takes one run, which is the entries of one tile in one window, and its lanes take
+// neighbouring words across the ends of rows. Blocks draw their runs from a counter in window
+// order, so the whole device stays on the same window or two even if blocks differ in speed.
+//
+// For each run, the kernel calls visit.start(), then visit(state, batch) for each batch, and then
+// visit.finish(state). From Hopper on it prefetches the next window, because DRAM delivers the
+// table faster in order than on scattered misses.
 template <class Visit>
 __global__ void __launch_bounds__(l2_walk_threads, resident_at_most(6, l2_walk_threads))
     walk_l2_windows_kernel(binned_indices bins, divider<int> by_words, unsigned* next,
@@ -68,7 +72,7 @@ __global__ void __launch_bounds__(l2_walk_threads, resident_at_most(6, l2_walk_t
   }
 }
 
-/// `next` is a word that is 0, and rows have `words` words.
+/// `next` is the counter that blocks draw from, and must be 0. A row has `words` words.
 template <class Visit>
 void walk_l2_windows(gpu_call& gpu, const binned_indices& bins, unsigned* next, int words,
                      const Visit& visit) {

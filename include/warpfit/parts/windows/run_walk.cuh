@@ -12,14 +12,14 @@ inline namespace WARPFIT_ABI {
 
 using largest_block_scan = cub::BlockScan<int, largest_block, cub::BLOCK_SCAN_WARP_SCANS>;
 
-/// Consecutive positions in memory.
+/// A run: the consecutive positions in memory from `start` up to `end`.
 struct stored_run {
   int start;
   int end;
 };
 
-/// A lane's share of a portion: the entries of rank first, first + 32, ... Entry k exists if k <
-/// count.
+/// A lane's share of a portion: the entries of rank first, first + 32, and so on, with their
+/// positions in memory. Entry k exists if k < count.
 struct run_batch {
   static constexpr int size = 8;
 
@@ -29,14 +29,15 @@ struct run_batch {
   int positions[size];
 };
 
-// Runs come in groups of 32, and a group's entries have consecutive ranks. They are cut into
-// portions of 256, across the ends of the runs, and a warp takes a portion at a time. So every lane
-// has eight loads in flight, whether the runs have three entries or a million.
+// Runs come in groups of 32, one for each lane. A group's entries are numbered consecutively, run
+// after run, and an entry's number is its rank. The ranks are cut into portions of 256, regardless
+// of where runs end, and a warp takes one portion at a time. So every lane has eight loads in
+// flight, whether the runs have three entries or a million.
 //
-// It lives in the shared memory of a block of 1,024 threads.
+// A run_walk lives in the shared memory of a block of 1,024 threads.
 class run_walk {
  public:
-  /// Thread g gives the ranks of group g, which may be none. A barrier must follow.
+  /// Thread g passes the range of ranks of group g, which may be empty. A barrier must follow.
   __device__ void list(int first_rank, int end_rank) {
     int portions_before = 0;
     int total = 0;
@@ -47,7 +48,8 @@ class run_walk {
     if (threadIdx.x == 0) portions_ = total;
   }
 
-  /// Calls visit(batch) for this block's part of the portions. run_of(group) is the lane's run.
+  /// Calls visit(batch) for the portions of this block, which is number `part` of `parts` blocks
+  /// that share them. run_of(group) returns the calling lane's run in that group.
   template <class RunOf, class Visit>
   __device__ void walk(int part, int parts, RunOf run_of, Visit visit) {
     const int step = parts * warps;
@@ -85,6 +87,8 @@ class run_walk {
     cub::WarpScan<int>::TempStorage scan;
   };
 
+  /// Finds the positions of the lane's entries in a portion. The warp sets a bit at each rank where
+  /// a run ends, so counting the bits up to an entry's rank gives its run without a search.
   __device__ run_batch locate(int group, int portion, const stored_run& run) {
     warp_memory& own = warps_[warp_in_block()];
     const int lane = lane_in_warp();

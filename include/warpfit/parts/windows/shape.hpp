@@ -15,18 +15,19 @@ namespace warpfit::detail {
 
 enum class window_use { gather, scatter, merge };
 
-/// In bytes. A direct gather wastes less of each DRAM access on a wider row, so there is less to
-/// gain.
+/// The widest entry, in bytes, that may go through windows. The limit is lower for a gather: on a
+/// wide row the direct kernel wastes little of each DRAM access, so windows gain little.
 constexpr int widest_entry(window_use use) {
   return use == window_use::gather ? 12 : widest_access;
 }
 
-/// What is to pass through the windows. A zip's columns go one after another, so its widest counts.
+/// The sizes of the data that would go through windows. A zip's columns go through one after
+/// another, so its widest column decides.
 struct window_request {
   window_use use;
   std::int64_t table_row_bytes;
   std::int64_t entry_bytes;
-  bool has_rows = false;  // of several words
+  bool has_rows = false;  // whether an entry is a row of several words
 };
 
 /// How a stretch of indices meets the memory system.
@@ -34,9 +35,9 @@ struct locality {
   float requests;  // to L2, for each entry
   float misses;    // of L2, for each entry
   float pages;     // of DRAM that a few thousand entries in a row touch, for each entry
-  float repeats;   // the share of their requests that are for a sector which they have had already
+  float repeats;   // the share of those entries' requests that repeat an earlier sector
   bool has_hot_key;
-  bool is_crowded;  // thousands in a row lie in a few of many windows
+  bool is_crowded;  // thousands of consecutive entries fall in a few of many windows
 };
 
 /// The time of an entry on either route, in picoseconds on an H100. Only the ratios matter.
@@ -52,16 +53,18 @@ struct route_costs {
   float setup;  // the windows' launches and their pass over the table
   bool avoids_hot_keys;
 
-  /// Nearly half of a miss is spent on opening its page, which neighbours may share.
+  /// The cost on the direct route. Nearly half of a miss goes to opening a DRAM page, and nearby
+  /// entries that share a page pay for that once.
   WARPFIT_HOST_DEVICE float direct(const locality& seen) const {
     const float misses = fminf(seen.misses, most_misses);
     const float fetching = miss * (0.55F * misses + 0.45F * fminf(misses, seen.pages));
     return stream + (request * seen.requests + fetching) * (1 + repeat * seen.repeats);
   }
 
-  /// Neighbours in one window contend while they are binned, and crowded ones make a few long runs,
-  /// which are shared out badly. A hot key's atomics queue up in its window, where the direct
-  /// kernel has a cache for them. The tenth on top is for doubt.
+  /// The cost with windows. Neighbouring entries in one window contend for its counter during
+  /// binning. Crowded entries make a few long runs, which balance badly. A hot key's atomics queue
+  /// up in its window, whereas the direct kernel merges them in a cache first. The extra tenth
+  /// makes a close call go directly.
   WARPFIT_HOST_DEVICE float windows(const locality& seen) const {
     const float usual = 1.1F * (setup + binning * (1.4F - 0.4F * seen.requests));
     return usual * (seen.is_crowded ? 3.0F : avoids_hot_keys && seen.has_hot_key ? 2.0F : 1.0F);
@@ -90,7 +93,8 @@ struct window_shape {
 
   WARPFIT_HOST_DEVICE int window_rows() const { return by_window.divisor(); }
   WARPFIT_HOST_DEVICE std::int64_t bands() const { return divide_up(tiles, warp_lanes); }
-  /// The windows' starts and the last one's end, which repeats until a warp's accesses are aligned.
+  /// The length of a tile's row of run starts: one for each window, then the end of the last run.
+  /// That end is repeated up to a multiple of 32, which keeps a warp's accesses aligned.
   WARPFIT_HOST_DEVICE int edges() const { return (windows + warp_lanes) & -warp_lanes; }
   WARPFIT_HOST_DEVICE int size_of(std::int64_t tile) const {
     return static_cast<int>(lesser(tile_size, entries - tile * tile_size));
@@ -99,21 +103,24 @@ struct window_shape {
 
   // The dynamic shared memory of each kernel, for rows of that many bytes.
 
-  /// A tile's places and the windows' counters, or the rows that go with it and their slots.
+  /// Binning holds a tile's places and the windows' counters. If rows are binned too, it reuses
+  /// that memory for them, and keeps each entry's slot.
   std::int64_t bytes_to_bin(std::int64_t row_bytes) const {
     const std::int64_t places = tile_size * (in_shared ? 2 : 4) + 4 * windows;
     const std::int64_t slots = row_bytes == 0 ? 0 : 2 * tile_size;
     return greater(greater(places, tile_size * row_bytes) + slots, 4 * tile_size);
   }
 
-  /// A scatter also keeps a bit for each row.
+  /// A scatter also keeps one bit for each row of its window. This is the number of words for those
+  /// bits, padded to 16 bytes.
   WARPFIT_HOST_DEVICE static int mark_words(int rows) { return (rows + 127) / 128 * 4; }
   std::int64_t bytes_to_walk(std::int64_t row_bytes) const {
     return window_rows() * row_bytes +
            (use == window_use::scatter ? 4 * mark_words(window_rows()) : 0);
   }
 
-  /// A tile's rows, the fill value, and with windows in L2 the slots.
+  /// Restoring the order holds a tile's rows and the fill value, and with windows in L2 also the
+  /// slots.
   std::int64_t bytes_to_restore(std::int64_t row_bytes) const {
     return tile_size * (row_bytes + (in_shared ? 0 : 2)) + widest_access;
   }

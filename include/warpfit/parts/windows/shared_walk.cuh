@@ -33,10 +33,14 @@ struct shared_batch : run_batch {
   }
 };
 
-// A block takes a window, and visits its run in every tile, between visit.open(window) and
-// visit.close(window). A run costs L2 one request, where its entries would have cost one each.
-// Blocks draw their jobs in order, so neighbouring windows, whose runs share sectors, are read at
-// about the same time.
+// A block holds one window of the table in shared memory, and visits that window's run in every
+// tile. The random accesses then go to shared memory, and L2 sees about one request for each run
+// instead of one for each entry. A window with many entries is split into several jobs. Blocks draw
+// their jobs in order, so neighbouring windows, whose runs share sectors, are read at about the
+// same time.
+//
+// For each job, the kernel calls visit.open(window), then visit(window, batch) for each batch, and
+// then visit.close(window).
 template <class Visit>
 __global__ void __launch_bounds__(largest_block)
     walk_shared_windows_kernel(const __grid_constant__ binned_indices bins, unsigned* next,
@@ -77,7 +81,7 @@ __global__ void __launch_bounds__(largest_block)
   }
 }
 
-/// `next` is a word that is 0.
+/// `next` is the counter that blocks draw from, and must be 0.
 template <class Visit>
 void walk_shared_windows(gpu_call& gpu, const binned_indices& bins, unsigned* next,
                          const Visit& visit) {

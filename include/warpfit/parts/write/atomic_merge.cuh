@@ -13,11 +13,13 @@ template <class T>
 using atomic_integer =
     std::conditional_t<std::is_signed_v<T>, std::make_signed_t<atomic_bits<T>>, atomic_bits<T>>;
 
-/// Calls merge(greatest, target, bits) with the integer atomic that finds the extreme.
+/// Turns a minimum or maximum of T into one of integers, which have atomics. It calls
+/// merge(greatest, target, bits), where `greatest` says whether to use atomicMax or atomicMin.
 ///
-/// Positive floating numbers are ordered like signed integers of the same bits, and negative ones
-/// the other way round, like unsigned ones. So a NaN beats everything if it has the right sign,
-/// which `value` is given, and nothing if not.
+/// Positive floating numbers are ordered like the signed integers with the same bits. Negative ones
+/// are in the reverse order of the unsigned integers with the same bits. A NaN therefore wins every
+/// comparison with one sign and loses every one with the other, so a NaN in `value` is given the
+/// winning sign.
 template <bool Greatest, class T, class Merge>
 __device__ void as_integer_extreme(T* target, T value, Merge merge) {
   using integer = atomic_integer<T>;
@@ -33,7 +35,8 @@ __device__ void as_integer_extreme(T* target, T value, Merge merge) {
   }
 }
 
-/// For a target that started as the identity.
+/// Merges into shared memory. The target must have started as the identity, so that it cannot hold
+/// a NaN of the losing sign.
 template <class T, bool Greatest>
 __device__ void shared_merge(extreme_reducer<T, T, Greatest> /*extreme*/, T* target, T value) {
   detail::as_integer_extreme<Greatest>(target, value, [](bool greatest, auto* to, auto next) {
@@ -47,7 +50,8 @@ __device__ void shared_merge(sum_reducer<T> /*sum*/, T* target, T value) {
   atomicAdd(reinterpret_cast<native*>(target), static_cast<native>(value));
 }
 
-/// atomicMax or atomicMin without its reply; see below.
+/// atomicMax or atomicMin as a `red` instruction, which returns nothing. The global_merge of sums
+/// says why that is written in PTX.
 template <class Integer>
 __device__ void send_extreme(bool greatest, Integer* target, Integer value) {
   const std::size_t address = __cvta_generic_to_global(target);
@@ -66,9 +70,10 @@ __device__ void send_extreme(bool greatest, Integer* target, Integer value) {
   }
 }
 
-/// The caller's output may hold a NaN of the wrong sign, which an atomic would overwrite. So a
-/// floating extreme looks first. An old value will do, since a target only gets more extreme, and
-/// the look saves the atomics that would change nothing.
+/// Whether to load the target before the atomic. A floating minimum or maximum must, because the
+/// caller's output may hold a NaN of the losing sign, which the atomic would overwrite. A stale
+/// value is good enough, since a target only gets more extreme. The load also saves the atomics
+/// that would change nothing.
 template <class R>
 inline constexpr bool looks_first = false;
 template <class T, bool Greatest>
@@ -81,8 +86,8 @@ __device__ void global_merge(extreme_reducer<T, T, Greatest> /*extreme*/, T* tar
   });
 }
 
-/// atomicAdd without its reply. The compiler drops the reply by itself only in kernels that have no
-/// fence, and reporting a bad index needs one.
+/// atomicAdd as a `red` instruction, which returns nothing. The compiler makes that change itself
+/// only in kernels without a fence, and reporting a bad index needs a fence.
 template <class T>
 __device__ void global_merge(sum_reducer<T> /*sum*/, T* target, T value) {
   const std::size_t address = __cvta_generic_to_global(target);
@@ -97,7 +102,8 @@ __device__ void global_merge(sum_reducer<T> /*sum*/, T* target, T value) {
   }
 }
 
-/// What a pack in global memory holds, if the reducer needs to know.
+/// Loads a pack of targets from global memory if the reducer looks_first, and otherwise does
+/// nothing.
 template <class R, int N, class T>
 __device__ pack<T, N> look_at([[maybe_unused]] const T* target) {
   if constexpr (looks_first<R>) {
@@ -107,7 +113,8 @@ __device__ pack<T, N> look_at([[maybe_unused]] const T* target) {
   }
 }
 
-/// A pack in global memory. `seen` is from look_at, so that several looks can be in flight.
+/// Merges a pack into global memory. `seen` comes from look_at(), which is a separate step so that
+/// a thread can have several of those loads in flight.
 template <class R, class T, int N>
 __device__ void atomic_merge_pack(R reducer, T* target, const pack<T, N>& values,
                                   [[maybe_unused]] const pack<T, N>& seen) {
@@ -135,8 +142,8 @@ __device__ void atomic_merge_pack(R reducer, T* target, const pack<T, N>& values
   detail::atomic_merge_pack(reducer, target, values, detail::look_at<R, N>(target));
 }
 
-/// A floating extreme without the look. The atomic's reply shows whether it has overwritten a NaN,
-/// which is put back.
+/// A floating minimum or maximum without the load before it. The atomic's result shows whether it
+/// has overwritten a NaN, and if so the NaN is merged back in.
 template <class T, bool Greatest, int Items, class Exists, class Target>
 __device__ __forceinline__ void exchange_extremes(extreme_reducer<T, T, Greatest> reducer,
                                                   const pack<T, 1> (&values)[Items], Exists exists,
@@ -156,8 +163,8 @@ __device__ __forceinline__ void exchange_extremes(extreme_reducer<T, T, Greatest
   }
 }
 
-/// Merges each values[k] that exists into target(k). With few repeats, most values are the first on
-/// their target, and a look would save nothing.
+/// Merges values[k] into target(k) for each k that exists. With `has_few_repeats`, most values are
+/// the first to reach their target, so loading the target first would save no atomics.
 template <class R, class T, int N, int Items, class Exists, class Target>
 __device__ __forceinline__ void atomic_merge_each(R reducer, const pack<T, N> (&values)[Items],
                                                   Exists exists, Target target,
@@ -176,13 +183,13 @@ __device__ __forceinline__ void atomic_merge_each(R reducer, const pack<T, N> (&
   }
 }
 
-/// Where a state starts that will be merged into the output.
+/// The starting value of a partial result that will be merged into the output.
 template <class R>
 __device__ auto neutral_state() {
   return detail::neutral(R{}).identity();
 }
 
-/// Whether such a state has been merged with anything that matters.
+/// Whether a partial result differs from neutral_state(). If not, its atomic can be skipped.
 template <class R, class T>
 __device__ bool has_changed(T state) {
   return detail::from_bits<atomic_bits<T>>(state) !=

@@ -1,11 +1,14 @@
 // Keeping a float sum that is fed by atomics from drifting.
 //
-// 0.99f added to a total of 400,000 counts as 1, every time. An addition is off by up to 2^-24 of
-// the total, so m additions to one total are off by up to m * 2^-24 of the sum of their magnitudes,
-// and 2e-4 allows for a few thousand. So one value in each period of 2^shift, drawn at random,
-// *drains* the total that it is about to join: it takes the total away and leaves zero. A total
-// then meets 2^shift values on average, whatever its key's share, and j times as many with a chance
-// of e^-j. Drained totals vary in size, so their own roundings do not all go one way.
+// Adding 0.99f to a total of 400,000 adds 1, every time. An addition is off by up to 2^-24 of the
+// total, so m additions to one total are off by up to m * 2^-24 of the sum of their magnitudes. A
+// relative error of 2e-4 thus allows only a few thousand additions.
+//
+// So the input is cut into periods of 2^shift values, and one value of each period, chosen by a
+// hash, *drains* the total that it is about to join: it exchanges the total for zero, and the
+// caller adds the total back later. A total then receives 2^shift values on average, however
+// frequent its key is, and j times as many with a chance of e^-j. Drained totals vary in size, so
+// the roundings of their own sum do not all go the same way.
 #pragma once
 
 #include <warpfit/parts/write/atomic_merge.cuh>
@@ -21,8 +24,8 @@ __device__ inline unsigned draining_place(unsigned period, int shift) {
   return (mixed ^ mixed >> 15) * 0x85ebca6bU >> (32 - shift);
 }
 
-/// A thread has values at the positions from `first` on, all in one period. Value k drains, if the
-/// thread has that many.
+/// Says which of a thread's values drains. The thread's values lie at the positions from `first`
+/// on, all in one period. Value k drains; if the thread has no value k, none does.
 struct drain_draw {
   unsigned period;
   unsigned k;
@@ -31,7 +34,8 @@ struct drain_draw {
       : period{static_cast<unsigned>(first >> shift)},
         k{draining_place(period, shift) - (static_cast<unsigned>(first) & ((1U << shift) - 1))} {}
 
-  /// rows[k], which stay in registers.
+  /// Returns rows[k] by a chain of selects, because a run-time index would move the array from
+  /// registers to local memory.
   template <class Row, int N>
   __device__ __forceinline__ Row among(const Row (&rows)[N]) const {
     Row row = rows[0];

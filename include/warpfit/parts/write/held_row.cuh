@@ -6,8 +6,9 @@
 
 namespace warpfit::detail {
 
-/// Holds back a thread's values while their row stays the same, which spares sorted and repeated
-/// indices most of their atomics.
+/// Merges a thread's consecutive values in registers while their row stays the same, and calls
+/// release(row, values) when it changes. That saves most of the atomics for sorted or repeated
+/// indices.
 template <class R, class T, int N, class Row = std::int64_t>
 struct held_row {
   Row row = absent;
@@ -29,9 +30,10 @@ struct held_row {
   }
 };
 
-/// The whole warp calls it. Where many lanes have the same row as the lane `stride` before them,
-/// the first of each such run gets all of its values, and the others' rows become absent. False
-/// if there are too few such lanes.
+/// Merges the values of lanes that have the same row as the lane `stride` before them. The first
+/// lane of each such run gets the run's total, and the rows of the others become absent. It returns
+/// false and changes nothing if too few lanes repeat to pay for the shuffles. The whole warp calls
+/// it.
 template <class R, class Row, class T, int N>
 __device__ __forceinline__ bool merge_equal_neighbours(Row& row, pack<T, N>& values,
                                                        int stride = 1) {
@@ -56,17 +58,17 @@ __device__ __forceinline__ bool merge_equal_neighbours(Row& row, pack<T, N>& val
   return true;
 }
 
-/// The whole warp calls it. Entries often come in groups, such as the corners of a cell, and then
-/// it is the next group that has the same rows. This is where the first lane's row comes again,
-/// or 1.
+/// Guesses the distance at which rows repeat across lanes. Entries often come in groups, such as
+/// the corners of a cell, and the next group then has the same rows. The guess is the nearest of
+/// lanes 1 to 16 that has lane 0's row, or 1 if none has. The whole warp calls it.
 template <class Row>
 __device__ __forceinline__ int likely_stride(Row row) {
   const unsigned same = __ballot_sync(all_lanes, __shfl_sync(all_lanes, row, 0) == row);
   return max(__ffs(static_cast<int>(same >> 1 & 0xffff)), 1);
 }
 
-/// The whole warp calls it, for each thread's first `count` entries. The first shows whether the
-/// others are worth a try.
+/// Applies merge_equal_neighbours to each of the threads' first `count` entries. If too few of the
+/// first entries repeat, the others are not tried. The whole warp calls it.
 template <class R, class Row, class T, int N, int Items>
 __device__ __forceinline__ void merge_across_warp(Row (&rows)[Items], pack<T, N> (&values)[Items],
                                                   int count = Items) {

@@ -5,7 +5,8 @@
 namespace warpfit::detail {
 namespace {
 
-/// So many that an owner has its usual share, or less where that would leave the device idle.
+/// The segments in a chunk. At the mean length they should add up to `request.usual` places, or to
+/// fewer where chunks of that size would be too few to fill the device.
 std::int64_t segments_in_chunk(const thresholds& card, const segment_list& list,
                                const chunk_request& request, int largest_chunk) {
   if (request.expected < 0) return largest_chunk;

@@ -1,9 +1,9 @@
-// The kernel of the route `chunks`; see chunk_plan.hpp.
+// The kernel of the route `chunks`. plan.hpp explains chunks, owners, pieces and places.
 //
-// An operation is a `Work`, which derives from chunk_work and has
-//   note                                what it keeps for each segment
-//   note_for(segment, shift, fetched)   place p of the job is place shift + p of the input
-//   visit(chunk, job, pass, faults)     called by the whole block
+// An operation plugs in as a `Work`, which derives from chunk_work and has these members:
+//   note                                the type that it keeps in shared memory for each segment
+//   note_for(segment, shift, fetched)   makes a note; the job's place p is the input's shift + p
+//   visit(chunk, job, pass, faults)     processes the job's places; the whole block calls it
 #pragma once
 
 #include <warpfit/parts/balance/chunks/segment_chunk.cuh>
@@ -12,22 +12,24 @@
 
 namespace warpfit::detail {
 
-/// What a Work may replace.
+/// The defaults of a Work. It overrides one by declaring a member of the same name.
 struct chunk_work {
   static constexpr bool is_ordered = false;
   static constexpr int each = 4;  // a thread's segments in a chunk
 
-  /// Blocks on a multiprocessor. With more, registers would spill, which costs traffic to DRAM.
+  /// The blocks that should fit a multiprocessor. Asking for more would spill registers, and spills
+  /// cost traffic to DRAM.
   static constexpr int resident = 4;
 
-  /// The launches over the heavy chunks. The owners' is pass 0.
+  /// The number of launches over the heavy chunks. They follow the owners' launch, which is pass 0.
   static constexpr int passes = 1;
 
-  /// Whether the segments are laid one after another. Then it has room(), in positions, and
-  /// announce().
+  /// Whether the output is the listed segments, one after another. Such a Work also has room(), the
+  /// positions that the output can take, and announce(), which is told where each segment starts.
   static constexpr bool concatenates = false;
 
-  /// Loads that need only the entries' numbers, and so can be in flight beside the offsets.
+  /// Starts the loads that depend only on which entries of the list a thread has, so that they are
+  /// in flight together with the offsets. note_for() receives their values.
   __device__ fragment<char, each> fetch(masked_at /*entries*/,
                                         const fault_reporter& /*faults*/) const {
     return {};
@@ -41,10 +43,12 @@ struct heavy_chunk {
   unsigned owner;
 };
 
-/// One atomic hands out a slot and the pieces' numbers, so those rise along the list.
+/// The list of heavy chunks, which owners add to in pass 0. `head` counts the slots in its high
+/// bits and the pieces in its low bits. One atomic therefore reserves both, so the piece numbers
+/// rise along the list and can be searched.
 struct heavy_list {
   std::uint64_t* head;    // 0 between calls
-  std::uint64_t* chunks;  // each has its owner above its first piece
+  std::uint64_t* chunks;  // the owner in the high bits, the first piece in the low
   std::int64_t* starts;   // in positions, if the segments are concatenated
 
   /// Only bad offsets can overfill the list, and they have been reported.
@@ -65,7 +69,8 @@ struct heavy_list {
     return static_cast<std::int64_t>(word & ((1ULL << chunk_plan::piece_bits) - 1));
   }
 
-  /// The whole block calls it, and each thread looks at one stride of the list.
+  /// Finds the heavy chunk that holds a piece. The whole block calls it. In each round every thread
+  /// probes one slot, which narrows the search by a factor of the block's size.
   __device__ heavy_chunk holder_of(const chunk_plan& plan, std::int64_t piece) const {
     const auto all = static_cast<int>(lesser(slots_in(*head), plan.most_heavy));
     int low = 0;
@@ -84,11 +89,13 @@ struct heavy_list {
 
 inline namespace WARPFIT_ABI {
 
-/// One block's work on one chunk.
+/// One block's work on one chunk: the owner's in pass 0, and later that on some pieces of it.
 template <class Work>
 struct chunk_visit {
   static constexpr int n = Work::each;
-  static constexpr int count_bits = 11;  // below a sum of lengths, of those that are not 0
+  /// One scan adds up two things: the low bits count the segments that are not empty, and the high
+  /// bits sum their lengths.
+  static constexpr int count_bits = 11;
 
   const tile_chain<std::uint64_t>& chain;
   const segment_list& given;
@@ -98,7 +105,8 @@ struct chunk_visit {
   const fault_reporter& faults;
   int pass;
 
-  /// A helper takes `pieces` from `piece` on.
+  /// In pass 0 only `taken.owner` matters. In later passes the block visits `pieces` pieces of the
+  /// heavy chunk, from `piece` on.
   __device__ __forceinline__ void operator()(const heavy_chunk& taken, std::int64_t piece,
                                              int pieces) const {
     __shared__ cub::Uninitialized<segment_chunk<typename Work::note, n>> storage;
@@ -173,7 +181,8 @@ struct chunk_visit {
   }
 
  private:
-  /// The places that an owner visits itself.
+  /// Returns the number of places that the owner visits itself: all of them, or none after it has
+  /// put the chunk on the heavy list.
   __device__ std::int64_t own_or_list(unsigned owner, std::int64_t start,
                                       std::int64_t total) const {
     if (total <= plan.least_own) return total;
@@ -183,9 +192,10 @@ struct chunk_visit {
   }
 };
 
-// A block loads a chunk's segments, scans their lengths, keeps a note for each in shared memory,
-// and visits the places coalesced. In pass 0 its tile is a chunk, and later some pieces of the
-// heavy ones.
+// A block loads the segments of one chunk, scans their lengths, and keeps each one's start and note
+// in shared memory. Neighbouring threads then take neighbouring places, whichever segments those
+// lie in, so accesses are coalesced and short segments leave no lanes idle. In pass 0 a block's
+// tile is one chunk. In later passes it is a few consecutive pieces of the heavy chunks.
 template <class Work>
 __global__ void __launch_bounds__(chunk_threads,
                                   detail::resident_at_most(Work::resident, chunk_threads))
@@ -198,7 +208,8 @@ __global__ void __launch_bounds__(chunk_threads,
   if (pass != 0 && *heavy.head == 0) return;
   const chunk_visit<Work> visit{chain, list, plan, heavy, work, faults, pass};
   const auto take_tile = [&](unsigned tile) {
-    // Of the pieces that are left, which registers have no room for.
+    // The block's next piece, and the end of its pieces. They lie in shared memory because
+    // registers are too scarce to hold them during a visit.
     __shared__ std::int64_t ends[2];
     std::int64_t piece = 0;
     if (pass != 0) {

@@ -1,11 +1,12 @@
-// What gives each place of a block's work its segment and its rank there.
+// How a block finds the segment that holds a place, and the place's rank in that segment.
 #pragma once
 
 #include <warpfit/parts/balance/chunks/plan.hpp>
 
 namespace warpfit::detail {
 
-/// The stretch of one chunk that a block visits. Sizes count places.
+/// The stretch of one chunk that a block visits: all of it, or some of its pieces. Sizes count
+/// places.
 struct chunk_job {
   std::int64_t position;  // at which the chunk starts
   std::int64_t start;     // the same as a place
@@ -18,16 +19,17 @@ struct chunk_job {
 
   __device__ std::int64_t first() const { return start + offset; }
 
-  /// A place in the chunk, counted from the stretch's first. Far ones are cut to fit.
+  /// Converts a place in the chunk to an offset from the stretch's first place. Far places are
+  /// clamped, so that the result fits an int.
   __device__ int relative(std::int64_t place) const {
     constexpr int far = 1 << 29;
     return static_cast<int>(within(lesser(place, total) - offset, -far, far));
   }
 };
 
-/// A chunk's segments in shared memory, without the empty ones. So the next place lies in the same
-/// segment or in the next, and a place less its segment's start is its rank. A `Note` is whatever
-/// the operation keeps for each segment.
+/// A chunk's segments in shared memory. Empty ones are left out, so the place after a given one
+/// lies in the same segment or in the next. A place minus its segment's start is its rank in the
+/// segment. A `Note` is whatever the operation keeps for each segment.
 template <class Note, int Each>
 struct segment_chunk {
   static constexpr int largest_chunk = chunk_threads * Each;
@@ -44,7 +46,8 @@ struct segment_chunk {
     if (threadIdx.x == 0) starts[largest_chunk] = INT32_MAX;
   }
 
-  /// The segment that holds a place. Each step is a load, a comparison and an addition.
+  /// The segment that holds a place, by binary search. The search counts in bytes, so that each
+  /// step is only a load, a comparison and an addition.
   __device__ __forceinline__ int find(int place, int segments) const {
     unsigned bytes = 0;
     const auto step_down = [&](int from, int to) {
@@ -64,8 +67,8 @@ struct segment_chunk {
   }
 };
 
-/// How many elements before this one its cache line starts. Stores that start there leave no sector
-/// half written.
+/// The number of elements between the start of a cache line and `element`. A block that begins its
+/// stores that far back keeps them aligned, and leaves no sector half written.
 template <class T>
 __device__ int items_into_line(const T* element) {
   return static_cast<int>(reinterpret_cast<std::uintptr_t>(element) % 128 / sizeof(T));
