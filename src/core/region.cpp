@@ -47,7 +47,8 @@ runs runs_of(const region& argument) {
 bool overlap(runs a, runs b) {
   if (a.end() <= b.first || b.end() <= a.first) return false;
   if (a.count > b.count) std::swap(a, b);
-  // The two patterns repeat together, so one period of a's runs inside b's extent decides.
+  // The runs of `a` meet those of `b` in a pattern that repeats every `period` runs. So it is
+  // enough to test one period, from where `b` begins.
   const std::int64_t period = b.pitch / std::gcd(a.pitch, b.pitch);
   const std::int64_t start = a.first < b.first ? (b.first - a.first) / a.pitch : 0;
   for (std::int64_t i = start; i < lesser(a.count, start + period + 2); ++i) {

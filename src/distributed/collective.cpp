@@ -95,8 +95,8 @@ collective::collective(distributed::team& team, const char* operation, const std
     refuse<error>(operation, "an earlier exchange of this team failed; abort its communicator");
 }
 
-/// It polls, since a communicator that does not block may still be at work when a call returns, and
-/// a stream whose peer has failed never finishes.
+/// Waits for an exchange by polling, with a timeout. A non-blocking communicator may still be at
+/// work when its call returns, and a stream whose peer has failed never finishes.
 void collective::finish_exchange(ncclResult_t started) const {
   context_state& state = state_of(gpu());
   const auto start = std::chrono::steady_clock::now();

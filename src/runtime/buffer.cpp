@@ -26,7 +26,7 @@ heap_block allocate_shared_with_host(byte_count bytes, memory kind) {
   return {pointer, bytes};
 }
 
-/// A lending allocator sees to the graph's memory itself.
+/// Whether the block comes from a lending allocator, which itself keeps memory alive for a graph.
 bool is_lent(const heap_block& block) { return block.allocator && block.allocator->lends; }
 
 heap_block allocate_with_cuda(context_state& state, byte_count bytes, memory kind) {

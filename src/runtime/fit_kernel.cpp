@@ -23,7 +23,8 @@ struct candidate {
   }
 };
 
-/// Budgets fall by a warp at a time, and below a warp by halves.
+/// The next limit on a block's threads to try. It falls by a warp at a time, and below a warp by
+/// halves.
 std::int64_t next_budget(std::int64_t budget, std::int64_t warp) {
   return budget > warp ? (budget - 1) / warp * warp : budget / 2;
 }
@@ -38,7 +39,8 @@ launch_config fit(gpu_policy gpu, kernel_ref kernel, const extents& domain,
   const launch_dims largest = fit(domain, limits, options);
   if (largest.empty()) return largest;
 
-  // A smaller block is no gain where it leaves a grid that only a striding kernel gets through.
+  // Smaller blocks need a larger grid. The search stops before that grid no longer covers the
+  // domain, if the largest block's grid does.
   const auto covers = [&](const launch_dims& dims) {
     fit_options exact;
     exact.block = dims.block;

@@ -28,12 +28,13 @@ struct trial {
   tune_candidate summary() const { return {choice.path, choice.tiling, median(), taken}; }
 };
 
-/// The likeliest come first, in case the budget ends. Those that the kernel refuses drop out.
+/// The routes and tilings to time. The most promising come first, in case the budget runs out.
+/// Tilings that the kernel refuses are dropped when they are first run.
 std::vector<trial> candidates_around(const tiling& usual,
                                      const std::vector<const detail::route*>& routes,
                                      const device_info& device) {
   std::vector<trial> trials{{{path::automatic}}, {{path::library}}};
-  // The default and library() stand for the first route, and for the library's first.
+  // The two trials above already cover the first route and the first library route.
   bool has_library = false;
   for (const detail::route* way : routes) {
     const bool is_first_library = way->path == path::library && !std::exchange(has_library, true);

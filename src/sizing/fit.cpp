@@ -24,7 +24,8 @@ bool all_within(const axes& a, const axes& most) {
   return a[0] <= most[0] && a[1] <= most[1] && a[2] <= most[2];
 }
 
-/// Gives each axis in turn what it can use, leaving the later ones their `least`.
+/// Sizes a block axis by axis, x first. Each axis gets as many threads as it can use, rounded to
+/// whole warps where possible, while the later axes keep at least their `least`.
 axes fill_axes(const axes& wanted, const axes& least, const launch_limits& limits) {
   const axes most = axes_of(limits.max_block);
   axes block = least;
@@ -41,7 +42,8 @@ axes fill_axes(const axes& wanted, const axes& least, const launch_limits& limit
   return block;
 }
 
-/// Where an x narrower than a warp leaves a broken warp, a few idle threads along x may mend it.
+/// If x is narrower than a warp, the block may end in a partial warp. This then tries padding x
+/// with a few idle threads until the block is whole warps.
 axes choose_block(const axes& wanted, const axes& least, const launch_limits& limits) {
   const axes plain = fill_axes(wanted, least, limits);
   if (all_within(wanted, plain)) return plain;

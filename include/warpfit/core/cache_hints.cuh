@@ -5,9 +5,9 @@
 
 namespace warpfit::detail {
 
-/// One thread asks for a whole stretch of global memory, at no cost in registers. That keeps DRAM
-/// busy for kernels whose blocks spend most of their time on other things than loading. Before
-/// Hopper there is no such instruction, and this does nothing.
+/// Prefetches a whole stretch of global memory into L2 with one instruction of one thread, and no
+/// registers for the data. That keeps DRAM busy in kernels whose blocks spend most of their time
+/// not loading. Before Hopper there is no such instruction, and this does nothing.
 __device__ inline void prefetch_to_l2([[maybe_unused]] const void* first,
                                       [[maybe_unused]] int bytes) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
@@ -20,8 +20,9 @@ __device__ inline void prefetch_to_l2([[maybe_unused]] const void* first,
 #endif
 }
 
-/// The same address of global memory, kept in registers. Short of those, the compiler would work it
-/// out again for each load that has a condition.
+/// Returns the same global address, but hides from the compiler how it was computed, so that it
+/// stays in registers. When registers are scarce, the compiler would otherwise recompute it for
+/// each conditional load.
 template <class T>
 __device__ __forceinline__ T* pinned(T* address) {
   asm("" : "+l"(address));
@@ -42,7 +43,8 @@ __device__ inline void touch(const void* address) {
   asm volatile("prefetch.global.L1 [%0];" : : "l"(__cvta_generic_to_global(address)));
 }
 
-/// A pack that is read once, and so should leave the caches before a table that is read often.
+/// Loads a pack that will not be read again. Where the type allows, it uses the streaming hint, so
+/// that the caches evict it before a table that is read often.
 template <int N, class T>
 __device__ pack<T, N> load_once(const T* pointer) {
   if constexpr (sizeof(T) * N == widest_access && N > 1) {

@@ -49,14 +49,16 @@
   a##b##_##c##d##e##f##g##h##i##j##k##l##m##n##o##p
 #define WARPFIT_JOIN(...) WARPFIT_JOIN_16(__VA_ARGS__, , , , , , , , , , , , , , )
 
-// Keeps a function within its own program or shared library. Each of those has its own CUDA
-// runtime, which knows only its own kernels, so none may be bound to another's copy.
+// Hides a function from other programs and shared libraries. Each of those has its own CUDA
+// runtime, which knows only its own kernels, so the dynamic linker must not bind a call to
+// another's copy of the function.
 #define WARPFIT_LOCAL __attribute__((visibility("hidden")))
 
-// Does the same for a template outside WARPFIT_ABI that is handed a kernel's address.
+// Has the same effect by inlining, for a template outside WARPFIT_ABI that receives a kernel's
+// address.
 #define WARPFIT_IN_CALLER __attribute__((always_inline))
 
-// An exception's type is the same in all of them.
+// Exports an exception's type, so that one shared library can catch what another throws.
 #define WARPFIT_SHARED __attribute__((visibility("default")))
 
 // The inline namespace of every template whose body depends on the compiler, the architecture list,

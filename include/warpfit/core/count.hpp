@@ -35,7 +35,8 @@ constexpr bool fits_in(From value) {
          static_cast<std::uint64_t>(std::numeric_limits<To>::max());
 }
 
-/// An integer of any type as a count from 0 to `limit`.
+/// Converts an integer of any type to a count, and throws argument_error unless it is from 0 to
+/// `limit`.
 template <class Integer>
 constexpr std::int64_t checked_count(const char* operation, const char* argument, Integer value,
                                      std::int64_t limit = largest_count) {

@@ -70,7 +70,7 @@ struct strided {
   strided transposed() const { return {data, columns, rows, column_stride, row_stride}; }
 };
 
-/// For a strided view or a region.
+/// Whether the cells of each row are adjacent. `m` is a strided view or a region.
 template <class Rows>
 WARPFIT_HOST_DEVICE bool has_contiguous_rows(const Rows& m) {
   return m.columns <= 1 || m.column_stride == 1;

@@ -89,7 +89,8 @@ WARPFIT_HOST_DEVICE To from_bits(const From& bits) {
   return value;
 }
 
-/// What a pack travels as. Half and bfloat16 would be copied member by member, two bytes at a time.
+/// The type that a pack is loaded and stored as. Packs of class types, such as half and bfloat16,
+/// go as 32-bit words, because the compiler would copy them member by member.
 template <class T, int N>
 using pack_bits = std::conditional_t<std::is_class_v<T> && (N > 1) && sizeof(T) * N % 4 == 0,
                                      pack<std::uint32_t, (sizeof(T) * N + 3) / 4>, pack<T, N>>;
@@ -123,7 +124,8 @@ WARPFIT_HOST_DEVICE void store_aligned(T* pointer, const pack<T, N>& values) {
   }
 }
 
-/// store_aligned, in one piece even where the element is a struct, if its type can be packed.
+/// Like store_aligned, but a single struct is also written with one store, if its size and
+/// alignment allow.
 template <class T, int N>
 WARPFIT_HOST_DEVICE void store_whole(T* pointer, const pack<T, N>& values) {
   if constexpr (N == 1 && pack_items<T> > 1 && sizeof(T) > 1) {

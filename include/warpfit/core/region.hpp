@@ -28,9 +28,9 @@ struct region {
   std::int64_t column_stride = 1;
   std::int64_t element_bytes = 1;
   std::int64_t alignment = 1;
-  bool is_apart = false;  ///< does not line up with the outputs, so none may lie in its place
+  bool is_apart = false;  ///< an input that no output may overwrite, even in place
 
-  // Of the count of a wf::first: the most that it may be.
+  // For the count of a wf::first: its largest valid value, and whether its type is signed.
   std::int64_t bound = largest_count;
   bool is_signed = true;
 

@@ -10,7 +10,7 @@
 
 namespace warpfit::detail {
 
-/// The arrays of a zip that one launch moves.
+/// The most arrays of a zip that one launch moves.
 inline constexpr int most_columns = 8;
 
 /// The widest word that divides every one of these addresses, sizes and strides.

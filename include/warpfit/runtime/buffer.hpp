@@ -24,7 +24,7 @@ struct release_allocation {
   memory kind = memory::host;
   byte_count bytes = {};
   std::shared_ptr<const scratch_allocator> allocator = {};  // if the memory is a user's
-  unsigned long long lent_in = 0;                           // the capture, if it lent it in one
+  unsigned long long lent_in = 0;  // the capture during which an allocator lent it, or 0
 
   void operator()(void* pointer) const noexcept;
 };

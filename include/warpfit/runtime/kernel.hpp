@@ -24,7 +24,8 @@ struct kernel_ref {
   void* handle;
   kind is = kind::symbol;
 
-  /// Of the CUDA runtime that the symbol is registered with, which may not be the archive's.
+  /// Resolves a symbol in the CUDA runtime that it is registered with. The caller's program or
+  /// shared library may have another runtime than the one that warpfit is linked to.
   decltype(&cudaGetFuncBySymbol) find = nullptr;
 };
 

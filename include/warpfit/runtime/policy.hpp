@@ -28,7 +28,7 @@ gpu_policy policy_of(gpu_policy policy);
 const char* forced_route(const gpu_policy& policy);
 
 // A context stores null for the legacy stream. In a file built with per-thread default streams,
-// null means another, so there both have to be named.
+// null means the per-thread stream, so such a file converts to and from the explicit handles.
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
 WARPFIT_STREAM_ABI inline cudaStream_t stream_to_store(cudaStream_t given) {
   return given == nullptr ? cudaStreamPerThread : given;

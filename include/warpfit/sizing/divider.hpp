@@ -24,7 +24,8 @@ class divider {
 
   divider() = default;
 
-  /// A divisor that is 0, or too large, comes from an empty shape, which divides nothing.
+  /// The divisor is clamped to the valid range. One that is 0 or too large comes only from an empty
+  /// shape, for which nothing is divided.
   explicit divider(std::int64_t divisor)
       : divisor_{static_cast<Signed>(within(divisor, 1, std::numeric_limits<Signed>::max()))} {
     if (divisor_ == 1) return;

@@ -58,7 +58,7 @@ WARPFIT_HOST_DEVICE inline index_range grid_stride_range(index_range::count n, t
   return {at.block * at.threads + at.thread, at_least_zero(n), at.blocks * at.threads};
 }
 
-/// Shares are whole multiples of the block, which keeps a warp's accesses aligned.
+/// Each block's share is a multiple of the block's size, which keeps a warp's accesses aligned.
 WARPFIT_HOST_DEVICE inline index_range block_stride_range(index_range::count n, thread_place at) {
   const auto total = at_least_zero(n);
   const auto everyone = at.blocks * at.threads;

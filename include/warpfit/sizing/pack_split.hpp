@@ -6,7 +6,8 @@
 
 namespace warpfit::detail {
 
-/// A range split into a head, whole packs, and a tail. Head and tail are its edge.
+/// A range split into an unaligned head, whole packs, and a tail. The head and the tail together
+/// are called its edge.
 struct pack_split {
   std::int64_t size;
   std::int64_t head;

@@ -6,8 +6,8 @@
 
 namespace warpfit::detail {
 
-/// A block as `teams` of `lanes` threads, which lie across the cells of a row. A row that is wider
-/// than a team may be is cut into equal strips.
+/// A block divided into `teams` of `lanes` threads. The threads of a team take neighbouring cells
+/// of one row. A row that is wider than the largest team is cut into equal strips.
 struct team_shape {
   int lanes;
   int teams;

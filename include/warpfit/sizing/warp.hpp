@@ -30,8 +30,9 @@ WARPFIT_HOST_DEVICE constexpr int resident_at_most(int blocks, [[maybe_unused]] 
 __device__ inline int lane_in_warp() { return static_cast<int>(threadIdx.x % warp_lanes); }
 __device__ inline int warp_in_block() { return static_cast<int>(threadIdx.x / warp_lanes); }
 
-/// threadIdx.x, read afresh. In a loop over tiles, which mostly runs once, the compiler would work
-/// out beforehand all that depends on it alone, and then spill that.
+/// threadIdx.x, read in a way that the compiler cannot hoist. It would otherwise compute everything
+/// that depends only on the thread's index before a loop over tiles, and then spill those values,
+/// although the loop mostly runs once.
 __device__ inline int own_thread() {
   int thread = 0;
   asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));

@@ -29,8 +29,9 @@ std::string context_state::origin_of(const fault_mailbox& seen) const {
   return concat(" (call ", number(seen.call), " of ", number(calls), " on this context)");
 }
 
-// The failing kernel may still be running, and find a lower position. Waiting for it makes the
-// error the same as synchronize() would throw.
+// If a fault has arrived, this waits for the stream before it throws. The failing kernel may still
+// be running and find a lower position, and the error should be the one that synchronize() would
+// throw.
 void context_state::begin_operation() {
   pending_checks.clear();
   calls = (calls + calls_of_an_operation - 1) / calls_of_an_operation * calls_of_an_operation;
@@ -46,9 +47,10 @@ void context_state::throw_any_fault(const char* more) {
   const std::optional<fault_mailbox> seen = arrived_fault();
   if (!seen || !capture_of(queue()).runs_at_once()) return;  // a capture cannot clear the log
 
-  // Kernels that are still running publish under the old epoch, which is ignored from here on. A
-  // replay on another stream may claim the log as soon as it is clear, so the epoch is raised
-  // first. It may also hold the lock, so that is left alone.
+  // Clear the log. Kernels that are still running publish under the old epoch, which is ignored
+  // from here on. A graph that is replayed on another stream may claim the log as soon as it is
+  // clear, so the epoch is raised first. Such a replay may also hold the lock, so the lock is not
+  // cleared.
   const auto set = [&](void* field, int value, std::size_t bytes) {
     check_cuda(cudaMemsetAsync(field, value, bytes, queue()), "context", "cudaMemsetAsync");
   };

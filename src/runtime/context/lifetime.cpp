@@ -19,8 +19,9 @@ class ending_state {
 
   bool has_graphs() const { return state_->storage.has_graphs(); }
 
-  /// Frees all that no graph uses, and if that is everything, the state itself. It is leaked if
-  /// freeing would wait for ever, or if cudaDeviceReset has made its handles those of others.
+  /// Frees all that no graph uses, and the state itself if no graph is left. Returns false if it
+  /// has to be called again later. The state is leaked on purpose if freeing would wait for ever,
+  /// or if cudaDeviceReset has invalidated its handles, which may now name other objects.
   bool try_to_end() const noexcept {  // NOLINT(bugprone-exception-escape): the driver is known
     unsigned long long id = 0;
     if (driver().context_id(owner_, &id) != CUDA_SUCCESS || id != owner_id_) return true;
@@ -42,11 +43,12 @@ class ending_state {
   unsigned long long owner_id_ = 0;
 };
 
-/// The states of contexts that their graphs have outlived. CUDA forbids its own calls where it says
-/// that a graph is gone, so they are looked at whenever a context begins or ends.
+/// The states of destroyed contexts whose graphs still exist. The callback that reports a graph's
+/// end may not call CUDA, so it cannot free them. They are checked instead whenever a context is
+/// created or destroyed.
 class outlived_states {
  public:
-  /// It is never destroyed, since a context may be a static object too.
+  /// The list is never destroyed, because a static context could outlive it.
   static outlived_states& all() {
     static auto* const states = new outlived_states;
     return *states;

@@ -25,7 +25,7 @@ struct device_block {
 
 inline constexpr int memo_count = 64;
 
-/// What kernels tell the host without its waiting.
+/// Pinned memory that kernels write and the host reads without waiting for the stream.
 struct pinned_block {
   fault_mailbox faults;
   unsigned long long verdict;       // see verdict_slot
@@ -84,8 +84,8 @@ struct context_state : std::enable_shared_from_this<context_state> {
   /// Frees the retired buffers whose graphs are gone. The stream must not be being captured.
   void free_retired();
 
-  /// Says that the work queued so far waits for something that may never come. Until it has ended,
-  /// what could only be freed by waiting is leaked.
+  /// Records that the work queued so far may never finish, as after a failed exchange between
+  /// ranks. Until it does finish, memory that could only be freed by waiting is leaked.
   void mark_stuck() noexcept;
   bool is_stuck() const noexcept {
     return stuck_ && cudaEventQuery(stuck_.get()) == cudaErrorNotReady;
@@ -100,7 +100,8 @@ struct context_state : std::enable_shared_from_this<context_state> {
   owned<pinned_block, cudaFreeHost> mailbox;
   unsigned char fault_epoch = 0;
 
-  /// The number of the latest gpu_call. Those of the n-th operation follow (n - 1) times this many.
+  /// `calls` numbers the latest gpu_call. Each operation starts at the next multiple of
+  /// calls_of_an_operation, so a call's number also tells which operation it belongs to.
   static constexpr unsigned long long calls_of_an_operation = 1 << 20;
   unsigned long long calls = 0;
 
@@ -130,7 +131,8 @@ struct context_state : std::enable_shared_from_this<context_state> {
   unsigned printed_sequence_ = 0;
 };
 
-/// When its last owner is gone, what its living graphs need stays until they are gone too.
+/// Creates a context's state. If graphs outlive the state's last owner, the memory that they use is
+/// kept until they are destroyed too.
 std::shared_ptr<context_state> make_context_state(cudaStream_t stream);
 
 }  // namespace warpfit::detail

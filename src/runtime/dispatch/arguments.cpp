@@ -16,7 +16,8 @@ cudaPointerAttributes attributes_of(const void* pointer) {
   return attributes;
 }
 
-/// Of a pointer that CUDA does not know, or where it has not been started, `type` is 0.
+/// What the driver knows about a pointer. `type` is 0 if it does not know the pointer, or if CUDA
+/// has not been started.
 struct known_memory {
   unsigned type = 0;
   int ordinal = -1;
@@ -32,7 +33,8 @@ struct known_memory {
   }
 };
 
-/// The usual case, which the driver answers faster than the runtime's full query.
+/// Whether the pointer is memory of this device. That is the usual case, and the driver answers it
+/// faster than the runtime's full query.
 bool lies_on(const device_info& device, const void* pointer) {
   const known_memory found{pointer};
   return found.type == CU_MEMORYTYPE_DEVICE && found.ordinal == device.ordinal;

@@ -47,7 +47,7 @@ class nsight_range {
                    code};
 }
 
-/// One call's way through its routes.
+/// Tries one call's routes in order, until one of them runs.
 class dispatcher {
  public:
   dispatcher(gpu_policy policy, const erased_call& call)

@@ -84,9 +84,9 @@ const std::byte* gpu_call::source_of_copy(span<const std::byte> in, const std::b
   return source;
 }
 
-// The function is looked up at each launch, since the shared library that held it may have been
-// unloaded. The library's own configurations are known to be right, so only a caller's tiling gets
-// the checks of wf::launch beforehand. They also explain a launch that has failed.
+// The function is looked up at each launch, because the shared library that held it may have been
+// unloaded. warpfit's own configurations are known to be valid, so the checks of wf::launch run
+// beforehand only for a caller's tiling. They also run after a failed launch, to explain it.
 void gpu_call::launch_own(kernel_ref kernel, const launch_config& config, void** arguments) {
   const bool may_overlap = std::exchange(overlaps_, false);
   if (config.empty()) return;

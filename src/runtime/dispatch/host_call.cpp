@@ -19,8 +19,9 @@
 namespace warpfit::detail {
 namespace {
 
-// OpenMP's threads do not survive a fork, and GNU's runtime waits for them all the same. The
-// program's own loops may have started them, so the handler is there from the start.
+// OpenMP's threads do not survive a fork, but GNU's runtime would still wait for them, so a forked
+// child runs its loops serially. The program's own loops may have started those threads, so the
+// handler is registered at startup rather than on first use.
 bool is_forked_child = false;
 [[maybe_unused]] const int fork_handler =
     pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });

@@ -67,7 +67,8 @@ std::string loaded_kernel::shared_problem(byte_count dynamic) const {
                 " of static shared memory; the device allows ", device_->shared_per_block);
 }
 
-// The limit is only ever set to its highest value, so no thread can lower it under another.
+// The limit is only ever set to its highest value, so one host thread can never lower it while
+// another is about to launch.
 void loaded_kernel::allow_shared(byte_count dynamic) const {
   constexpr auto limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
   if (dynamic.value() == 0 || dynamic.value() <= attribute(limit)) return;

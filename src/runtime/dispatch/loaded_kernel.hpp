@@ -51,7 +51,8 @@ class loaded_kernel {
   CUfunction function_ = nullptr;
 };
 
-/// With `overlaps`, it may start before the kernel before it has ended.
+/// Launches through the driver. With `overlaps`, the kernel may start before the previous one on
+/// the stream has ended.
 CUresult try_launch(CUfunction function, const launch_config& config, cudaStream_t stream,
                     void** arguments, bool overlaps);
 

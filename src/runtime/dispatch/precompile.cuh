@@ -37,8 +37,9 @@ constexpr auto archive_part(type_list<Entry, Rest...> /*list*/) {
   }
 }
 
-/// An explicit instantiation of this puts calls into the archive, by taking their addresses: those
-/// in CallsOf<Entry>::type, for every Parts-th entry of the list from Part on.
+/// An explicit instantiation of this puts calls into the archive, by taking their addresses. For
+/// each Entry of the list, CallsOf<Entry>::type lists the calls. Only entries Part, Part + Parts,
+/// and so on are taken, so that several files can share a long list.
 template <template <class> class CallsOf, class List, int Part = 0, int Parts = 1>
 const void* keep_in_archive() {
   static const auto kept = archive_part<CallsOf, Part, Parts>(List{});

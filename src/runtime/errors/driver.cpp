@@ -10,7 +10,7 @@
 namespace warpfit::detail {
 namespace {
 
-/// Null unless something else has loaded it.
+/// The driver's library, or null if the process has not loaded it. This never loads it.
 void* driver_library() { return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD); }
 
 /// How many libraries the process has ever loaded.
@@ -63,8 +63,8 @@ const driver_functions& driver() {
   return functions;
 }
 
-// A search that fails looks through the disk, so it is repeated only after another library has
-// come.
+// A failed dlopen searches the disk, which is slow. So it is repeated only after the process has
+// loaded another library.
 bool is_driver_loaded() {
   thread_local bool is_loaded = false;
   thread_local unsigned long long searched_at = 0;

@@ -4,8 +4,9 @@
 
 namespace warpfit::detail {
 
-// A failure here shows in the calls that follow, which report it with their own names. A context
-// exists before any guard does, so the driver's functions can be fetched.
+// Errors are ignored here, because the CUDA calls that follow fail too, and report under their
+// operation's name. driver() cannot throw, since a context has fetched its functions before any
+// guard exists.
 device_guard::device_guard(int device) noexcept {  // NOLINT(bugprone-exception-escape)
   int current = 0;
   if (cudaGetDevice(&current) != cudaSuccess) return;

@@ -17,13 +17,15 @@ struct capture_state {
   bool runs_at_once() const { return is_usable && !is_active(); }
 };
 
-/// A stream that is broken is not being captured; the next call on it says what is wrong.
+/// A stream that cannot be queried counts as not being captured. The next call on it reports what
+/// is wrong.
 capture_state capture_of(cudaStream_t stream) noexcept;
 
-/// Knows whether any graph that uses some memory still exists, instantiated or not.
+/// Tracks whether any graph that uses some memory still exists, as a graph or as an executable.
+/// Each such graph holds a reference to the pin's token, through a CUDA user object.
 class graph_pin {
  public:
-  /// Nothing happens unless the capture is active.
+  /// Makes the capture's graph hold the pin. It does nothing unless the capture is active.
   cudaError_t add(const capture_state& capture);
 
   bool is_held() const { return token_.use_count() > 1; }

@@ -36,7 +36,8 @@ graph_memory* context_memory::serve(const char* operation, cudaStream_t stream) 
   return graph_ = &graphs_.emplace_back(std::move(added));
 }
 
-/// It is zeroed and ready when this returns, so it is ordinary memory in every replay.
+/// Allocates zeroed memory on the side stream, and waits for it. The allocation is thus not
+/// captured, and every replay of the graph sees the same ordinary memory.
 heap_block context_memory::allocate_for_graph(const char* operation, byte_count bytes) {
   const relaxed_capture relaxed;
   heap_block block = heap.allocate_workspace(operation, bytes, side_stream());
@@ -68,8 +69,8 @@ std::byte* context_memory::take(const char* operation, unsigned long long call, 
   return blocks().take(call, bytes);
 }
 
-// The new block replaces the context's idle ones. That holds for a graph too, so that a warm-up
-// and a capture do not take the memory twice.
+// Adds a block of scratch, and frees the context's idle blocks to make up for it. That holds for a
+// graph's block too, so that a warm-up call and its capture do not hold the memory twice.
 void context_memory::grow(const char* operation, unsigned long long call, byte_count bytes) {
   const auto exhausted = [&](const auto&... why) {
     refuse<scratch_exhausted>(operation, "this route needs ", bytes, " of scratch, ", why...);
@@ -84,8 +85,9 @@ void context_memory::grow(const char* operation, unsigned long long call, byte_c
               in_use());
   }
 
-  // A graph's memory is allocated at once, so that it is ordinary memory in every replay. The idle
-  // blocks may be in use by calls from before the capture, and only the limit is worth a wait.
+  // A graph's memory is allocated on the side stream, outside the capture, so that every replay
+  // sees ordinary memory. Calls from before the capture may still be using the idle blocks, and
+  // freeing those would wait for them. That wait is accepted only to stay under the limit.
   const byte_count before = scratch_bytes();
   cudaStream_t stream = goes_to_graph() ? side_stream() : stream_;
   if (!goes_to_graph() || is_over_limit(scratch_bytes()) ||
@@ -190,8 +192,8 @@ bool context_memory::has_graphs() {
   return std::any_of(graphs_.begin(), graphs_.end(), lives) || retired.are_any_in_graphs();
 }
 
-/// After an allocation on `stream` has failed. False if nothing has been given back, here or since
-/// the scratch was `scratch_before`.
+/// Frees what it can after an allocation on `stream` has failed. Returns whether another try is
+/// worthwhile: something was freed here, or the scratch has shrunk from `scratch_before`.
 bool context_memory::make_room(unsigned long long call, cudaStream_t stream,
                                byte_count scratch_before) {
   using when = retired_buffers::when;

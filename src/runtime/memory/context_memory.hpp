@@ -17,17 +17,19 @@
 
 namespace warpfit::detail {
 
-/// The context's device must be current for all of its members.
+/// Every member function needs the context's device to be current.
 class context_memory {
  public:
   static constexpr int zeroed_count = 8192;
 
   explicit context_memory(int ordinal);
 
-  /// Says where the calls from now on go. It returns their graph, or null outside a capture.
+  /// Directs the calls that follow to the memory of the stream's capture, or outside a capture to
+  /// the context's own. Returns the graph's memory, or null.
   graph_memory* serve(const char* operation, cudaStream_t stream);
 
-  /// For those calls: fixed_workspace_bytes of garbage, and zeroed_count words that are 0.
+  /// The fixed memory of those calls: fixed_workspace_bytes that are uninitialised, and
+  /// zeroed_count words that are 0.
   std::byte* workspace(const char* operation);
   std::uint64_t* zeroed_words(const char* operation);
 
@@ -54,8 +56,8 @@ class context_memory {
   /// Frees all that no graph and no buffer needs.
   void release(cudaStream_t stream);
 
-  /// When the context ends. It waits for the device, and is false if that has failed. Afterwards
-  /// only the memory of living graphs is left, and none of a user's allocator.
+  /// Called when the context ends. It waits for the device, and returns false if that fails.
+  /// Afterwards only the memory of living graphs is left, and none from a user's allocator.
   bool close() noexcept;
 
   /// Whether CUDA still has a graph that uses the context.

@@ -13,8 +13,9 @@
 namespace warpfit::detail {
 namespace {
 
-// A trip through the pool costs about 3 microseconds, which is a fifth of the time to fill 16 MiB.
-// So a few blocks of up to twice that size skip it.
+// Allocating from the pool and freeing costs about 3 microseconds, which is a fifth of the time to
+// fill 16 MiB. So the heap keeps a few freed blocks of up to twice that size, and reuses them
+// itself.
 constexpr byte_count largest_recycled{32 << 20};
 constexpr std::size_t most_recycled = 8;
 
@@ -32,9 +33,10 @@ heap_block from_cuda(const char* operation, byte_count bytes, cudaMemPool_t pool
   return {reinterpret_cast<void*>(address), bytes};  // NOLINT(performance-no-int-to-ptr)
 }
 
-/// A pool takes a tenth of a second to find that the device is full, which a call with a route that
-/// needs less would pay every time. So where memory looks short, the driver is asked first. It
-/// answers quickly, and counts what other pools can spare.
+/// Whether an allocation from the pool is worth trying. A pool takes a tenth of a second to find
+/// that the device is full, and a call that then falls back to a leaner route would pay that every
+/// time. So where memory looks short, this makes a trial allocation from the driver, which fails
+/// quickly and can draw on what other pools have spare.
 bool may_fit(const char* operation, byte_count bytes, cudaMemPool_t pool) {
   std::size_t available = 0;
   std::size_t total = 0;
@@ -56,7 +58,8 @@ device_heap::device_heap(int ordinal) : ordinal_{ordinal} {
   recycled_.reserve(most_recycled + 1);
 }
 
-// The context keeps its scratch itself, so that comes from the device's usual pool.
+// The context caches its scratch itself, so scratch comes from the device's current pool and not
+// from buffer_pool.
 heap_block device_heap::allocate_workspace(const char* operation, byte_count bytes,
                                            cudaStream_t stream) const {
   cudaMemPool_t pool = nullptr;

@@ -29,7 +29,8 @@ class device_heap {
   heap_block allocate_scratch(const char* operation, byte_count bytes, cudaStream_t stream) const;
   heap_block allocate_buffer(byte_count bytes, cudaStream_t stream) const;
 
-  /// From CUDA, whatever the allocator: what takes the place of a context's fixed workspace.
+  /// Allocates from CUDA even if the user has set an allocator. A graph gets its fixed workspace
+  /// this way.
   heap_block allocate_workspace(const char* operation, byte_count bytes, cudaStream_t stream) const;
 
   void free(const heap_block& block, cudaStream_t stream) const noexcept;

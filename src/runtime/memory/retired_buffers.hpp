@@ -1,5 +1,5 @@
-// Buffers that were made or destroyed during a capture. CUDA frees no ordinary memory there, and
-// the graph may use it at any time, so it is kept until the graph is gone.
+// Buffers that were made or destroyed during a capture. Ordinary memory cannot be freed during a
+// capture, and the graph may use it in any replay, so it is kept until the graph is gone.
 #pragma once
 
 #include <algorithm>
@@ -16,18 +16,19 @@ namespace warpfit::detail {
 /// Buffers may be destroyed on any thread.
 class retired_buffers {
  public:
-  /// Memory that has just been allocated under this capture.
+  /// Tracks memory that has just been allocated during this capture.
   void adopt(const heap_block& block, memory kind, const capture_state& capture) {
     keep({block, kind, capture.id, true}, capture);
   }
 
-  /// Older memory, whose buffer was destroyed under this capture.
+  /// Takes over memory from before this capture, whose buffer was destroyed during it.
   void add(const heap_block& block, memory kind, const capture_state& capture) {
     keep({block, kind}, capture);
   }
 
-  /// Device memory of this size that the same capture made and has finished with, if any. Older
-  /// memory will not do, since every replay may read what it holds.
+  /// Returns a device block of this size that was allocated during this capture and whose buffer is
+  /// gone, or an empty one. Memory from before the capture is never reused, because every replay
+  /// may read its contents.
   heap_block reuse(byte_count bytes, const capture_state& capture) {
     const std::lock_guard lock{mutex_};
     for (entry& e : all_) {

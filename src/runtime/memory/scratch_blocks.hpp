@@ -16,7 +16,7 @@ class scratch_blocks {
 
   void add(heap_block memory) { blocks_.push_back({std::move(memory)}); }
 
-  /// From the smallest block that has room, or null.
+  /// Returns `bytes` of the smallest block that has room for them, or null if none has.
   std::byte* take(unsigned long long call, byte_count bytes) {
     block* best = nullptr;
     for (block& b : blocks_) {

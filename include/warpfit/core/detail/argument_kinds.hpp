@@ -47,7 +47,7 @@ template <class T>
 inline constexpr bool is_range<T, std::void_t<element_of<T>, decltype(std::declval<T&>().size())>> =
     true;
 
-// Each of these kinds specialises its own.
+// The header that defines each of these kinds specialises its trait.
 template <class T>
 inline constexpr bool is_zip = false;
 template <class T>
@@ -55,11 +55,11 @@ inline constexpr bool is_mdspan = false;
 template <class T>
 inline constexpr bool is_view = false;
 
-/// For a matrix, and a view of one.
+/// True for a matrix, and for a view whose elements are rows.
 template <class T>
 inline constexpr bool has_rows = is_mdspan<T>;
 
-/// For a view, and a zip with one.
+/// True for a view, and for a zip that contains one.
 template <class T>
 inline constexpr bool has_view = is_view<T>;
 
@@ -70,7 +70,8 @@ inline constexpr bool is_tag = is_one_of<R, sum, minimum, maximum, mean, argmin,
 template <class R>
 using identity_t = std::decay_t<decltype(std::declval<const R&>().identity())>;
 
-/// What a view or a zip becomes after a mistake in its own arguments. It causes no second message.
+/// The type that a view or a zip gets after a mistake in its own arguments. An operation that
+/// receives it reports nothing, so the user sees only the first message.
 struct refused {
   template <class... Ts>
   refused(const Ts&... /*anything*/) {}  // NOLINT(google-explicit-constructor)
@@ -171,7 +172,8 @@ namespace argument {
     }                                                                                             \
   };
 
-// What to say of a view where none is taken. Offsets and orders that are inputs always take one.
+// The end of the message for a view in a place that takes none. `offsets` and `order` take a view
+// wherever they are inputs, so for them that place is always an output.
 #define WARPFIT_READ "must lie in memory; store the view with wf::copy first"
 #define WARPFIT_WRITTEN \
   "is an output, and a view cannot be written; pass a wf::buffer or a wf::span"
@@ -220,7 +222,7 @@ struct reducer {
 
 }  // namespace argument
 
-/// It looks no further than the first mistake.
+/// Whether every argument is of a kind that it may be. Only the first mistake is reported.
 template <class First, class... Rest>
 constexpr bool are_accepted() {
   if constexpr (First::found != mistake::none) {

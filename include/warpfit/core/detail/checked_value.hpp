@@ -1,4 +1,4 @@
-// A caller's scalar, as an element of an array.
+// Converting a caller's scalar, such as a fill value, to the element type of an array.
 #pragma once
 
 #include <cmath>
@@ -10,7 +10,8 @@
 
 namespace warpfit::detail {
 
-/// An integer type must hold the number exactly. A floating type may round it, but not to infinity.
+/// Whether To can hold the value. An integer type must hold it exactly. A floating type may round
+/// it, but not to infinity.
 template <class To, class From>
 bool holds(From value) {
   if constexpr (!std::is_integral_v<To>) {

@@ -8,7 +8,8 @@
 
 namespace warpfit::detail {
 
-/// The least of a few integers in memory, or none at all.
+/// Up to four integers in memory, the least of which limits a call's size. Without any, it limits
+/// nothing.
 class late_count {
  public:
   static constexpr int most = 4;
@@ -22,7 +23,7 @@ class late_count {
 
   WARPFIT_HOST_DEVICE bool is_set() const { return counts_[0] != nullptr; }
 
-  /// How many of `bound` items count.
+  /// Reads the counts, and returns how many of `bound` items are to be processed.
   WARPFIT_HOST_DEVICE std::int64_t cut(std::int64_t bound) const {
     if (!is_set()) return bound;
     auto entries = static_cast<std::uint64_t>(lesser(bound, entries_));
@@ -34,7 +35,8 @@ class late_count {
     return lesser(static_cast<std::int64_t>(entries) * each_ + extra_, bound);
   }
 
-  /// The count for an array with `each` items for each of up to `entries`, and `extra` more.
+  /// The same count for a related array, which has `each` items for each of up to `entries`
+  /// entries, and `extra` more. Offsets, for example, have one item for each segment and one more.
   late_count of_items(std::int64_t entries, std::int64_t each, int extra = 0) const {
     late_count items = *this;
     items.entries_ = lesser(entries_, entries);

@@ -17,7 +17,8 @@ using plus_t = decltype(std::declval<T>() + std::declval<T>());
 template <class R>
 inline constexpr bool is_adding_tag = is_one_of<R, sum, mean>;
 
-/// A type that is no number is added in the output's type, and is never compared.
+/// Whether R can reduce Values into an Out. A sum or mean takes any type that converts to the
+/// output's and has operator+ there. The reducers that compare take only numbers.
 template <class R, class Value, class Out>
 constexpr bool can_reduce() {
   if constexpr (is_adding_tag<R>) {

@@ -25,7 +25,8 @@ class collective {
   std::vector<std::int64_t> together(const std::function<void()>& step,
                                      std::int64_t size = 0) const;
 
-  /// `all` has a part of `bytes` for each rank, of which this rank's is filled. It waits.
+  /// `all` has a part of `bytes` for each rank, and this rank's part must be filled. The call fills
+  /// the others, and waits until they have arrived.
   void all_gather(void* all, byte_count bytes) const;
 
   /// Sends rows from_starts[r] up to from_starts[r + 1] to each rank r, and receives likewise.

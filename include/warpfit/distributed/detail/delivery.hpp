@@ -28,7 +28,8 @@ struct delivery {
   }
 };
 
-/// `check` is the call's own check of its arguments. A bad index on any rank throws on all.
+/// Sends each index to the rank that owns its row. `check` runs first, to check the operation's
+/// arguments. A bad index on any rank throws on all ranks.
 delivery deliver_indices(const collective& call, const std::function<void()>& check,
                          const integer_array& indices, bounds_mode mode, std::int64_t shard_rows,
                          byte_count row_bytes);

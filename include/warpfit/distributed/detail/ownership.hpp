@@ -9,14 +9,15 @@
 
 namespace warpfit::detail {
 
-/// 0, and the running totals: where each rank's part starts, and after the last the whole.
+/// The exclusive sums of the sizes, followed by their total: where each rank's part starts.
 inline std::vector<std::int64_t> starts_of(const std::vector<std::int64_t>& sizes) {
   std::vector<std::int64_t> starts(sizes.size() + 1);
   std::partial_sum(sizes.begin(), sizes.end(), starts.begin() + 1);
   return starts;
 }
 
-/// The last rank that starts at or before the row, which passes over empty shards.
+/// The rank that owns a row. It is the last that starts at or before the row, so it is never one
+/// with an empty shard.
 WARPFIT_HOST_DEVICE inline int owner_of(span<const std::int64_t> starts, std::int64_t row) {
   int low = 0;
   for (int high = static_cast<int>(starts.size()) - 1; high - low > 1;) {

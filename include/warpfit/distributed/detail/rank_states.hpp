@@ -10,7 +10,8 @@
 
 namespace warpfit::detail {
 
-/// A reducer for one shard: its indices are global, and it stops short of finishing.
+/// Adapts a reducer to one shard. It passes global indices to take(), and its finish() returns the
+/// raw state, so that the ranks' states can still be merged.
 template <class R>
 struct shard_reducer {
   static constexpr bool commutes = detail::commutes<R>;

@@ -12,7 +12,7 @@ namespace warpfit::detail {
 template <class T, class Tag, class Out = T>
 struct reduction {};
 
-/// In every reducing operation, and the sums in dot too.
+/// The reductions that are precompiled for every reducing operation. The sums also serve dot.
 // clang-format off
 using stock_reductions = type_list<
     reduction<float, sum>, reduction<double, sum>, reduction<std::int32_t, sum>,
@@ -22,13 +22,14 @@ using stock_reductions = type_list<
     reduction<float, maximum>, reduction<double, maximum>, reduction<std::int32_t, maximum>,
     reduction<std::int64_t, maximum>>;
 
-/// In gather_reduce, with weights in float or in the table's type, and in scatter_reduce.
+/// Precompiled for scatter_reduce, and for gather_reduce with weights in float or in the table's
+/// type.
 using stock_bags = type_list<
     reduction<__nv_bfloat16, sum>, reduction<__nv_bfloat16, sum, float>, reduction<__half, sum, float>,
     reduction<__half, sum>>;
 // clang-format on
 
-/// In scale, add, triad and nstream.
+/// The types that are precompiled for scale, add, triad and nstream.
 using stock_streams = type_list<float, double>;
 
 /// A family specialises this for its calls, from the lists above.

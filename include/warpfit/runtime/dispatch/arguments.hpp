@@ -8,7 +8,8 @@
 
 namespace warpfit::detail {
 
-/// check_layout, that the policy can reach every region, and that no count is above its bound.
+/// Runs check_layout, and checks that the policy can reach every region and that no count of a
+/// wf::first exceeds its bound. On a GPU, the counts are checked later, by a kernel.
 void check_arguments(gpu_policy policy, const char* operation, span<const region> regions);
 void check_arguments(host_policy policy, const char* operation, span<const region> regions);
 

@@ -10,7 +10,8 @@ inline namespace WARPFIT_ABI {
 
 inline constexpr int item_threads = 256;
 
-// A thread takes two items, a block's width apart.
+// A grid-stride loop. In each step a thread takes two items, a block's width apart, so a warp's
+// items are consecutive.
 template <class F>
 __global__ void __launch_bounds__(item_threads)
     each_item_kernel(std::int64_t bound, const __grid_constant__ late_count count,

@@ -27,7 +27,7 @@ struct tiled_launch {
   tile_schedule schedule;
 };
 
-/// See launch_in_slices.
+/// The work of launch_in_slices: tiles along the grid's x axis, and strips of columns along y.
 struct tile_plane {
   std::int64_t tiles;
   std::int64_t strips;
@@ -48,12 +48,13 @@ inline int items_to_fill(const device_info& device, std::int64_t size, int usual
   return static_cast<int>(within(size / (resident_threads(device) / 4), 1, usual));
 }
 
-/// The blocks of a kernel that may find nothing to do: few enough to leave quickly.
+/// A grid of four waves, for a kernel that may find nothing to do. So few blocks exit quickly.
 inline std::int64_t few_waves(const device_info& device, int block_threads) {
   return 4 * resident_threads(device) / block_threads;
 }
 
-/// That many for a kernel whose size is cut on the device, so that its time follows the count.
+/// The cap on a grid. With a count on the device it is a few waves, so that the kernel's time
+/// follows the count and not its bound.
 inline std::int64_t most_blocks(const device_info& device, const late_count& count, int threads) {
   return count.is_set() ? few_waves(device, threads) : largest_count;
 }
@@ -86,8 +87,9 @@ class gpu_call {
 
   void check(cudaError_t code, const char* step) const { check_cuda(code, operation_, step); }
 
-  /// One pointer for each request, to memory that holds garbage and is the call's own until it
-  /// ends. Throws scratch_exhausted, so ask before anything is written to the caller's memory.
+  /// Returns a pointer for each request, to uninitialised memory that is the call's own until it
+  /// ends. It may throw scratch_exhausted, so ask before anything is written to the caller's
+  /// memory.
   template <class... Ts>
   std::tuple<Ts*...> scratch(room_for<Ts>... requests) {
     const auto padded = [](byte_count bytes) {
@@ -102,16 +104,16 @@ class gpu_call {
   /// Keeps the scratch taken so far from the context's later calls, until release_kept_scratch.
   void keep_scratch();
 
-  /// A copy of host values in the scratch. They travel as kernel arguments, so a graph keeps its
-  /// own.
+  /// Copies host values into scratch. They travel as kernel arguments, so a captured graph keeps
+  /// its own copy of them.
   const std::byte* upload(span<const std::byte> values);
 
-  /// What a copy from `in` to `out` is to read. That is `in`, except that a graph reads its own
-  /// snapshot of pageable memory.
+  /// The address that a copy from `in` to `out` should read. That is `in`, except during a capture,
+  /// where pageable memory is replaced by a snapshot that the graph owns.
   const std::byte* source_of_copy(span<const std::byte> in, const std::byte* out);
 
-  /// Like scratch(): words that are 0, and that the call must leave at 0. The first few thousand
-  /// cost nothing to clear.
+  /// Like scratch(), but the words are 0, and the call's kernels must leave them at 0. Thanks to
+  /// that rule the first few thousand need no memset.
   std::uint64_t* zeroed_words(std::int64_t count);
 
   /// The policy's tiling, completed from the defaults; it becomes the one that the call reports.
@@ -133,8 +135,8 @@ class gpu_call {
   /// Says that another route does the work.
   void hand_to(const route& way);
 
-  /// Says that a kernel will choose. If it posts the second route, the call reports that route's
-  /// as_main launch.
+  /// Records that a kernel will choose between two routes, and returns where it posts its choice.
+  /// If it chooses the second, last_call() reports the launch that was passed to as_main().
   verdict_slot let_device_choose(const route& first, const route& second);
 
   /// Says that an earlier call's sample chose this route.
@@ -206,7 +208,8 @@ class gpu_call {
   bool overlaps_ = false;
 };
 
-/// Pairs of these may nest, and each gpu_call is one. The outermost ends the operation's scratch.
+/// These two bracket an operation's use of scratch. Pairs may nest, and every gpu_call makes one.
+/// The scratch is free for other operations when the outermost pair ends.
 void start_keeping_scratch(gpu_policy policy) noexcept;
 void release_kept_scratch(gpu_policy policy) noexcept;
 
@@ -214,8 +217,8 @@ void release_kept_scratch(gpu_policy policy) noexcept;
 void run_ahead(gpu_policy policy, const char* operation,
                const std::function<void(gpu_call&)>& work);
 
-/// Runs other operations as a step of one, on the library path if that is the policy's and else on
-/// the automatic one. What last_call() says stays as it is.
+/// Runs other operations as a step of the current one. They take the library path if the policy
+/// does, and the automatic one otherwise. They do not change what last_call() reports.
 void run_aside(gpu_policy policy, const std::function<void(gpu_policy)>& work);
 
 template <class Work>

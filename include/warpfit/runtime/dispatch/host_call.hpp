@@ -31,14 +31,15 @@ class host_call {
   fault_log log_{0, 0, 0, 0, &mailbox_};
 };
 
-/// Thrust's OpenMP system. It lies in the archive, since its headers are slow to compile.
+/// Runs task(i) for every i below `count`, on Thrust's OpenMP system. It is defined in the library,
+/// because Thrust's headers are slow to compile.
 void run_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& task);
 
 /// The threads that run_in_parallel has.
 int parallel_threads();
 
-/// Throws if a type, by its mangled name, holds a __device__ lambda. nvcc lets the host call one,
-/// and that does nothing.
+/// Throws if the type's mangled name shows that it holds a __device__ lambda. nvcc lets the host
+/// call such a lambda, but the call does nothing.
 void refuse_device_lambdas(const char* operation, const std::type_info& type);
 
 inline namespace WARPFIT_ABI {
@@ -50,7 +51,7 @@ void require_callable_on_host([[maybe_unused]] const char* operation) {
 #endif
 }
 
-/// Elements that are worth handing to another thread.
+/// The fewest elements that are worth handing to another thread.
 inline constexpr std::int64_t host_grain = 16384;
 
 inline int host_threads() {

@@ -88,7 +88,8 @@ struct below_count {
   }
 };
 
-/// Calls f(i) for every i below the count. Its time follows the bound.
+/// Calls f(i) for every i below a count on the device. CUB launches threads for the whole bound, so
+/// a small count saves little time.
 template <class Count, class F>
 void for_each(gpu_call& gpu, Count bound, const late_count& count, const F& f) {
   detail::for_each(gpu, bound, below_count<Count, F>{f, bound, count});

@@ -9,8 +9,8 @@
 
 namespace warpfit::detail {
 
-/// Has the check made behind the kernels of the operation's next route. There its launch overlaps
-/// them, where in front it would delay them by microseconds.
+/// Queues the check to run after the kernels of the operation's next route. There its launch
+/// overlaps them, whereas before them it would delay them by microseconds.
 void check_after_next_route(gpu_policy policy, const count_check& check);
 
 /// The dispatcher calls this when a route has queued its work.

@@ -8,7 +8,8 @@
 
 namespace warpfit::detail {
 
-/// If that is CUDA's last error it also clears it, so that no later caller takes it for its own.
+/// Throws cuda_error. If `code` is CUDA's last error, that is cleared, so that no later caller
+/// takes it for its own.
 [[noreturn]] void throw_cuda_error(cudaError_t code, const char* operation,
                                    const std::string& step);
 

@@ -27,7 +27,8 @@ struct fault {
   }
 };
 
-/// In pinned host memory, so that the host can look without waiting.
+/// Where a kernel publishes its fault. It lies in pinned host memory, so that the host can look
+/// without waiting for the stream.
 struct fault_mailbox {
   unsigned sequence;  // odd while a kernel writes
   unsigned epoch;
@@ -35,7 +36,8 @@ struct fault_mailbox {
   fault found;
 };
 
-/// In device memory. The host clears it, and starts a new epoch, when it has thrown a fault.
+/// Where threads agree on which fault to publish. It lies in device memory. After throwing a fault,
+/// the host clears it and starts a new epoch, and ignores what is published under older ones.
 struct fault_log {
   unsigned long long call;  // the earliest failing one
   unsigned long long priority;
@@ -48,9 +50,10 @@ struct fault_log {
 void record_on_host(fault_log& log, const fault& found);
 
 #ifdef __CUDACC__
-/// The first call to fail claims the log. A thread that raises the priority takes the lock and
-/// publishes; all the others leave after two loads, so even all-bad input is quick.
-/// It is inlined, since a call would cost every kernel that can report some twenty registers.
+/// Records a fault. The first call to fail claims the log, and later calls' faults are dropped. A
+/// thread whose fault raises the log's priority takes the lock and writes the mailbox. Every other
+/// thread returns after two loads, so even input that is all bad is quick. The function is inlined,
+/// because a call would cost every kernel that can report a fault some twenty registers.
 __device__ __forceinline__ void record_on_device(fault_log* log, unsigned long long call,
                                                  const fault& found) {
   volatile fault_log* shared_log = log;

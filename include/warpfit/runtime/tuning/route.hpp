@@ -98,7 +98,8 @@ struct verdict_slot {
   unsigned long long call = 0;
 
 #ifdef __CUDACC__
-  /// Every thread of the kernel may call it. The replay of an older call posts nothing.
+  /// Every thread of the kernel may call it, and the first one posts. A graph that replays an older
+  /// call posts nothing, so that it cannot overwrite the latest call's verdict.
   __device__ void post(bool chose_second) const {
     if (mailbox == nullptr || blockIdx.x + threadIdx.x != 0 || call < *latest) return;
     *latest = call;
