@@ -1,4 +1,4 @@
-// A selection by a stored mask only moves bytes, so its element types end here.
+// A selection by a mask in memory only moves bytes, so one set of kernels serves all element types.
 #include <warpfit/append/select.hpp>
 #include <warpfit/sizing/divider.hpp>
 
@@ -7,7 +7,7 @@
 namespace warpfit::detail {
 namespace {
 
-// A warp counts the words of so many rows in an int.
+// A warp moves at most this many rows of this many words at a time, so its count fits an int.
 constexpr int most_rows = 1 << 10;
 constexpr std::int64_t most_words = 1 << 20;
 
@@ -26,8 +26,8 @@ struct kept_words : kept_positions {
 
   WARPFIT_HOST_DEVICE void copy(std::int64_t position, std::int64_t place,
                                 const fault_reporter& /*faults*/) const {
-    // An index that is not a constant would make each of CUB's threads copy all the columns to
-    // local memory.
+    // The loop is unrolled because a run-time index into `columns` would make each of CUB's threads
+    // copy all the columns to local memory.
     WARPFIT_UNROLL
     for (int c = 0; c < most_columns; ++c) {
       if (c == columns.count) return;
@@ -110,7 +110,8 @@ void select_columns(Policy policy, span<const selected_column> columns, const in
     if (kept.columns.count < most_columns && &each + 1 != columns.end()) continue;
     with_word(mask.width, [&](auto type) {
       using flag = decltype(type);
-      // Several launches must agree on the order.
+      // With more columns than one launch takes, the selection is made ordered, so that all
+      // launches put a row in the same place.
       if constexpr (sizeof type <= 8) {
         dispatch(policy, select_call<memory_reader<flag>, kept_words>{
                              name, memory_reader<flag>{{mask.as<flag>(), mask.size}}, kept, count,

@@ -44,7 +44,8 @@ struct runner<factorize_call> {
 
 namespace {
 
-/// Without a wait, the table has room for the keys that fit `distinct`. More are an error anyway.
+/// For calls that do not wait for the stream. Where too many keys for `distinct` are an error
+/// anyway, the table needs room only for those that fit.
 template <class Policy>
 void factorize_once(Policy policy, const factorize_request& request) {
   factorize_call call = call_for(request);
@@ -57,8 +58,9 @@ void factorize_once(Policy policy, const factorize_request& request) {
                     [&] { dispatch(policy, call); });
 }
 
-/// With a wait, the table grows until it holds the keys. It starts with room for those that fit
-/// `distinct`, or if there is no scratch for that, for a million.
+/// For calls that may wait: repeats the call with larger tables until one holds all the keys. The
+/// first has room for the keys that fit `distinct`, and for a million at least. If there is no
+/// scratch for that, it starts again from a million.
 void factorize_until_whole(gpu_policy policy, factorize_call call) {
   constexpr std::int64_t few_keys = 1 << 20;
   constexpr int growth = 8;

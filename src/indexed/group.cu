@@ -10,7 +10,8 @@
 namespace warpfit::detail {
 namespace {
 
-/// Carried arrays of one or two words go through the sort's own passes. False for any others.
+/// Lists the carried arrays as columns of 32-bit words, which the sort can move in its own passes.
+/// Returns false unless all are contiguous, have elements of one or two words, and fit the list.
 bool list_words(span<const column_request> columns, carried_words& words) {
   for (const column_request& column : columns) {
     const auto each = static_cast<int>(column.to.element_bytes / 4);
@@ -31,7 +32,8 @@ bool list_words(span<const column_request> columns, carried_words& words) {
 struct group_call : group_request {
   bool* has_carried;
 
-  /// What a sort's own passes can move. If nobody wants the positions, a word takes their place.
+  /// The request for a sort, and whether that sort moves the carried arrays too. If the caller does
+  /// not want the order, the first carried word is sorted in place of the positions.
   std::pair<radix_request, bool> in_passes() const {
     radix_request request{keys, count, order, {}, false};
     carried_words words{};
@@ -67,7 +69,7 @@ struct write_offset {
   }
 };
 
-/// A key past the count is left out, and so its position comes after all others.
+/// Copies a key, or marks it absent if it lies past the count, so that it sorts after all others.
 struct write_counted_key {
   group_call call;
   fault_reporter faults;
@@ -83,7 +85,8 @@ void group_all(gpu_call& gpu, const checked_indices& keys, integer_output order,
   for_each_item(gpu, offsets.size, write_offset{sort_on_gpu(gpu, keys, order), offsets});
 }
 
-// The other sorts need their size on the host, so they take all of the bound.
+// Groups with a count on the device, for the sorts other than the radix sort. Those need their size
+// on the host, so they sort every entry up to the count's bound.
 void group_counted(gpu_call& gpu, const group_call& call) {
   const std::int64_t size = call.order.size;
   const int width = sorts_narrow(call.keys) ? 4 : 8;
@@ -96,7 +99,8 @@ void group_counted(gpu_call& gpu, const group_call& call) {
   for_each_item(gpu, size, copy_position{positions.values(), call.order}, call.count);
 }
 
-/// The searches wait for their loads, so the same threads check the keys meanwhile, four each.
+/// Searches for each group's offset, and checks four keys in each thread, which CUB's sort has not
+/// done. The searches mostly wait for loads, so the checks fill time that would be idle.
 struct write_offset_and_check {
   write_offset write;
 

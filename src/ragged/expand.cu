@@ -1,4 +1,4 @@
-// expand of stored values only moves bytes, so its element types end here.
+// expand of values in memory only moves bytes, so one set of kernels serves all element types.
 #include <warpfit/ragged/expand.hpp>
 
 #include <thrust/iterator/constant_iterator.h>
@@ -35,8 +35,9 @@ struct expand_call {
   }
 };
 
-// Neighbouring threads take neighbouring words, across the ends of rows. A row comes from L1 for
-// all but its first position.
+// Expands rows. Neighbouring threads take neighbouring words of the output, across the ends of
+// rows, so stores are coalesced at any width. A segment repeats one input row, so L1 serves all but
+// its first read.
 struct expand_rows_work : chunk_work {
   using note = std::int64_t;  // the segment
 
@@ -96,7 +97,8 @@ void expand_in_chunks(gpu_call& gpu, const expand_call& call) {
               expand_rows_work{{}, column, divider<int>{column.words}});
 }
 
-/// A thread for each word searches for its segment.
+/// The library route: a thread takes one word of the output, and searches the offsets for its
+/// segment.
 struct expand_word {
   expand_call call;
   divider<std::int64_t> by_words;

@@ -1,4 +1,4 @@
-// gather_segments only moves bytes, so its element types end here.
+// gather_segments only moves bytes, so one set of kernels serves all element types.
 #pragma once
 
 #include <warpfit/ragged/gather_segments.hpp>
@@ -18,7 +18,7 @@ struct taken_offsets {
     offsets.store(entry + 1, start + length);
   }
 
-  /// Whether this is the first end that their type cannot hold.
+  /// Whether this segment is the first whose end does not fit the offsets' type.
   WARPFIT_HOST_DEVICE bool fails(std::int64_t start, std::int64_t length) const {
     return start <= most() && length > most() - start;
   }

@@ -16,9 +16,11 @@ __device__ uint4 overlaid(const uint4& held, const uint4& next, int first) {
           word(held.w, next.w, 3)};
 }
 
-// The owners chain their totals, so the offsets are read once and `out_offsets` needs no pass of
-// its own. A thread puts an aligned pack of the output together from the segments that reach into
-// it. It cuts each from the aligned packs around it, so bytes move in words at any alignment.
+// Each chunk's owner finds its start in the output from a chain of the earlier chunks' totals, so
+// `out_offsets` needs no pass of its own. A thread then assembles one aligned 16-byte pack of the
+// output from the segments that overlap it. It extracts each segment's bytes from the one or two
+// aligned packs of the input that hold them. So loads and stores are vector accesses whatever the
+// alignment of the segments, except at the edges.
 struct take_work : chunk_work {
   using note = std::int64_t;  // from a place to its byte in the input
   static constexpr bool is_ordered = true;
@@ -28,7 +30,8 @@ struct take_work : chunk_work {
 
   __device__ std::int64_t room() const { return call.room; }
 
-  /// The thread's segments lie from `start` on in the output.
+  /// Writes the output offsets of the thread's `count` segments, the first of which starts at
+  /// `start`, and reports an offset that does not fit its type.
   __device__ void announce(std::int64_t entry, int count, std::int64_t start,
                            const listed_segment (&segments)[each],
                            const fault_reporter& faults) const {

@@ -44,10 +44,11 @@ class append_buffer {
 
   std::int64_t capacity() const { return std::get<0>(columns_).size(); }
 
-  /// The slots that are filled, all of them whole.
+  /// The number of filled slots. Every column of those has been written.
   std::int64_t size() const { return detail::lesser(attempted(), capacity()); }
 
-  /// Every append, fitted or not: the capacity to try again with.
+  /// The number of appends, including those that were dropped. It is the capacity to try again
+  /// with.
   std::int64_t attempted() const { return counter_.read(); }
 
   bool overflowed() const { return attempted() > capacity(); }
@@ -65,10 +66,10 @@ class append_buffer {
     return detail::span_of(std::get<K>(columns_));
   }
 
-  /// Like a column; empty without wf::record_origins.
+  /// The block and thread that wrote each slot. It is empty without wf::record_origins.
   span<const append_origin> origins() const { return detail::span_of(origins_); }
 
-  /// In stream order; it can be captured.
+  /// Empties the buffer, in stream order. The call can be captured into a graph.
   void clear() { counter_.clear(); }
 
  private:

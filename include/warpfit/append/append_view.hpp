@@ -19,7 +19,8 @@ struct append_origin {
 template <class... Ts>
 class append_buffer;
 
-/// A small value to pass to a kernel or capture in a lambda. Use it where its buffer lies.
+/// A small handle to pass to a kernel or capture in a lambda. Use it on the device if its buffer
+/// lies there, and otherwise on the host.
 template <class... Ts>
 class append_view {
  public:

@@ -7,10 +7,12 @@
 
 namespace warpfit::detail {
 
-// The range is read as for any reduction, and each thread adds into an expansion in registers.
-// What is left over goes to the block's fixed-point accumulator, and that to the grid's. Integer
-// addition commutes, so the order of the atomics cannot show; the last block rounds once, and
-// leaves the grid's accumulator at zero, as it found it.
+// One wave of blocks reads the range in tiles, as for any reduction. Each thread adds its values to
+// an `expansion` in registers, so ordinary data needs no atomics in the loop. What an expansion
+// cannot hold goes to the block's fixed-point accumulator, as do the expansions themselves at the
+// end. Each block then adds its accumulator to the grid's. Those are integer additions, so their
+// order cannot change the result. The last block waits for the others, rounds once, and resets the
+// grid's accumulator to zero for the next call.
 template <int N, class T>
 __global__ void __launch_bounds__(largest_block)
     exact_sum_kernel(tile_schedule schedule, own_packs packs, memory_reader<T> reader,

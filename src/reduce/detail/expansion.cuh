@@ -14,8 +14,9 @@ __device__ __noinline__ inline void deposit(exact_accumulator* total, double val
       value, [&](int limb, std::int64_t amount) { add_to_limb(total->limbs[limb], amount); });
 }
 
-/// Three doubles whose exact sum is the value. Each addition's rounding error, from Knuth's
-/// two-sum, moves to the next term; only data that spans over 150 bits reaches the accumulator.
+/// A sum kept exactly as three doubles. Knuth's two-sum gives the rounding error of each addition,
+/// which is added to the next term. An error that is left after the last term goes to the
+/// accumulator, and that happens only for data that spans more than about 150 bits.
 struct expansion {
   static constexpr int size = 3;
   double terms[size] = {};

@@ -7,7 +7,7 @@
 
 namespace warpfit::detail {
 
-/// An append_buffer's count of attempts, on either side. It starts at 0.
+/// An append_buffer's count of attempts, on the device or the host. It starts at 0.
 class append_counter {
  public:
   explicit append_counter(gpu_policy policy);

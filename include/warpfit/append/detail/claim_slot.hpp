@@ -11,7 +11,8 @@ namespace warpfit::detail {
 #ifdef __CUDACC__
 __device__ inline unsigned lanes_below() { return (1U << thread_in_block() % warp_lanes) - 1; }
 
-/// Every thread of the block calls it, and those that want a slot get one.
+/// Gives a slot to each thread that wants one, with a single atomic for the block. Every thread of
+/// the block must call it.
 __device__ inline std::int64_t claim_slot_in_block(unsigned long long* counter, bool wanted) {
   __shared__ unsigned counts[largest_block / warp_lanes];
   __shared__ unsigned long long firsts[largest_block / warp_lanes];
@@ -33,7 +34,7 @@ __device__ inline std::int64_t claim_slot_in_block(unsigned long long* counter, 
 }
 #endif
 
-/// The lanes that are here together, for the same counter, elect one to draw for all.
+/// Takes one slot. Lanes that arrive together with the same counter share one atomic.
 WARPFIT_HOST_DEVICE inline std::int64_t claim_slot(unsigned long long* counter) {
 #ifdef __CUDA_ARCH__
   const unsigned takers =

@@ -1,8 +1,15 @@
-// A selection judges the values of one reader, and has a `choice` of what to do with those kept.
+// A selection tests each value of the reader `judged`. Its `Choice` holds the test and says what is
+// written for a value that passes: the value itself, or that row of some other columns.
 //
-// A choice has `keep`, room() and row_bytes(). Unless it stages values, it has copy(position,
-// place, faults) and copy_on_host. For the kernel, a warp lists stage(value, offset) of each value
-// that it keeps, and calls emit(list, count, first_position, first_place, faults).
+// Every Choice has
+//   keep           the predicate
+//   room()         the rows that the output can take
+//   row_bytes()    the size of one output row
+//
+// In the kernel, a warp lists stage(value, offset) in shared memory for each value that it keeps,
+// and writes the list out with emit(list, count, first_position, first_place, faults). A position
+// counts in the input, and a place in the output. A Choice that stages positions instead of values
+// also has copy(position, place, faults) for the library path, and copy_on_host.
 #pragma once
 
 #include <warpfit/parts/read/reader_of.hpp>
@@ -30,7 +37,7 @@ struct select_call {
   }
 };
 
-/// The judged values themselves go out.
+/// The Choice that writes the tested values themselves.
 template <class T, class Keep>
 struct kept_values {
   using staged = T;
@@ -46,7 +53,8 @@ struct kept_values {
 #ifdef __CUDACC__
   __device__ const T& stage(const T& value, int /*offset*/) const { return value; }
 
-  /// Starting at a multiple of 32 keeps each store within whole sectors.
+  /// The lanes start at a multiple of 32 in the output, so that a warp's stores cover whole
+  /// sectors.
   __device__ void emit(const T* list, int count, std::int64_t /*first_position*/,
                        std::int64_t first_place, const fault_reporter& /*faults*/) const {
     T* to = out.data() + first_place;
@@ -65,8 +73,8 @@ struct is_not_zero {
   }
 };
 
-/// The base of the choices whose judged values are a mask. They list positions, and then read only
-/// the rows that they keep.
+/// The base of the Choices that test a mask. They stage positions, so only the rows that are kept
+/// are ever read.
 struct kept_positions {
   using staged = std::uint16_t;
   static constexpr bool stages_values = false;
@@ -78,7 +86,7 @@ struct kept_positions {
   }
 };
 
-/// The columns are readers of known types. Each output is one column, of any stride.
+/// The Choice that copies from readers of known types. Each output is one column, of any stride.
 template <class Readers, class Outputs>
 struct kept_columns;
 
@@ -126,7 +134,7 @@ struct kept_columns<cuda::std::tuple<Readers...>, cuda::std::tuple<strided<Ts>..
   }
 
 #ifdef __CUDACC__
-  /// Value k goes a warp's width after value k - 1.
+  /// Copies a batch of N rows. Row k goes to place + 32 k, so that a warp's stores are coalesced.
   template <int N, class Where, std::size_t... K>
   __device__ __forceinline__ void move(Where where, std::int64_t place,
                                        const fault_reporter& faults,
@@ -149,7 +157,8 @@ struct selected_column {
   region to;
 };
 
-/// By a stored mask, from stored elements or rows of any type.
+/// Selects by a mask in memory, from elements or rows in memory. Their types are erased, so these
+/// kernels are precompiled.
 void select_erased(gpu_policy policy, span<const selected_column> columns,
                    const integer_array& mask, const late_count& count,
                    const integer_output& matched, bool is_ordered);
@@ -157,7 +166,7 @@ void select_erased(host_policy policy, span<const selected_column> columns,
                    const integer_array& mask, const late_count& count,
                    const integer_output& matched, bool is_ordered);
 
-/// Moves a count to the caller's integer, in stream order, and leaves 0 behind.
+/// Stores `*from` in the caller's integer and resets it to 0, in stream order.
 void store_count(gpu_call& gpu, unsigned long long* from, integer_output to);
 
 }  // namespace warpfit::detail

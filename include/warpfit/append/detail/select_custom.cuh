@@ -26,15 +26,16 @@ struct select_shape {
 };
 
 struct select_layout {
-  int phase;  // packs start where a position plus this divides by their size
+  int phase;  // a pack starts where position + phase is a multiple of the pack's size
   bool reads_packs;
-  int packs;  // of each thread
-  int lead;
-  unsigned long long* kept;  // so far, if the order is dropped
+  int packs;                 // of each thread
+  int lead;                  // how many tiles ahead to prefetch
+  unsigned long long* kept;  // the output's counter, for an unordered selection
 };
 
-/// The whole warp lists what it keeps of some packs each, and gets the number of that. Each pack's
-/// count is a field of a word, so one scan across the warp serves several.
+/// Tests `Packs` packs in each lane, appends the kept values to the warp's list in input order, and
+/// returns how many the warp kept. The counts of several packs lie side by side in one word, so one
+/// warp scan serves them all. The whole warp calls it.
 template <class Choice, class Value, int N, int Packs>
 __device__ __forceinline__ int list_kept(const Choice& choice,
                                          const fragment<Value, N> (&values)[Packs], int offset,
@@ -74,8 +75,9 @@ __device__ __forceinline__ int list_kept(const Choice& choice,
   return listed;
 }
 
-/// The whole warp lists what it keeps of the places from `begin` to `end`. They count from `base`,
-/// where a pack starts.
+/// Loads the positions from base + begin up to base + end, lists the kept values, and returns their
+/// number. A pack must start at `base`. Full batches take a loop without bounds checks. The whole
+/// warp calls it.
 template <class Reader, class Choice>
 __device__ __forceinline__ int list_between(const select_call<Reader, Choice>& call,
                                             bool reads_packs, std::int64_t base, int begin, int end,
@@ -113,9 +115,10 @@ __device__ __forceinline__ int list_between(const select_call<Reader, Choice>& c
   return listed;
 }
 
-// A warp reads consecutive packs, and lists what it keeps in shared memory. The tile's place in the
-// output comes from the chain, or from one atomic if the order is dropped. Then each warp writes
-// its list, coalesced. In order, the tile `lead` further on is on its way to L2 meanwhile.
+// A block takes one tile, and each warp a contiguous part of it. A warp reads its part in packs,
+// and lists the values that it keeps in shared memory. The block then finds the tile's place in the
+// output: from the chain of earlier tiles, or from one atomic if the order does not matter. Each
+// warp writes its list with coalesced stores. So the input is read once, and no store is scattered.
 template <class Reader, class Choice>
 __global__ void __launch_bounds__(largest_block)
     select_kernel(const __grid_constant__ tile_chain<std::int64_t> chain, select_layout layout,
@@ -139,7 +142,8 @@ __global__ void __launch_bounds__(largest_block)
         tile == 0 && warp_offset == 0 ? layout.phase : 0,
         static_cast<int>(lesser(left - warp_offset, warp_items)), list, faults);
 
-    // DRAM would be idle in the wait for the chain, which the first warp has to see to.
+    // Prefetch a later tile, or DRAM would be idle while the block waits for the chain. The last
+    // thread does it, because the first warp polls the chain.
     if (call.is_ordered && threadIdx.x == blockDim.x - 1 && (layout.lead + 1LL) * tile_size <= left)
       call.judged.prefetch(base + std::int64_t{layout.lead} * tile_size, tile_size);
 
@@ -179,7 +183,8 @@ void select_in_tiles(gpu_call& gpu, const select_call<Reader, Choice>& call) {
       call.is_ordered && staged_bytes >= 4 && staged_bytes <= widest_access;
   const int threads = asked != 0 ? asked : std::min(waits_with_wide_tile ? 128 : 256, most_threads);
 
-  // A small call, or one on wide rows, has shorter tiles, so that they fill the device.
+  // Shorten the tiles of an input with few elements, so that there are enough tiles to fill the
+  // device.
   const std::int64_t filling = call.judged.size() / (resident_threads(gpu.device()) / 4);
   const auto most_items =
       static_cast<int>(within(room / threads / least_items, 1, shape::most_packs / shape::step)) *

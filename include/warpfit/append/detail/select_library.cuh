@@ -8,11 +8,12 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-/// CUB constructs its elements, so it sees a type that has no trivial constructor as a pack of one.
+/// CUB default-constructs its elements. A type without a trivial default constructor is therefore
+/// passed as a pack of one, which is raw bytes.
 template <class T>
 using as_cub_sees = std::conditional_t<std::is_trivially_default_constructible_v<T>, T, pack<T, 1>>;
 
-/// The predicate with a result type that the host can see, which a __device__ lambda lacks.
+/// Wraps the predicate so that the host can see its result type, which a __device__ lambda hides.
 template <class T, class Keep>
 struct typed_predicate {
   mutable Keep keep;
@@ -26,7 +27,8 @@ struct typed_predicate {
 /// before its output when that wraps. So it is never handed more than this.
 inline constexpr std::int64_t most_selected_at_once = 1 << 30;
 
-/// Where CUB cannot move the values itself, it lists their positions, counted from `first`.
+/// The predicate for when CUB cannot move the values itself. CUB then selects their positions,
+/// counted from `first`, and copy_listed moves the values.
 template <class Reader, class Keep>
 struct judge_position {
   Reader judged;
@@ -49,7 +51,7 @@ struct store_cut {
   __device__ void operator()(int /*only*/) const { *size = count.cut(bound); }
 };
 
-/// Only as many are listed as the output can take.
+/// Stores a selected position, unless the output has no room for its value.
 struct store_listed {
   int* list;
   int room;
@@ -59,7 +61,8 @@ struct store_listed {
   }
 };
 
-/// Copies one of a part's listed positions out.
+/// Copies the value or row at one listed position to the output. A part is the stretch of input
+/// that one call of CUB takes.
 template <class Reader, class Choice>
 struct copy_listed {
   Reader judged;
@@ -81,7 +84,8 @@ struct copy_listed {
   }
 };
 
-/// Takes one part's count, and leaves the total so far for the caller and for the next part.
+/// Receives one part's count from CUB, and stores the running total for the caller and for the next
+/// part.
 struct add_count {
   std::int64_t* totals;
   bool is_first;

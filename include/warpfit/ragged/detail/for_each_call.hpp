@@ -31,7 +31,8 @@ template <class F, bool Ordered>
 struct loop_work : chunk_work {
   static constexpr bool is_ordered = Ordered;
 
-  // A thread waits for one call of f after another, so it is threads that hide the latency.
+  // A thread makes its calls of f one after another, so only other threads can hide their latency.
+  // This Work therefore has smaller chunks and more resident blocks than the default.
   static constexpr int each = 1;
   static constexpr int resident = 6;
 

@@ -6,7 +6,8 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-/// Only the device knows the total, so a fixed number of CUB's threads stride over it and search.
+/// Only the device knows the total length. So a fixed number of threads stride over the
+/// concatenated segments, and search for the segment of each place.
 template <class F>
 struct searching_loop {
   segment_list list;

@@ -1,4 +1,4 @@
-// The softmax of the segments in one thread's consecutive values, and across threads.
+// The softmax of all segments in a tile, where each thread holds consecutive values in registers.
 #pragma once
 
 #include <warpfit/parts/balance/chunks/plan.hpp>
@@ -8,18 +8,20 @@
 
 namespace warpfit::detail {
 
-/// A maximum to take off. It is finite for nothing but -inf, whose terms then are 0 and not NaN.
+/// The maximum to subtract from scores. It replaces -inf by the lowest finite number, so that
+/// scores of -inf give terms of 0 instead of NaN.
 template <class Number>
 __device__ Number finite_below(Number max) {
   return fmax(max, cuda::std::numeric_limits<Number>::lowest());
 }
 
-/// Of a sum from 1 to the size of a tile, or of 0 or NaN.
+/// 1 / sum. The sum lies between 1 and the size of a tile, or is 0 or NaN, so the fast division is
+/// accurate enough.
 __device__ inline float reciprocal(float sum) { return __fdividef(1, sum); }
 __device__ inline double reciprocal(double sum) { return 1 / sum; }
 
-/// Of a score less its maximum. In float it is two instructions, whose error is about that of the
-/// subtraction. What would be subnormal is 0.
+/// exp(x), where x is a score minus its maximum. In float it takes two instructions, and its error
+/// is about that of the subtraction. Results that would be subnormal are 0.
 __device__ inline float quick_exp(float x) {
   constexpr float log2_e = 1.44269504F;
   float power = 0;
@@ -28,7 +30,7 @@ __device__ inline float quick_exp(float x) {
 }
 __device__ inline double quick_exp(double x) { return std::exp(x); }
 
-/// For states whose maxima come from finite_below(), so that -inf needs no care.
+/// Merges log-sum-exp states whose maxima come from finite_below(), and so needs no test for -inf.
 template <class Number>
 struct run_merger : log_sum_exp_reducer<Number> {
   using state = state_t<log_sum_exp_reducer<Number>>;
@@ -39,12 +41,15 @@ struct run_merger : log_sum_exp_reducer<Number> {
   }
 };
 
-/// The whole block calls it, and it is a barrier. Bit k of `ends` says that value k is the last of
-/// its segment. If the last value is not, that segment ends in the thread `last_ends_in`.
+/// Replaces each thread's scores `x` by their softmax. The whole block calls it, and it is a
+/// barrier. Bit k of `ends` says that value k is the last of its segment. If the thread's last
+/// value is not, that segment ends in thread `last_ends_in`. `totals` is shared memory with a state
+/// for each thread.
 ///
-/// A run is a thread's part of a segment. Each gets its own maximum and sum, by a pass forward and
-/// one back. Only the first and the last run can be part of a longer segment, whose state is put
-/// together in the thread where it ends.
+/// A run is a thread's part of one segment. A pass forward and a pass back give each run its own
+/// maximum and sum, in registers. Only a thread's first and last run can belong to a longer
+/// segment. A segmented scan assembles that segment's state in the thread where it ends, and the
+/// other threads read it from `totals`.
 template <class Number, int N>
 __device__ __forceinline__ void softmax_across_threads(
     Number (&x)[N], unsigned ends, int last_ends_in, state_t<log_sum_exp_reducer<Number>>* totals) {

@@ -54,7 +54,8 @@ struct exact_accumulator {
     }
   }
 
-  /// The sum, rounded to nearest with ties to even. It uses up the accumulator.
+  /// The sum, rounded to nearest with ties to even. This overwrites the limbs, so call it only
+  /// once.
   template <class T>
   WARPFIT_HOST_DEVICE T round() {
     using limits = cuda::std::numeric_limits<T>;
@@ -84,7 +85,8 @@ struct exact_accumulator {
   }
 
  private:
-  /// Multiplies by `sign` and makes every limb one digit, in two's complement. True if negative.
+  /// Multiplies by `sign` and propagates the carries, so that each limb holds one digit of a two's
+  /// complement number. Returns true if that number is negative.
   WARPFIT_HOST_DEVICE bool carry(int sign) {
     std::int64_t rest = 0;
     for (int i = 0; i < digits; ++i) {

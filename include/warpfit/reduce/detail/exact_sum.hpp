@@ -8,7 +8,8 @@
 
 namespace warpfit::detail {
 
-/// Where the sum goes: to one of these. Unrounded sums can be added to each other.
+/// Where the sum goes. Exactly one pointer is set. An unrounded sum can be added to others without
+/// error.
 struct exact_output {
   float* as_float = nullptr;
   double* as_double = nullptr;

@@ -6,16 +6,16 @@
 
 namespace warpfit::detail {
 
-/// A bit for each position of a tile, in shared memory. The whole block calls each function, with a
-/// barrier before and after mark(). A thread has at most 32 positions.
+/// A bitmap in shared memory that marks the heads among a tile's positions. The whole block calls
+/// each function, with a barrier before and after mark(). A thread has at most 32 positions.
 template <int MostThreads>
 class tile_heads {
  public:
   __device__ void clear() { words_[threadIdx.x] = 0; }
 
-  /// Marks the segments from `first` to `last` that start between `begin` and `end`, counted from
-  /// `base`, and checks their offsets. Empty segments are left out, since atomics on one word queue
-  /// up.
+  /// Marks the heads of segments `first` to `last` that lie from base + begin up to base + end, and
+  /// checks those segments' offsets. Empty segments are skipped: they share the next segment's
+  /// head, and atomics on one word queue up.
   __device__ __forceinline__ void mark(const segment_offsets& offsets, std::int64_t first,
                                        std::int64_t last, std::int64_t base, int begin, int end,
                                        const fault_reporter& faults) {
@@ -64,15 +64,16 @@ class tile_heads {
       offsets.checked_ends(first + own, faults);
   }
 
-  /// The bits of `count` positions.
+  /// The bits of `count` positions, from `place` on.
   __device__ unsigned from(unsigned place, int count) const {
     const unsigned bits =
         __funnelshift_r(words_[place / 32], words_[(place + count - 1) / 32], place);
     return bits & (~0U >> (32 - count));
   }
 
-  /// How far a thread's first position lies past the last head before it. `own` has the thread's
-  /// bits, and `open_start` is where the tile's first segment starts.
+  /// The index of a thread's first position within the segment that reaches it from earlier
+  /// threads. `own` has the thread's bits, and `open_start` is where the tile's first segment
+  /// starts.
   __device__ __forceinline__ static std::int64_t index_at(int place, unsigned own,
                                                           std::int64_t open_start) {
     const int head =

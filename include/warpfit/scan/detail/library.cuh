@@ -1,7 +1,8 @@
 // The scans through cub::DeviceScan.
 //
-// A plain sum of an array is the bare call. For all else one exclusive scan serves both kinds: the
-// store takes the position's own value again. Segments get a flag at each head first.
+// A plain sum of an array is a direct call of CUB. Every other scan, inclusive or exclusive, runs
+// as CUB's exclusive scan, and the output iterator takes the position's own value once more to get
+// the inclusive result. For segments, an earlier pass sets a flag at each one's first position.
 #pragma once
 
 #include <cub/device/device_scan.cuh>
@@ -26,7 +27,8 @@ struct flag_head {
   }
 };
 
-/// Works out once which positions are scanned, which would take each of them many instructions.
+/// Stores the range of positions that the segments cover. Working that out at every position would
+/// take many instructions.
 struct find_covered {
   segment_offsets offsets;
   segment_offsets::ends* covered;
@@ -37,7 +39,8 @@ struct find_covered {
   }
 };
 
-/// CUB's input and its output.
+/// The functor behind both of CUB's iterators. With a position alone it gives the input state, and
+/// with a position and a prefix it stores the result.
 template <class Reader, class Reducer, class Out, bool Segmented>
 struct scanned_position {
   using plain_state = state_t<Reducer>;
@@ -93,7 +96,8 @@ struct scanned_position {
   }
 };
 
-/// CUB's tuning takes the size of the output's value type, which is void in Thrust's iterator.
+/// Gives an output iterator a value type. CUB's tuning takes the size of that type, which is void
+/// in Thrust's iterator.
 template <class Value, class Iterator>
 struct output_of_type : Iterator {
   using value_type = Value;

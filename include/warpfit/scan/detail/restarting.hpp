@@ -5,7 +5,8 @@
 
 namespace warpfit::detail {
 
-/// The state of a stretch since its last head, or since its start if it has none.
+/// The state of a stretch of positions. `open` covers the values since its last head, or all of
+/// them if it has no head.
 template <class State>
 struct restarted {
   State open;

@@ -7,7 +7,9 @@
 
 namespace warpfit::detail {
 
-/// The cuts of a merge path. For a few tiles, each block finds its own, which saves a launch.
+/// Where the merge path of positions and segment ends crosses from tile to tile. With many tiles, a
+/// kernel finds all those cuts beforehand. With few, each block searches for its own, which saves
+/// that launch.
 class tile_cuts {
  public:
   tile_cuts(gpu_call& gpu, const merge_path& path)
@@ -17,7 +19,7 @@ class tile_cuts {
     find_cuts(gpu, path, found_);
   }
 
-  /// The whole block calls it, and it is a barrier.
+  /// The cuts at the start and the end of a tile. The whole block calls it, and it is a barrier.
   __device__ __forceinline__ cuda::std::pair<segment_cut, segment_cut> around(
       const segment_offsets& offsets, unsigned tile) const {
     __shared__ segment_cut own[2];

@@ -1,4 +1,5 @@
-// factorize sees a key as up to 128 bits, in which equal numbers have equal bits.
+// factorize joins the columns of a key into one value of up to 128 bits. Floating numbers are
+// normalised first, so that +0 and -0 are one key, and so are all NaNs.
 #pragma once
 
 #include <warpfit/core/word.hpp>
@@ -30,7 +31,7 @@ WARPFIT_HOST_DEVICE inline std::uint64_t hash_of(const key_bits& key) {
 struct key_columns {
   key_column at[largest_key];
   int count;
-  int bytes;  // of all
+  int bytes;  // of all columns together
 
   /// found[k] = the key at position(k).
   template <bool Wide, int N, class Position>
@@ -66,7 +67,7 @@ struct key_columns {
     return found[0];
   }
 
-  /// Copies a key to `distinct`, with its own bits.
+  /// Copies a key to `distinct` as it is in the input, without normalising it.
   WARPFIT_HOST_DEVICE void copy(std::int64_t position, std::int64_t id) const {
     WARPFIT_KEEP_ROLLED
     for (int c = 0; c < count; ++c) {
@@ -78,7 +79,7 @@ struct key_columns {
   }
 
  private:
-  /// Keys should leave L2 before the table does.
+  /// Loads with the streaming hint, so that L2 evicts the keys before the hash table.
   template <class Word>
   WARPFIT_HOST_DEVICE static Word streamed(const Word* from) {
 #ifdef __CUDA_ARCH__
@@ -111,10 +112,10 @@ struct factorize_call {
   integer_output found;
   bool is_ordered;
 
-  /// With more different keys than this, a route may give up, and so need no room for them. Then
-  /// the ids are garbage, and the count is a lower bound that is above this.
+  /// A route may give up if it finds more distinct keys than this, so its table need not hold more.
+  /// The ids are then garbage, and the count is only a lower bound, which exceeds this limit.
   std::int64_t most_keys = largest_count;
-  bool* may_give_up = nullptr;  // on the host; such a route sets it
+  bool* may_give_up = nullptr;  // a host flag; the route sets it if it may give up
 
   WARPFIT_HOST_DEVICE std::int64_t size() const { return count.cut(ids.size); }
   WARPFIT_HOST_DEVICE void keep(std::int64_t position, std::int64_t id) const {
@@ -134,7 +135,7 @@ struct factorize_call {
 /// its own.
 struct first_appearances {
   unsigned long long* bits;
-  std::int64_t* before;  // each word
+  std::int64_t* before;  // the bits that are set before each word
 
   WARPFIT_HOST_DEVICE static std::int64_t words_for(std::int64_t size) { return size / 64 + 1; }
 

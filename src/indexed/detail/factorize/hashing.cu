@@ -1,20 +1,24 @@
 // The route `hash` of factorize.
 //
-// A table for all-distinct keys would take longer to clear than a few keys take to number, and
-// would spread them over more lines than L2 holds. So there are up to three attempts, and the
-// kernels of those that are not needed leave at once. The first has a table that fits L2, and gives
-// up when that grows crowded. The second has one for the number of keys that Flajolet's HyperLogLog
-// estimates, and the last has the largest.
+// The number of distinct keys is unknown. A table large enough for any input would take longer to
+// clear than a few keys take to number, and would spread them over more lines than L2 holds. So the
+// host queues up to three attempts, and the kernels of an attempt exit at once if the one before it
+// succeeded:
 //
-// The largest has room for the keys that the call must handle, and for those that the warps can
-// still put in after one has counted too many. So it never fills up, and every search ends.
+//   1. a table that fits L2, which gives up when it gets crowded;
+//   2. a table sized by a HyperLogLog estimate of the distinct keys (Flajolet and others);
+//   3. the largest table.
+//
+// The largest table has room for the keys that the call must handle, plus those that other warps
+// can still insert after one warp has counted too many. So it never fills up, and every search
+// ends.
 #include "indexed/detail/factorize/ordering.cuh"
 
 namespace warpfit::detail {
 namespace {
 
 constexpr int batch = 4;
-constexpr int registers = 2048;  // which give the estimate an error of 2%
+constexpr int registers = 2048;  // of the HyperLogLog sketch, for an error of 2%
 constexpr int sketch_threads = 512;
 
 /// Calls f(where) for a thread's part of each of its block's tiles, until that returns false.
@@ -29,8 +33,10 @@ __device__ __forceinline__ void for_each_batch(std::int64_t size, F f) {
   }
 }
 
-// Each register keeps the most leading zeros of the hashes that fall to it. After the first few
-// tiles, a look shows that nearly all change nothing.
+// Builds the HyperLogLog sketch. Each block strides over the keys and fills its own sketch in
+// shared memory, which it merges into the global one at the end. A register keeps the most leading
+// zeros among the hashes that map to it. After the first few tiles few hashes raise their register,
+// so a plain load avoids nearly all atomics.
 template <bool Wide>
 __global__ void __launch_bounds__(sketch_threads)
     sketch_keys_kernel(const __grid_constant__ factorize_call call, unsigned* sketch,
@@ -59,7 +65,8 @@ __global__ void __launch_bounds__(sketch_threads)
   }
 }
 
-/// Every warp works it out for itself.
+/// Twice the sketch's estimate of the distinct keys. Every warp computes it for itself, so no
+/// barrier is needed.
 __device__ std::int64_t capacity_for(const unsigned* sketch) {
   float sum = 0;
 #pragma unroll 16
@@ -67,11 +74,13 @@ __device__ std::int64_t capacity_for(const unsigned* sketch) {
     sum += exp2f(-static_cast<float>(sketch[r]));
   for (int distance = 1; distance < warp_lanes; distance *= 2)
     sum += __shfl_xor_sync(all_lanes, sum, distance);
-  // It is at least 1,477, which is too high only for keys that need little room anyway.
+  // The estimate has no correction for small counts, so it is at least 1,477. That wastes little
+  // room.
   return 2 * static_cast<std::int64_t>(0.7213F * registers * registers / sum);
 }
 
-/// `again` is the state of the attempt before, if there was one.
+/// Chooses an attempt's capacity, and clears that many slots. `again` is the state of the previous
+/// attempt, or null. If that attempt succeeded, this only passes its result on.
 __global__ void clear_table_kernel(const __grid_constant__ factorize_call call, hash_table table,
                                    std::int64_t capacity, const unsigned* sketch,
                                    const table_state* again) {
@@ -88,8 +97,9 @@ __global__ void clear_table_kernel(const __grid_constant__ factorize_call call, 
     table.slots[slot] = {hash_slot::unset, hash_slot::unset};
 }
 
-/// The whole warp calls it. It counts its new keys with one atomic, and returns the first id of
-/// each lane's. Three fifths of a table that could be larger is all that it may hold.
+/// Adds the warp's new keys to the table's count with one atomic, and returns the first id for each
+/// lane's `own` keys. It clears `fits` if the call's limit is passed, or if the table is over three
+/// fifths full and a larger one can follow. The whole warp calls it.
 __device__ __forceinline__ unsigned long long count_new(const hash_table& table, int own,
                                                         std::int64_t capacity, bool& fits) {
   const int up_to = warp_scan(sum_reducer<int>{}, own, lane_in_warp());
@@ -101,9 +111,15 @@ __device__ __forceinline__ unsigned long long count_new(const hash_table& table,
   return before + up_to - own;
 }
 
-// Unordered, a warp publishes the ids of its new keys before it waits for those of other warps.
-// For ids in order, an entry gets its slot for now, and the slot keeps its key's lowest position.
-// Positions rise with time, so only the first few entries of a key need an atomic for that.
+// One wave of blocks strides over the keys. Each thread looks up a batch of four, so that their
+// probes are in flight together, and a warp counts its new keys with one atomic.
+//
+// If any order of ids will do, the thread that inserts a key also numbers it. A warp publishes the
+// ids of its new keys before it waits for those of other warps, so warps cannot deadlock.
+//
+// For ids in order of first appearance, an entry gets its slot as a provisional id, and the slot
+// keeps its key's lowest position; see ordering.cuh. Blocks move through the input in order, so
+// only the first few entries of a key need an atomic to lower that position.
 template <bool Wide>
 __global__ void __launch_bounds__(largest_block)
     insert_keys_kernel(const __grid_constant__ factorize_call call,

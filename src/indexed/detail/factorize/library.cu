@@ -8,7 +8,8 @@
 namespace warpfit::detail {
 namespace {
 
-/// An entry past the count has the key 0, and so comes after the real ones of its run.
+/// The entries during the sort. An entry past the count of a wf::first gets the key 0. The sort is
+/// stable, so it comes after the real entries with that key.
 struct sorted_entries {
   factorize_call call;
   word_pairs pairs;
@@ -25,7 +26,7 @@ struct sorted_entries {
            (call.keys.bytes > 8 && key_at(position(i)).low != key_at(position(i - 1)).low);
   }
 
-  // In the sort's spare arrays, which have one entry more.
+  // These two reuse the sort's spare arrays, which have room for one more entry than the input.
   WARPFIT_HOST_DEVICE std::int64_t* runs_before() const {
     return reinterpret_cast<std::int64_t*>(pairs.keys[1]);
   }
@@ -67,7 +68,8 @@ __global__ void step_kernel(std::int64_t size, const __grid_constant__ Step take
   for (const std::int64_t i : grid_stride(size)) take(i);
 }
 
-/// CUB's own loop would copy the keys' columns to local memory for each thread.
+/// Runs a step in a kernel of our own, because cub::DeviceFor would copy the keys' columns to each
+/// thread's local memory.
 template <step Step>
 void run_step(gpu_call& gpu, const sorted_entries& entries, std::int64_t size) {
   gpu.launch(step_kernel<take_step<Step>>, gpu.one_thread_each(size, 256), size,

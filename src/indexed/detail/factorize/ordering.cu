@@ -20,7 +20,8 @@ __global__ void mark_firsts_kernel(hash_table table, first_appearances firsts) {
   }
 }
 
-// A scan of the words' bits, of which the total is the count.
+// Counts the set bits before each word of the bitmap, by a chained scan in which a thread takes
+// eight words. The total is the number of distinct keys.
 __global__ void __launch_bounds__(threads)
     count_firsts_kernel(const __grid_constant__ tile_chain<std::int64_t> chain,
                         const __grid_constant__ factorize_call call, first_appearances firsts) {
@@ -47,8 +48,9 @@ __global__ void __launch_bounds__(threads)
   });
 }
 
-/// In the order of the positions, so that both sides stream. A warp looks at 32 words, and visits
-/// those that have a bit.
+/// Copies each key's first appearance to `distinct`. It goes in order of position, so both the
+/// reads and the writes are sequential. A warp loads 32 words of the bitmap, and visits only those
+/// with a bit set.
 __device__ void keep_firsts(const factorize_call& call, const first_appearances& firsts) {
   const std::int64_t words = firsts.words_for(call.size());
   for (const std::int64_t word : grid_stride(round_up(words, warp_lanes))) {
@@ -74,6 +76,8 @@ __global__ void number_slots_kernel(const __grid_constant__ factorize_call call,
   keep_firsts(call, firsts);
 }
 
+// Replaces each entry's slot by that slot's id. A thread has eight lookups in flight, and the ids
+// stream past the caches, so that `of_slots` stays in L2.
 template <class Id>
 __global__ void replace_slots_kernel(late_count count, span<Id> ids, const Id* of_slots,
                                      const table_state* state) {

@@ -1,4 +1,6 @@
-// From the slots that entries have found to ids in the order of first appearance.
+// Numbers the keys in order of first appearance. After hashing, each entry holds its slot, and each
+// slot holds its key's lowest position. Those positions are marked in a bitmap. A key's id is the
+// number of marks before its own, so a scan replaces a sort.
 #pragma once
 
 #include <optional>
@@ -19,7 +21,7 @@ class id_ordering {
 
  private:
   first_appearances firsts_{};
-  integer_output of_slots_;  // apart from the table, so that more of them stay in L2
+  integer_output of_slots_;  // each slot's id; denser than the table, so more stay in L2
   launch_config counting_;
   std::optional<tile_chain<std::int64_t>> chain_;
 };

@@ -9,14 +9,16 @@
 
 namespace warpfit::detail {
 
-/// Both start with all bits set, and never go back to that. So an old look at a slot misleads
-/// nobody, and L1 may serve the hot ones.
+/// Both fields start with all bits set, and never return to that. A stale load therefore only
+/// causes an atomic or a second load, never a wrong answer, so L1 may serve the slots of frequent
+/// keys.
 struct alignas(widest_access) hash_slot {
   static constexpr unsigned long long unset = ~0ULL;
 
-  /// The key; for one of over 8 bytes, some bits of its hash and a position that has it.
+  /// The key itself if it has up to 8 bytes. For a wider key, 24 bits of its hash and a position in
+  /// the input that holds it.
   unsigned long long word;
-  /// The key's id, or else its lowest position so far.
+  /// The key's id in an unordered call. In an ordered one, the key's lowest position so far.
   unsigned long long value;
 };
 
@@ -34,7 +36,8 @@ struct slot_found {
   bool is_new;  // this thread has put it there
 };
 
-/// The lowest of the lanes that are here with the same slot calls act(), and all get its result.
+/// Among the active lanes with the same slot, only the lowest calls act(), and all get its result.
+/// That keeps a frequent key from sending an atomic for each lane.
 template <class Act>
 __device__ __forceinline__ unsigned long long once_for_slot(std::int64_t slot, Act act) {
   const unsigned peers = __match_any_sync(__activemask(), slot);
@@ -47,11 +50,11 @@ struct slot_pair {
   hash_slot at[2];
 };
 
-/// A key that its first look did not settle, and then what became of it. A warp has `N` of these in
-/// shared memory for each lane.
+/// A key that its first probe did not find. search() overwrites it with the result. A warp keeps
+/// one of these in shared memory for each key of its batch.
 struct alignas(widest_access) open_search {
-  unsigned long long word;  // and then the value
-  std::int64_t slot;        // and then its complement, if the key is new
+  unsigned long long word;  // afterwards, the slot's value
+  std::int64_t slot;        // afterwards, the slot found, or ~slot if the key is new
 };
 
 struct hash_table {
@@ -60,17 +63,18 @@ struct hash_table {
   /// After so many probes, a table that could be larger is taken to be too small.
   static constexpr int most_probes = 512;
 
-  /// An even capacity of them, and a pair more for the key that looks like `unset`.
+  /// An even number of slots, and one more pair for the key whose bits equal `unset`.
   hash_slot* slots;
   std::int64_t next_capacity;  // the largest that a later attempt could have; 0 if there is none
   table_state* state;
   unsigned long long most_keys;  // a warp that counts more gives up
 
-  /// The whole warp calls it. It finds the keys that `where` has, or puts them in. False in some
+  /// Finds or inserts the keys that `where` has. The whole warp calls it. It returns false in some
   /// lane if the table is too small.
   ///
-  /// Most lie in their first pair, and those looks are in flight together. The warp lists the
-  /// others, so that their longer searches keep all lanes busy.
+  /// Most keys lie in the first pair of slots that they probe, and a thread has those loads in
+  /// flight together. The warp lists the remaining keys in shared memory and shares them among its
+  /// lanes, so that the longer searches keep all lanes busy. Wide keys all go on that list.
   template <bool Wide, int N, class Where>
   __device__ __forceinline__ bool insert(slot_found (&found)[N], const key_bits (&keys)[N],
                                          const key_columns& columns, const Where& where,
@@ -124,7 +128,8 @@ struct hash_table {
     return fits;
   }
 
-  /// One that fails leaves a value of 0, which nobody waits for or lowers.
+  /// Probes until it finds or inserts one key. If it gives up, it returns false and leaves the
+  /// value 0, so that the caller neither waits for an id nor tries to lower a position.
   template <bool Wide>
   __device__ __forceinline__ bool search(open_search& open, const key_columns& columns,
                                          std::int64_t capacity) const {
@@ -167,7 +172,8 @@ struct hash_table {
     return {{look_at(slots + slot), look_at(slots + slot + 1)}};
   }
 
-  /// Each half is one atomic load, so a key is never torn. The scope of a block lets L1 answer.
+  /// Each field is loaded atomically, so a key is never torn. The load has block scope, which lets
+  /// L1 answer it.
   __device__ static hash_slot look_at(const hash_slot* slot) {
     hash_slot seen;
     asm volatile("ld.relaxed.cta.global.v2.u64 {%0, %1}, [%2];"

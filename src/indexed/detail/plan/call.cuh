@@ -41,9 +41,10 @@ struct keep_index {
   }
 };
 
-/// The number of groups has to be known without waiting. So there is one for each row of the table.
-/// With fewer entries than rows, each sorted position is a group, and all but the last of each key
-/// are empty.
+/// The key of each of a plan's groups. The host must know the number of groups without waiting, so
+/// it cannot be the number of distinct keys. Usually there is a group for each row of the table.
+/// With fewer entries than rows, there is one for each sorted entry instead: the last group of each
+/// key holds all of that key's entries, and the others are empty.
 struct group_keys {
   sorted_keys keys;
   plan_arrays arrays;
@@ -80,7 +81,8 @@ struct finish_group {
   }
 };
 
-/// The sort comes first, since only it can run out of scratch.
+/// Fills the arrays from the sorted keys. The caller sorts first, because only the sort can run out
+/// of scratch, and nothing may have been written by then.
 template <class Where>
 void fill_plan(Where& where, const plan_call& call, const sorted_keys& keys) {
   const group_keys groups{keys, call.arrays};
@@ -103,7 +105,8 @@ struct runner<plan_call> {
     fill_plan(gpu, call,
               call.sorts() ? sort_on_gpu(gpu, call.given, call.arrays.order) : sorted_keys{});
     if (call.bins.windowed == nullptr) return;
-    // They are binned whatever the verdict, so that a gather can be forced to use windows.
+    // Bin the indices whatever the samplers decide, so that a gather can still be forced to use
+    // windows.
     sample_locality(gpu, call.given, call.bins);
     bin_by_window(gpu, call.given, call.bins);
   }

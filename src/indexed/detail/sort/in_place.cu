@@ -38,7 +38,8 @@ struct order_pair {
   }
 };
 
-// A bitonic network in which every comparison rises, so any size works without padding.
+// A bitonic sorting network, with a launch for each stage. Every comparison puts the smaller key
+// first, so a partner past the end can be skipped, and any size works without padding.
 template <class Position>
 void run_network(gpu_call& gpu, const sort_key& key_of, span<Position> order) {
   for (std::int64_t half = 1; half < order.size(); half *= 2) {

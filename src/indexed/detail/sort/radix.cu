@@ -5,7 +5,8 @@
 namespace warpfit::detail {
 namespace {
 
-/// What a block stages beside a tile's keys: a column, or a counter for each digit of each warp.
+/// The words of shared memory that a block needs beside its tile's keys. They hold a 16-bit counter
+/// for each digit of each warp, and later one column of the tile at a time.
 template <class Word>
 int staged_words(const tiling& shape, int bits) {
   return std::max(
@@ -19,7 +20,8 @@ byte_count shared_for(const tiling& shape, int bits) {
                         staged_words<Word>(shape, bits) + (2 << bits));
 }
 
-/// Long tiles leave in longer runs, if there are enough of them and the device has the room.
+/// Prefers the longest tile, because it writes longer runs of each digit. That needs enough shared
+/// memory, and enough tiles to give each multiprocessor one.
 template <class Word>
 tiling choose_shape(gpu_call& gpu, std::int64_t size) {
   const tiling longest{most_radix_threads, most_radix_items<Word>};
@@ -40,7 +42,8 @@ sorted_keys radix_sort(gpu_call& gpu, const radix_request& request) {
   sorted_keys sorted{{indices, gpu.faults()}, {{}, order.values()}};
   if (size == 0) return sorted;
 
-  // A call that does not skip has failed if it has an absent key, so that may lie anywhere.
+  // With wf::skip, absent keys need a value of their own, so that they sort last. Otherwise an
+  // absent key means that the call has failed, and where it lands does not matter.
   const std::int64_t last_key =
       indices.mode == bounds_mode::skip ? indices.limit : greater(indices.limit - 1, 0);
   const int key_bits = std::max(bits_of(last_key), 1);
@@ -48,8 +51,8 @@ sorted_keys radix_sort(gpu_call& gpu, const radix_request& request) {
   while (shared_for<Word>(chosen, most_bits).value() + 1024 > gpu.card().shared_bytes &&
          most_bits > 1)
     --most_bits;
-  // Ten bits leave in runs of one sector, which is slower than two passes unless it is the only
-  // one.
+  // With ten-bit digits, a tile writes runs of only about one sector. That pays only if it makes
+  // the sort a single pass, so several passes take up to eight bits each.
   if (key_bits > most_bits) most_bits = std::min(most_bits, 8);
   const auto passes = static_cast<int>(divide_up(key_bits, most_bits));
   const auto bits = static_cast<int>(divide_up(key_bits, passes));

@@ -1,5 +1,6 @@
-// One pass of the radix sort: three kernels count the digits of each tile, scan those counts, and
-// place the entries. A block is the consecutive tiles that one block counts.
+// One pass of the radix sort, in three kernels: count the digits of each tile, scan those counts,
+// and place the entries. Every tile's output positions are known before the last kernel starts, so
+// none of its blocks waits for another.
 #pragma once
 
 #include <warpfit/indexed/detail/histogram/in_shared.cuh>
@@ -20,18 +21,18 @@ template <class Word>
 struct radix_pass {
   checked_indices keys;  // the caller's in the first pass
   late_count count;
-  Word last_key;  // what an absent one becomes
+  Word last_key;  // stands in for an absent key
   int shift;
   int bits;
   int tile_size;
   int counting_blocks;
-  Word* of_blocks;     // [block][digit], then the totals; the scan makes them counts of earlier
-                       // counting_blocks
+  // [counting block][digit], then the totals. The scan turns each into the count of earlier blocks.
+  Word* of_blocks;
   unsigned* of_tiles;  // [tile][digit]: the counts of the block's earlier tiles
   unsigned* next_tile;
 
   const Word* positions;  // null where they count up from 0
-  Word* keys_out;         // may be null in the last
+  Word* keys_out;         // may be null in the last pass
   integer_output positions_out;
   carried_words carried;
   std::int64_t* starts_out;  // of each digit, if this is the only pass
@@ -54,6 +55,9 @@ struct radix_pass {
   }
 };
 
+// A block counts the digits of a range of consecutive tiles in shared memory, and stores its
+// running counts before each tile. So only one row of counts for each block is left to scan,
+// instead of one for each tile.
 template <class Word>
 __global__ void __launch_bounds__(largest_block, detail::resident_at_most(2, largest_block))
     count_digits_kernel(const __grid_constant__ radix_pass<Word> pass,
@@ -82,7 +86,8 @@ __global__ void __launch_bounds__(largest_block, detail::resident_at_most(2, lar
   for_each_digit([&](int d) { pass.of_blocks[(blockIdx.x << pass.bits) + d] = counts[d]; });
 }
 
-// A warp for each digit.
+// A warp takes one digit. It replaces each counting block's count by the sum over earlier blocks,
+// and stores the digit's total after them.
 template <class Word>
 __global__ void scan_digits_kernel(const __grid_constant__ radix_pass<Word> pass) {
   await_earlier_kernel();
@@ -101,7 +106,7 @@ __global__ void scan_digits_kernel(const __grid_constant__ radix_pass<Word> pass
   for (int k = 0; k < count; ++k) sum += cuda::std::exchange(own[k << pass.bits], sum);
 }
 
-/// Leaves in `peers` the lanes whose digit has this lane's value of one bit.
+/// Keeps in `peers` only the lanes whose digit agrees with this lane's in the given bit.
 __device__ __forceinline__ void keep_alike(unsigned& peers, unsigned digit, unsigned bit) {
   asm("{.reg .pred p; .reg .b32 t; and.b32 t, %1, %2; setp.ne.u32 p, t, 0;"
       "vote.sync.ballot.b32 t, p, 0xffffffff; @!p not.b32 t, t; and.b32 %0, %0, t;}"
@@ -109,8 +114,9 @@ __device__ __forceinline__ void keep_alike(unsigned& peers, unsigned digit, unsi
       : "r"(digit), "r"(bit));
 }
 
-/// One thread's part of a tile. A warp has consecutive entries, of which its lanes take every 32nd.
-/// The last tile is filled up with the last digit, which keeps those entries last.
+/// One thread's part of a tile. Each warp takes consecutive entries, and each of its lanes takes
+/// every 32nd of those. The last tile is padded with the highest digit, so the padding sorts to its
+/// end.
 template <class Word, int N>
 struct radix_tile {
   static constexpr int n = N;
@@ -146,7 +152,7 @@ struct radix_tile {
       values[k] = k * warp_lanes < left ? value_at(k * warp_lanes) : padding;
   }
 
-  /// The first kernel has reported any bad key.
+  /// Loads the thread's keys. It reports no bad key, because count_digits_kernel has done so.
   __device__ __forceinline__ void load(Word (&keys)[n]) const {
     const auto resolved = [&](std::int64_t raw) {
       const std::int64_t row = pass.keys.in_range(raw) ? raw : pass.keys.replacement(raw);
@@ -174,7 +180,8 @@ struct radix_tile {
     read(positions, 0, [&](int step) { return __ldcs(from + step); });
   }
 
-  /// Gives each entry its rank among the warp's with the same digit, and leaves their counts.
+  /// Ranks each entry among the warp's entries with the same digit, in input order. Afterwards the
+  /// warp's counters hold its count of each digit.
   __device__ __forceinline__ void rank_in_warp(const Word (&keys)[n]) {
     std::uint16_t* counters = counters_of(staged, warp_in_block(), pass.digits());
     for (int d = lane_in_warp(); 2 * d < pass.digits(); d += warp_lanes)
@@ -199,7 +206,8 @@ struct radix_tile {
     }
   }
 
-  /// Turns the counts into starts in the sorted tile, and takes those off the shifts.
+  /// Turns each warp's counts into its starts in the sorted tile, and subtracts each digit's start
+  /// from its shift. A thread takes two digits, whose 16-bit counters share a word.
   __device__ __forceinline__ void start_digits() const {
     const int warps = static_cast<int>(blockDim.x) / warp_lanes;
     const int pairs = pass.digits() / 2;
@@ -228,7 +236,8 @@ struct radix_tile {
     for (int k = 0; k < n; ++k) staged_keys[place(k)] = keys[k];
   }
 
-  /// The whole block calls it. The values go to store(target, value, key).
+  /// Reorders one column through shared memory, and calls store(output position, value, key) in
+  /// sorted order. The whole block calls it.
   template <class Store>
   __device__ __forceinline__ void move(const Word (&values)[n], Store store) const {
     __syncthreads();
@@ -243,8 +252,10 @@ struct radix_tile {
   }
 };
 
-// A block sorts a tile by digit in shared memory, so that it leaves in runs. Blocks draw their
-// tiles in order, so the runs that share a sector or a page of DRAM meet in L2.
+// A block sorts one tile by digit in shared memory, and then writes each digit's entries as one
+// contiguous run instead of scattering them. Blocks draw their tiles in order, so runs of
+// neighbouring tiles that share a sector or a DRAM page are written close in time, and are combined
+// in L2.
 template <class Word, int Items>
 __global__ void __launch_bounds__(most_radix_threads, 2)
     place_digits_kernel(const __grid_constant__ radix_pass<Word> pass, int staged_words) {

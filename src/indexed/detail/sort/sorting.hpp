@@ -28,16 +28,17 @@ inline std::string sort_signature(const checked_indices& indices) {
   return concat('i', 8 * indices.values.width, ",t", bits_of(indices.limit));
 }
 
-/// Whether CUB can sort the caller's keys as they are. A bad one then lands anywhere.
+/// Whether CUB can sort the caller's keys without a checked copy. A bad key may then land anywhere,
+/// so the caller must check the keys itself.
 inline bool sorts_as_given(const checked_indices& indices) {
   return sorts_narrow(indices) && indices.values.is_int32() && indices.mode == bounds_mode::report;
 }
 
 inline constexpr int most_digit_bits = 10;  // of one hand-written pass
 
-/// CUB's passes are the faster, so it leads where it needs no copies and the hand-written sort
-/// needs several passes (group_many). The sort in place is far slower than both, and needs no
-/// scratch.
+/// CUB's passes are faster than ours. So CUB comes first where it needs no copies and our sort
+/// would need several passes (benchmark case group_many). The sort in place is far slower than
+/// both, but needs no scratch.
 inline ranking rank_sorts(const checked_indices& indices, bool moves_one_word) {
   const bool suits_cub =
       moves_one_word && sorts_as_given(indices) && indices.limit > 1 << most_digit_bits;
@@ -87,7 +88,8 @@ struct copy_position {
   WARPFIT_HOST_DEVICE void operator()(std::int64_t i) const { to.store(i, from[i]); }
 };
 
-/// One word of each entry, which moves with it. The steps are in words.
+/// A column of 32-bit words that the sort moves along with the keys. The steps are the strides
+/// between entries, in words.
 struct carried_word {
   const std::uint32_t* from;
   std::uint32_t* to;
@@ -107,8 +109,8 @@ struct radix_request {
   late_count count;
   integer_output order;
   carried_words carried = {};
-  bool keeps_keys = true;                // or else only first_from() is fast
-  const std::uint32_t* words = nullptr;  // take the positions' place in a narrow sort
+  bool keeps_keys = true;                // if false, only first_from() is sure to be fast
+  const std::uint32_t* words = nullptr;  // in a narrow sort, moved instead of the positions
 };
 
 /// The first of each pair of arrays has the entries, and the other is spare.
@@ -117,7 +119,7 @@ struct word_pairs {
   std::uint64_t* values[2];
 };
 
-/// Stably, by the keys' lowest bits.
+/// Sorts the pairs stably, by the lowest `bits` bits of their keys.
 word_pairs sort_with_cub(gpu_call& gpu, const word_pairs& pairs, std::int64_t size, int bits);
 
 // Each of these leaves the positions in `order`.
