@@ -114,7 +114,7 @@ void select_columns(Policy policy, span<const selected_column> columns, const in
       // launches put a row in the same place.
       if constexpr (sizeof type <= 8) {
         dispatch(policy, select_call<memory_reader<flag>, kept_words>{
-                             name, memory_reader<flag>{{mask.as<flag>(), mask.size}}, kept, count,
+                             name, memory_reader<flag>{mask.as<flag>(), mask.size}, kept, count,
                              matched, is_ordered || columns.size() > most_columns});
       }
     });

@@ -115,4 +115,11 @@ void check_layout(const char* operation, span<const region> regions) {
   }
 }
 
+void check_size(const char* operation, const char* argument, std::int64_t size,
+                const char* reference, std::int64_t expected, const char* unit) {
+  if (size == expected) return;
+  refuse(operation, argument, " has ", size, " ", unit, ", but ", reference, " calls for ",
+         expected);
+}
+
 }  // namespace warpfit::detail

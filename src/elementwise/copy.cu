@@ -60,8 +60,7 @@ void copy_with_cuda(gpu_call& gpu, const copy_call& call) {
 
 template <class Word>
 void copy_words(gpu_call& gpu, const copy_call& call) {
-  using source = memory_reader<Word>;
-  const source in{{reinterpret_cast<const Word*>(call.in), call.work()}};
+  const memory_reader<Word> in{reinterpret_cast<const Word*>(call.in), call.work()};
   const cuda::std::tuple<Word*> out{reinterpret_cast<Word*>(call.out)};
   if (gpu.takes(routes::tiles)) return store_in_tiles(gpu, in, out, call.count);
   store_with_cub(gpu, in, out, call.count);

@@ -38,13 +38,13 @@ struct lists_call {
   }
 };
 
-/// The output's words as one flat sequence. It is an `Op` of words.cuh, so neither the length
-/// of the lists nor their number has any bearing on the launch.
+/// The Move of gather_lists; see kernel.cuh. It takes the output's words as one sequence, so
+/// neither the length of the lists nor their number has any bearing on the launch.
 template <class Word, class Position>
 struct list_words {
-  using word_type = Word;
-  static constexpr bool has_windows = false;
   using position = Position;
+  using word = Word;
+  static constexpr bool repeats_for_tails = false;
   static constexpr std::int64_t empty_slot = -2;
 
   struct place {
@@ -52,7 +52,6 @@ struct list_words {
   };
 
   lists_call call;
-  fault_reporter faults;
   divider<Position> by_element_words{call.element_bytes / call.word};
   divider<Position> by_slots{call.slots};
 
@@ -63,7 +62,8 @@ struct list_words {
   }
 
   template <int N, class Where>
-  WARPFIT_HOST_DEVICE fragment<std::int64_t, N> rows_at(Where item) const {
+  WARPFIT_HOST_DEVICE fragment<std::int64_t, N> rows_at(Where item,
+                                                        const fault_reporter& faults) const {
     fragment<std::int64_t, N> chosen{};
     fragment<std::int64_t, N> found{};
     std::int64_t (&lists)[N] = chosen.at;
@@ -94,24 +94,36 @@ struct list_words {
     return found;
   }
 
+  WARPFIT_CALLS_EITHER_SIDE
+  template <int Batch, class Where>
+  WARPFIT_HOST_DEVICE void take(Where item, const fault_reporter& faults) const {
+    const auto rows = rows_at<Batch>(item, faults);
+    Word words[Batch];
+    WARPFIT_UNROLL
+    for (int k = 0; k < Batch; ++k) words[k] = load(locate(item(k)), rows.at[k]);
+    WARPFIT_UNROLL
+    for (int k = 0; k < Batch; ++k) {
+      if (item.has(k)) store(locate(item(k)), words[k]);
+    }
+  }
+
   WARPFIT_HOST_DEVICE Word load(place at, std::int64_t row) const {
     if (row == empty_slot) return call.empty.at<Word>(at.word);
     if (row == absent) return call.fill.at<Word>(at.word);
     return reinterpret_cast<const Word*>(call.table + row * call.element_bytes)[at.word];
   }
 
-  WARPFIT_HOST_DEVICE void store(place at, std::int64_t /*row*/, Word value) const {
+  WARPFIT_HOST_DEVICE void store(place at, Word value) const {
     std::byte* element = call.out + at.row * call.out_row_stride + at.slot * call.out_slot_stride;
     reinterpret_cast<Word*>(element)[at.word] = value;
   }
 };
 
 template <class F>
-void with_list_words(const lists_call& call, const fault_reporter& faults, F f) {
+void with_list_words(const lists_call& call, F f) {
   with_word(call.word, [&](auto word) {
-    with_position_for(call.words, [&](auto size) {
-      f(list_words<decltype(word), decltype(size)>{call, faults}, size);
-    });
+    with_position_for(
+        call.words, [&](auto size) { f(list_words<decltype(word), decltype(size)>{call}, size); });
   });
 }
 
@@ -126,16 +138,19 @@ lists_call with_patterns_uploaded(gpu_call& gpu, lists_call call) {
 template <>
 struct runner<lists_call> {
   static void on_host(host_call& host, const lists_call& call) {
-    with_list_words(call, host.faults(), [&](auto op, auto size) {
-      for_each(host, call.count.cut(size), one_word<decltype(op)>{op});
+    with_list_words(call, [&](auto move, auto size) {
+      using position = decltype(size);
+      for_each(host, call.count.cut(size), [&, faults = host.faults()](std::int64_t i) {
+        move.template take<1>(whole_at<position>{static_cast<position>(i), 0}, faults);
+      });
     });
   }
 
   static void on_gpu(gpu_call& gpu, const lists_call& call) {
-    with_list_words(with_patterns_uploaded(gpu, call), gpu.faults(), [&](auto op, auto size) {
+    with_list_words(with_patterns_uploaded(gpu, call), [&](auto move, auto size) {
       if (gpu.takes(routes::cub_for))
-        return for_each(gpu, size, call.count, one_word<decltype(op)>{op});
-      move_words(gpu, op, size, call.count);
+        return for_each(gpu, size, call.count, move_one<decltype(move)>{move, gpu.faults()});
+      launch_rows<typename decltype(move)::word>(gpu, move, size, call.count);
     });
   }
 };

@@ -15,16 +15,22 @@ bool repays_shared(std::int64_t entries, std::int64_t bins) {
   return bins <= 2048 || entries >= 32 * bins;
 }
 
-struct histogram_call : histogram_request {
+struct histogram_call {
+  const char* name;
+  checked_indices indices;
+  late_count count;
+  integer_output counts;
+  std::uint64_t identity;
+
   /// Calls use(call) with the scatter_reduce that adds `one` for each index.
   template <class Use>
   auto as_scatter(const std::int32_t* one, Use use) const {
     const auto into = [&](auto* bins) {
-      return use(scatter_reduce_call<std::int32_t, sum, std::decay_t<decltype(*bins)>>{
+      return use(stored_scatter_call<std::int32_t, sum, std::decay_t<decltype(*bins)>>{
           name,
-          {one, indices.size(), 1, 0, 1},
+          memory_reader<std::int32_t, true>{{one, indices.size(), 1, 0, 1}},
           indices,
-          {bins, counts.size, 1, 1, 1},
+          {{bins, counts.size, 1, 1, 1}},
           count,
           identity});
     };
@@ -93,7 +99,7 @@ template <>
 struct runner<histogram_call> {
   static void on_host(host_call& host, const histogram_call& call) {
     call.as_scatter(&one, [&](const auto& scatter) {
-      std::fill_n(scatter.out.data, scatter.out.rows, 0);
+      std::fill_n(scatter.sink.out.data, scatter.sink.out.rows, 0);
       runner<std::decay_t<decltype(scatter)>>::on_host(host, scatter);
     });
   }
@@ -105,22 +111,20 @@ struct runner<histogram_call> {
     const std::byte* uploaded = gpu.upload({reinterpret_cast<const std::byte*>(&one), sizeof one});
     gpu.zero(call.counts.data, byte_count{call.counts.size * call.counts.width});
     call.as_scatter(reinterpret_cast<const std::int32_t*>(uploaded), [&](const auto& scatter) {
-      scatter_columns{call.indices, call.count, call.identity, {column_with_steps(scatter)}, 1}.run(
-          gpu);
+      runner<std::decay_t<decltype(scatter)>>::on_gpu(gpu, scatter);
     });
   }
 };
 
-bool counts_in_shared(const device_info& device, std::int64_t entries, std::int64_t bins) {
-  return fits_shared(device.shared_per_block.value(), bins) && repays_shared(entries, bins);
+bool counts_in_shared(std::int64_t shared_bytes, std::int64_t entries, std::int64_t bins) {
+  return fits_shared(shared_bytes, bins) && repays_shared(entries, bins);
 }
 
-void histogram_erased(gpu_policy policy, const histogram_request& request) {
-  dispatch(policy, histogram_call{request});
+void histogram_request::run(gpu_policy policy) const {
+  dispatch(policy, histogram_call{name, indices, count, counts, identity});
 }
-
-void histogram_erased(host_policy policy, const histogram_request& request) {
-  dispatch(policy, histogram_call{request});
+void histogram_request::run(host_policy policy) const {
+  dispatch(policy, histogram_call{name, indices, count, counts, identity});
 }
 
 }  // namespace warpfit::detail

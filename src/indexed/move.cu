@@ -1,7 +1,6 @@
 // The checks of gather and scatter.
-#include <vector>
 
-#include <warpfit/runtime/dispatch/arguments.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
 
 #include "indexed/detail/move/call.hpp"
 
@@ -17,8 +16,9 @@ struct runner<move_call> {
 namespace {
 
 template <class Policy>
-void check_request(Policy policy, const char* name, const move_request& request) {
+void check_request(Policy policy, const move_request& request) {
   const bool gathers = request.way == direction::gather;
+  const char* name = gathers ? "gather" : "scatter";
   const region& first_table = gathers ? request.columns[0].from : request.columns[0].to;
   for (const auto& [from, to, fill] : request.columns) {
     const region& table = gathers ? from : to;
@@ -34,12 +34,6 @@ void check_request(Policy policy, const char* name, const move_request& request)
       request.columns[0].fill == nullptr) {
     refuse(name, "the plan was built with wf::skip, so the call needs wf::fill_with");
   }
-  const region indices = reads("indices", request.indices.values);
-  if (request.columns.size() == 1)
-    return check_arguments(policy, name, {indices, request.columns[0].from, request.columns[0].to});
-  std::vector<region> regions{indices};
-  for (const auto& [from, to, fill] : request.columns) regions.insert(regions.end(), {from, to});
-  check_arguments(policy, name, input_span(regions));
 }
 
 /// A plan's bins are made for single words of up to four bytes.
@@ -50,10 +44,9 @@ const binned_indices* bins_for(const plan_view* plan, const move_columns& column
 }
 
 template <class Policy>
-void checked_move(Policy policy, const move_request& request) {
+void dispatch_move(Policy policy, const move_request& request) {
   const bool gathers = request.way == direction::gather;
   const char* name = gathers ? "gather" : "scatter";
-  check_request(policy, name, request);
 
   const column_request& first = request.columns[0];
   move_call call{name,
@@ -80,8 +73,13 @@ void checked_move(Policy policy, const move_request& request) {
 
 }  // namespace
 
-void move_erased(gpu_policy policy, const move_request& request) { checked_move(policy, request); }
+void check_move(gpu_policy policy, const move_request& request) { check_request(policy, request); }
+void check_move(host_policy policy, const move_request& request) { check_request(policy, request); }
 
-void move_erased(host_policy policy, const move_request& request) { checked_move(policy, request); }
+void move_erased(gpu_policy policy, const move_request& request) { dispatch_move(policy, request); }
+
+void move_erased(host_policy policy, const move_request& request) {
+  dispatch_move(policy, request);
+}
 
 }  // namespace warpfit::detail

@@ -5,6 +5,7 @@
 
 namespace warpfit::detail {
 
-template void dispatch_precompiled(gpu_policy, const softmax_call<float, float>&);
+template void dispatch_precompiled(gpu_policy,
+                                   const softmax_call<memory_reader<float, true>, float>&);
 
 }  // namespace warpfit::detail

@@ -80,7 +80,7 @@ void expand_in_chunks(gpu_call& gpu, const expand_call& call) {
     return with_word(column.word, [&](auto type) {
       using word = decltype(type);
       if constexpr (sizeof type < widest_access) {
-        const memory_reader<word> in{{&column.from.at<word>(0, 0), call.list.size()}};
+        const memory_reader<word> in{&column.from.at<word>(0, 0), call.list.size()};
         expand_elements(gpu, in, call.list, &column.to.at<word>(0, 0));
       }
     });
@@ -186,13 +186,11 @@ struct runner<expand_call> {
   }
 };
 
-void expand_erased(gpu_policy policy, const region& in, const segment_list& list,
-                   const region& out) {
+void stored_expand::run(gpu_policy policy) const {
   dispatch(policy, expand_call{name, move_column_of(name, in, out, nullptr), list});
 }
 
-void expand_erased(host_policy policy, const region& in, const segment_list& list,
-                   const region& out) {
+void stored_expand::run(host_policy policy) const {
   dispatch(policy, expand_call{name, move_column_of(name, in, out, nullptr), list});
 }
 

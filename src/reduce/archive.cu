@@ -16,8 +16,8 @@ struct reducing_calls<reduction<T, Tag, Out>> {
   using type =
       type_list<whole, std::conditional_t<std::is_same_v<Tag, sum>, dot_call<T, Out>, whole>,
                 std::conditional_t<std::is_same_v<Tag, sum>, row_dots_call_t<T, Out>, whole>,
-                segments_call<element_source<T>, reducer, Out>,
-                segments_call<row_source<T>, reducer, Out>>;
+                segments_call<padded_reader<T>, reducer, memory_sink<Out>>,
+                segments_call<memory_reader<T, true>, reducer, memory_sink<Out>>>;
 };
 
 template const void*

@@ -26,8 +26,7 @@ void make_offsets_of(gpu_policy policy, const integer_array& lengths, const late
                      Out* offsets) {
   const auto scan_array = [&](auto type) {
     using length = decltype(type);
-    scan_lengths(policy, memory_reader<length>{{lengths.as<length>(), lengths.size}}, count,
-                 offsets);
+    scan_lengths(policy, memory_reader<length>{lengths.as<length>(), lengths.size}, count, offsets);
   };
   if (lengths.is_int32()) return scan_array(std::int32_t{});
   if (lengths.width == 8) return scan_array(std::int64_t{});

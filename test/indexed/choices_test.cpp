@@ -59,10 +59,11 @@ detail::move_call gather_of(int64_t entries, int64_t rows, std::initializer_list
 
 template <class Tag = wf::sum>
 auto scatter_reduce_of(int64_t entries, int64_t rows, int64_t width) {
-  return detail::scatter_reduce_call<float, Tag, float>{"scatter_reduce",
-                                                        {nullptr, entries, width, width, 1},
-                                                        {{nullptr, entries}, rows},
-                                                        {nullptr, rows, width, width, 1}};
+  return detail::stored_scatter_call<float, Tag, float>{
+      "scatter_reduce",
+      detail::memory_reader<float, true>{{nullptr, entries, width, width, 1}},
+      {{nullptr, entries}, rows},
+      {{nullptr, rows, width, width, 1}}};
 }
 
 class choices : public ::testing::TestWithParam<card> {
@@ -131,9 +132,9 @@ TEST_P(choices, for_a_gather_follow_the_cards_l2) {
 
 TEST_P(choices, for_segments_follow_their_number_and_size) {
   const auto route = [&](int64_t size, int64_t count) {
-    const detail::segments_call call{"", detail::element_source<float>{{nullptr, size, 1, 1, 1}},
+    const detail::segments_call call{"", detail::padded_reader<float>{{nullptr, size, 1, 1, 1}},
                                      detail::segment_offsets::given({nullptr, count + 1}, size),
-                                     detail::sum_reducer<float>{}, detail::segment_sink<float>{}};
+                                     detail::sum_reducer<float>{}, detail::memory_sink<float>{}};
     return first_of(call.rank(limits));
   };
   EXPECT_EQ(route(100000, 3000), "teams");

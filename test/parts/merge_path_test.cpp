@@ -16,7 +16,7 @@ TEST(merge_path, cuts_the_work_into_bounded_stretches) {
         random.pick({0, 2}), 1 + random.size(300)};
     wf::detail::segment_cut from{0, offsets[0]};
     for (int64_t tile = 0; tile < path.tiles(); ++tile) {
-      const auto to = path.cut_at((tile + 1) * path.tile_cost, 0, count);
+      const auto to = path.cut_of(tile + 1);
       ASSERT_TRUE(to.position >= from.position &&
                   to.position - from.position <= path.tile_cost + 1);
       ASSERT_TRUE(to.segment >= from.segment && to.segment - from.segment <= (path.tile_cost + 1)

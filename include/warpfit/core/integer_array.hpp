@@ -15,15 +15,6 @@
 
 namespace warpfit::detail {
 
-#ifdef __CUDACC__
-/// The integer if it fits 32 bits and is not negative. Else it is the largest, or some negative
-/// one.
-__device__ inline int saturated(std::int32_t value) { return value; }
-__device__ inline int saturated(std::int64_t value) {
-  return value >> 31 == 0 ? static_cast<int>(value) : static_cast<int>(value >> 32) | INT32_MAX;
-}
-#endif
-
 struct integer_array {
   const void* data = nullptr;
   std::int64_t size = 0;
@@ -35,6 +26,11 @@ struct integer_array {
     return static_cast<const T*>(data);
   }
   WARPFIT_HOST_DEVICE bool is_int32() const { return width == 4 && is_signed; }
+
+  /// The largest value that the type holds, or largest_count if that is less.
+  WARPFIT_HOST_DEVICE std::int64_t largest() const {
+    return width == 8 ? INT64_MAX : (std::int64_t{1} << (8 * width - (is_signed ? 1 : 0))) - 1;
+  }
 
   WARPFIT_HOST_DEVICE integer_array from(std::int64_t first) const {
     return {as<char>() + first * width, size - first, width, is_signed};
@@ -75,6 +71,15 @@ struct integer_array {
   }
 
 #ifdef __CUDACC__
+  /// Calls read(typed) with the address as a pointer to unsigned integers of the array's width.
+  template <class Read>
+  __device__ __forceinline__ void with_unsigned(const void* address, Read read) const {
+    if (width == 4) return read(static_cast<const unsigned*>(address));
+    if (width == 8) return read(static_cast<const unsigned long long*>(address));
+    if (width == 2) return read(static_cast<const unsigned short*>(address));
+    read(static_cast<const unsigned char*>(address));
+  }
+
   /// The usual case, which has a faster way: aligned int32_t from `first` on.
   __device__ bool is_usual(std::int64_t first) const {
     return is_int32() && misalignment<4>(as<std::int32_t>() + first) == 0;

@@ -85,13 +85,7 @@ auto joined(const std::array<region, N>&... parts) {
 void check_layout(const char* operation, span<const region> regions);
 
 /// Refuses an argument whose size is not the one that `reference` calls for.
-inline void check_size(const char* operation, const char* argument, std::int64_t size,
-                       const char* reference, std::int64_t expected,
-                       const char* unit = "elements") {
-  if (size != expected) {
-    refuse(operation, argument, " has ", size, " ", unit, ", but ", reference, " calls for ",
-           expected);
-  }
-}
+void check_size(const char* operation, const char* argument, std::int64_t size,
+                const char* reference, std::int64_t expected, const char* unit = "elements");
 
 }  // namespace warpfit::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/indexed/detail/move/viewed.hpp>
+#include <warpfit/indexed/detail/move/inputs.hpp>
 
 namespace warpfit {
 inline namespace WARPFIT_ABI {
@@ -18,9 +18,9 @@ void gather(const Policy& policy, Table&& table, Indices&& indices, Out&& out,
   if constexpr (detail::are_accepted<detail::argument::table<Table, zips | rows>,
                                      detail::argument::indices<Indices, views | plans>,
                                      detail::argument::out<Out, zips | rows>>()) {
-    detail::request_move<detail::direction::gather>(detail::policy_of(policy), table,
-                                                    detail::index_input_of<Options...>(indices),
-                                                    out, detail::bounds_option(options...));
+    detail::move_inputs<detail::direction::gather>(detail::policy_of(policy), table,
+                                                   detail::index_input_of<Options...>(indices), out,
+                                                   detail::bounds_option(options...));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <warpfit/core/views.hpp>
 #include <warpfit/indexed/detail/weights.hpp>
 #include <warpfit/reduce/detail/segments/bags.hpp>
+#include <warpfit/reduce/detail/segments/runner.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 
 namespace warpfit {
@@ -10,55 +11,46 @@ namespace detail {
 
 inline namespace WARPFIT_ABI {
 
-/// `Weights` is an input, which is empty unless `IsWeighted`. Views are computed in the kernel for
-/// a table of elements. For rows, beside which they are small, they are stored.
+/// `Weights` is an input, which is empty unless `IsWeighted`.
 template <bool IsWeighted, class Policy, class Table, class Indices, class Weights, class Offsets,
-          class Out, class Reducer>
-void checked_bags(Policy policy, const Table& table, const Indices& indices, bounds_mode mode,
-                  const Weights& weights, const Offsets& offsets, const strided<Out>& out,
-                  const Reducer& reducer) {
+          class Out>
+void check_bags(Policy policy, const Table& table, const Indices& indices, const Weights& weights,
+                const Offsets& offsets, const strided<Out>& out) {
   constexpr const char* name = "gather_reduce";
-  const auto from = detail::rows_of(table);
+  const std::int64_t columns = detail::width_of(table);
   check_size(name, "out", out.rows, "offsets", detail::segments_in(offsets), "bags");
-  check_size(name, "out", out.columns, "the table", from.columns, "columns");
-  if (IsWeighted) detail::check_weights(name, weights, indices.size(), "the table", from.columns);
+  check_size(name, "out", out.columns, "the table", columns, "columns");
+  if (IsWeighted)
+    check_weights(name, weights.size(), detail::width_of(weights), indices.size(), "the table",
+                  columns);
   detail::check_arguments(policy, name, detail::regions_of("table", table),
                           detail::regions_of("indices", indices),
                           detail::regions_of("weights", weights),
                           detail::regions_of_offsets(offsets), detail::writes("out", out));
-
-  const late_count count = detail::count_of(indices, weights);
-  view_store store{policy, name};
-  const segment_offsets bags = detail::offsets_of(name, store, offsets, indices.size(), count);
-  const segment_sink<Out> sink{out};
-  const auto run_stored = [&] {
-    const checked_indices entries{detail::integers_of(store.stored(indices, count)), from.rows,
-                                  mode};
-    detail::dispatch(policy, detail::bags_call<has_rows<Table>>(
-                                 name, from, entries, detail::rows_of(store.stored(weights, count)),
-                                 bags, reducer, sink));
-  };
-  if constexpr ((is_stored<Indices> && is_stored<Weights>) || has_rows<Table> ||
-                has_rows<Weights> || !can_launch_on_views<Policy>) {
-    run_stored();
-  } else {
-#ifdef __CUDACC__
-    using value = value_of<Table>;
-    const gathered_reader<value, reader_t<Indices>> entries{
-        from.data, detail::checked_reader_of(indices, from.rows, mode), {}, true};
-    if constexpr (IsWeighted) {
-      using weighting = weighting_t<value, value_of<Weights>, Out>;
-      const mapped_reader<weigh<weighting>, reader_t<Weights>, std::decay_t<decltype(entries)>>
-          products{{detail::reader_of(weights), entries}, indices.size(), {}};
-      detail::reduce_viewed_segments(policy, name, products, bags,
-                                     sum_reducer<typename weighting::value>{}, sink, run_stored);
-    } else {
-      detail::reduce_viewed_segments(policy, name, entries, bags,
-                                     detail::bind_reducer<value, Out>(reducer), sink, run_stored);
-    }
-#endif
-  }
 }
+
+/// Makes the call, from indices and weights that are stored or views.
+template <bool IsWeighted, class Table, class Reducer, class Out>
+struct bags_request {
+  const char* name;
+  Table table;
+  bounds_mode mode;
+  segment_offsets offsets;
+  Reducer reducer;
+  memory_sink<Out> sink;
+
+  template <class Indices, class Weights>
+  auto operator()(const Indices& indices, const Weights& weights) const {
+    if constexpr (is_stored<Indices> && is_stored<Weights>) {
+      return detail::bags_call<has_rows<Table>>(name, detail::rows_of(table),
+                                                {detail::integers_of(indices), table.size(), mode},
+                                                detail::rows_of(weights), offsets, reducer, sink);
+    } else {
+      return detail::viewed_bags_call<IsWeighted>(name, table, indices, mode, weights, offsets,
+                                                  reducer, sink);
+    }
+  }
+};
 
 }  // namespace WARPFIT_ABI
 }  // namespace detail
@@ -89,10 +81,27 @@ void gather_reduce(const Policy& policy, Table&& table, Indices&& indices, Offse
                     detail::argument::reduced<Reducer, detail::value_of<Table>,
                                               detail::value_of<Out>>,
                     detail::argument::weights<decltype(factors), views | rows>>()) {
-    detail::checked_bags<is_weighted>(detail::policy_of(policy), detail::input_of(table),
-                                      detail::input_of(indices),
-                                      detail::mode_of(detail::bounds_option(options...)), factors,
-                                      detail::input_of(offsets), detail::output_rows(out), reducer);
+    constexpr const char* name = "gather_reduce";
+    const auto where = detail::policy_of(policy);
+    const auto from = detail::input_of(table);
+    const auto entries = detail::input_of(indices);
+    const auto starts = detail::input_of(offsets);
+    const auto to = detail::output_rows(out);
+    detail::check_bags<is_weighted>(where, from, entries, factors, starts, to);
+
+    const detail::late_count count = detail::count_of(entries, factors);
+    detail::view_store store{where, name};
+    const detail::bags_request<is_weighted, detail::input_t<Table&>, Reducer, detail::value_of<Out>>
+        request{name,
+                from,
+                detail::mode_of(detail::bounds_option(options...)),
+                detail::offsets_of(name, store, starts, entries.size(), count),
+                reducer,
+                {to}};
+    // Beside rows, indices and weights are small, so a view of them is stored.
+    constexpr bool has_rows = detail::has_rows<detail::input_t<Table&>> ||
+                              detail::has_rows<std::decay_t<decltype(factors)>>;
+    detail::dispatch_inputs<!has_rows>(store, count, request, entries, factors);
   }
 }
 

@@ -6,7 +6,7 @@
 #include <warpfit/runtime/dispatch/arguments.hpp>
 
 namespace warpfit {
-namespace detail {
+namespace option_types {
 
 struct carry_kind;
 
@@ -16,6 +16,10 @@ struct carry_option {
   Ins in;
   Outs out;
 };
+
+}  // namespace option_types
+
+namespace detail {
 
 struct group_request {
   const char* name;
@@ -132,7 +136,7 @@ void group(const Policy& policy, Keys&& keys, Order&& order, Offsets&& offsets,
 /// The same with no `order`, which is faster if only what is carried is wanted.
 template <class Policy, class Keys, class Offsets, class Ins, class Outs, class... Options>
 void group(const Policy& policy, Keys&& keys, Offsets&& offsets,
-           detail::carry_option<Ins, Outs> carried, const Options&... options) {
+           option_types::carry_option<Ins, Outs> carried, const Options&... options) {
   if constexpr (detail::are_accepted<detail::argument::keys<Keys, detail::takes::views>,
                                      detail::argument::offsets<Offsets>>()) {
     detail::group_with(policy, detail::input_of(keys), std::nullopt, offsets, carried, options...);

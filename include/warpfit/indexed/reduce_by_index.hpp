@@ -4,6 +4,7 @@
 #include <warpfit/indexed/detail/by_index/by_atomics.hpp>
 #include <warpfit/indexed/detail/by_index/by_groups.hpp>
 #include <warpfit/indexed/detail/by_index/positions.hpp>
+#include <warpfit/indexed/detail/scatter_reduce/narrow.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 
 namespace warpfit {

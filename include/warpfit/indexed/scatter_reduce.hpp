@@ -28,44 +28,42 @@ constexpr bool check_scatter_types() {
 inline namespace WARPFIT_ABI {
 
 /// `Weights` is an input, which is empty unless `IsWeighted`.
-template <bool IsWeighted, class Policy, class... Ins, class Indices, class Weights, class... Outs,
-          class Tag, std::size_t... K>
-void checked_scatter_reduce(Policy policy, const cuda::std::tuple<Ins...>& in,
-                            const Indices& indices, bounds_mode mode, const Weights& weights,
-                            const cuda::std::tuple<strided<Outs>...>& out, const Tag& reducer,
-                            std::index_sequence<K...> /*columns*/) {
+template <bool IsWeighted, class Policy, class... Ins, class Indices, class Weights, class... Outs>
+void check_scatter_reduce(Policy policy, const cuda::std::tuple<Ins...>& in, const Indices& indices,
+                          const Weights& weights, const cuda::std::tuple<strided<Outs>...>& out) {
   using cuda::std::get;
   constexpr const char* name = "scatter_reduce";
-  constexpr bool has_plan = std::is_same_v<Indices, index_argument>;
   const std::int64_t entries = detail::entries_in(indices);
   const std::int64_t columns = get<0>(out).columns;
   detail::refuse_count_with_plan<Indices, cuda::std::tuple<Weights, Ins...>>();
   detail::check_sizes(name, "in", in, "indices", entries, "entries");
   detail::check_sizes(name, "out", out, "the zip's first range", get<0>(out).rows);
   check_size(name, "out", columns, "in", detail::width_of(get<0>(in)), "columns");
-  if (IsWeighted) detail::check_weights(name, weights, entries, "out", columns);
-  if constexpr (has_plan)
+  if (IsWeighted)
+    check_weights(name, weights.size(), detail::width_of(weights), entries, "out", columns);
+  if constexpr (std::is_same_v<Indices, index_argument>)
     check_plan(policy, name, indices.plan, "out", get<0>(out).rows, for_scatter);
   detail::check_arguments(policy, name, detail::regions_of("in", in),
                           detail::index_regions(indices), detail::regions_of("weights", weights),
-                          detail::writes("out", get<K>(out))...);
+                          detail::written_regions("out", out));
+}
 
-  const scatter_request<Policy, Indices, Tag> request{
-      policy, name, indices, mode, detail::count_of(in, indices, weights), reducer};
-  const auto run = [&](const auto& values, const auto& to) {
-    if constexpr (IsWeighted) {
-      detail::with_weights<decltype(*to.data)>(request, values, weights, [&](const auto& products) {
-        detail::scatter_into_any(request, products, to);
-      });
-    } else {
-      detail::scatter_into_any(request, values, to);
-    }
-  };
-  if constexpr (sizeof...(K) > 1 && sizeof...(K) <= most_columns && !IsWeighted && !has_plan &&
-                !(is_too_narrow<value_of<Ins>, Tag, Outs> || ...)) {
-    detail::scatter_together(request, in, out, std::index_sequence<K...>{});
+/// The arrays of a zip go together where they can, and else one after another.
+template <bool IsWeighted, class Request, class Store, class... Ins, class Weights, class... Outs,
+          std::size_t... K>
+void scatter_zip(const Request& request, [[maybe_unused]] Store& store,
+                 const cuda::std::tuple<Ins...>& in, [[maybe_unused]] const Weights& weights,
+                 const cuda::std::tuple<strided<Outs>...>& out,
+                 [[maybe_unused]] std::index_sequence<K...> columns) {
+  using cuda::std::get;
+  if constexpr (sizeof...(K) <= most_columns && !IsWeighted && !Request::has_plan &&
+                !(is_too_narrow<value_of<Ins>, decltype(Request::reducer), Outs> || ...)) {
+    detail::scatter_together(request, in, out, columns);
   } else {
-    (run(get<K>(in), get<K>(out)), ...);
+    (detail::scatter_values(
+         request, detail::weighted<IsWeighted, Outs>(store, get<K>(in), weights, request.count),
+         get<K>(out)),
+     ...);
   }
 }
 
@@ -118,10 +116,30 @@ void scatter_reduce(const Policy& policy, In&& in, Indices&& indices, Out&& out,
     const auto to = detail::output_rows_of_each(out);
     using weight = std::conditional_t<is_weighted, detail::value_of<decltype(factors)>, int>;
     if constexpr (detail::can_scatter<weight>(decltype(&from){}, decltype(&to){})) {
-      detail::checked_scatter_reduce<is_weighted>(
-          detail::policy_of(policy), from, detail::index_input_of<Options...>(indices),
-          detail::mode_of(detail::bounds_option(options...)), factors, to, reducer,
-          std::make_index_sequence<cuda::std::tuple_size_v<decltype(from)>>{});
+      constexpr const char* name = "scatter_reduce";
+      auto where = detail::policy_of(policy);
+      auto entries = detail::index_input_of<Options...>(indices);
+      detail::check_scatter_reduce<is_weighted>(where, from, entries, factors, to);
+
+      const detail::scatter_request<decltype(where), decltype(entries), Reducer> request{
+          where,
+          name,
+          entries,
+          detail::mode_of(detail::bounds_option(options...)),
+          detail::count_of(from, entries, factors),
+          reducer};
+      detail::view_store store{where, name};
+      constexpr std::size_t arrays = cuda::std::tuple_size_v<decltype(from)>;
+      if constexpr (arrays == 1) {
+        const auto& table = cuda::std::get<0>(to);
+        detail::scatter_values(request,
+                               detail::weighted<is_weighted, detail::value_of<decltype(table)>>(
+                                   store, cuda::std::get<0>(from), factors, request.count),
+                               table);
+      } else {
+        detail::scatter_zip<is_weighted>(request, store, from, factors, to,
+                                         std::make_index_sequence<arrays>{});
+      }
     }
   }
 }

@@ -11,10 +11,18 @@
 namespace warpfit {
 namespace detail {
 
-void expand_erased(gpu_policy policy, const region& in, const segment_list& list,
-                   const region& out);
-void expand_erased(host_policy policy, const region& in, const segment_list& list,
-                   const region& out);
+/// An expand of stored values, which only moves bytes.
+struct stored_expand {
+  region in;
+  segment_list list;
+  region out;
+
+  void run(gpu_policy policy) const;
+  void run(host_policy policy) const;
+};
+
+template <class Reader, class T>
+struct viewed_expand;
 
 inline namespace WARPFIT_ABI {
 
@@ -28,21 +36,15 @@ void checked_expand(Policy policy, const Input& in, const Offsets& offsets, cons
   view_store store{policy, name};
   segment_list list{detail::offsets_of(name, store, offsets, out.rows, {})};
   list.offsets.late_segments.add(detail::count_of(in));
-  const auto run_stored = [&] {
-    const auto from = detail::rows_of(store.stored(in, list.offsets.late_segments));
-    detail::expand_erased(policy, detail::reads("in", from), list, detail::writes("out", out));
+  const auto call_for = [&](const auto& values) {
+    if constexpr (is_stored<std::decay_t<decltype(values)>>) {
+      return stored_expand{detail::reads("in", values), list, detail::writes("out", out)};
+    } else {
+      return viewed_expand<reader_t<Input>, T>{name, detail::reader_of(values), list, out};
+    }
   };
-  if constexpr (is_stored<Input> || has_rows<Input> || sizeof(T) > widest_access ||
-                !can_launch_on_views<Policy>) {
-    run_stored();
-  } else {
-#ifdef __CUDACC__
-    if (out.row_stride != 1) return run_stored();
-    if (detail::runs_on_views(policy, routes::chunks, false, run_stored))
-      detail::dispatch_in_place(policy, expand_view_call<reader_t<Input>, T>{
-                                            name, detail::reader_of(in), list, out.data});
-#endif
-  }
+  constexpr bool has_elements = !has_rows<Input> && sizeof(T) <= widest_access;
+  detail::dispatch_inputs<has_elements>(store, list.offsets.late_segments, call_for, in);
 }
 
 }  // namespace WARPFIT_ABI

@@ -15,17 +15,17 @@ namespace warpfit {
 namespace detail {
 inline namespace WARPFIT_ABI {
 
-template <class T, class Out, class Cells>
-struct runner<softmax_call<T, Out, Cells>> {
-  static void on_host(host_call& host, const softmax_call<T, Out, Cells>& call) {
+template <class Reader, class Out>
+struct runner<softmax_call<Reader, Out>> {
+  static void on_host(host_call& host, const softmax_call<Reader, Out>& call) {
     detail::softmax_on_host(host, call);
   }
 
 #ifdef __CUDACC__
-  static void on_gpu(gpu_call& gpu, const softmax_call<T, Out, Cells>& call) {
+  static void on_gpu(gpu_call& gpu, const softmax_call<Reader, Out>& call) {
     if (call.offsets.count == 0 || call.out.columns == 0) return check_offsets(gpu, call.offsets);
 #ifdef WARPFIT_WITH_LIBRARY_PATH
-    if constexpr (!softmax_call<T, Out, Cells>::has_view) {
+    if constexpr (!softmax_call<Reader, Out>::has_views) {
       if (gpu.takes(routes::cub_for)) return detail::softmax_with_cub(gpu, call);
     }
 #endif
@@ -38,7 +38,6 @@ template <class Policy, class Input, class Offsets, class Out>
 void checked_softmax(Policy policy, const Input& in, const Offsets& starts,
                      const strided<Out>& out) {
   constexpr const char* name = "softmax_segments";
-  using value = value_of<Input>;
   check_size(name, "out", out.rows, "in", in.size(), "entries");
   check_size(name, "out", out.columns, "in", detail::width_of(in), "columns");
   const auto regions = detail::regions_of("in", in);
@@ -48,20 +47,11 @@ void checked_softmax(Policy policy, const Input& in, const Offsets& starts,
   view_store store{policy, name};
   const segment_offsets offsets =
       detail::offsets_of(name, store, starts, in.size(), detail::count_of(in));
-  const auto run_stored = [&] {
-    detail::dispatch(
-        policy, softmax_call<value, Out>{
-                    name, detail::rows_of(store.stored(in, offsets.late_entries)), offsets, out});
+  const auto call_for = [&](const auto& values) {
+    auto reader = detail::rows_reader_of(values);
+    return softmax_call<decltype(reader), Out>{name, reader, offsets, out};
   };
-  if constexpr (is_stored<Input> || !can_launch_on_views<Policy>) {
-    run_stored();
-  } else {
-#ifdef __CUDACC__
-    if (detail::runs_on_views(policy, routes::chunks, false, run_stored))
-      detail::dispatch_in_place(policy, softmax_call<value, Out, cells_t<Input>>{
-                                            name, detail::cells_of(in), offsets, out});
-#endif
-  }
+  detail::dispatch_inputs(store, offsets.late_entries, call_for, in);
 }
 
 }  // namespace WARPFIT_ABI

@@ -14,12 +14,16 @@
 #endif
 
 namespace warpfit {
-namespace detail {
+namespace option_types {
 
 struct exclusive_kind;
 struct exclusive_option {
   using kind = exclusive_kind;
 };
+
+}  // namespace option_types
+
+namespace detail {
 
 /// Stored values may lie where the output starts, which may then have one entry more.
 template <class Policy, class Input, class Out, class Others>
@@ -63,7 +67,7 @@ void dispatch_scan(Policy policy, const char* name, view_store<Policy>& store, c
 }  // namespace detail
 
 /// For the scans: out[i] leaves in[i] out, so the first result is that of nothing.
-inline constexpr detail::exclusive_option exclusive{};
+inline constexpr option_types::exclusive_option exclusive{};
 
 namespace qualified {
 inline namespace WARPFIT_ABI {

@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(largest_block)
 
 template <class T>
 void sum_exactly_in_tiles(gpu_call& gpu, const exact_sum_call<T>& call) {
-  const memory_reader<T> reader{call.in};
+  const memory_reader<T> reader{call.in.data(), call.in.size()};
   with_reduce_tiles(gpu, reader, [&](auto access, const tiling& chosen, const pack_split& split) {
     constexpr int n = decltype(access)::items;
     const auto kernel = exact_sum_kernel<n, T>;

@@ -1,4 +1,5 @@
 #include <warpfit/runtime/dispatch/dispatch.hpp>
+#include <warpfit/runtime/dispatch/views.hpp>
 
 #include <nvtx3/nvToolsExt.h>
 
@@ -55,7 +56,10 @@ class dispatcher {
         call_{call},
         card_{thresholds_for(state_.device, call.architectures)},
         ranked_{call.rank(call.call, card_)} {
-    if (!call.has_library_path) ranked_.rule_out(path::library);
+    ranked_.rule_out([&](const route& way) {
+      return (way.path == path::library && !call.has_library_path) ||
+             (call.has_views && !way.reads_views);
+    });
   }
 
   void run_automatic(gpu_policy policy) {
@@ -174,6 +178,17 @@ void refuse_library_path(const char* operation) {
   refuse<path_refused>(operation,
                        "this call was compiled with WARPFIT_NO_LIBRARY_PATH, which leaves out its "
                        "Thrust/CUB routes; pass the context itself or custom()");
+}
+
+view_use choose_view_use(gpu_policy policy, const ranking& ranked, bool prefers_memory) {
+  const char* forced = forced_route(policy);
+  const auto serves = [&](const ranking::entry& entry) {
+    return entry.can_run && entry.way->reads_views &&
+           (forced != nullptr ? entry.way->is(forced) : policy.path() != path::library);
+  };
+  if (std::none_of(ranked.begin(), ranked.end(), serves)) return view_use::stored;
+  const bool is_free = forced == nullptr && policy.tiling() == tiling{};
+  return prefers_memory && is_free ? view_use::stored_if_room : view_use::in_kernel;
 }
 
 void dispatch_erased(gpu_policy policy, const erased_call& call) {

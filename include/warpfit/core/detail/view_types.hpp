@@ -74,6 +74,8 @@ inline constexpr bool is_view<first_view<Input>> = true;
 
 template <class Table, class Indices, class Option>
 inline constexpr bool has_rows<gathered_view<Table, Indices, Option>> = has_rows<Table>;
+template <class F, class T, class... Inputs>
+inline constexpr bool has_rows<mapped_view<F, T, Inputs...>> = (has_rows<Inputs> || ...);
 template <class Input>
 inline constexpr bool has_rows<first_view<Input>> = has_rows<Input>;
 
@@ -212,6 +214,9 @@ std::int64_t width_of([[maybe_unused]] const Input& input) {
     return detail::width_of(input.input);
   } else if constexpr (is_gathered<Input>) {
     return input.table.columns;
+  } else if constexpr (is_mapped<Input>) {
+    constexpr std::size_t last = cuda::std::tuple_size_v<decltype(input.inputs)> - 1;
+    return detail::width_of(cuda::std::get<last>(input.inputs));
   } else {
     return input.columns;
   }
@@ -236,6 +241,14 @@ auto regions_of([[maybe_unused]] const char* name, [[maybe_unused]] const Input&
   } else {
     return std::array{detail::reads(name, input)};
   }
+}
+
+/// The memory of the outputs of a zip.
+template <class... Ts>
+std::array<region, sizeof...(Ts)> written_regions(const char* name,
+                                                  const cuda::std::tuple<strided<Ts>...>& outputs) {
+  return cuda::std::apply(
+      [&](const auto&... each) { return std::array{detail::writes(name, each)...}; }, outputs);
 }
 
 /// A count on offsets counts their segments, of which there is one less.

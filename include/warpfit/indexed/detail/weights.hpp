@@ -1,26 +1,13 @@
-// What gather_reduce and scatter_reduce do alike with wf::weights.
+// What gather_reduce and scatter_reduce check of wf::weights.
 #pragma once
 
-#include <warpfit/core/detail/view_types.hpp>
+#include <cstdint>
 
 namespace warpfit::detail {
 
-template <class Weighting>
-struct weigh {
-  template <class W, class T>
-  WARPFIT_HOST_DEVICE auto operator()(const W& weight, const T& entry) const {
-    return Weighting::apply(detail::convert<typename Weighting::value>(weight), entry);
-  }
-};
-
-template <class Weights>
-void check_weights(const char* operation, const Weights& weights, std::int64_t entries,
-                   const char* rows, std::int64_t columns) {
-  check_size(operation, "weights", weights.size(), "indices", entries);
-  const std::int64_t heads = detail::width_of(weights);
-  if (heads < 1 || columns % heads != 0)
-    refuse(operation, "weights has ", heads, " heads, which do not divide ", rows, "'s ", columns,
-           " columns");
-}
+/// Refuses weights unless they have a row for each entry, and heads that divide the `columns` of
+/// the argument `weighed`.
+void check_weights(const char* operation, std::int64_t rows, std::int64_t heads,
+                   std::int64_t entries, const char* weighed, std::int64_t columns);
 
 }  // namespace warpfit::detail

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include <warpfit/core/detail/segmented_argument.hpp>
 #include <warpfit/core/detail/view_types.hpp>
 #include <warpfit/runtime/errors/fault.hpp>
 
@@ -111,6 +110,10 @@ std::int64_t segments_in(const Offsets& offsets) {
   return greater(offsets.size() - 1, 0);
 }
 
+/// The offsets of wf::equal_segments. It refuses them if they pass the end of the input.
+segment_offsets equal_offsets_within(const char* operation, std::int64_t count, std::int64_t length,
+                                     std::int64_t size);
+
 /// A call's `offsets`, over an input of `size` entries that is cut to `entries`. Offsets are
 /// searched, so a view of them goes into `views`, unless it is wf::equal_segments.
 template <class Views, class Offsets>
@@ -119,11 +122,8 @@ segment_offsets offsets_of([[maybe_unused]] const char* operation, [[maybe_unuse
   const late_count segments = detail::count_of(offsets);
   segment_offsets found{};
   if constexpr (std::is_same_v<uncounted_t<Offsets>, equal_offsets>) {
-    found = segment_offsets::uniform(offsets.size() - 1, detail::uncounted(offsets).f.step);
-    if (found.limit > size) {
-      refuse(operation, "offsets has ", found.count, " segments of ", found.length, ", but ",
-             segmented_argument(operation), " has only ", size, " entries");
-    }
+    found = equal_offsets_within(operation, offsets.size() - 1, detail::uncounted(offsets).f.step,
+                                 size);
   } else {
     found = segment_offsets::given(detail::integers_of(views.stored(offsets, segments, 1)), size);
   }

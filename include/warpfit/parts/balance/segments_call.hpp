@@ -1,74 +1,91 @@
 // The one call behind segments, rows, columns, bags and planned scatters.
-//
-// Its reader has signature(), on_host(), and for the library take(reducer, state, position, column,
-// index, faults). One of rows has `has_columns`, head_width(), and for the row kernel can_pack()
-// and bytes().
 #pragma once
 
-#include <warpfit/core/matrix.hpp>
+#include <string>
+
 #include <warpfit/parts/balance/offsets.hpp>
-#include <warpfit/parts/read/row_sources.hpp>
+#include <warpfit/parts/read/bag.hpp>
+#include <warpfit/parts/read/cells.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
 #include <warpfit/parts/write/memory_sink.hpp>
-#include <warpfit/runtime/dispatch/dispatch.hpp>
+#include <warpfit/runtime/dispatch/gpu_call.hpp>
+#include <warpfit/runtime/tuning/fitted.hpp>
 
 namespace warpfit::detail {
 
-template <class Reader, class = void>
-inline constexpr bool has_columns = false;
-template <class Reader>
-inline constexpr bool has_columns<Reader, std::void_t<decltype(Reader::has_columns)>> =
-    Reader::has_columns;
-
-/// A reader of the cells of rows, which are its segments.
-template <class Reader>
-inline constexpr bool has_cells = false;
-
-/// Larger states are left to the route `merge_path`.
+/// The route `teams` reorders a segment's elements, and passes states between lanes. Other reducers
+/// are left to the route `merge_path`.
 template <class Reducer>
 inline constexpr bool suits_element_teams = commutes<Reducer> && sizeof(state_t<Reducer>) <= 32;
 
-template <class Reader, class Reducer, class Out>
-struct segments_call {
-  static_assert(is_reader<Reader>);
+/// The reader's part of a tuning key.
+template <class Reader>
+std::string segments_signature([[maybe_unused]] const Reader& reader) {
+  if constexpr (is_bag<Reader>) {
+    const auto bag = detail::parts_of(reader);
+    return concat(type_name<typename decltype(bag)::entry>(), ",t", bits_of(bag.table.size()));
+  } else if constexpr (is_cells<Reader>) {
+    return type_name<typename Reader::value>() + (is_padded<Reader> ? "" : ",cells");
+  } else if constexpr (is_memory<Reader>) {
+    return type_name<typename Reader::value>() + ",rows";
+  } else {
+    return type_name<Reader>();
+  }
+}
 
-  static constexpr bool has_teams = has_columns<Reader> || suits_element_teams<Reducer>;
-  static constexpr bool may_repay_merge_path = !has_cells<Reader> &&
+/// The reader is one of these:
+/// - a matrix in memory, whose rows are reduced column by column;
+/// - a bag of elements or of rows;
+/// - a cells_reader. Its segments are its rows, unless it is a plain array;
+/// - any other array, which is a view.
+template <class Reader, class Reducer, class Sink>
+struct segments_call {
+  static constexpr bool has_views = !Reader::is_matrix && !is_bag<Reader> && !is_cells<Reader>;
+  static constexpr bool has_teams = Reader::is_matrix || suits_element_teams<Reducer>;
+  static constexpr bool may_repay_merge_path = (!is_cells<Reader> || is_padded<Reader>) &&
                                                sizeof(state_t<Reducer>) <= 8 &&
-                                               (has_indices<Reader> || Reader::item_bytes >= 4);
+                                               (is_bag<Reader> || Reader::item_bytes >= 4);
+  /// On a view, it is compiled only where it can win.
+  static constexpr bool has_merge_path =
+      !Reader::is_matrix && (!has_views || !has_teams || may_repay_merge_path);
 
   const char* name;
   Reader reader;
   segment_offsets offsets;
   Reducer reducer;
-  segment_sink<Out> sink;
+  Sink sink;
+  bool is_aligned = find_alignment();  // whether a view's arrays all have their packs in one place
 
-  bool is_empty() const { return offsets.count == 0 || sink.out.columns == 0; }
+  bool is_empty() const { return offsets.count == 0 || sink.columns() == 0; }
   std::int64_t work() const { return offsets.limit; }
 
   /// The library gives each segment a block, or each column of each segment a thread.
   ranking rank(const thresholds& card) const {
-    constexpr std::int64_t too_short_for_a_block = 64;
     // With few segments of unknown lengths, a long one would set a single thread's pace.
-    const bool has_short_rows = offsets.is_uniform()
-                                    ? offsets.length <= too_short_for_a_block
-                                    : offsets.limit <= too_short_for_a_block * offsets.count &&
-                                          offsets.count >= 128 * card.multiprocessors;
-    const bool has_merge_path = !has_columns<Reader> && !(has_teams && offsets.is_late());
+    constexpr std::int64_t short_length = fitted::segments::too_short_for_a_block;
+    const bool are_short =
+        offsets.is_uniform()
+            ? offsets.length <= short_length
+            : offsets.limit <= short_length * offsets.count &&
+                  offsets.count >= fitted::segments::enough_threads * card.multiprocessors;
+    // Where there are teams, they alone read counts.
+    const bool can_take_merge_path = has_merge_path && !(has_teams && offsets.is_late());
     return ranking{}
-        .prefer(routes::merge_path, has_merge_path && repays_merge_path(card))
+        .prefer(routes::merge_path, can_take_merge_path && repays_merge_path(card))
         .then(routes::teams, has_teams)
-        .then(routes::merge_path, has_merge_path)
-        .prefer(routes::cub_for, has_short_rows)
-        .then(routes::cub_segmented, !has_columns<Reader> && !offsets.is_late())
+        .then(routes::merge_path, can_take_merge_path)
+        .prefer(routes::cub_for, are_short)
+        .then(routes::cub_segmented, !Reader::is_matrix && !offsets.is_late())
         .then(routes::cub_for);
   }
 
-  /// It takes three launches, and has less to do for each of many short segments.
+  /// The merge path takes three launches, but has less to do for each of many short segments.
   bool repays_merge_path(const thresholds& card) const {
-    if (!may_repay_merge_path || offsets.limit / 512 > offsets.count) return false;
-    if constexpr (has_indices<Reader>) {
-      return reader.indices.values.is_int32() && offsets.limit >= card.merge_path_entries;
+    if (!may_repay_merge_path || offsets.limit / fitted::merge_path::longest_mean > offsets.count)
+      return false;
+    if constexpr (is_bag<Reader>) {
+      return detail::parts_of(reader).indices.values.width <= 4 &&
+             offsets.limit >= card.merge_path_entries;
     } else {
       // Without indices, an entry takes a quarter of the time.
       return !offsets.is_uniform() && offsets.limit >= 4 * card.merge_path_entries &&
@@ -77,31 +94,25 @@ struct segments_call {
   }
 
   std::string signature() const {
-    return concat(reader.signature(), ",c", sink.out.columns, ",s", bits_of(offsets.count), ',',
-                  reducer_name<Reducer>(), ',', type_name<Out>());
+    return concat(detail::segments_signature(reader), ",c", sink.columns(), ",s",
+                  bits_of(offsets.count), ',', reducer_name<Reducer>(), ',',
+                  type_name<typename Sink::value>());
+  }
+
+  bool find_alignment() const {
+    if constexpr (has_views) {
+      return detail::aligns_together<Reader::pack_size>(reader);
+    } else {
+      return false;
+    }
   }
 };
 
-template <class Reader, class Reducer, class Out>
-segments_call(const char*, Reader, segment_offsets, Reducer, segment_sink<Out>)
-    -> segments_call<Reader, Reducer, Out>;
+template <class Reader, class Reducer, class Sink>
+segments_call(const char*, Reader, segment_offsets, Reducer, Sink)
+    -> segments_call<Reader, Reducer, Sink>;
 
-template <class T, class Reducer, class Out>
-inline constexpr bool is_precompiled<segments_call<element_source<T>, Reducer, Out>> =
-    is_stock_reduction<T, Reducer, Out>;
-
-template <class T, class Reducer, class Out>
-inline constexpr bool is_precompiled<segments_call<row_source<T>, Reducer, Out>> =
-    is_stock_reduction<T, Reducer, Out>;
-
-/// The call with the counts that its offsets wait for, where those can be read.
-template <class Call>
-WARPFIT_HOST_DEVICE Call cut_call(Call call) {
-  call.offsets = call.offsets.cut();
-  return call;
-}
-
-/// check_offset for every offset.
+/// Launches check_offset for every offset.
 void check_offsets(gpu_call& gpu, const segment_offsets& offsets);
 
 }  // namespace warpfit::detail

@@ -1,144 +1,168 @@
-// The factors of a bag's entries.
+// The reader that spreads a few values of each row over many columns. Weights are read with it.
+//
+// With 2 heads over 6 columns, the row {a, b} in memory reads as {a, a, a, b, b, b}. A head is an
+// equal share of the columns.
 #pragma once
 
+#include <cstdint>
+#include <type_traits>
+
+#include <warpfit/core/integer_array.hpp>
+#include <warpfit/core/matrix.hpp>
 #include <warpfit/parts/read/reader.hpp>
-#include <warpfit/parts/reducers/builtin_reducers.hpp>
+#include <warpfit/parts/reducers/bind_reducer.hpp>
 #include <warpfit/sizing/divider.hpp>
 
 namespace warpfit::detail {
 
-template <class T>
-struct unweighted {
-  using value = T;
-  struct factor {};
-
-  bool can_pack(int /*columns*/) const { return true; }
-  bool is_narrow() const { return true; }
-  std::int64_t heads() const { return 1; }
-  WARPFIT_HOST_DEVICE int head_of(std::int64_t /*column*/) const { return 0; }
-  WARPFIT_HOST_DEVICE factor at(std::int64_t /*position*/, int /*head*/) const { return {}; }
-  WARPFIT_HOST_DEVICE static T apply(factor /*none*/, const T& entry) { return entry; }
-
-#ifdef __CUDACC__
-  __device__ factor cursor_at(unsigned /*position*/, unsigned /*column*/) const { return {}; }
-  template <bool Once, int N, class Exists>
-  __device__ void read(factor (& /*none*/)[N], factor& /*cursor*/, int /*step*/,
-                       Exists /*exists*/) const {}
-  __device__ void read_four(factor (& /*none*/)[4], std::int64_t /*first*/) const {}
-#endif
-};
-
-/// No weights, and no index to skip either.
-template <class T>
-struct plain_lookup : unweighted<T> {};
-
-/// A row of weights for each entry, with one for each head. A head is an equal share of the
-/// columns. Two things are run-time matters, so that no kernel is compiled for each: whether there
-/// are weights at all, and whether they are of type W or of the table's own 16-bit type, `Short`.
-template <class W, class Acc, class Short = W>
-class weighted {
+/// It gives values of type `Value`. Two things are settled at run time, so that no kernel is
+/// compiled for each: whether memory holds `Stored` or `Narrow` values, and whether there is any
+/// memory at all. Without it, every value is 1.
+template <class Value, class Stored = Value, class Narrow = Stored>
+class broadcast_reader : public without_arrays {
  public:
-  using value = Acc;
-  using factor = Acc;
+  using value = Value;
+  using row = std::int64_t;
+  static constexpr int item_bytes = 0;  // it is small beside what it is spread over
+  static constexpr int pack_size = widest_access;
 
-  /// With a null pointer every factor is 1.
   template <class Given>
-  weighted(const strided<const Given>& weights, std::int64_t columns)
-      : weights_{reinterpret_cast<const W*>(weights.data), weights.rows, weights.columns,
-                 weights.row_stride, weights.column_stride},
-        by_head_width_{columns / greater(weights.columns, 1)},
-        stride_bytes_{static_cast<int>(lesser(weights.row_stride, 1 << 21) * sizeof(Given))},
-        are_short_{!std::is_same_v<Given, W>} {
-    static_assert(is_one_of<Given, W, Short>);
+  broadcast_reader(const strided<const Given>& heads, std::int64_t columns)
+      : data_{reinterpret_cast<const char*>(heads.data)},
+        rows_{heads.rows},
+        row_bytes_{heads.rows > 1 ? heads.row_stride * std::int64_t{sizeof(Given)} : 0},
+        head_bytes_{heads.column_stride * std::int64_t{sizeof(Given)}},
+        by_head_width_{heads.columns > 1 ? columns / heads.columns : columns},
+        has_heads_{heads.columns > 1},
+        is_narrow_{!std::is_same_v<Given, Stored>} {
+    static_assert(is_one_of<Given, Stored, Narrow>);
   }
 
-  bool is_absent() const { return weights_.data == nullptr; }
-  std::int64_t heads() const { return greater(weights_.columns, 1); }
+  WARPFIT_HOST_DEVICE std::int64_t size() const { return rows_; }
+  WARPFIT_HOST_DEVICE bool is_absent() const { return data_ == nullptr; }
+  WARPFIT_HOST_DEVICE std::int64_t row_bytes() const { return row_bytes_; }
+  std::int64_t head_width() const { return by_head_width_.divisor(); }
 
-  /// Null unless the weights are one array of W.
-  const W* as_array() const {
-    return weights_.row_stride == 1 && !are_short() ? weights_.data : nullptr;
+  /// Null unless memory holds one contiguous array of `Stored`.
+  WARPFIT_HOST_DEVICE const Stored* as_array() const {
+    return row_bytes_ == sizeof(Stored) && !is_narrow() ? reinterpret_cast<const Stored*>(data_)
+                                                        : nullptr;
   }
 
-  /// Whether so many neighbouring columns always have one head.
-  bool can_pack(int columns) const {
-    return weights_.columns <= 1 || by_head_width_.divisor() % columns == 0;
+  /// A pack must not lie in two heads.
+  template <int N>
+  bool can_pack() const {
+    return !has_heads_ || head_width() % N == 0;
   }
 
-  /// Whether read() can count its steps in 32 bits.
-  bool is_narrow() const {
-    return weights_.data == nullptr || (weights_.row_stride > 0 && weights_.row_stride <= 1 << 21);
+  WARPFIT_HOST_DEVICE const char* address(std::int64_t position, std::int64_t column) const {
+    const std::int64_t head = has_heads_ ? by_head_width_.divide(column).quotient : 0;
+    return data_ + position * row_bytes_ + head * head_bytes_;
   }
 
-  WARPFIT_HOST_DEVICE std::int64_t head_of(std::int64_t column) const {
-    return weights_.columns <= 1 ? 0 : by_head_width_.divide(column).quotient;
+  WARPFIT_HOST_DEVICE Value value_at(std::int64_t position, std::int64_t column) const {
+    if (is_absent()) return Value{1};
+    const char* from = address(position, column);
+    return is_narrow() ? detail::convert<Value>(*reinterpret_cast<const Narrow*>(from))
+                       : detail::convert<Value>(*reinterpret_cast<const Stored*>(from));
   }
 
-  WARPFIT_HOST_DEVICE Acc at(std::int64_t position, std::int64_t head) const {
-    if (weights_.data == nullptr) return Acc{1};
-    return are_short() ? detail::convert<Acc>(*address<Short>(position, head))
-                       : detail::convert<Acc>(*address<W>(position, head));
-  }
-
-  template <class T>
-  WARPFIT_HOST_DEVICE static Acc apply(Acc weight, const T& entry) {
-    return detail::wrapping_product(weight, detail::convert<Acc>(entry));
+  Value at(std::int64_t position, const fault_reporter& /*faults*/, std::int64_t column = 0) const {
+    return value_at(position, column);
   }
 
 #ifdef __CUDACC__
-  __device__ const char* cursor_at(unsigned position, unsigned column) const {
-    const auto* first = reinterpret_cast<const char*>(weights_.data);
-    if (static_cast<int>(weights_.columns) > 1)
-      first += head_of(column) * weights_.column_stride * (are_short() ? sizeof(Short) : sizeof(W));
-    return detail::advanced(first, position, stride_bytes_);
+  template <int N, class Where>
+  __device__ fragment<Value, N> start(Where where, const fault_reporter& /*faults*/) const {
+    fragment<Value, N> values{};
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if (!where.has(k)) continue;
+      values.at[k] = value_at(where(k), 0);
+      values.present |= 1U << k;
+    }
+    return values;
   }
 
-  /// Reads the factors that exist, `step` apart from the cursor on, and moves that past all N.
-  /// `Once` says that no other thread will read them.
-  template <bool Once, int N, class Exists>
-  __device__ __forceinline__ void read(Acc (&factors)[N], const char*& cursor, int step,
-                                       Exists exists) const {
+  template <int N, class Where>
+  __device__ fragment<row, N> find(Where where, const fault_reporter& /*faults*/) const {
+    fragment<row, N> rows{};
 #pragma unroll
-    for (Acc& factor : factors) factor = 1;
-    if (stride_bytes_ == 0) return;
+    for (int k = 0; k < N; ++k) {
+      rows.at[k] = where(k);
+      rows.present |= stays_inside<Where> || where.has(k) ? 1U << k : 0;
+    }
+    return rows;
+  }
+
+  template <int N>
+  __device__ Value start_pack(row position, std::int64_t column) const {
+    return value_at(position, column);
+  }
+
+  template <int N>
+  __device__ static pack<Value, N> finish_pack(Value of_head) {
+    pack<Value, N> values;
+#pragma unroll
+    for (int k = 0; k < N; ++k) values.at[k] = of_head;
+    return values;
+  }
+
+  /// For the inner loop of bags. It reads the values for which exists(k) holds, `step` rows apart
+  /// from the address `cursor` on, and moves the cursor past all N.
+  /// `Once` says that no other thread will read them, and `FitsInt` that row_bytes() fits an int.
+  template <bool Once, bool FitsInt, int N, class Exists>
+  __device__ __forceinline__ void read_spaced(Value (&values)[N], const char*& cursor, int step,
+                                              Exists exists) const {
+#pragma unroll
+    for (Value& one : values) one = 1;
+    if (is_absent()) return;
     const auto read_as = [&](auto type) {
 #pragma unroll
-      for (int k = 0; k < N; ++k, cursor = detail::advanced(cursor, step, stride_bytes_)) {
+      for (int k = 0; k < N; ++k) {
         const auto* from = reinterpret_cast<const decltype(type)*>(cursor);
         if (exists(k))
-          factors[k] = detail::convert<Acc>(Once ? detail::load_once<1>(from).at[0] : *from);
+          values[k] = detail::convert<Value>(Once ? detail::load_once<1>(from).at[0] : *from);
+        cursor = FitsInt ? detail::advanced(cursor, step, static_cast<int>(row_bytes_))
+                         : cursor + step * row_bytes_;
       }
     };
-    if (are_short()) return read_as(Short{});
-    read_as(W{});
+    if (is_narrow()) return read_as(Narrow{});
+    read_as(Stored{});
   }
 
-  __device__ void read_four(Acc (&factors)[4], std::int64_t first) const {
-    if (stride_bytes_ == sizeof(W) && !are_short() &&
-        detail::misalignment<4>(weights_.data + first) == 0) {
-      const pack<W, 4> loaded = detail::load_once<4>(weights_.data + first);
+  /// The first head of four neighbouring rows, which no other thread will read.
+  __device__ void read_four(Value (&values)[4], std::int64_t first) const {
+    if (as_array() != nullptr && detail::misalignment<4>(as_array() + first) == 0) {
+      const pack<Stored, 4> loaded = detail::load_once<4>(as_array() + first);
 #pragma unroll
-      for (int k = 0; k < 4; ++k) factors[k] = detail::convert<Acc>(loaded.at[k]);
+      for (int k = 0; k < 4; ++k) values[k] = detail::convert<Value>(loaded.at[k]);
     } else {
 #pragma unroll
-      for (int k = 0; k < 4; ++k) factors[k] = at(first + k, 0);
+      for (int k = 0; k < 4; ++k) values[k] = value_at(first + k, 0);
     }
   }
 #endif
 
  private:
-  WARPFIT_HOST_DEVICE bool are_short() const { return !std::is_same_v<Short, W> && are_short_; }
-
-  template <class Stored>
-  WARPFIT_HOST_DEVICE const Stored* address(std::int64_t position, std::int64_t head) const {
-    return reinterpret_cast<const Stored*>(weights_.data) + position * weights_.row_stride +
-           head * weights_.column_stride;
+  WARPFIT_HOST_DEVICE bool is_narrow() const {
+    return !std::is_same_v<Narrow, Stored> && is_narrow_;
   }
 
-  strided<const W> weights_;
+  const char* data_;
+  std::int64_t rows_;
+  std::int64_t row_bytes_;
+  std::int64_t head_bytes_;
   divider<std::int64_t> by_head_width_;
-  int stride_bytes_;  // 0 if there are no weights
-  bool are_short_;
+  bool has_heads_;
+  bool is_narrow_;
 };
+
+/// Weights of type W for values of type T that are summed into Out. Weights of a 16-bit type's own
+/// share the kernels of weights in float.
+template <class T, class W, class Out>
+using weights_reader = std::conditional_t<is_narrow_float<T> && is_one_of<W, T, float>,
+                                          broadcast_reader<wider_t<float, Out>, float, T>,
+                                          broadcast_reader<wider_t<wider_t<W, T>, Out>, W>>;
 
 }  // namespace warpfit::detail

@@ -14,9 +14,12 @@ enum class bounds_mode { report, skip, clamp };
 /// What an index that is not to be used resolves to.
 inline constexpr std::int64_t absent = -1;
 
-/// A reader of rows: start() reads the indices, and finish() checks them.
+/// Reads indices of any integer type, and gives the table's row for each. start() loads them, and
+/// finish() checks them.
 struct checked_indices {
-  static constexpr int item_bytes = sizeof(std::int32_t);  // as a rule
+  static constexpr int arrays = 1;
+  static constexpr int item_bytes = sizeof(std::int32_t);  // the usual type
+  static constexpr int pack_size = 4;
 
   integer_array values;
   std::int64_t limit = 0;
@@ -32,6 +35,10 @@ struct checked_indices {
   WARPFIT_HOST_DEVICE bool in_range(std::int64_t raw) const {
     return static_cast<std::uint64_t>(raw) < static_cast<std::uint64_t>(limit);
   }
+
+  /// An empty table has no row to clamp to.
+  WARPFIT_HOST_DEVICE bool clamps() const { return mode == bounds_mode::clamp && limit > 0; }
+  WARPFIT_HOST_DEVICE bool reports() const { return mode != bounds_mode::skip && !clamps(); }
 
   /// What stands for an index that is out of range.
   WARPFIT_HOST_DEVICE std::int64_t replacement(std::int64_t raw) const {
@@ -64,7 +71,8 @@ struct checked_indices {
     for (int k = 0; k < N; ++k) raw[k] = in_range(raw[k]) ? raw[k] : replacement(raw[k]);
   }
 
-  /// Every position is read, wanted or not, and they must not fall.
+  /// It reads every position, wanted or not. They must rise or stay, so that the first bad index
+  /// is the one that gets reported.
   WARPFIT_CALLS_EITHER_SIDE
   template <int N, class Where>
   WARPFIT_HOST_DEVICE fragment<std::int64_t, N> start(Where where,
@@ -113,16 +121,14 @@ struct checked_indices {
     return largest <= INT32_MAX && largest < limit;
   }
 
-  /// Reports the first index, `step` apart from there on, that is out of range. There must be one.
-  template <class Index>
-  __device__ __forceinline__ void report_first_from(std::int64_t position, int step,
-                                                    const fault_reporter& faults) const {
+  /// Reports the first index from this position on that is out of range. There must be one.
+  __device__ __forceinline__ void report_from(std::int64_t position,
+                                              const fault_reporter& faults) const {
 #pragma unroll 1
-    while (in_range(values.as<Index>()[position])) position += step;
-    const Index raw = values.as<Index>()[position];
-    resolve(values.is_signed ? std::int64_t{raw} : static_cast<std::make_unsigned_t<Index>>(raw),
-            position, faults);
+    while (at(position, faults) != absent) ++position;
   }
+
+  __device__ void prefetch(std::int64_t first, int count) const { values.prefetch(first, count); }
 #endif
 
  private:
@@ -130,9 +136,6 @@ struct checked_indices {
                                                          const fault_reporter& faults) const {
     return at(position, faults);
   }
-
-  WARPFIT_HOST_DEVICE bool clamps() const { return mode == bounds_mode::clamp && limit > 0; }
-  WARPFIT_HOST_DEVICE bool reports() const { return mode != bounds_mode::skip && !clamps(); }
 
   /// A rolled loop that reads the indices again, which keeps the rare path small.
   template <class Position>
@@ -142,6 +145,69 @@ struct checked_indices {
     WARPFIT_KEEP_ROLLED
     while (k < count && at(position(k), faults) != absent) ++k;
   }
+};
+
+/// Checked indices whose type is known, and which may be computed by a view. The base's `values`
+/// give their size and type, and have no data unless the indices lie in memory.
+template <class Reader>
+struct checked_reader : checked_indices {
+  static constexpr int arrays = Reader::arrays;
+  static constexpr int item_bytes = Reader::item_bytes;
+  static constexpr int pack_size = Reader::pack_size;
+
+  Reader reader;
+
+  template <int N>
+  WARPFIT_HOST_DEVICE int phase() const {
+    return reader.template phase<N>();
+  }
+  template <int N>
+  bool is_aligned(std::int64_t position) const {
+    return reader.template is_aligned<N>(position);
+  }
+
+  std::int64_t at(std::int64_t position, const fault_reporter& faults) const {
+    return resolve(static_cast<std::int64_t>(reader.at(position, faults)), position, faults);
+  }
+
+#ifdef __CUDACC__
+  __device__ void prefetch(std::int64_t first, int count) const { reader.prefetch(first, count); }
+
+  __device__ std::int64_t raw_at(std::int64_t position, const fault_reporter& faults) const {
+    return static_cast<std::int64_t>(detail::load<1>(reader, aligned_at{position}, faults).at[0]);
+  }
+
+  template <int N, class Where>
+  __device__ auto start(Where where, const fault_reporter& faults) const {
+    return reader.template start<N>(where, faults);
+  }
+
+  /// An index that is not wanted, or not to be used, becomes `absent`.
+  template <int N, class Started, class Where>
+  __device__ fragment<std::int64_t, N> finish(const Started& started, Where where,
+                                              const fault_reporter& faults) const {
+    const auto raw = reader.template finish<N>(started, where, faults);
+    fragment<std::int64_t, N> rows{{}, raw.present};
+    bool all_in_range = true;
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      rows.at[k] = has_bit(raw.present, k) ? static_cast<std::int64_t>(raw.at[k]) : absent;
+      all_in_range &= !has_bit(raw.present, k) | in_range(rows.at[k]);
+    }
+    if (all_in_range) return rows;
+    std::int64_t first_bad = 0;
+    std::int64_t position = 0;
+#pragma unroll
+    for (int k = N - 1; k >= 0; --k) {
+      if (!has_bit(raw.present, k) || in_range(rows.at[k])) continue;
+      first_bad = rows.at[k];
+      position = where(k);
+      rows.at[k] = replacement(rows.at[k]);
+    }
+    resolve(first_bad, position, faults);
+    return rows;
+  }
+#endif
 };
 
 template <class Option>

@@ -1,4 +1,4 @@
-// f of any number of readers of one size.
+// The reader that applies a function to the values of other readers of one shape.
 #pragma once
 
 #include <cuda/std/tuple>
@@ -6,15 +6,16 @@
 #include <utility>
 
 #include <warpfit/parts/read/memory.hpp>
+#include <warpfit/parts/reducers/builtin_reducers.hpp>
 
 namespace warpfit::detail {
 
 template <class F, class... Readers>
 struct mapped_reader {
+  static constexpr bool is_matrix = (Readers::is_matrix || ...);
   static constexpr int arrays = (0 + ... + Readers::arrays);
   static constexpr int item_bytes = (0 + ... + Readers::item_bytes);
-  static constexpr int pack_size =
-      static_cast<int>(std::min({widest_access, Readers::pack_size...}));
+  static constexpr int pack_size = std::min({widest_access, Readers::pack_size...});
   using each_input = std::index_sequence_for<Readers...>;
 
   cuda::std::tuple<Readers...> inputs;
@@ -23,11 +24,25 @@ struct mapped_reader {
 
   WARPFIT_HOST_DEVICE std::int64_t size() const { return count; }
 
-  auto at(std::int64_t i, const fault_reporter& faults) const {
-    return cuda::std::apply([&](const auto&... in) { return f(in.at(i, faults)...); }, inputs);
+  WARPFIT_HOST_DEVICE std::int64_t columns() const { return last().columns(); }
+
+  /// A broadcast_reader has no width of its own, and so never comes last.
+  WARPFIT_HOST_DEVICE const auto& last() const {
+    return cuda::std::get<sizeof...(Readers) - 1>(inputs);
   }
 
-  /// That of the first array.
+  auto at(std::int64_t position, const fault_reporter& faults, std::int64_t column = 0) const {
+    return cuda::std::apply(
+        [&](const auto&... in) { return f(in.at(position, faults, column)...); }, inputs);
+  }
+
+  template <int N>
+  bool can_pack() const {
+    return cuda::std::apply([](const auto&... in) { return (in.template can_pack<N>() && ...); },
+                            inputs);
+  }
+
+  /// The phase of the first input that reads an array in memory.
   template <int N, std::size_t K = 0>
   WARPFIT_HOST_DEVICE int phase() const {
     if constexpr (K == sizeof...(Readers)) {
@@ -60,6 +75,21 @@ struct mapped_reader {
     return finish<N>(started, where, faults, each_input{});
   }
 
+  template <int N, class Where>
+  __device__ auto find(Where where, const fault_reporter& faults) const {
+    return find<N>(where, faults, each_input{});
+  }
+
+  template <int N, class Rows>
+  __device__ auto start_pack(const Rows& rows, std::int64_t column) const {
+    return start_pack<N>(rows, column, each_input{});
+  }
+
+  template <int N, class Started>
+  __device__ auto finish_pack(const Started& started) const {
+    return finish_pack<N>(started, each_input{});
+  }
+
  private:
   template <std::size_t... K>
   __device__ void prefetch(std::int64_t first, int length,
@@ -81,7 +111,38 @@ struct mapped_reader {
         cuda::std::get<K>(inputs).template finish<N>(cuda::std::get<K>(started), where, faults)...);
   }
 
-  /// f sees only values that are there.
+  template <int N, class Where, std::size_t... K>
+  __device__ auto find(Where where, const fault_reporter& faults,
+                       std::index_sequence<K...> /*all*/) const {
+    const auto found =
+        cuda::std::make_tuple(cuda::std::get<K>(inputs).template find<N>(where, faults)...);
+    fragment<cuda::std::tuple<typename Readers::row...>, N> rows{};
+    rows.present = (cuda::std::get<K>(found).present & ...);
+#pragma unroll
+    for (int k = 0; k < N; ++k) rows.at[k] = {cuda::std::get<K>(found).at[k]...};
+    return rows;
+  }
+
+  template <int N, class Rows, std::size_t... K>
+  __device__ auto start_pack(const Rows& rows, std::int64_t column,
+                             std::index_sequence<K...> /*all*/) const {
+    return cuda::std::make_tuple(
+        cuda::std::get<K>(inputs).template start_pack<N>(cuda::std::get<K>(rows), column)...);
+  }
+
+  /// The functors on matrices are the library's own, so f may see packs that were never loaded.
+  template <int N, class Started, std::size_t... K>
+  __device__ auto finish_pack(const Started& started, std::index_sequence<K...> /*all*/) const {
+    const auto packs = cuda::std::make_tuple(
+        cuda::std::get<K>(inputs).template finish_pack<N>(cuda::std::get<K>(started))...);
+    pack<decltype(f(cuda::std::get<K>(packs).at[0]...)), N> values;
+#pragma unroll
+    for (int k = 0; k < N; ++k)
+      detail::overwrite(values.at[k], f(cuda::std::get<K>(packs).at[k]...));
+    return values;
+  }
+
+  /// A user's functor is called only for the values that are wanted.
   template <int N, class... Fragments>
   __device__ auto apply(const Fragments&... loaded) const {
     fragment<std::decay_t<decltype(f(loaded.at[0]...))>, N> values{};
@@ -104,6 +165,11 @@ template <class F, class... Readers>
 struct reader_value<mapped_reader<F, Readers...>>
     : type_is<std::decay_t<std::invoke_result_t<F&, const reader_value_t<Readers>&...>>> {};
 
+template <class Reader>
+inline constexpr bool is_mapped_reader = false;
+template <class F, class... Readers>
+inline constexpr bool is_mapped_reader<mapped_reader<F, Readers...>> = true;
+
 /// f of arrays.
 template <class F, class... Ts>
 using mapped_arrays = mapped_reader<F, memory_reader<Ts>...>;
@@ -119,6 +185,15 @@ WARPFIT_HOST_DEVICE T output_of(const Result& result) {
     return detail::convert<T>(get<O>(result));
   }
 }
+
+/// A product in the type Acc, for weights and for dot products.
+template <class Acc>
+struct product {
+  template <class X, class Y>
+  WARPFIT_HOST_DEVICE Acc operator()(const X& x, const Y& y) const {
+    return detail::wrapping_product(detail::convert<Acc>(x), detail::convert<Acc>(y));
+  }
+};
 
 struct as_is {
   template <class T>

@@ -1,6 +1,8 @@
-// An array in memory.
+// The reader of an array or a matrix in memory.
 #pragma once
 
+#include <warpfit/core/integer_array.hpp>
+#include <warpfit/core/matrix.hpp>
 #include <warpfit/parts/read/reader.hpp>
 
 namespace warpfit::detail {
@@ -30,20 +32,49 @@ struct straddling {
 };
 #endif
 
-template <class T>
+/// An array is contiguous. A matrix has any strides.
+template <class T, bool IsMatrix = false>
 struct memory_reader : finished_at_start {
   using value = T;
+  using row = const T*;
+  static constexpr bool is_matrix = IsMatrix;
   static constexpr int arrays = 1;
   static constexpr int item_bytes = sizeof(T);
   static constexpr int pack_size = pack_items<T>;
 
-  span<const T> values;
+  strided<const T> values;
 
-  WARPFIT_HOST_DEVICE explicit memory_reader(span<const T> array) : values{array} {}
+  WARPFIT_HOST_DEVICE explicit memory_reader(const strided<const T>& rows) : values{rows} {}
+  WARPFIT_HOST_DEVICE memory_reader(const T* array, std::int64_t size)
+      : values{array, size, 1, 1, 1} {}
 
-  WARPFIT_HOST_DEVICE std::int64_t size() const { return values.size(); }
-  WARPFIT_HOST_DEVICE const T* data() const { return values.data(); }
-  const T& at(std::int64_t i, const fault_reporter& /*faults*/) const { return values[i]; }
+  WARPFIT_HOST_DEVICE std::int64_t size() const { return values.rows; }
+  WARPFIT_HOST_DEVICE std::int64_t columns() const { return IsMatrix ? values.columns : 1; }
+  WARPFIT_HOST_DEVICE const T* data() const { return values.data; }
+
+  WARPFIT_HOST_DEVICE std::int64_t row_bytes() const {
+    return (IsMatrix ? values.row_stride : 1) * item_bytes;
+  }
+
+  WARPFIT_HOST_DEVICE row row_at(std::int64_t position) const {
+    return data() + (IsMatrix ? position * values.row_stride : position);
+  }
+
+  /// Where the pack of N starts. Only contiguous rows have packs of more than one.
+  template <int N = 1>
+  WARPFIT_HOST_DEVICE const T* in_row(row start, std::int64_t column) const {
+    return IsMatrix ? start + (N == 1 ? column * values.column_stride : column) : start;
+  }
+
+  const T& at(std::int64_t position, const fault_reporter& /*faults*/,
+              std::int64_t column = 0) const {
+    return *in_row(row_at(position), column);
+  }
+
+  template <int N>
+  bool can_pack() const {
+    return N == 1 || detail::rows_are_packs<N>(values);
+  }
 
   template <int N>
   WARPFIT_HOST_DEVICE int phase() const {
@@ -57,7 +88,24 @@ struct memory_reader : finished_at_start {
 
 #ifdef __CUDACC__
   __device__ void prefetch(std::int64_t first, int count) const {
-    detail::prefetch_to_l2(data() + first, count * item_bytes);
+    if (IsMatrix && (!detail::is_dense(values) || values.columns > largest_block)) return;
+    detail::prefetch_to_l2(row_at(first), count * static_cast<int>(columns()) * item_bytes);
+  }
+
+  template <int N, class Where>
+  __device__ fragment<row, N> find(Where where, const fault_reporter& /*faults*/) const {
+    fragment<row, N> rows{};
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      rows.at[k] = row_at(where(k));
+      rows.present |= stays_inside<Where> || where.has(k) ? 1U << k : 0;
+    }
+    return rows;
+  }
+
+  template <int N>
+  __device__ pack<T, N> start_pack(row start, std::int64_t column) const {
+    return detail::load_aligned<N>(in_row<N>(start, column));
   }
 
   template <int N, class Where>
@@ -66,7 +114,7 @@ struct memory_reader : finished_at_start {
 #pragma unroll
     for (int k = 0; k < N; ++k) {
       if (!where.has(k)) continue;
-      detail::overwrite(loaded.at[k], values[where(k)]);
+      detail::overwrite(loaded.at[k], data()[where(k)]);
       loaded.present |= 1U << k;
     }
     return loaded;
@@ -83,8 +131,8 @@ struct memory_reader : finished_at_start {
     return loaded;
   }
 
-  /// This is the answer to misalignment: a kernel lays its tiles so that its output, or else its
-  /// first input, is aligned, and every other array's packs are cut from aligned ones.
+  /// A kernel lays its tiles so that its output, or else its first input, is aligned. Any other
+  /// array may be misaligned there, and its packs are then cut out of two aligned ones.
   template <int N>
   __device__ auto start(shifted_at where, const fault_reporter& /*faults*/) const {
     const T* from = data() + where.first;
@@ -126,10 +174,10 @@ struct memory_reader : finished_at_start {
 
 template <class Reader>
 inline constexpr bool is_memory = false;
-template <class T>
-inline constexpr bool is_memory<memory_reader<T>> = true;
+template <class T, bool IsMatrix>
+inline constexpr bool is_memory<memory_reader<T, IsMatrix>> = true;
 
-template <class T>
-struct named_as<memory_reader<T>> : type_is<T> {};
+template <class T, bool IsMatrix>
+struct named_as<memory_reader<T, IsMatrix>> : type_is<T> {};
 
 }  // namespace warpfit::detail

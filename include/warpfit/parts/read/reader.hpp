@@ -1,39 +1,47 @@
 // Readers: how a kernel reads its input.
 //
-// A reader has
-//   item_bytes                 the memory behind one value
-//   size()                     its extent
-//   start<N>(where, faults)    starts the loads for N values, and returns whatever holds them
-//   finish<N>(started, where, faults)   the values, as a fragment
-// Two steps let a thread start all of its loads before it waits for any. `where` is one of the
-// structs below: where(k) is the position of value k, and where.has(k) says whether it is wanted.
+// A kernel takes a reader in place of a pointer, and so works on memory and on views alike:
 //
-// A reader that streams also has
-//   at(position, faults)       one value, on the host
-//   arrays                     how many it reads in the order of its positions
-//   pack_size                  the values in one widest access
-//   phase<N>()                 N values lie aligned where their first position + phase divides by N
-//   is_aligned<N>(position)    whether they do so in all of its arrays
-//   prefetch(first, count)
-// and one that is plain memory has data().
+//   const auto values = load<4>(reader, aligned_at{position}, faults);  // four rows of an array
+//   read_packs(packs, reader, rows, column_of, faults);                 // packs from any rows
+//
+// Every input is rows by columns, and an array is one column. There are five readers, and they
+// nest: memory_reader, computed_reader, mapped_reader, gathered_reader and broadcast_reader. For
+// example, the entries of weighted bags are mapped(product, broadcast(weights), gathered(table)).
+//
+// Every reader has
+//   size(), columns()         its shape
+//   is_matrix                 false if it is known to have one column
+//   item_bytes                the memory that is read for one value
+//   pack_size                 the values that its widest load brings
+//   at(row, faults, column)   one value, on the host
+//   prefetch(first, count)    asks L2 for some rows
+//
+// Values come in two steps, so that a thread can start all of its loads before it waits for any.
+// In an array, a pack runs down the rows. `where` is one of the structs of positions.hpp:
+//   start<N>(where, faults)             starts the loads of N rows
+//   finish<N>(started, where, faults)   gives their values, as a fragment
+//   arrays                              how many arrays in memory it reads in the order of its rows
+//   phase<N>()                          a pack of N starts where N divides its position plus this
+//   is_aligned<N>(position)             whether a pack starts there in all of those arrays
+//
+// In a matrix, a pack runs along a row:
+//   find<N>(where, faults)        looks up N rows, and gives a fragment of `row` handles
+//   start_pack<N>(row, column)    starts the load of N neighbouring columns
+//   finish_pack<N>(started)       gives their values
+//   can_pack<N>()                 whether those two work for N; they always do for 1
 #pragma once
+
+#include <cstdint>
+#include <type_traits>
 
 #include <warpfit/core/numeric.hpp>
 #include <warpfit/core/pack.hpp>
-#include <warpfit/core/region.hpp>
+#include <warpfit/parts/read/positions.hpp>
 #include <warpfit/runtime/errors/fault.hpp>
+#include <warpfit/sizing/warp.hpp>
 
 namespace warpfit::detail {
-
-/// The bits from `first` to `end` - 1, both cut to 0..N.
-template <int N, class Position>
-WARPFIT_HOST_DEVICE unsigned bits_between(Position first, Position end) {
-  static_assert(N < 32);
-  const auto below = [](Position k) { return (1U << (k < 0 ? 0 : k > N ? N : k)) - 1; };
-  return below(end) & ~below(first);
-}
-
-WARPFIT_HOST_DEVICE inline bool has_bit(unsigned bits, int k) { return (bits >> k & 1) != 0; }
 
 /// N values that one thread holds. Bit k of `present` says whether at[k] counts.
 template <class Value, int N>
@@ -44,97 +52,98 @@ struct fragment {
   unsigned present;
 };
 
-/// Consecutive positions, of which some may lie outside the reader.
-struct masked_at {
-  std::int64_t first;
-  unsigned wanted;
-
-  WARPFIT_HOST_DEVICE std::int64_t operator()(int k) const { return first + k; }
-  WARPFIT_HOST_DEVICE bool has(int k) const { return has_bit(wanted, k); }
-};
-
-/// Consecutive positions inside the reader, at which it is_aligned. Memory may be read for those
-/// that are not wanted, and no functor is called for them.
-struct aligned_at : masked_at {
-  WARPFIT_HOST_DEVICE explicit aligned_at(std::int64_t start, unsigned bits = ~0U)
-      : masked_at{start, bits} {}
-};
-
-/// The same at any alignment, with a pack's worth of the reader on either side.
-struct shifted_at : masked_at {
-  WARPFIT_HOST_DEVICE explicit shifted_at(std::int64_t start) : masked_at{start, ~0U} {}
-};
-
-#ifdef __CUDACC__
-/// A thread's positions in a tile, `step` apart. Those past the tile's end repeat its last one, so
-/// that all can be loaded without a branch.
-template <class Position>
-struct spaced_at {
-  Position base;
-  int own;
-  int step;
-  int size;
-
-  __device__ Position operator()(int k) const { return base + min(own + k * step, size - 1); }
-  __device__ bool has(int k) const { return own + k * step < size; }
-};
-
-/// The positions position(k), of which the first `count` are wanted.
-template <class Position>
-struct listed_at {
-  Position position;
-  int count;
-
-  __device__ listed_at(Position of, int wanted) : position{of}, count{wanted} {}
-  __device__ std::int64_t operator()(int k) const { return position(k); }
-  __device__ bool has(int k) const { return k < count; }
-};
-#endif
-
-/// The base of a reader whose start() returns the fragment itself.
+/// The base of a reader whose first step already gives the values.
 struct finished_at_start {
   template <int N, class Value, class Where>
   WARPFIT_HOST_DEVICE fragment<Value, N> finish(const fragment<Value, N>& values, Where /*where*/,
                                                 const fault_reporter& /*faults*/) const {
     return values;
   }
+
+  template <int N, class Value>
+  WARPFIT_HOST_DEVICE static pack<Value, N> finish_pack(const pack<Value, N>& values) {
+    return values;
+  }
 };
 
-/// Whether the reader's values are chosen by indices.
-template <class Reader>
-inline constexpr bool has_indices = false;
+/// The base of an array that streams nothing from memory, so that a pack may start anywhere.
+struct without_arrays : finished_at_start {
+  static constexpr bool is_matrix = false;
+  static constexpr int arrays = 0;
 
-template <class S>
-using reader_parts_t = decltype(S::item_bytes + std::declval<const S&>().size());
+  WARPFIT_HOST_DEVICE static std::int64_t columns() { return 1; }
+  template <int N>
+  WARPFIT_HOST_DEVICE int phase() const {
+    return 0;
+  }
+  template <int N>
+  bool is_aligned(std::int64_t /*position*/) const {
+    return true;
+  }
+  WARPFIT_HOST_DEVICE void prefetch(std::int64_t /*first*/, int /*count*/) const {}
+};
 
-/// start() and finish() may exist only on the device, where no trait of the host's can see them.
-template <class S>
-inline constexpr bool is_reader = is_valid<reader_parts_t, S>;
-
-/// The values of a reader that streams, unless its functor hides them from the host.
+/// The type of a reader's values. It is not a member, since the host cannot see what some functors
+/// return, and must not be made to ask.
 template <class Reader>
 struct reader_value : type_is<typename Reader::value> {};
-
 template <class Reader>
 using reader_value_t = typename reader_value<Reader>::type;
-
-/// Whether all of a reader's arrays are aligned for N values wherever the first is.
-template <int N, class Reader>
-bool aligns_together(const Reader& reader) {
-  return reader.template is_aligned<N>((N - reader.template phase<N>()) % N);
-}
 
 /// What a reader is called in tuning keys.
 template <class Reader>
 struct named_as : type_is<Reader> {};
 
-/// Both steps.
+/// Whether a pack of N that starts in the reader's first array also starts in all of its others.
+template <int N, class Reader>
+bool aligns_together(const Reader& reader) {
+  return reader.template is_aligned<N>((N - reader.template phase<N>()) % N);
+}
+
+/// N rows of an array, in both steps.
 WARPFIT_CALLS_EITHER_SIDE
 template <int N, class Reader, class Where>
 WARPFIT_HOST_DEVICE auto load(const Reader& reader, Where where,
                               const fault_reporter& faults = {}) {
-  static_assert(is_reader<Reader>);
   return reader.template finish<N>(reader.template start<N>(where, faults), where, faults);
 }
+
+/// Whether read_packs can take N columns at a time.
+template <int N, class Reader>
+bool reads_packs([[maybe_unused]] const Reader& reader) {
+  if constexpr (Reader::is_matrix) {
+    return reader.template can_pack<N>();
+  } else {
+    return N == 1;
+  }
+}
+
+#ifdef __CUDACC__
+/// Sets packs[k] to the values of row where(k), from column_of(k) on, for an array or a matrix.
+/// The result has a bit for each pack that counts.
+template <class Value, int N, int Size, class Reader, class Where, class ColumnOf>
+__device__ __forceinline__ unsigned read_packs(pack<Value, N> (&packs)[Size], const Reader& reader,
+                                               Where where, [[maybe_unused]] ColumnOf column_of,
+                                               const fault_reporter& faults) {
+  if constexpr (Reader::is_matrix) {
+    const auto rows = reader.template find<Size>(where, faults);
+    decltype(reader.template start_pack<N>(rows.at[0], 0)) started[Size] = {};
+#pragma unroll
+    for (int k = 0; k < Size; ++k) {
+      if (has_bit(rows.present, k))
+        started[k] = reader.template start_pack<N>(rows.at[k], column_of(k));
+    }
+#pragma unroll
+    for (int k = 0; k < Size; ++k) packs[k] = reader.template finish_pack<N>(started[k]);
+    return rows.present;
+  } else {
+    static_assert(N == 1);
+    const auto values = detail::load<Size>(reader, where, faults);
+#pragma unroll
+    for (int k = 0; k < Size; ++k) detail::overwrite(packs[k].at[0], values.at[k]);
+    return values.present;
+  }
+}
+#endif
 
 }  // namespace warpfit::detail

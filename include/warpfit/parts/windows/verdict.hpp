@@ -41,8 +41,10 @@ struct window_gate {
   const unsigned* verdict = nullptr;  // of this call's samplers: whether windows do the work
   sample_memo memo = {};              // if it stands in for them: its tag is the whole word
 
+  bool is_always_open() const { return verdict == nullptr && memo.word == nullptr; }
+
 #ifdef __CUDACC__
-  /// Every thread calls it first.
+  /// Every thread of the direct kernel calls it first.
   __device__ bool is_closed(const integer_array& indices) const {
     if (verdict != nullptr) return *verdict != 0;
     if (memo.word != nullptr && blockIdx.x == 0 && threadIdx.x < warp_lanes) {

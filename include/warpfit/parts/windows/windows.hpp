@@ -107,6 +107,26 @@ void sample_locality(gpu_call& gpu, const checked_indices& indices, const binned
 void bin_by_window(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins,
                    const binned_columns& columns = {});
 
+/// The one place that chooses between windows and the direct kernel. It returns the gate that the
+/// caller is to put before its direct kernel, or none if that kernel is not needed.
+///
+/// On the routes `windows` and `sampled`, choose() gives the call's window_choice, and
+/// by_window(shape, memo) launches the windowed kernels and returns their bins.
+template <class Choose, class ByWindow>
+std::optional<window_gate> run_windows(gpu_call& gpu, const checked_indices& indices,
+                                       std::uint64_t identity, Choose choose, ByWindow by_window) {
+  const std::optional<window_shape> shape = takes_windows(gpu) ? choose().shape : std::nullopt;
+  if (!shape) {
+    if (gpu.takes(routes::sampled)) gpu.hand_to(routes::direct);
+    return window_gate{};
+  }
+  const auto memo = sample_memo::of(gpu.policy(), indices, *shape, identity);
+  if (const auto recalled = recall_direct(gpu, memo)) return recalled;
+  const binned_indices bins = by_window(*shape, memo);
+  if (!bins.is_sampled()) return std::nullopt;
+  return bins.gate();
+}
+
 /// The blocks of a direct kernel, whose gate may be closed or whose count may be small.
 inline std::int64_t most_gated_blocks(const gpu_call& gpu, const window_gate& gate,
                                       const late_count& count, int threads) {

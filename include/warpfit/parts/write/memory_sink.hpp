@@ -1,23 +1,43 @@
-// Where each segment's result goes.
+// The sink that stores results in memory; see sink.hpp.
 #pragma once
 
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/parts/read/reader.hpp>
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
+#include <warpfit/parts/write/sink.hpp>
 
 namespace warpfit::detail {
 
-template <class Out>
-struct segment_sink {
+/// Unless it `IsMatrix`, put() takes the output for a contiguous array.
+template <class Out, bool IsMatrix = true>
+struct memory_sink {
+  using value = Out;
+  static constexpr bool is_matrix = IsMatrix;
+
   strided<Out> out;
 
-  /// Whether results are combined with what `out` holds. Then an empty segment touches nothing.
-  /// A reducer that does not take by merging overwrites all the same.
-  bool combines = false;
+  // The next two are for a planned scatter_reduce, and concern only the results of reductions. They
+  // are run-time matters, so that it shares the kernels of gather_reduce.
 
-  /// If there are any, segment s is combined into row destinations[s]. No two segments with entries
-  /// have the same one.
+  /// Whether a sum or an extreme is combined with what `out` holds. An empty segment then leaves
+  /// its row alone, whatever the reducer.
+  bool combines = false;
+  /// If there are any, the result of segment s goes to row destinations[s]. No two segments with
+  /// entries have the same destination.
   integer_array destinations = {};
+
+  WARPFIT_HOST_DEVICE std::int64_t columns() const { return out.columns; }
+
+  template <int N>
+  WARPFIT_HOST_DEVICE void put(std::int64_t row, [[maybe_unused]] std::int64_t column,
+                               const pack<Out, N>& values) const {
+    if constexpr (IsMatrix) {
+      detail::store_whole(
+          out.data + row * out.row_stride + (N == 1 ? column * out.column_stride : column), values);
+    } else {
+      detail::store_whole(out.data + row, values);
+    }
+  }
 
   WARPFIT_HOST_DEVICE bool takes(bool is_empty) const { return !is_empty || !combines; }
 
@@ -38,10 +58,10 @@ struct segment_sink {
     held = result(reducer, held, state);
   }
 
-  /// Whether store_row can take N columns.
   template <int N>
   bool can_pack() const {
-    return pack_items<Out> > 1 ? detail::rows_are_packs<N>(out) : detail::has_contiguous_rows(out);
+    return N == 1 || (pack_items<Out> > 1 ? detail::rows_are_packs<N>(out)
+                                          : detail::has_contiguous_rows(out));
   }
 
 #ifdef __CUDACC__
@@ -50,11 +70,10 @@ struct segment_sink {
     if (combines && destinations.size == 0) detail::touch(&out(segment, 0));
   }
 
-  /// Stores the states of N neighbouring columns.
   template <int N, class R>
-  __device__ __forceinline__ void store_row(const R& reducer, std::int64_t segment,
-                                            std::int64_t column,
-                                            const bundle<state_t<R>, N>& states) const {
+  __device__ __forceinline__ void store_pack(const R& reducer, std::int64_t segment,
+                                             std::int64_t column,
+                                             const bundle<state_t<R>, N>& states) const {
     Out* to = row_for(segment) + (N == 1 ? column * out.column_stride : column);
     if constexpr (N > 1 && pack_items<Out> > 1) {
       pack<Out, N> results{};
@@ -68,7 +87,7 @@ struct segment_sink {
     }
   }
 
-  /// Stores the `wanted` states of one column, of which state k is for segment + k * step.
+  /// Where it combines, all of its loads start before it waits for any.
   template <class R, int N>
   __device__ __forceinline__ void store_each(const R& reducer, const state_t<R> (&states)[N],
                                              unsigned wanted, std::int64_t segment,

@@ -1,10 +1,14 @@
-// Writing views to scratch, for the routes that need real memory, and for files without nvcc.
+// The one place that writes views to memory.
+//
+// A view is computed in the kernel that reads it, if the route can do that. Otherwise it is written
+// to scratch first, and the call goes on as one on stored inputs. That happens for the library's
+// routes and for windows, which need real memory, and in files that nvcc does not compile.
 #pragma once
 
 #include <vector>
 
-#include <warpfit/parts/read/cells.hpp>
-#include <warpfit/runtime/dispatch/dispatch.hpp>
+#include <warpfit/parts/read/reader_of.hpp>
+#include <warpfit/runtime/dispatch/views.hpp>
 #ifdef __CUDACC__
 #include <warpfit/parts/write/tile_store.cuh>
 #endif
@@ -45,16 +49,19 @@ using simple_t = decltype(detail::simple(std::declval<const View&>()));
 void store_simple(gpu_call& gpu, const simple_view& view, void* out, std::int64_t size,
                   const late_count& count);
 
-inline namespace WARPFIT_ABI {
+/// A wf::repeat for a call that takes any stride. It is stored as one element, with a stride of 0.
+template <class T>
+struct stored_once : repeat_view<T> {};
 
-/// Whether this file can have kernels that read a view.
-template <class Policy>
-inline constexpr bool can_launch_on_views =
-#ifdef __CUDACC__
-    std::is_same_v<Policy, gpu_policy>;
-#else
-    false;
-#endif
+template <class T>
+inline constexpr bool is_view<stored_once<T>> = true;
+
+template <class Input>
+inline constexpr bool is_stored_once = false;
+template <class T>
+inline constexpr bool is_stored_once<stored_once<T>> = true;
+
+inline namespace WARPFIT_ABI {
 
 /// The first `count` cells of a view, which has no wf::first around it.
 template <class View, class T>
@@ -63,7 +70,7 @@ void store_view(gpu_call& gpu, const View& view, span<T> out, const late_count& 
     store_simple(gpu, detail::simple(view), out.data(), out.size(), count);
   } else {
 #ifdef __CUDACC__
-    detail::store_in_tiles(gpu, detail::flat_source_of(view), cuda::std::tuple<T*>{out.data()},
+    detail::store_in_tiles(gpu, detail::cells_reader_of(view), cuda::std::tuple<T*>{out.data()},
                            count);
 #else
     static_assert(never<View>,
@@ -73,7 +80,8 @@ void store_view(gpu_call& gpu, const View& view, span<T> out, const late_count& 
   }
 }
 
-/// It holds the views of one operation, and must last until that has been dispatched.
+/// Holds the stored views and the other temporary arrays of one operation. It must last until that
+/// has been dispatched.
 template <class Policy>
 class view_store {
  public:
@@ -88,6 +96,8 @@ class view_store {
     }
   }
 
+  Policy policy() const { return policy_; }
+
   /// The input as a span or a strided. Of a view, only the entries within the count are written,
   /// and `extra` more.
   template <class Input>
@@ -99,6 +109,9 @@ class view_store {
           input);
     } else if constexpr (is_stored<Input>) {
       return detail::uncounted(input);
+    } else if constexpr (is_stored_once<Input>) {
+      const auto one = stored(repeat_view<value_of<Input>>{input.f, 1}, {});
+      return strided<const value_of<Input>>{one.data(), input.size(), 1, 0, 1};
     } else {
       const std::int64_t width = detail::width_of(input);
       const std::int64_t size = checked_product(operation_, input.size(), width);
@@ -112,7 +125,8 @@ class view_store {
     }
   }
 
-  /// For the operations that read any reader: the input as it is, if this file can run on it.
+  /// For the operations whose routes all read views: the input as it is, if this file can run on
+  /// it.
   template <class Input>
   auto readable(const Input& input, [[maybe_unused]] const late_count& count) {
     if constexpr (can_launch_on_views<Policy> || std::is_same_v<Policy, host_policy>) {
@@ -153,7 +167,7 @@ class view_store {
     T* cells = room<T>(size).data();
     host_call host{operation_};
     detail::for_each_range(count.cut(size), host_grain, [&](std::int64_t begin, std::int64_t end) {
-      const auto reader = detail::flat_source_of(view);
+      const auto reader = detail::cells_reader_of(view);
       for (; begin < end; ++begin)
         detail::overwrite<T>(cells[begin], reader.at(begin, host.faults()));
     });
@@ -166,25 +180,6 @@ class view_store {
   bool holds_scratch_ = false;
   std::vector<buffer<std::byte>> on_host_;
 };
-
-#ifdef __CUDACC__
-/// For an operation of which only `way` reads views, since more would multiply the time to compile.
-/// True if the call is to take that. Otherwise it has called run_stored().
-template <class RunStored>
-bool runs_on_views(gpu_policy policy, const route& way, bool prefers_stored, RunStored run_stored) {
-  const char* forced = forced_route(policy);
-  const bool allows_way = forced != nullptr ? way.is(forced) : policy.path() != path::library;
-  if (allows_way && (!prefers_stored || forced != nullptr || policy.tiling() != tiling{}))
-    return true;
-  try {
-    run_stored();
-    return false;
-  } catch (const scratch_exhausted&) {
-    if (!allows_way) throw;
-    return true;
-  }
-}
-#endif
 
 }  // namespace WARPFIT_ABI
 }  // namespace warpfit::detail

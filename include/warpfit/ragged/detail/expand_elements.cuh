@@ -71,21 +71,23 @@ void expand_elements(gpu_call& gpu, const Reader& in, const segment_list& list, 
 }
 
 template <class Reader, class T>
-struct expand_view_call {
+struct viewed_expand {
   const char* name;
   Reader in;
   segment_list list;
-  T* out;
+  strided<T> out;
 
   std::int64_t work() const { return list.offsets.limit; }
-  ranking rank(const thresholds& /*card*/) const { return ranking{}.then(routes::chunks); }
+  ranking rank(const thresholds& /*card*/) const {
+    return ranking{}.then(routes::chunks, out.row_stride == 1);
+  }
   std::string signature() const { return concat(type_name<Reader>(), ",s", bits_of(list.size())); }
 };
 
 template <class Reader, class T>
-struct runner<expand_view_call<Reader, T>> {
-  static void on_gpu(gpu_call& gpu, const expand_view_call<Reader, T>& call) {
-    detail::expand_elements(gpu, call.in, call.list, call.out);
+struct runner<viewed_expand<Reader, T>> {
+  static void on_gpu(gpu_call& gpu, const viewed_expand<Reader, T>& call) {
+    detail::expand_elements(gpu, call.in, call.list, call.out.data);
   }
 };
 

@@ -1,36 +1,37 @@
 #pragma once
 
 #include <warpfit/parts/balance/offsets.hpp>
+#include <warpfit/parts/read/reader_of.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {
 
-/// On a view, `Cells` is a cell reader and the only route is `chunks`.
-template <class T, class Out, class Cells = strided<const T>>
+/// Stored values are read as a matrix, even if they are an array.
+template <class Reader, class Out>
 struct softmax_call {
-  using value = T;
-  using number = wider_t<T, Out>;
+  using value = reader_value_t<Reader>;
+  using number = wider_t<value, Out>;
   using reducer = log_sum_exp_reducer<number>;
-  static constexpr bool has_view = !std::is_same_v<Cells, strided<const T>>;
+  static constexpr bool has_views = !is_memory<Reader>;
 
   const char* name;
-  Cells in;
+  Reader in;
   segment_offsets offsets;
   strided<Out> out;
 
   std::int64_t work() const { return offsets.limit * out.columns; }
   ranking rank(const thresholds& /*card*/) const {
-    return ranking{}.then(routes::chunks).prefer(routes::cub_for, !has_view);
+    return ranking{}.then(routes::chunks).then(routes::cub_for);
   }
   std::string signature() const {
-    return concat(has_view ? type_name<Cells>() : type_name<T>(), ",c", out.columns, ",s",
+    return concat(type_name<typename named_as<Reader>::type>(), ",c", out.columns, ",s",
                   bits_of(offsets.count), ',', type_name<Out>());
   }
 };
 
 template <>
-inline constexpr bool is_precompiled<softmax_call<float, float>> = true;
+inline constexpr bool is_precompiled<softmax_call<memory_reader<float, true>, float>> = true;
 
 /// The results in one column of a segment, from its log_sum_exp state.
 template <class Number>

@@ -115,15 +115,15 @@ struct softmax_work : chunk_work {
   __device__ __forceinline__ void read(number (&x)[N], const own_cells& own,
                                        [[maybe_unused]] const fault_reporter& faults) const {
     const number nothing = reducer{}.identity().max;
-    if constexpr (Call::has_view) {
+    if constexpr (Call::has_views) {
       pack<typename Call::value, 1> loaded[N] = {};
       const listed_at rows{[&](int k) { return own.row + k * teams(); }, own.count};
-      call.in.read(loaded, rows, [&](int /*k*/) { return own.column; }, faults);
+      detail::read_packs(loaded, call.in, rows, [&](int /*k*/) { return own.column; }, faults);
 #pragma unroll
       for (int k = 0; k < N; ++k)
         x[k] = k < own.count ? detail::convert<number>(loaded[k].at[0]) : nothing;
     } else {
-      for_each_spaced<N>(&call.in(own.row, own.column), layout.in_bytes,
+      for_each_spaced<N>(&call.in.values(own.row, own.column), layout.in_bytes,
                          [&](int k, const auto* from) {
                            x[k] = k < own.count ? detail::convert<number>(*from) : nothing;
                          });
@@ -141,13 +141,8 @@ struct softmax_work : chunk_work {
   /// Asks for the next tile, while this one is worked on.
   __device__ void prefetch(const chunk_job& job, int start) const {
     const int rows = min(job.size - start, teams() * items);
-    if (threadIdx.x != 0 || rows <= 0) return;
-    if constexpr (Call::has_view) {
+    if (threadIdx.x == 0 && rows > 0 && (Call::has_views || call.in.columns() == width()))
       call.in.prefetch(job.first() + start, rows);
-    } else if (detail::is_dense(call.in) && call.in.columns == width()) {
-      detail::prefetch_to_l2(&call.in(job.first() + start, 0),
-                             rows * width() * int{sizeof *call.in.data});
-    }
   }
 
   __device__ __forceinline__ void take_tile(const segment_chunk<note, each>& chunk,
@@ -291,14 +286,15 @@ void softmax_in_chunks(gpu_call& gpu, const Call& call) {
   softmax_layout layout{divider<int>{width},     divider<int>{teams},
                         static_cast<int>(pitch), 0,
                         bytes_between(call.out), static_cast<int>(teams + teams / work::items)};
-  if constexpr (!Call::has_view) layout.in_bytes = bytes_between(call.in);
+  if constexpr (!Call::has_views) layout.in_bytes = bytes_between(call.in.values);
 
   // A giant segment's pieces each merge all of their states, so there are not many.
   constexpr std::int64_t most_pieces = 2048;
   const std::int64_t limit = call.offsets.limit;
   const std::int64_t piece = within(limit * strips / most_pieces, 2 * tile_rows, 1 << 28);
   const segment_list list{call.offsets};
-  // A usual chunk stays a third of a tile short of six, so that it seldom starts a seventh.
+  // Aim for 5.67 tiles a chunk. Lengths vary, and a chunk just over six tiles would pay for a
+  // seventh that is nearly empty.
   const chunk_plan plan =
       plan_chunks(call.name, gpu.card(), list,
                   {piece, limit, limit, 2 * tile_rows, 17 * tile_rows / 3, 1, strips, false},

@@ -6,9 +6,9 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-template <class T, class Out>
-void softmax_on_host(host_call& host, const softmax_call<T, Out>& call) {
-  using number = typename softmax_call<T, Out>::number;
+template <class Reader, class Out>
+void softmax_on_host(host_call& host, const softmax_call<Reader, Out>& call) {
+  using number = typename softmax_call<Reader, Out>::number;
   const segment_offsets offsets = call.offsets.cut();
   check_offsets_on_host(host, offsets);
   if (offsets.count == 0) return;
@@ -17,10 +17,10 @@ void softmax_on_host(host_call& host, const softmax_call<T, Out>& call) {
     for (std::int64_t column = 0; column < call.out.columns && begin < end; ++column) {
       const softmax_of<number> share{
           detail::fold(reducer, end - begin, [&](const auto& state, std::int64_t i) {
-            return reducer.take(state, call.in(begin + i, column), i);
+            return reducer.take(state, call.in.values(begin + i, column), i);
           })};
       for (std::int64_t row = begin; row < end; ++row)
-        call.out(row, column) = detail::convert<Out>(share(call.in(row, column)));
+        call.out(row, column) = detail::convert<Out>(share(call.in.values(row, column)));
     }
   };
   detail::for_each_range(offsets.count, divide_up(host_grain, call.work() / offsets.count + 1),

@@ -27,24 +27,24 @@ struct normalise_cell {
     const std::int64_t segment = offsets.segment_at(row);
     if (row < offsets[0] || row >= offsets.limit || segment == offsets.count) return;
     const softmax_of<typename Call::number> share{states[segment * call.out.columns + column]};
-    call.out(row, column) =
-        detail::convert<typename decltype(call.out)::value_type>(share(call.in(row, column)));
+    call.out(row, column) = detail::convert<typename decltype(call.out)::value_type>(
+        share(call.in.values(row, column)));
   }
 };
 
-template <class T, class Out>
-void softmax_with_cub(gpu_call& gpu, const softmax_call<T, Out>& call) {
-  using reducer = unfinished_log_sum_exp<typename softmax_call<T, Out>::number>;
+template <class Reader, class Out>
+void softmax_with_cub(gpu_call& gpu, const softmax_call<Reader, Out>& call) {
+  using reducer = unfinished_log_sum_exp<typename softmax_call<Reader, Out>::number>;
   using state = typename reducer::state;
   const std::int64_t segments = call.offsets.count;
   const std::int64_t columns = call.out.columns;
   const auto [states] = gpu.scratch(room_for<state>{checked_product(call.name, segments, columns)});
   detail::fold_columns(gpu,
-                       segments_call{call.name, row_source<T>{call.in}, call.offsets, reducer{},
-                                     segment_sink<state>{{states, segments, columns, columns, 1}}});
+                       segments_call{call.name, call.in, call.offsets, reducer{},
+                                     memory_sink<state>{{states, segments, columns, columns, 1}}});
   detail::for_each(
       gpu, call.work(),
-      normalise_cell<softmax_call<T, Out>>{call, divider<std::int64_t>{columns}, states});
+      normalise_cell<softmax_call<Reader, Out>>{call, divider<std::int64_t>{columns}, states});
 }
 
 }  // namespace WARPFIT_ABI

@@ -6,17 +6,10 @@
 
 #include <warpfit/core/detail/view_types.hpp>
 #include <warpfit/core/span.hpp>
+#include <warpfit/parts/read/mapped.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
 
 namespace warpfit::detail {
-
-template <class Acc>
-struct product {
-  template <class X, class Y>
-  WARPFIT_HOST_DEVICE Acc operator()(const X& x, const Y& y) const {
-    return detail::wrapping_product(detail::convert<Acc>(x), detail::convert<Acc>(y));
-  }
-};
 
 /// What f returns for the columns. If it hides that, a number wide enough for the first column
 /// and the output is assumed; void stands for unknown.

@@ -14,24 +14,24 @@ constexpr bool lines_accept() {
                               argument::reduced<Reducer, value_of<Matrix>, value_of<Out>>>();
 }
 
-/// Reduces f of the cells of each row.
-template <class Value, class F, class Reducer, class Out, class... Inputs>
-auto row_cells_call(const char* name, F f, const Reducer& reducer, span<Out> out,
-                    const Inputs&... inputs) {
-  using cells = flat_cells<Value, F, cells_t<Inputs>...>;
-  const std::int64_t widths[] = {detail::width_of(inputs)...};
-  checked_product(name, out.size(), widths[0]);
-  auto offsets = segment_offsets::uniform(out.size(), widths[0]);
-  offsets.late_segments = detail::count_of(inputs...);
-  return segments_call{name, row_cells<cells>{cells{f, detail::cells_of(inputs)...}}, offsets,
-                       detail::bind_reducer<Value, Out>(reducer),
-                       segment_sink<Out>{detail::rows_of(out)}};
+/// Reduces each row of a matrix that is not simply in memory.
+template <class Matrix, class Reducer, class Out>
+auto rows_call(const char* name, const Matrix& matrix, const late_count& count,
+               const Reducer& reducer, span<Out> out) {
+  checked_product(name, matrix.size(), matrix.columns());
+  auto offsets = segment_offsets::uniform(matrix.size(), matrix.columns());
+  offsets.late_segments = count;
+  return segments_call{name, cells_reader<Matrix>{matrix}, offsets,
+                       detail::bind_reducer<reader_value_t<Matrix>, Out>(reducer),
+                       memory_sink<Out>{detail::rows_of(out)}};
 }
 
 template <class A, class B, class Out>
 auto row_dots_call(const char* name, const A& a, const B& b, span<Out> out) {
   using value = wider_t<wider_t<value_of<A>, value_of<B>>, Out>;
-  return detail::row_cells_call<value>(name, product<value>{}, sum{}, out, a, b);
+  return detail::rows_call(
+      name, detail::map_readers(cuda::std::make_tuple(a, b), a.size(), product<value>{}),
+      detail::count_of(a, b), sum{}, out);
 }
 
 template <class T, class Out>
@@ -40,8 +40,18 @@ using row_dots_call_t =
 
 template <class T, class Out>
 inline constexpr bool is_precompiled<segments_call<
-    row_cells<flat_cells<Out, product<Out>, chosen_rows<T, own_rows>, chosen_rows<T, own_rows>>>,
-    sum_reducer<Out>, Out>> = is_stock_reduction<T, sum_reducer<Out>, Out>;
+    cells_reader<mapped_reader<product<Out>, memory_reader<T, true>, memory_reader<T, true>>>,
+    sum_reducer<Out>, memory_sink<Out>>> = is_stock_reduction<T, sum_reducer<Out>, Out>;
+
+/// A stored array is read as rows of one column, which share their kernels with row sums.
+template <class Input>
+auto segments_reader_of(const Input& in) {
+  if constexpr (is_stored<Input> && !has_rows<Input>) {
+    return padded_reader<value_of<Input>>{detail::rows_of(in)};
+  } else {
+    return detail::reader_of(in);
+  }
+}
 
 /// A wf::gathered without wf::fill_with, whose segments are bags.
 template <class Input>
@@ -53,12 +63,12 @@ inline constexpr bool makes_bags<gathered_view<Table, Indices, Option>> =
 inline namespace WARPFIT_ABI {
 
 template <class Policy, class Input, class Out, class Reducer>
-void reduce_checked_segments(Policy policy, const char* name, view_store<Policy>& store,
-                             const Input& in, const segment_offsets& offsets,
-                             const strided<Out>& out, const Reducer& reducer) {
+void reduce_checked_segments([[maybe_unused]] Policy policy, const char* name,
+                             view_store<Policy>& store, const Input& in,
+                             const segment_offsets& offsets, const strided<Out>& out,
+                             const Reducer& reducer) {
   using value = value_of<Input>;
-  const segment_sink<Out> sink{out};
-  const auto bound = detail::bind_reducer<value, Out>(reducer);
+  const memory_sink<Out> sink{out};
   if constexpr (makes_bags<uncounted_t<Input>>) {
     const auto view = detail::uncounted(in);
     const checked_indices indices{
@@ -68,21 +78,11 @@ void reduce_checked_segments(Policy policy, const char* name, view_store<Policy>
                      detail::bags_call<has_rows<Input>>(name, detail::rows_of(view.table), indices,
                                                         no_weights<value>, offsets, reducer, sink));
   } else {
-    const auto run_stored = [&] {
-      using reader = std::conditional_t<has_rows<Input>, row_source<value>, element_source<value>>;
-      detail::dispatch(
-          policy,
-          segments_call{name, reader{detail::rows_of(store.stored(in, offsets.late_entries))},
-                        offsets, bound, sink});
+    const auto call_for = [&](const auto& values) {
+      return segments_call{name, detail::segments_reader_of(values), offsets,
+                           detail::bind_reducer<value, Out>(reducer), sink};
     };
-    if constexpr (is_stored<Input> || has_rows<Input> || !can_launch_on_views<Policy>) {
-      run_stored();
-    } else {
-#ifdef __CUDACC__
-      detail::reduce_viewed_segments(policy, name, detail::reader_of(in), offsets, bound, sink,
-                                     run_stored);
-#endif
-    }
+    detail::dispatch_inputs<!has_rows<Input>>(store, offsets.late_entries, call_for, in);
   }
 }
 
@@ -103,8 +103,7 @@ void reduce_lines(Policy policy, const char* name, const Input& in, span<Out> ou
                                     reducer);
   };
   if constexpr (!is_stored<Input> && AreRows) {
-    detail::dispatch(policy,
-                     detail::row_cells_call<value_of<Input>>(name, as_is{}, reducer, out, in));
+    detail::dispatch(policy, detail::rows_call(name, detail::reader_of(in), count, reducer, out));
   } else if constexpr (!is_stored<Input>) {
     reduce_columns(in);
   } else {
@@ -116,9 +115,9 @@ void reduce_lines(Policy policy, const char* name, const Input& in, span<Out> ou
       return reduce_columns(lines.transposed());
     auto offsets = segment_offsets::uniform(lines.rows, lines.columns);
     offsets.late_segments = count;
-    detail::dispatch(policy, segments_call{name, element_source<value_of<Input>>{lines}, offsets,
+    detail::dispatch(policy, segments_call{name, padded_reader<value_of<Input>>{lines}, offsets,
                                            detail::bind_reducer<value_of<Input>, Out>(reducer),
-                                           segment_sink<Out>{column}});
+                                           memory_sink<Out>{column}});
   }
 }
 

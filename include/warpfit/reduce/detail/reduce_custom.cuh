@@ -112,7 +112,7 @@ void reduce_in_order(gpu_call& gpu, const reduce_call<Reader, Reducer, Out>& cal
   detail::reduce_along_merge_path(
       gpu,
       segments_call{call.name, call.reader, segment_offsets::whole(call.reader.size(), call.count),
-                    call.reducer, segment_sink<Out>{{call.out, 1, 1, 1, 1}}});
+                    call.reducer, memory_sink<Out>{{call.out, 1, 1, 1, 1}}});
 }
 
 }  // namespace WARPFIT_ABI

@@ -24,6 +24,7 @@ struct erased_call {
   std::int64_t work;
   span<const int> architectures;  // that its kernels were compiled for
   bool has_library_path;
+  bool has_views;  // then it can take only the routes that read views
   const void* call;
   std::string (*signature)(const void*);
   ranking (*rank)(const void*, const thresholds&);
@@ -35,6 +36,16 @@ struct erased_call {
 
 /// Runs the first route that the policy allows and that does not turn the call down.
 void dispatch_erased(gpu_policy policy, const erased_call& call);
+
+template <class Call, class = void>
+inline constexpr bool has_views = false;
+template <class Call>
+inline constexpr bool has_views<Call, std::void_t<decltype(Call::has_views)>> = Call::has_views;
+
+/// A call whose types have been erased lies wholly in the core, and has run(policy) instead of a
+/// runner.
+template <class Call>
+using runs_itself_t = decltype(std::declval<const Call&>().run(host_policy{}));
 
 /// Defined in src/runtime/dispatch/precompile.cuh, and instantiated in the archive.
 template <class Call>
@@ -77,6 +88,7 @@ void dispatch_in_place(gpu_policy policy, const Call& call) {
        call.work(),
        {compiled_architectures, std::size(compiled_architectures)},
        has_library_path,
+       has_views<Call>,
        &call,
        [](erased c) { return static_cast<const Call*>(c)->signature(); },
        [](erased c, const thresholds& card) { return static_cast<const Call*>(c)->rank(card); },
@@ -86,7 +98,9 @@ void dispatch_in_place(gpu_policy policy, const Call& call) {
 
 template <class Call>
 void dispatch([[maybe_unused]] gpu_policy policy, [[maybe_unused]] const Call& call) {
-  if constexpr (is_linked<Call>) {
+  if constexpr (is_valid<runs_itself_t, Call>) {
+    call.run(policy);
+  } else if constexpr (is_linked<Call>) {
     detail::dispatch_precompiled(policy, call);
   } else {
 #ifdef __CUDACC__
@@ -98,11 +112,15 @@ void dispatch([[maybe_unused]] gpu_policy policy, [[maybe_unused]] const Call& c
 }
 
 template <class Call>
-void dispatch(host_policy /*policy*/, const Call& call) {
-  detail::require_callable_on_host<Call>(call.name);
-  host_call host{call.name};
-  runner<Call>::on_host(host, call);
-  host.throw_any_fault();
+void dispatch([[maybe_unused]] host_policy policy, const Call& call) {
+  if constexpr (is_valid<runs_itself_t, Call>) {
+    call.run(policy);
+  } else {
+    detail::require_callable_on_host<Call>(call.name);
+    host_call host{call.name};
+    runner<Call>::on_host(host, call);
+    host.throw_any_fault();
+  }
 }
 
 }  // namespace WARPFIT_ABI

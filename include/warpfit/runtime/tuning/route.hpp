@@ -13,6 +13,8 @@ struct route {
   const char* name;
   warpfit::path path;
   bool takes_tiling;
+  /// Whether its kernels can be compiled for a view; see dispatch/views.hpp.
+  bool reads_views = false;
   bool is_on_request = false;  // neither the automatic policy nor wf::tune takes it
 
   bool is(std::string_view other) const { return other == name; }
@@ -20,11 +22,11 @@ struct route {
 
 namespace routes {
 
-inline constexpr route tiles{"tiles", path::custom, true};
-inline constexpr route teams{"teams", path::custom, true};
-inline constexpr route merge_path{"merge_path", path::custom, true};
-inline constexpr route chunks{"chunks", path::custom, true};
-inline constexpr route direct{"direct", path::custom, true};
+inline constexpr route tiles{"tiles", path::custom, true, true};
+inline constexpr route teams{"teams", path::custom, true, true};
+inline constexpr route merge_path{"merge_path", path::custom, true, true};
+inline constexpr route chunks{"chunks", path::custom, true, true};
+inline constexpr route direct{"direct", path::custom, true, true};
 inline constexpr route by_column{"by_column", path::custom, true};
 inline constexpr route windows{"windows", path::custom, false};
 inline constexpr route sampled{"sampled", path::custom, false};
@@ -37,7 +39,8 @@ inline constexpr route cub_for{"cub_for", path::library, false};
 inline constexpr route cub_transform{"cub_transform", path::library, false};
 inline constexpr route cub_reduce{"cub_reduce", path::library, false};
 inline constexpr route cub_segmented{"cub_segmented", path::library, false};
-inline constexpr route cub_scan{"cub_scan", path::library, false, true};  // its bits do not repeat
+// On request only, since its bits do not repeat.
+inline constexpr route cub_scan{"cub_scan", path::library, false, false, true};
 inline constexpr route cub_select{"cub_select", path::library, false};
 inline constexpr route cub_batched{"cub_batched", path::library, false};
 inline constexpr route cub_histogram{"cub_histogram", path::library, false};
@@ -71,9 +74,10 @@ class ranking {
     return *this;
   }
 
-  void rule_out(warpfit::path unavailable) {
+  template <class IsUnavailable>
+  void rule_out(IsUnavailable is_unavailable) {
     for (std::size_t k = 0; k < count_; ++k)
-      entries_[k].can_run &= entries_[k].way->path != unavailable;
+      entries_[k].can_run &= !is_unavailable(*entries_[k].way);
   }
 
   const entry* begin() const { return entries_.data(); }

@@ -190,7 +190,7 @@ void scan_in_tiles(gpu_call& gpu, const scan_call<Reader, Reducer, Out, Segmente
       gpu.choose_tiling({{threads, shape::items}, {warp_lanes, threads}, exactly(shape::items)});
   const int tile_size = chosen.block_threads * shape::items;
   const byte_count shared{chosen.block_threads * shape::shared_bytes};
-  const int phase = memory_reader<Out>{call.out}.template phase<n>();
+  const int phase = memory_reader<Out>{call.out.data(), call.out.size()}.template phase<n>();
   // Many offsets make a tile slow, and what is asked for too early leaves L2 again.
   const std::int64_t offsets_in_tile =
       Segmented ? tile_size / greater(call.offsets.limit / greater(call.offsets.count, 1), 1) : 0;
@@ -200,7 +200,7 @@ void scan_in_tiles(gpu_call& gpu, const scan_call<Reader, Reducer, Out, Segmente
   if constexpr (Segmented) {
     if (call.offsets.count == 0) return check_offsets(gpu, call.offsets);
     // One pack is kept spare for aligning the tile, and an end is a quarter of a value's work.
-    const merge_path path{call.offsets, 2, tile_size - n, true};
+    const merge_path path{call.offsets, 2, tile_size - n};
     const tiled_launch tiled =
         size_chain(gpu, chosen, path.tiles(), call.offsets.is_late(), shared);
     const tile_chain<restarted<state_t<Reducer>>> chain{gpu, tiled.schedule};

@@ -24,10 +24,9 @@ class tile_cuts {
       const segment_offsets& offsets, unsigned tile) const {
     __shared__ segment_cut own[2];
     if (threadIdx.x < 2) {
-      own[threadIdx.x] =
-          found_ != nullptr
-              ? found_[tile + threadIdx.x]
-              : merge_path{offsets, shift_, tile_cost_, true}.cut_of(tile + threadIdx.x);
+      own[threadIdx.x] = found_ != nullptr
+                             ? found_[tile + threadIdx.x]
+                             : merge_path{offsets, shift_, tile_cost_}.cut_of(tile + threadIdx.x);
     }
     __syncthreads();
     return {own[0], own[1]};

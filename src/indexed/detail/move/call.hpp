@@ -8,10 +8,6 @@
 
 namespace warpfit::detail {
 
-constexpr window_use use_of(direction way) {
-  return way == direction::gather ? window_use::gather : window_use::scatter;
-}
-
 struct move_call {
   const char* name;
   direction way;
@@ -27,9 +23,6 @@ struct move_call {
     return count.of_items(entries(), column.words);
   }
 
-  /// Rows are divided among threads word by word; elements and zips, entry by entry.
-  bool is_by_word() const { return columns.count == 1 && !columns.at[0].is_flat(); }
-
   window_choice windows(const thresholds& card) const;
   ranking rank(const thresholds& card) const;
 
@@ -41,7 +34,8 @@ struct move_call {
   }
 };
 
-/// Moves one word in two steps, so that a thread can have several in flight.
+/// Moves one word of an entry whose row is known already, for zips and for the host. The two steps
+/// let a thread have several in flight.
 template <direction Way, class Word>
 struct word_move {
   WARPFIT_HOST_DEVICE static Word load(const move_column& column, std::int64_t entry,
@@ -70,60 +64,12 @@ void with_direction(direction way, F f) {
   f(std::integral_constant<direction, direction::scatter>{});
 }
 
-/// The words of all rows as one flat sequence. It is an `Op` of words.cuh.
-template <direction Way, class Word, class Position>
-struct row_words {
-  using word_type = Word;
-  using position = Position;
-  static constexpr bool has_windows = true;
-  using place = typename divider<Position>::result;  // the entry, and the word in its row
-
-  checked_indices indices;
-  move_column column;
-  divider<Position> by_words;
-  fault_reporter faults;
-
-  WARPFIT_HOST_DEVICE place locate(Position i) const { return by_words.divide(i); }
-
-  template <int N, class Where>
-  WARPFIT_HOST_DEVICE fragment<std::int64_t, N> rows_at(Where where) const {
-    return detail::load<N>(indices, [&](int k) { return locate(where(k)).quotient; }, faults);
-  }
-  WARPFIT_HOST_DEVICE Word load(place at, std::int64_t row) const {
-    return word_move<Way, Word>::load(column, at.quotient, row, at.remainder);
-  }
-  WARPFIT_HOST_DEVICE void store(place at, std::int64_t row, Word value) const {
-    word_move<Way, Word>::store(column, at.quotient, row, at.remainder, value);
-  }
-};
-
-/// Calls f(op, words) with the row_words of one of the call's columns.
-template <class F>
-void with_row_words(const move_call& call, const move_column& column, const fault_reporter& faults,
-                    F f) {
-  with_direction(call.way, [&](auto way) {
-    with_word(column.word, [&](auto word) {
-      with_position_for(call.entries() * column.words, [&](auto size) {
-        using position = decltype(size);
-        f(
-            row_words<decltype(way)::value, decltype(word), position>{
-                call.indices, column, divider<position>{column.words}, faults},
-            size);
-      });
-    });
-  });
-}
-
 void move_on_host(host_call& host, const move_call& call);
-void move_on_gpu(gpu_call& gpu, const move_call& call);
+void move_on_gpu(gpu_call& gpu, move_call call);
 void move_with_cub(gpu_call& gpu, const move_call& call);
 
-/// The direct kernels, behind a gate: for rows, and for elements and zips.
-void move_rows(gpu_call& gpu, const move_call& call, const window_gate& gate);
-void move_elements(gpu_call& gpu, const move_call& call, const window_gate& gate);
-
-/// The direct kernel for small calls, and for rows of narrow words; false if it does not suit.
-bool move_dense(gpu_call& gpu, const move_call& call);
+/// The direct kernel, behind a gate.
+void move_directly(gpu_call& gpu, const move_call& call, const window_gate& gate);
 
 /// with_word, for the sizes that may pass through windows.
 template <direction Way, class F>

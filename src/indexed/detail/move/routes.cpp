@@ -6,38 +6,11 @@
 namespace warpfit::detail {
 namespace {
 
-/// The call with its fill values on the device.
-move_call with_patterns_uploaded(gpu_call& gpu, move_call call) {
+/// Sends the fill values that do not fit a word to the device.
+void upload_fills(gpu_call& gpu, move_call& call) {
   fill_pattern* patterns[most_columns] = {};
   for (int c = 0; c < call.columns.count; ++c) patterns[c] = &call.columns.at[c].fill;
   upload_patterns(gpu, {patterns, call.columns.count});
-  return call;
-}
-
-void run_route(gpu_call& gpu, const move_call& call) {
-  if (gpu.takes(routes::cub_for)) return move_with_cub(gpu, call);
-  if (gpu.takes(routes::by_column)) {
-    for (const move_column& column : call.columns)
-      move_elements(gpu, {call.name, call.way, call.indices, {{column}, 1}, nullptr, 0, call.count},
-                    {});
-    return;
-  }
-  window_gate gate;
-  if (const auto shape = takes_windows(gpu) ? call.windows(gpu.card()).shape : std::nullopt) {
-    const auto memo = sample_memo::of(gpu.policy(), call.indices, *shape, call.identity);
-    if (const auto recalled = recall_direct(gpu, memo)) {
-      gate = *recalled;
-    } else {
-      const auto by_window = call.way == direction::gather ? gather_by_window : scatter_by_window;
-      const binned_indices bins = by_window(gpu, call, *shape, memo);
-      if (!bins.is_sampled()) return;
-      gate = bins.gate();
-    }
-  } else {
-    if (gpu.takes(routes::sampled)) gpu.hand_to(routes::direct);
-    if (move_dense(gpu, call)) return;
-  }
-  (call.is_by_word() ? move_rows : move_elements)(gpu, call, gate);
 }
 
 }  // namespace
@@ -68,13 +41,22 @@ ranking move_call::rank(const thresholds& card) const {
       .then(routes::sampled, windowed.is_possible);
 }
 
-void move_on_gpu(gpu_call& gpu, const move_call& call) {
-  const auto needs_upload = [](const move_column& column) {
-    return column.fill.element != nullptr;
-  };
-  if (std::none_of(call.columns.begin(), call.columns.end(), needs_upload))
-    return run_route(gpu, call);
-  run_route(gpu, with_patterns_uploaded(gpu, call));
+void move_on_gpu(gpu_call& gpu, move_call call) {
+  upload_fills(gpu, call);
+  if (gpu.takes(routes::cub_for)) return move_with_cub(gpu, call);
+  if (gpu.takes(routes::by_column)) {
+    for (const move_column& column : call.columns)
+      move_directly(gpu, {call.name, call.way, call.indices, {{column}, 1}, nullptr, 0, call.count},
+                    {});
+    return;
+  }
+  const auto by_window = call.way == direction::gather ? gather_by_window : scatter_by_window;
+  const std::optional<window_gate> gate = run_windows(
+      gpu, call.indices, call.identity, [&] { return call.windows(gpu.card()); },
+      [&](const window_shape& shape, const sample_memo& memo) {
+        return by_window(gpu, call, shape, memo);
+      });
+  if (gate) move_directly(gpu, call, *gate);
 }
 
 void gather_elements(gpu_call& gpu, const void* table, const checked_indices& indices, void* out,

@@ -1,70 +1,80 @@
-// Moving a flat sequence of words, each chosen by an index.
-//
-// An Op has word_type, position, has_windows, locate(i), rows_at<N>(where), load(place, row) and
-// store(place, row, word).
+// A stored gather or scatter as a Move of kernel.cuh, whose values are words.
 #pragma once
 
-#include <warpfit/parts/windows/windows.hpp>
+#include <warpfit/indexed/detail/move/kernel.cuh>
+
+#include "indexed/detail/move/call.hpp"
 
 namespace warpfit::detail {
 
-/// One word at a time, for the host and the library path.
-template <class Op>
-struct one_word {
-  Op op;
+/// The fill of a gather of rows, whose elements may have several words.
+template <class Word>
+struct word_fill {
+  fill_pattern pattern;
 
-  WARPFIT_HOST_DEVICE void operator()(typename Op::position i) const {
-    const std::int64_t row = op.template rows_at<1>([i](int /*only*/) { return i; }).at[0];
-    const auto place = op.locate(i);
-    op.store(place, row, op.load(place, row));
+  WARPFIT_HOST_DEVICE Word operator()(std::int64_t column) const {
+    return pattern.at<Word>(column);
   }
 };
 
-template <class Op>
-inline constexpr int words_in_flight =
-    sizeof(typename Op::word_type) <= 4 && sizeof(typename Op::position) == 4 ? 6 : 4;
+enum class word_layout {
+  elements,    ///< both sides are plain arrays of one word each
+  dense_rows,  ///< the side that is not indexed has its words side by side
+  any,
+};
 
-// Neighbouring threads take neighbouring words, across the ends of rows, so every warp is full and
-// coalesced at any width. A thread reads all of its indices, then all of its words, then stores.
-template <class Op>
-__global__ void __launch_bounds__(largest_block, 1)
-    move_words_kernel(tile_schedule schedule, typename Op::position size, int items,
-                      const __grid_constant__ Op op, late_count late, window_gate gate) {
-  constexpr int batch = words_in_flight<Op>;
-  if constexpr (Op::has_windows) {
-    if (gate.is_closed(op.indices.values)) return;
-  }
-  const int threads = static_cast<int>(blockDim.x);
-  for (const std::int64_t tile : own_tiles(schedule)) {
-    const auto first = static_cast<typename Op::position>(tile) * threads * items;
-    const int count = static_cast<int>(within(late.cut(size) - first, 0, threads * items));
-    if (count == 0) return;
-#pragma unroll 1
-    for (int own = static_cast<int>(threadIdx.x); own < count; own += batch * threads) {
-      const spaced_at<typename Op::position> item{first, own, threads, count};
-      const auto rows = op.template rows_at<batch>(item);
-      typename Op::word_type words[batch];
-#pragma unroll
-      for (int k = 0; k < batch; ++k) words[k] = op.load(op.locate(item(k)), rows.at[k]);
-#pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        if (item.has(k)) op.store(op.locate(item(k)), rows.at[k], words[k]);
-      }
+template <direction Way, class Word, class Position, word_layout Layout>
+auto word_move_of(const checked_indices& indices, const move_column& column) {
+  constexpr bool has_rows = Layout != word_layout::elements;
+  constexpr bool has_strides = Layout == word_layout::any;
+  const auto rows_of_side = [&](const word_rows& side, std::int64_t rows) {
+    constexpr std::int64_t bytes = sizeof(Word);
+    return strided<Word>{reinterpret_cast<Word*>(side.data), rows, column.words,
+                         side.row_stride / bytes, side.word_stride / bytes};
+  };
+  const divider<Position> by_words{column.words};
+  if constexpr (Way == direction::gather) {
+    using table = memory_reader<Word, has_rows>;
+    using fill = std::conditional_t<has_rows, word_fill<Word>, uniform_fill<Word>>;
+    gathered_reader<table, checked_indices, fill> from{
+        table{input_rows(rows_of_side(column.from, indices.limit))}, indices};
+    if constexpr (has_rows) {
+      from.fill = {column.fill};
+    } else {
+      from.fill = {{{column.fill.at<Word>(0)}}};
     }
+    using sink = memory_sink<Word, has_strides>;
+    return move_packs<1, Position, has_rows, decltype(from), in_order, sink>{
+        from, {}, {rows_of_side(column.to, indices.size())}, by_words};
+  } else {
+    using reader = memory_reader<Word, has_strides>;
+    return move_packs<1, Position, has_rows, reader, checked_indices, memory_sink<Word, has_rows>>{
+        reader{input_rows(rows_of_side(column.from, indices.size()))},
+        indices,
+        {rows_of_side(column.to, indices.limit)},
+        by_words};
   }
 }
 
-template <class Op>
-void move_words(gpu_call& gpu, const Op& op, typename Op::position size, const late_count& count,
-                const window_gate& gate = {}) {
-  // Narrow words take two batches, in smaller blocks, to spread the cost of starting a thread.
-  constexpr bool is_narrow = sizeof(typename Op::word_type) <= 4;
-  const int items = items_to_fill(gpu.device(), size, (is_narrow ? 2 : 1) * words_in_flight<Op>);
-  const tiling chosen = gpu.choose_tiling({{is_narrow ? 128 : 256, items}});
-  gpu.launch(move_words_kernel<Op>,
-             gpu.size_launch(chosen, tiles_for(size, chosen),
-                             most_gated_blocks(gpu, gate, count, chosen.block_threads)),
-             size, chosen.items_per_thread, op, count, gate);
+/// Launches a Move over rows of `Word`. Positions of 64 bits leave registers for fewer words.
+template <class Word, class Move>
+void launch_rows(gpu_call& gpu, const Move& move, std::int64_t size, const late_count& count,
+                 const window_gate& gate = {}, const integer_array& indices = {}) {
+  constexpr fitted::move_loop loop = fitted::moves::rows(sizeof(Word));
+  constexpr int batch =
+      sizeof(typename Move::position) == 4 ? loop.batch : fitted::moves::rows(widest_access).batch;
+  launch_move<batch>(gpu, move, size, loop, count, gate, indices);
 }
+
+/// One word at a time, for the library path.
+template <class Move>
+struct move_one {
+  Move move;
+  fault_reporter faults;
+
+  __device__ void operator()(typename Move::position i) const {
+    move.template take<1>(whole_at<typename Move::position>{i, 0}, faults);
+  }
+};
 
 }  // namespace warpfit::detail

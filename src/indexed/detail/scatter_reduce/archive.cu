@@ -12,8 +12,8 @@ scatter_steps precompiled_steps() {
 }
 
 template <class T, class Tag, class Out>
-struct entry_point<scatter_reduce_call<T, Tag, Out>> {
-  using call = scatter_reduce_call<T, Tag, Out>;
+struct entry_point<stored_scatter_call<T, Tag, Out>> {
+  using call = stored_scatter_call<T, Tag, Out>;
   static constexpr std::pair address{&dispatch_precompiled<call>, &precompiled_steps<call>};
 };
 
@@ -24,7 +24,7 @@ struct scattering_calls;
 template <class T, class Tag, class Out>
 struct scattering_calls<reduction<T, Tag, Out>> {
   using type = std::conditional_t<is_narrow_float<Out>, type_list<>,
-                                  type_list<scatter_reduce_call<T, Tag, Out>>>;
+                                  type_list<stored_scatter_call<T, Tag, Out>>>;
 };
 
 template const void*

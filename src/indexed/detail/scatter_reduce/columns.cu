@@ -14,9 +14,9 @@ void scatter_by_sorting(gpu_call& gpu, const scatter_columns& all) {
   const std::int64_t entries = all.indices.size();
   const bool sorts_values = all.size == 1 && first.in_bytes == sizeof(std::uint32_t) &&
                             first.has_elements && !first.is_repeated;
-  const std::int64_t length = round_up(greater(8, entries >> 19), sorted_chunks::batch);
-  const std::int64_t banded = entries / (sorted_chunks::band * length) * sorted_chunks::band;
-  const auto [totals] = gpu.scratch(room_for<std::uint64_t>{banded * first.width});
+  const std::int64_t length = round_up(greater(8, entries >> 19), sorted_spans::batch);
+  const std::int64_t clustered = entries / (sorted_spans::cluster * length) * sorted_spans::cluster;
+  const auto [totals] = gpu.scratch(room_for<std::uint64_t>{clustered * first.width});
   const bool may_lack = all.indices.mode == bounds_mode::skip || all.count.is_set();
   const sorted_positions sorted = sort_with_cub(
       gpu, all.indices, may_lack ? absent_keys::last : absent_keys::anywhere, all.count,
@@ -75,7 +75,12 @@ struct zip_call {
 
 template <>
 struct runner<zip_call> {
-  static void on_gpu(gpu_call& gpu, const zip_call& call) { call.columns.run(gpu); }
+  static void on_gpu(gpu_call& gpu, const zip_call& call) {
+    const std::optional<direct_scatter> direct = call.columns.run_up_to_direct(gpu);
+    if (!direct) return;
+    for (const scatter_column& column : call.columns)
+      column.steps.direct(gpu, column.call, *direct);
+  }
 };
 
 window_choice scatter_columns::windows(const thresholds& card) const {
@@ -92,24 +97,18 @@ window_choice scatter_columns::windows(const thresholds& card) const {
   return drifts && choice.shape && !choice.shape->in_shared ? window_choice{} : choice;
 }
 
-void scatter_columns::run(gpu_call& gpu) const {
+std::optional<direct_scatter> scatter_columns::run_up_to_direct(gpu_call& gpu) const {
+  // All scratch is taken before anything is written.
   const drain_list list = drain_list_for(gpu, *this);
-  window_gate gate;
-  if (const auto shape = takes_windows(gpu) ? windows(gpu.card()).shape : std::nullopt) {
-    const auto memo = sample_memo::of(gpu.policy(), indices, *shape, identity);
-    if (const auto recalled = recall_direct(gpu, memo)) {
-      gate = *recalled;
-    } else {
-      const binned_indices bins = scatter_by_window(gpu, *this, *shape, memo);
-      if (!bins.is_sampled()) return;
-      gate = bins.gate();
-    }
-  } else {
-    if (gpu.takes(routes::sampled)) gpu.hand_to(routes::direct);
-    if (indices.size() * at[0].width == 0) return;
-    if (gpu.takes(routes::cub_sort)) return scatter_by_sorting(gpu, *this);
-  }
-  for (const scatter_column& column : *this) column.steps.direct(gpu, column.call, gate, list);
+  const std::optional<window_gate> gate = run_windows(
+      gpu, indices, identity, [&] { return windows(gpu.card()); },
+      [&](const window_shape& shape, const sample_memo& memo) {
+        return scatter_by_window(gpu, *this, shape, memo);
+      });
+  if (!gate || indices.size() * at[0].width == 0) return std::nullopt;
+  if (!gpu.takes(routes::cub_sort)) return direct_scatter{*gate, list};
+  scatter_by_sorting(gpu, *this);
+  return std::nullopt;
 }
 
 ranking rank_scatters(const window_choice& windowed, bool repays_sorting) {

@@ -1,4 +1,5 @@
 #include <warpfit/indexed/detail/scatter_reduce/narrow.hpp>
+#include <warpfit/parts/write/finish.hpp>
 
 #include <cmath>
 
@@ -7,32 +8,19 @@
 namespace warpfit::detail {
 namespace {
 
-template <class Total>
-struct settle_cell {
-  narrow_totals all;
+/// A total that is still neutral is empty, and so is that of the indices which were left out.
+template <class Reducer>
+struct wide_totals {
+  using total = state_t<Reducer>;
 
-  WARPFIT_HOST_DEVICE void operator()(std::int64_t k, std::int64_t column,
-                                      const fault_reporter& /*faults*/) const {
-    using rounded = narrow_totals::rounded;
-    const std::int64_t row = all.rows != nullptr ? all.rows[k] : k;
-    const Total total = static_cast<const Total*>(all.totals)[k * all.out.columns + column];
-    if (row == absent) return;
-    const std::int64_t cell = row * all.out.row_stride + column * all.out.column_stride;
-    if (all.to == rounded::to_float) return settle<float>(cell, total);
-    all.to == rounded::to_half ? settle<__half>(cell, total) : settle<__nv_bfloat16>(cell, total);
-  }
+  strided<const total> totals;
+  const std::int64_t* rows;  // may be null
 
- private:
-  template <class Out>
-  WARPFIT_HOST_DEVICE void settle(std::int64_t cell, Total total) const {
-    using merged = narrow_totals::merged;
-    Out& out = static_cast<Out*>(const_cast<void*>(all.out.data))[cell];
-    const auto held = convert<Total>(out);
-    const bool changes = all.how == merged::by_sum ? total != 0 || !std::signbit(total)
-                         : all.how == merged::by_minimum
-                             ? extreme_reducer<Total, Total, false>::beats(total, held)
-                             : extreme_reducer<Total, Total, true>::beats(total, held);
-    if (changes) out = convert<Out>(all.how == merged::by_sum ? held + total : total);
+  WARPFIT_HOST_DEVICE merged_state<total> operator()(std::int64_t k, std::int64_t column) const {
+    const total merged = totals(k, column);
+    const total none = neutral(Reducer{}).identity();
+    return {merged, (merged == none && std::signbit(merged) == std::signbit(none)) ||
+                        (rows != nullptr && rows[k] == absent)};
   }
 };
 
@@ -46,12 +34,38 @@ struct resolve_index {
   }
 };
 
+template <class Out, class Policy, class Reducer>
+void settle_as(Policy policy, const char* operation, const narrow_totals& all, Reducer reducer) {
+  const region& out = all.out;
+  const memory_sink<Out> sink{
+      {static_cast<Out*>(const_cast<void*>(out.data)), out.rows, out.columns, out.row_stride,
+       out.column_stride},
+      true,
+      {all.rows, all.rows != nullptr ? all.most_rows : 0, sizeof *all.rows}};
+  const wide_totals<Reducer> totals{{static_cast<const state_t<Reducer>*>(all.totals),
+                                     all.most_rows, out.columns, out.columns, 1},
+                                    all.rows};
+  finish_totals(policy, operation, all.most_rows, totals, reducer, sink, late_count{all.count});
+}
+
+template <class Out, class Policy>
+void settle_into(Policy policy, const char* operation, const narrow_totals& all) {
+  using merged = narrow_totals::merged;
+  const auto settle = [&](auto reducer) { settle_as<Out>(policy, operation, all, reducer); };
+  if (all.are_doubles) return settle(sum_reducer<double>{});
+  if constexpr (is_narrow_float<Out>) {
+    if (all.how == merged::by_sum) return settle(sum_reducer<float>{});
+    if (all.how == merged::by_minimum) return settle(extreme_reducer<float, Out, false>{});
+    settle(extreme_reducer<float, Out, true>{});
+  }
+}
+
 template <class Policy>
-void settle_all(Policy policy, const char* operation, const narrow_totals& totals) {
-  const cell_range cells{totals.most_rows, totals.out.columns, late_count{totals.count}};
-  if (totals.are_doubles)
-    return for_each_cell(policy, operation, cells, settle_cell<double>{totals});
-  for_each_cell(policy, operation, cells, settle_cell<float>{totals});
+void settle_all(Policy policy, const char* operation, const narrow_totals& all) {
+  using rounded = narrow_totals::rounded;
+  if (all.to == rounded::to_float) return settle_into<float>(policy, operation, all);
+  if (all.to == rounded::to_half) return settle_into<__half>(policy, operation, all);
+  settle_into<__nv_bfloat16>(policy, operation, all);
 }
 
 template <class Policy>

@@ -5,53 +5,46 @@
 namespace warpfit::detail {
 namespace {
 
+using fit = fitted::teams;
+
 /// An upper bound, since the offsets may cover only a part of the input.
 std::int64_t mean_length(const segment_offsets& offsets) { return offsets.limit / offsets.count; }
 
-constexpr int most_turns = segment_division::most_turns;
+int always_short_for(const team_block& block, int ways) {
+  if (block.has_rows()) return fit::short_for_a_team * ways;
+  return std::min(3 * block.usual_entries / 2, fit::short_for_a_team) * std::max(ways, warp_lanes);
+}
 
-struct ownership {
-  int teams;  // in a block
-  int ways_shift;
-  int turns = 1;
-
-  int block_segments() const { return (teams >> ways_shift) * turns; }
-  std::int64_t blocks(const segment_offsets& offsets) const {
-    return divide_up(offsets.count, block_segments());
-  }
-
-  /// On a device that would be left idle, more teams share a segment, down to two entries each.
-  /// Long segments get two waves, so that the last blocks end close together.
-  void widen(const segment_offsets& offsets, std::int64_t wave) {
-    const std::int64_t mean = mean_length(offsets);
-    const std::int64_t blocks = mean >= 256 ? 2 * wave : wave;
-    while (2 << ways_shift <= teams && mean > 2 << ways_shift &&
-           2 * offsets.count <= blocks * (teams >> ways_shift))
-      ++ways_shift;
-  }
-
-  /// On a full device, several very short segments for each team repay the start of a block.
-  void take_turns(const segment_offsets& offsets, std::int64_t wave, int most) {
-    if (ways_shift != 0 || mean_length(offsets) >= 6) return;
-    turns = static_cast<int>(within(divide_up(blocks(offsets), wave), 1, lesser(most, most_turns)));
-  }
-};
-
-/// More helpers shorten the longest job, and cost time where no segment is long.
+/// More helpers shorten the longest job, but cost time where no segment is long.
 std::int64_t helpers_for(const segment_offsets& offsets, const team_block& block,
-                         std::int64_t owners, int stretches, int least_stretch) {
+                         const helper_budget& budget, std::int64_t owners) {
   // Strips that run at different times would each fetch the sectors that they share.
-  const std::int64_t least = offsets.is_uniform() && block.strips == 1         ? 2 * block.wave
-                             : offsets.is_uniform() || owners < block.wave / 2 ? block.wave
-                                                                               : block.wave / 2;
-  const bool owners_take_long = block.threads >= 256 && mean_length(offsets) >= 12;
-  const std::int64_t wanted = within(owners / (owners_take_long ? 8 : 32), greater(least, 1),
-                                     (offsets.is_late() ? 1 : 4) * block.wave);
-  const std::int64_t with_work = divide_up(offsets.limit, std::int64_t{stretches} * least_stretch);
+  std::int64_t least =
+      offsets.is_uniform() || owners < block.wave / 2 ? block.wave : block.wave / 2;
+  if (offsets.is_uniform() && block.strips == 1) least = 2 * block.wave;
+
+  const bool owners_take_long = block.has_rows() && block.threads >= fitted::row_teams::threads &&
+                                mean_length(offsets) >= fit::long_owners_from;
+  const std::int64_t most = (offsets.is_late() ? 1 : fit::helper_waves) * block.wave;
+  const std::int64_t for_owners =
+      owners / (owners_take_long ? fit::long_owners_for_a_helper : fit::owners_for_a_helper);
+  const std::int64_t with_work =
+      cuda::ceil_div(offsets.limit, std::int64_t{budget.stretches} * budget.least_stretch);
   const std::int64_t scratch =
-      fixed_workspace_bytes - allocation_alignment + block.input_bytes / 100;
-  return greater(lesser(lesser(wanted, with_work), scratch / block.helper_bytes),
-                 offsets.limit / segment_division::longest_stretch / stretches + 1);
+      fixed_workspace_bytes - allocation_alignment + budget.input_bytes / 100;
+  const std::int64_t wanted = std::min({std::max({for_owners, least, std::int64_t{1}}), most,
+                                        with_work, scratch / budget.helper_bytes});
+  return std::max(wanted, offsets.limit / segment_division::longest_stretch / budget.stretches + 1);
+}
+
+/// Whether a plan from the bounds alone could be several times slower than the right one.
+bool needs_device_plan(const segment_offsets& offsets, const segment_division& division) {
+  if (offsets.count > INT32_MAX) return false;  // an owner counts its rounds in 32 bits
+  if (offsets.is_late()) return true;
+  if (offsets.is_uniform() || division.owners <= 2 * division.block.wave) return false;
+  if (!division.block.has_rows()) return division.plan.ways_shift > 0;
+  return mean_length(offsets) >= fitted::row_teams::doubted_mean ||
+         (division.plan.ways_shift == 0 && !division.plan.are_owners_alone);
 }
 
 void aim_search(segment_division& division, const segment_offsets& offsets, int threads) {
@@ -69,78 +62,53 @@ void aim_search(segment_division& division, const segment_offsets& offsets, int 
       (division.guess_step - real(std::int64_t{threads} << division.guess_shift)) / 2;
 }
 
-segment_division divide(const segment_offsets& offsets, const team_block& block,
-                        const ownership& owned, int always_short, int stretches,
-                        int least_stretch) {
+}  // namespace
+
+segment_division divide_segments(const segment_offsets& offsets, const team_block& block,
+                                 const helper_budget& budget) {
   segment_division division{};
-  division.owners = owned.blocks(offsets);
-  division.ways_shift = owned.ways_shift;
-  division.block_segments = owned.block_segments();
-  division.turns = owned.turns;
-  division.expects_singles = mean_length(offsets) < 2;
-  division.always_short = always_short;
+  division.block = block;
+  division.plan = block.plan_for(offsets, offsets.limit);
+  division.always_short = always_short_for(block, 1 << division.plan.ways_shift);
+  const auto owners = [&] { return cuda::ceil_div(offsets.count, division.plan.block_segments); };
+
   std::int64_t longest = offsets.is_uniform() ? offsets.length : offsets.limit;
-  if (longest > always_short) {
-    const std::int64_t helpers =
-        helpers_for(offsets, block, division.owners, stretches, least_stretch);
-    division.stretches = stretches;
-    division.least_stretch = least_stretch;
-    division.by_stretches = divider<std::int64_t>{helpers * stretches};
-    division.trusts_mean = division.owners >= block.wave / 2 && !offsets.is_late();
+  if (longest > division.always_short) {
+    const std::int64_t helpers = helpers_for(offsets, block, budget, owners());
+    division.stretches = budget.stretches;
+    division.least_stretch = budget.least_stretch;
+    division.by_stretches = divider<std::int64_t>{helpers * budget.stretches};
+    division.trusts_mean = owners() >= block.wave / 2 && !offsets.is_late();
     if (division.trusts_mean) division.by_half_count = divider<std::int64_t>{offsets.count / 2};
     if (const std::int64_t longest_short = division.longest_short(offsets.limit);
         longest > longest_short) {
       longest = longest_short;
       division.helpers = static_cast<int>(helpers);
-      if (offsets.is_uniform() && !offsets.is_late()) division.owners = 0;
       aim_search(division, offsets, block.threads);
     } else {
       division.always_short = static_cast<int>(longest);
     }
   }
-  if (offsets.is_late()) division.owners = lesser(division.owners, 2 * block.wave);
-  // An owner that is alone adds its entries one by one: see folded_row.
-  constexpr int longest_plain_sum = 4096;
-  division.are_owners_alone = owned.ways_shift == 0 && longest <= longest_plain_sum;
-  const bool has_rows = stretches == owned.teams;
-  if (has_rows && !division.are_owners_alone && owned.turns > 1)
-    return divide(offsets, block, {owned.teams, 0}, always_short, stretches, least_stretch);
-  return division;
-}
+  block.settle(division.plan, longest);
 
-}  // namespace
-
-segment_division divide_rows(const segment_offsets& offsets, const team_block& block, int teams,
-                             int least_stretch) {
-  ownership owned{teams, 0};
-  owned.widen(offsets, block.wave);
-  owned.take_turns(offsets, block.wave, block.threads / teams);
-  return divide(offsets, block, owned, 32 << owned.ways_shift, teams, least_stretch);
-}
-
-segment_division divide_elements(const segment_offsets& offsets, const team_block& block,
-                                 int usual_entries, int least_stretch) {
-  const std::int64_t lanes = 2 * mean_length(offsets) / (2 * usual_entries - 1);
-  // Indices may be local to their segment, and L1 holds the neighbourhoods of only a few.
-  const bool takes_block = usual_entries <= 8 && lanes >= block.threads;
-  ownership owned{block.threads,
-                  bits_of(lesser(lanes, (takes_block ? block.threads : warp_lanes) - 1))};
-  owned.widen(offsets, block.wave);
-  owned.take_turns(offsets, block.wave, most_turns);
-  const int ways = 1 << owned.ways_shift;
-  const auto always_short =
-      static_cast<int>(lesser(3 * usual_entries / 2, 32) * greater(ways, warp_lanes));
-  segment_division division =
-      divide(offsets, block, owned, always_short, block.threads / warp_lanes, least_stretch);
-  division.longest_for_lanes =
-      ways >= warp_lanes ? INT32_MAX : (usual_entries <= 8 ? 2 : 4) * usual_entries * ways;
+  const bool all_are_long = division.helpers != 0 && offsets.is_uniform() && !offsets.is_late();
+  division.owners = all_are_long ? 0 : owners();
+  division.takes_rounds =
+      (!getenv("NOADAPT") || offsets.is_late()) && needs_device_plan(offsets, division);
+  if (division.takes_rounds) {
+    // Blocks that turn out to have nothing to do must be few enough to leave quickly.
+    const int waves = getenv("WAVES")     ? atoi(getenv("WAVES"))
+                      : offsets.is_late() ? fit::counted_waves
+                                          : fit::doubted_waves;
+    division.owners = std::min(division.owners, waves * block.wave);
+  }
   return division;
 }
 
 int widest_team(const segment_offsets& offsets, int threads) {
-  const int usual = offsets.count == 1 ? 32 : 64;
-  constexpr int rows_for_a_team = 64;
-  const std::int64_t busy_teams = greater(offsets.count, offsets.limit / rows_for_a_team);
+  using rows = fitted::row_teams;
+  const int usual = offsets.count == 1 ? rows::lanes_in_one_segment : rows::lanes;
+  const std::int64_t busy_teams = greater(offsets.count, offsets.limit / rows::rows_for_a_team);
   return static_cast<int>(lesser(greater(threads / busy_teams, usual), threads));
 }
 

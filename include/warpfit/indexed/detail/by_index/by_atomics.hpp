@@ -4,31 +4,18 @@
 #include <warpfit/core/views.hpp>
 #include <warpfit/indexed/detail/histogram/request.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/request.hpp>
+#include <warpfit/parts/write/finish.hpp>
 
 namespace warpfit::detail {
 
-template <class Reducer, class Total, class Out>
-struct finish_total {
-  strided<Total> totals;
-  strided<Out> out;
-
-  WARPFIT_HOST_DEVICE void operator()(std::int64_t row, std::int64_t column,
-                                      const fault_reporter& /*faults*/) const {
-    out(row, column) =
-        detail::finish_as<Out>(Reducer{}, static_cast<state_t<Reducer>>(totals(row, column)));
-  }
-};
-
-template <class Acc, class Out>
-struct finish_mean {
+template <class Acc>
+struct mean_totals {
   strided<Acc> sums;
   integer_array counts;
-  strided<Out> out;
 
-  WARPFIT_HOST_DEVICE void operator()(std::int64_t row, std::int64_t column,
-                                      const fault_reporter& /*faults*/) const {
-    out(row, column) =
-        detail::finish_as<Out>(mean_reducer<Acc>{}, {counts[row], sums(row, column)});
+  WARPFIT_HOST_DEVICE merged_state<state_t<mean_reducer<Acc>>> operator()(
+      std::int64_t row, std::int64_t column) const {
+    return {{counts[row], sums(row, column)}};
   }
 };
 
@@ -58,12 +45,13 @@ void merge_by_index(const scatter_request<Policy, Indices, Tag>& request, const 
     const auto totals = detail::rows_in<total>(store, out.rows, out.columns);
     detail::fill_cells(request.policy, request.name, totals, total{reducer{}.identity()});
     detail::scatter_values(request, in, totals);
-    detail::for_each_cell(request.policy, request.name, {out.rows, out.columns},
-                          finish_total<reducer, total, Out>{totals, out});
+    detail::finish_totals(request.policy, request.name, out.rows, plain_totals<acc, total>{totals},
+                          reducer{}, memory_sink<Out>{out});
   }
 }
 
-/// Where the counts need windows, they share the sums' binning.
+/// A mean is a sum and a count. If the counts need windows, both go through them together, so that
+/// the indices are binned once.
 template <class Policy, class Indices, class In, class Out>
 void average_by_index(const scatter_request<Policy, Indices, mean>& given, const In& in,
                       const strided<Out>& out) {
@@ -84,7 +72,9 @@ void average_by_index(const scatter_request<Policy, Indices, mean>& given, const
 
   bool goes_together = false;
   if constexpr (std::is_same_v<Policy, gpu_policy> && !has_rows<In>) {
-    goes_together = width == 4 && !counts_in_shared(request.policy.device(), in.size(), out.rows);
+    goes_together =
+        width == 4 &&
+        !counts_in_shared(request.policy.device().shared_per_block.value(), in.size(), out.rows);
     if (goes_together) {
       const auto narrow = detail::rows_of(span{static_cast<std::int32_t*>(counts.data), out.rows});
       detail::fill_cells(request.policy, request.name, narrow, 0);
@@ -99,8 +89,9 @@ void average_by_index(const scatter_request<Policy, Indices, mean>& given, const
                             counts);
     });
   }
-  detail::for_each_cell(request.policy, request.name, {out.rows, out.columns},
-                        finish_mean<acc, Out>{sums, counts.values(), out});
+  detail::finish_totals(request.policy, request.name, out.rows,
+                        mean_totals<acc>{sums, counts.values()}, mean_reducer<acc>{},
+                        memory_sink<Out>{out});
 }
 
 }  // namespace WARPFIT_ABI

@@ -4,6 +4,7 @@
 
 #include <warpfit/indexed/detail/scatter_reduce/request.hpp>
 #include <warpfit/indexed/group.hpp>
+#include <warpfit/parts/write/finish.hpp>
 
 namespace warpfit::detail {
 
@@ -13,35 +14,27 @@ struct placed_value {
   std::int64_t position;
 };
 
-/// A bag's weighting, whose factor is the entry's row in the table.
-template <class T>
 struct with_position {
-  using value = placed_value<T>;
-  struct factor {
-    std::int64_t position;
-  };
-
-  integer_array order;
-
-  bool can_pack(int /*columns*/) const { return true; }
-  bool is_narrow() const { return true; }
-  std::int64_t heads() const { return 1; }
-  WARPFIT_HOST_DEVICE int head_of(std::int64_t /*column*/) const { return 0; }
-  WARPFIT_HOST_DEVICE factor at(std::int64_t entry, int /*head*/) const { return {order[entry]}; }
-  WARPFIT_HOST_DEVICE static value apply(factor of, const T& entry) { return {entry, of.position}; }
-
-#ifdef __CUDACC__
-  __device__ unsigned cursor_at(unsigned entry, unsigned /*column*/) const { return entry; }
-
-  /// The lean kernels take tables of fewer than 2^31 rows, so the lower half is enough.
-  template <bool Once, int N, class Exists>
-  __device__ void read(factor (&factors)[N], unsigned& cursor, int step, Exists exists) const {
-#pragma unroll
-    for (int k = 0; k < N; ++k, cursor += step)
-      factors[k] = {exists(k) ? *order.from(cursor).template as<std::int32_t>() : 0};
+  template <class T>
+  WARPFIT_HOST_DEVICE placed_value<T> operator()(std::int64_t position, const T& value) const {
+    return {value, position};
   }
-#endif
 };
+
+/// A bag whose entries carry their rows in the table. Those are its indices, which it reads a
+/// second time as its factors.
+template <bool IsMatrix, class T>
+auto placed_entries(const strided<const T>& table, const integer_array& order) {
+  using positions = broadcast_reader<std::int64_t, std::int64_t, std::int32_t>;
+  const auto as_column = [&](const auto* first) {
+    return positions{detail::rows_of(span{first, order.size}), table.columns};
+  };
+  return weighted_bag_reader<with_position, positions, T, IsMatrix>{
+      {order.width == 8 ? as_column(order.as<std::int64_t>()) : as_column(order.as<std::int32_t>()),
+       {memory_reader<T, IsMatrix>{table}, bag_indices{{order, table.rows}}}},
+      order.size,
+      {}};
+}
 
 /// Gives a reducer positions in the table, in place of those in the bag.
 template <class R>
@@ -68,15 +61,14 @@ struct by_position {
   }
 };
 
-template <class R, class Out>
-struct set_empty {
+template <class R>
+struct no_totals {
   R reducer;
-  strided<Out> out;
 
   WARPFIT_CALLS_EITHER_SIDE
-  WARPFIT_HOST_DEVICE void operator()(std::int64_t row, std::int64_t column,
-                                      const fault_reporter& /*faults*/) const {
-    out(row, column) = detail::finish_as<Out>(reducer, reducer.identity());
+  WARPFIT_HOST_DEVICE merged_state<state_t<R>> operator()(std::int64_t /*row*/,
+                                                          std::int64_t /*column*/) const {
+    return {reducer.identity()};
   }
 };
 
@@ -95,15 +87,15 @@ void reduce_groups(const scatter_request<Policy, Indices, Reducer>& request, con
 
   integer_array order;
   integer_array offsets;
-  segment_sink<Out> sink{out};
+  memory_sink<Out> sink{out};
   if constexpr (scatter_request<Policy, Indices, Reducer>::has_plan) {
     const plan_view& plan = *request.indices.plan;
     order = plan.order;
     offsets = plan.offsets;
     if (offsets.size != out.rows + 1) {
+      // The plan has groups only for the rows that occur, so the others are written first.
+      detail::finish_totals(policy, name, out.rows, no_totals<bound>{reducer}, reducer, sink);
       sink = {out, true, plan.destinations};
-      detail::for_each_cell(policy, name, {out.rows, out.columns},
-                            set_empty<bound, Out>{reducer, out});
     }
   } else {
     const int width = in.rows <= INT32_MAX ? 4 : 8;
@@ -123,14 +115,13 @@ void reduce_groups(const scatter_request<Policy, Indices, Reducer>& request, con
 
   segment_offsets groups = segment_offsets::given(offsets, in.rows);
   groups.late_entries = request.count;
-  const checked_indices positions{order, in.rows};
   if constexpr (uses_index<bound>) {
-    using reader = bag_source<value, with_position<value>, has_rows<In>>;
-    detail::dispatch(policy, segments_call{name, reader{{}, in, positions, {order}}, groups,
-                                           by_position<bound>{reducer}, sink});
+    detail::dispatch(policy, segments_call{name, detail::placed_entries<has_rows<In>>(in, order),
+                                           groups, by_position<bound>{reducer}, sink});
   } else {
-    detail::dispatch(policy, detail::bags_call<has_rows<In>>(name, in, positions, no_weights<value>,
-                                                             groups, request.reducer, sink));
+    detail::dispatch(policy,
+                     detail::bags_call<has_rows<In>>(name, in, {order, in.rows}, no_weights<value>,
+                                                     groups, request.reducer, sink));
   }
 }
 

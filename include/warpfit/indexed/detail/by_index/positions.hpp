@@ -1,4 +1,7 @@
-// argmin and argmax by index, with atomics. Both ways find a position for each cell of the output.
+// argmin and argmax by index, with atomics.
+//
+// Values of 32 bits take one pass, which packs each with its position. The others take two: one for
+// each cell's extreme, and one for the lowest position that has it.
 #pragma once
 
 #include <cuda/atomic>
@@ -35,8 +38,8 @@ struct ranked_entry {
   }
 };
 
-/// The second pass of the other way: the lowest position that has its cell's extreme. Positions
-/// rise with time, so a look saves nearly all of the atomics.
+/// The second of the two passes. Low positions are mostly visited first, so reading the cell before
+/// each atomic saves nearly all of them.
 template <class T, class Acc, bool Greatest>
 struct claim_position {
   strided<const T> in;
@@ -60,19 +63,18 @@ struct claim_position {
   }
 };
 
-template <class Way, class Reducer, class T, class Found, class Out>
-struct finish_position {
+/// The state of each cell, from the position that `Way` found for it.
+template <class Way, class Reducer, class T, class Found>
+struct found_positions {
   strided<const T> in;
   strided<Found> found;
-  strided<Out> out;
 
-  WARPFIT_HOST_DEVICE void operator()(std::int64_t row, std::int64_t column,
-                                      const fault_reporter& /*faults*/) const {
+  WARPFIT_HOST_DEVICE merged_state<state_t<Reducer>> operator()(std::int64_t row,
+                                                                std::int64_t column) const {
     const Reducer reducer;
     const std::int64_t position = Way::position_in(found(row, column));
-    out(row, column) = reducer.finish(
-        position == absent ? reducer.identity()
-                           : reducer.take(reducer.identity(), in(position, column), position));
+    if (position == absent) return {reducer.identity()};
+    return {reducer.take(reducer.identity(), in(position, column), position)};
   }
 };
 
@@ -89,7 +91,6 @@ void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const I
   view_store store{policy, name};
   const auto stored = store.stored(given, count);
   const strided<const value> in = detail::rows_of(stored);
-  const cell_range cells{out.rows, out.columns};
 
   if constexpr (sizeof(acc) == 4 && !has_rows<In> && std::is_same_v<Policy, gpu_policy>) {
     using way = ranked_entry<acc, greatest>;
@@ -101,8 +102,9 @@ void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const I
           detail::merged_by<maximum>(request),
           qualified::mapped(warpfit::zip(stored, qualified::iota(in.rows)), way{}), best,
           bytes_of<double>(out.rows) > policy.device().l2_cache);
-      return detail::for_each_cell(
-          policy, name, cells, finish_position<way, reducer, value, double, Out>{in, best, out});
+      return detail::finish_totals(policy, name, out.rows,
+                                   found_positions<way, reducer, value, double>{in, best},
+                                   reducer{}, memory_sink<Out>{out});
     }
   }
   using way = claim_position<value, acc, greatest>;
@@ -112,16 +114,16 @@ void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const I
   const auto positions = detail::rows_in<std::int64_t>(store, out.rows, out.columns);
   detail::fill_cells(policy, name, extremes, extreme_reducer<acc, acc, greatest>{}.identity());
   detail::fill_cells(policy, name, positions, largest_count);
-  detail::scatter_stored(
+  detail::scatter_values(
       scatter_request<Policy, std::decay_t<decltype(entries)>, extreme>{
           policy, name, entries, mode, count, {}},
       stored, extremes);
   detail::for_each_cell(
       policy, name, {in.rows, in.columns, count},
       way{in, {detail::integers_of(entries), out.rows, mode}, extremes, positions});
-  detail::for_each_cell(
-      policy, name, cells,
-      finish_position<way, reducer, value, std::int64_t, Out>{in, positions, out});
+  detail::finish_totals(policy, name, out.rows,
+                        found_positions<way, reducer, value, std::int64_t>{in, positions},
+                        reducer{}, memory_sink<Out>{out});
 }
 
 }  // namespace WARPFIT_ABI

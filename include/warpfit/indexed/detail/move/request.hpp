@@ -12,6 +12,10 @@ namespace warpfit::detail {
 
 enum class direction { gather, scatter };
 
+constexpr window_use use_of(direction way) {
+  return way == direction::gather ? window_use::gather : window_use::scatter;
+}
+
 struct column_request {
   region from;
   region to;
@@ -33,25 +37,26 @@ void move_erased(host_policy policy, const move_request& request);
 void gather_elements(gpu_call& gpu, const void* table, const checked_indices& indices, void* out,
                      int element_bytes, std::uint64_t identity);
 
-template <class Policy, class... Ts, class Option, std::size_t... K>
-void request_columns(Policy policy, direction way,
-                     const cuda::std::tuple<strided<const Ts>...>& from,
-                     const index_argument& indices, const cuda::std::tuple<strided<Ts>...>& to,
-                     const Option& option, const late_count& count,
-                     std::index_sequence<K...> /*columns*/) {
-  auto fills = detail::fill_values<Ts...>("gather", option);
-  const bool gathers = way == direction::gather;
-  if (gathers && !fills && indices.plan != nullptr && !indices.plan->fills.empty()) {
-    const plan_fills& kept = indices.plan->fills;
-    check_size("gather", "the plan", static_cast<std::int64_t>(kept.size()), "the table",
-               sizeof...(Ts), "fill values");
-    fills.emplace(detail::plan_fill_as<Ts>(kept[K])...);
+/// Refuses arrays whose shapes do not agree with each other, or with the indices and their plan. Of
+/// the regions, only the shapes are used.
+void check_move(gpu_policy policy, const move_request& request);
+void check_move(host_policy policy, const move_request& request);
+
+/// A move_request that holds its N arrays.
+template <std::size_t N>
+struct stored_move {
+  direction way;
+  std::array<column_request, N> columns;
+  index_argument indices;
+  bounds_mode mode;
+  late_count count;
+
+  move_request request() const { return {way, detail::span_of(columns), indices, mode, count}; }
+
+  template <class Policy>
+  void run(Policy policy) const {
+    move_erased(policy, request());
   }
-  const std::array columns{
-      column_request{detail::reads(gathers ? "table" : "in", cuda::std::get<K>(from)),
-                     detail::writes("out", cuda::std::get<K>(to)),
-                     fills ? &cuda::std::get<K>(*fills) : nullptr}...};
-  move_erased(policy, {way, detail::span_of(columns), indices, detail::mode_of(option), count});
-}
+};
 
 }  // namespace warpfit::detail

@@ -1,86 +1,94 @@
-// From the arguments of gather and scatter to the archive, or to a kernel that reads their views.
+// A gather or a scatter whose indices or values are a view. Its only route is `direct`.
 #pragma once
 
-#include <warpfit/core/views.hpp>
+#include <cuda/std/tuple>
+
 #include <warpfit/indexed/detail/move/request.hpp>
-#include <warpfit/parts/write/view_store.hpp>
-#include <warpfit/runtime/dispatch/arguments.hpp>
+#include <warpfit/parts/read/reader_of.hpp>
+#include <warpfit/parts/write/memory_sink.hpp>
+#include <warpfit/runtime/dispatch/dispatch.hpp>
+
 #ifdef __CUDACC__
-#include <warpfit/indexed/detail/move/viewed.cuh>
+#include <warpfit/indexed/detail/move/kernel.cuh>
 #endif
 
 namespace warpfit::detail {
+
+/// One array of such a call: its values, and where they go.
+template <class Reader, class T>
+struct viewed_column {
+  Reader from;
+  memory_sink<T> to;
+};
+
+/// A gather's indices are also part of each column's reader.
+template <direction Way, class Indices, class... Columns>
+struct viewed_move {
+  const char* name;
+  Indices indices;
+  cuda::std::tuple<Columns...> columns;
+  late_count count;
+  window_request windowed;
+  std::uint64_t identity;  // see sample_memo
+
+  std::int64_t work() const { return indices.size(); }
+  ranking rank(const thresholds& /*card*/) const { return ranking{}.then(routes::direct); }
+  std::string signature() const {
+    return concat(type_names<Indices, Columns...>(), ",c", cuda::std::get<0>(columns).to.columns());
+  }
+
+  bool prefers_memory(gpu_policy policy) const {
+    return !count.is_set() && suits_windows(policy, indices, windowed, identity);
+  }
+};
+
+/// `from` is the table of a gather, or the values of a scatter. `fill` may be null.
+template <direction Way, class From, class Indices, class T>
+auto viewed_column_of(const From& from, [[maybe_unused]] const Indices& indices,
+                      const strided<T>& to, [[maybe_unused]] const T* fill) {
+  if constexpr (Way == direction::scatter) {
+    return viewed_column<reader_t<From>, T>{detail::reader_of(from), {to}};
+  } else {
+    gathered_reader<reader_t<From>, Indices> chosen{detail::reader_of(from), indices};
+    if (fill != nullptr) detail::overwrite(chosen.fill.value.at[0], *fill);
+    return viewed_column<decltype(chosen), T>{chosen, {to}};
+  }
+}
+
+#ifdef __CUDACC__
 inline namespace WARPFIT_ABI {
 
-/// `from` is the table of a gather, or the values of a scatter.
-template <direction Way, class Policy, class... Ins, class Indices, class... Ts, class Option,
-          std::size_t... K>
-void move_columns_by(Policy policy, const cuda::std::tuple<Ins...>& from, const Indices& indices,
-                     const cuda::std::tuple<strided<Ts>...>& to, const Option& option,
-                     std::index_sequence<K...> columns) {
-  using cuda::std::get;
-  constexpr bool gathers = Way == direction::gather;
-  constexpr const char* name = gathers ? "gather" : "scatter";
-  constexpr bool has_plan = std::is_same_v<Indices, index_argument>;
-  detail::refuse_count_with_plan<Indices, cuda::std::tuple<Ins...>>();
-  const late_count count = detail::count_of(from, indices);
-  const auto run_stored = [&] {
-    view_store store{policy, name};
-    detail::request_columns(
-        policy, Way, cuda::std::make_tuple(detail::rows_of(store.stored(get<K>(from), count))...),
-        detail::stored_indices(store, indices, count), to, option, count, columns);
-  };
-  if constexpr (is_view<Indices> || (is_view<Ins> || ...)) {
-    const std::int64_t table_rows = gathers ? get<0>(from).size() : get<0>(to).rows;
-    const auto check = [&](const auto& table, const char* table_name, const auto& entries,
-                           const char* entries_name) {
-      detail::check_sizes(name, entries_name, entries, "indices", detail::entries_in(indices),
-                          "entries");
-      detail::check_sizes(name, table_name, table, "the zip's first range", table_rows);
-    };
-    gathers ? check(from, "table", to, "out") : check(to, "out", from, "in");
-    check_size(name, "out", get<0>(to).columns, gathers ? "table" : "in",
-               detail::width_of(get<0>(from)), "columns");
-    detail::check_arguments(policy, name, detail::regions_of(gathers ? "table" : "in", from),
-                            detail::index_regions(indices), detail::writes("out", get<K>(to))...);
-  }
-  // A scatter must write a small element whole, which only a word can promise.
-  if constexpr ((is_stored<Indices> && (is_stored<Ins> && ...)) || has_plan ||
-                !can_launch_on_views<Policy> ||
-                (!gathers && ((sizeof(Ts) <= 8 && pack_items<Ts> == 1) || ...))) {
-    run_stored();
-  } else {
-#ifdef __CUDACC__
-    const auto fills = detail::fill_values<Ts...>(name, option);
-    const checked_indices bounds = detail::checked_reader_of(
-        indices, gathers ? get<0>(from).size() : get<0>(to).rows, detail::mode_of(option));
-    const std::int64_t widest = std::max({get<K>(to).columns * std::int64_t{sizeof(Ts)}...});
-    const window_request request{gathers ? window_use::gather : window_use::scatter, widest, widest,
-                                 get<0>(to).columns > 1};
-    const bool prefers_stored =
-        !count.is_set() &&
-        suits_windows(policy, bounds, request, detail::identity_of_view<Indices>());
-    if (!detail::runs_on_views(policy, routes::direct, prefers_stored, run_stored)) return;
-    (detail::dispatch_in_place(
-         policy, detail::viewed_move_of<Way>(name, get<K>(from), indices, bounds.mode, get<K>(to),
-                                             fills ? &get<K>(*fills) : nullptr, count)),
-     ...);
-#endif
-  }
-}
+template <direction Way, class Indices, class... Columns>
+struct runner<viewed_move<Way, Indices, Columns...>> {
+  using call_type = viewed_move<Way, Indices, Columns...>;
 
-template <direction Way, class Policy, class From, class Indices, class To, class Option>
-void request_move(Policy policy, From& from, const Indices& indices, To& to, const Option& option) {
-  const auto readers = detail::inputs_of(from);
-  const auto targets = detail::output_rows_of_each(to);
-  constexpr bool types_agree = detail::have_one_type(decltype(&readers){}, decltype(&targets){});
-  static_assert(types_agree, "warpfit: both sides must have the same element types");
-  if constexpr (types_agree) {
-    detail::move_columns_by<Way>(
-        policy, readers, indices, targets, option,
-        std::make_index_sequence<cuda::std::tuple_size_v<decltype(readers)>>{});
+  static void on_gpu(gpu_call& gpu, const call_type& call) {
+    cuda::std::apply([&](const auto&... column) { (launch(gpu, call, column), ...); },
+                     call.columns);
   }
-}
+
+  /// N is 0 until the width of a pack has been chosen.
+  template <int N = 0, class Reader, class T>
+  static void launch(gpu_call& gpu, const call_type& call, const viewed_column<Reader, T>& column) {
+    if constexpr (N == 0) {
+      constexpr int n = Reader::is_matrix ? pack_items<T> : 1;
+      if (detail::reads_packs<n>(column.from) && detail::rows_are_packs<n>(column.to.out))
+        return launch<n>(gpu, call, column);
+      launch<1>(gpu, call, column);
+    } else {
+      using targets = std::conditional_t<Way == direction::gather, in_order, Indices>;
+      constexpr fitted::move_loop loop = fitted::moves::views(sizeof(pack<T, N>));
+      const std::int64_t packs = column.to.columns() / N;
+      const move_packs<N, std::int64_t, Reader::is_matrix, Reader, targets, memory_sink<T>> move{
+          column.from, detail::targets_of<Way>(call.indices), column.to,
+          divider<std::int64_t>{packs}};
+      detail::launch_move<loop.batch>(gpu, move, call.work() * packs, loop,
+                                      call.count.of_items(call.work(), packs));
+    }
+  }
+};
 
 }  // namespace WARPFIT_ABI
+#endif
+
 }  // namespace warpfit::detail

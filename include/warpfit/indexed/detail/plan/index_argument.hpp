@@ -74,18 +74,6 @@ std::uint64_t identity_of_view() {
   return is_stored<Input> ? 0 : typeid(Input).hash_code() | 1;
 }
 
-/// The indices in memory.
-template <class Store, class Indices>
-index_argument stored_indices([[maybe_unused]] Store& store, const Indices& indices,
-                              [[maybe_unused]] const late_count& count) {
-  if constexpr (std::is_same_v<Indices, index_argument>) {
-    return indices;
-  } else {
-    return {detail::integers_of(store.stored(indices, count)), nullptr,
-            detail::identity_of_view<Indices>()};
-  }
-}
-
 template <class Indices, class Values>
 constexpr void refuse_count_with_plan() {
   static_assert(!std::is_same_v<Indices, index_argument> || !has_count<Values>,

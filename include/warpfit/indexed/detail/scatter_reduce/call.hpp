@@ -1,54 +1,54 @@
+// A scatter_reduce without a plan, after its checks.
 #pragma once
 
-#include <warpfit/core/matrix.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/columns.hpp>
-#include <warpfit/parts/read/cells.hpp>
-#include <warpfit/parts/read/row_sources.hpp>
+#include <warpfit/parts/read/reader_of.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
+#include <warpfit/parts/write/atomic_sink.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
+#include <warpfit/runtime/tuning/fitted.hpp>
 
 namespace warpfit::detail {
 
-/// Without a plan. Values become the output's type first, and are combined in it.
-/// On views, `In` is a cell reader and `Indices` a checked_reader, and the only route is `direct`.
-template <class T, class Tag, class Out, class In = strided<const T>,
-          class Indices = checked_indices>
+/// Values become the output's type first, and are combined in it. Stored values are read as a
+/// matrix, even if they are an array. On views, `Indices` is a checked_reader.
+template <class Reader, class Tag, class Out, class Indices>
 struct scatter_reduce_call {
-  using value = T;
+  using value = reader_value_t<Reader>;
   using result = Out;
-  static constexpr bool has_views = !std::is_same_v<Indices, checked_indices>;
   using reducer = std::conditional_t<std::is_same_v<Tag, sum>, sum_reducer<Out>,
                                      extreme_reducer<Out, Out, std::is_same_v<Tag, maximum>>>;
+  static constexpr bool has_views = !std::is_same_v<Indices, checked_indices>;
+  static constexpr bool may_have_rows = Reader::is_matrix;
+  static constexpr int pack_size = pack_items<value, Out>;
 
   const char* name;
-  In in;
+  Reader in;
   Indices indices;
-  strided<Out> out;
+  atomic_sink<reducer, Out> sink;
   late_count count = {};
   std::uint64_t identity = 0;  // see sample_memo
+  bool may_store = true;       // whether views may be stored for the sake of windows
 
-  WARPFIT_HOST_DEVICE static Out as_output(const T& value) {
-    return std::is_same_v<Tag, sum> ? detail::convert<Out>(value) : detail::saturate<Out>(value);
+  WARPFIT_HOST_DEVICE static Out as_output(const value& given) {
+    return std::is_same_v<Tag, sum> ? detail::convert<Out>(given) : detail::saturate<Out>(given);
   }
 
-  std::int64_t work() const { return in.rows * in.columns; }
-  std::int64_t out_bytes() const { return out.rows * out.columns * std::int64_t{sizeof(Out)}; }
+  std::int64_t work() const { return in.size() * in.columns(); }
+  std::int64_t out_bytes() const {
+    return sink.out.rows * sink.columns() * std::int64_t{sizeof(Out)};
+  }
+
+  /// Whether the whole output fits a block's row_cache.
   bool fits_cache(const thresholds& card) const { return out_bytes() <= card.cache_bytes; }
 
-  /// Then it matters that entries near each other reach the output at about the same time.
+  /// If so, it matters that entries near each other reach the output at about the same time.
   bool outgrows_l2(const thresholds& card) const { return out_bytes() > card.kept_in_l2_bytes; }
 
-  /// Whether the direct kernel takes whole packs. One that went to global memory value by value
-  /// would touch each sector several times.
+  /// Whether a thread takes a pack of columns. It must not send that to global memory value by
+  /// value, which would touch each sector several times.
   bool takes_packs(const thresholds& card) const {
-    constexpr int n = pack_items<T, Out>;
-    bool reads_packs = false;
-    if constexpr (has_views) {
-      reads_packs = in.template can_pack<n>();
-    } else {
-      reads_packs = detail::rows_are_packs<n>(in);
-    }
-    return reads_packs && detail::rows_are_packs<n>(out) &&
+    return detail::reads_packs<pack_size>(in) && sink.template can_pack<pack_size>() &&
            (detail::has_wide_atomic<reducer>(card.architecture) || fits_cache(card));
   }
 
@@ -57,59 +57,73 @@ struct scatter_reduce_call {
     return detail::has_wide_atomic<reducer>(card.architecture) && takes_packs(card);
   }
 
-  /// Whether `in` is one element in memory, that stands for every entry.
+  /// Whether `in` is one element in memory, which stands for every entry.
   WARPFIT_HOST_DEVICE bool is_repeated() const {
     if constexpr (has_views) {
       return false;
     } else {
-      return in.row_stride == 0 && in.columns == 1;
+      return in.values.row_stride == 0 && in.columns() == 1;
     }
   }
 
-  /// Whether a kernel may count the values in one sequence.
+  /// Whether a kernel may number the values of all rows in one sequence.
   bool has_dense_input() const {
     if constexpr (has_views) {
       return true;
     } else {
-      return detail::is_dense(in) || is_repeated();
+      return detail::is_dense(in.values) || is_repeated();
     }
   }
 
-  bool has_elements() const { return in.columns == 1 && has_dense_input() && out.row_stride == 1; }
+  /// Whether both sides are plain arrays.
+  bool has_elements() const {
+    return in.columns() == 1 && has_dense_input() && sink.out.row_stride == 1;
+  }
 
-  static constexpr window_request windowed{window_use::merge, sizeof(Out), sizeof(T)};
-
+  /// The call without its types. It points at this object.
   scatter_column column() const {
-    scatter_column described{this,       nullptr,       sizeof(T),      sizeof(Out),
-                             in.columns, is_repeated(), has_elements(), drifts<reducer>};
-    if constexpr (!has_views) described.in = in.data;
+    scatter_column described{this,         nullptr,       sizeof(value),  sizeof(Out),
+                             in.columns(), is_repeated(), has_elements(), drifts<reducer>};
+    if constexpr (!has_views) described.in = in.data();
     return described;
   }
 
   window_choice windows(const thresholds& card) const {
+    if (has_views) return {};
     return scatter_columns{indices, count, identity, {column()}, 1}.windows(card);
+  }
+
+  bool prefers_memory(gpu_policy policy) const {
+    return may_store && has_elements() && !count.is_set() &&
+           suits_windows(policy, indices, {window_use::merge, sizeof(Out), sizeof(value)},
+                         identity);
   }
 
   /// Many wide rows into a large output repay the library's sort, as it visits DRAM in order.
   bool repays_sorting(const thresholds& card) const {
-    const std::int64_t row_bytes = in.columns * std::int64_t{sizeof(Out)};
-    return row_bytes >= 512 && !count.is_set() &&
-           lesser(in.rows, out.rows) * row_bytes >= card.sorted_row_bytes;
+    const std::int64_t row_bytes = in.columns() * std::int64_t{sizeof(Out)};
+    return row_bytes >= fitted::scatter_reduce::sorted_from_row_bytes && !count.is_set() &&
+           std::min(in.size(), sink.out.rows) * row_bytes >= card.sorted_row_bytes;
   }
 
+  /// A view of elements has only the kernel for plain arrays, which counts rows in 32 bits.
   ranking rank(const thresholds& card) const {
-    if (has_views) return ranking{}.then(routes::direct);
+    if (!may_have_rows && (!has_elements() || sink.out.rows > INT32_MAX)) return {};
     return rank_scatters(windows(card), repays_sorting(card));
   }
 
   std::string signature() const {
-    return concat(has_views ? type_names<In, Indices>() : type_name<T>(), ",c", in.columns, ",t",
-                  bits_of(out.rows), ',', reducer::name, ',', type_name<Out>());
+    return concat(has_views ? type_names<Reader, Indices>() : type_name<value>(), ",c",
+                  in.columns(), ",t", bits_of(sink.out.rows), ',', reducer::name, ',',
+                  type_name<Out>());
   }
 };
 
 template <class T, class Tag, class Out>
-inline constexpr bool is_precompiled<scatter_reduce_call<T, Tag, Out>> =
+using stored_scatter_call = scatter_reduce_call<memory_reader<T, true>, Tag, Out, checked_indices>;
+
+template <class T, class Tag, class Out>
+inline constexpr bool is_precompiled<stored_scatter_call<T, Tag, Out>> =
     is_stock_reduction<T, bound_t<Tag, T, Out>, Out> ||
     is_listed<reduction<T, Tag, Out>, stock_bags>;
 

@@ -8,23 +8,29 @@
 
 namespace warpfit::detail {
 
-/// How the route `cub_sort` cuts the sorted entries. Chunks grow with the input.
-struct sorted_chunks {
+/// How the route `cub_sort` cuts the sorted entries. Spans grow with the input.
+struct sorted_spans {
   static constexpr int batch = 4;
-  static constexpr int band = 128;  // of chunks
+  static constexpr int cluster = 128;  // of spans
 
   sorted_positions sorted;
   bool has_values;  // in place of the positions
   std::int64_t length;
-  void* totals;  // for each column of each chunk in a whole band
+  void* totals;  // for each column of each span in a whole cluster
+};
+
+/// What the direct kernel is launched with.
+struct direct_scatter {
+  window_gate gate;
+  drain_list list;
 };
 
 /// The kernels of one scatter_reduce_call, which each take as their second argument.
 struct scatter_steps {
   bool (*needs_list)(const gpu_call&, const void*);
-  void (*direct)(gpu_call&, const void*, const window_gate&, const drain_list&);
+  void (*direct)(gpu_call&, const void*, const direct_scatter&);
   void (*walk)(gpu_call&, const void*, const binned_indices&, unsigned* next, const void* values);
-  void (*fold)(gpu_call&, const void*, const sorted_chunks&);  // null without the library path
+  void (*fold)(gpu_call&, const void*, const sorted_spans&);  // null without the library path
 };
 
 struct scatter_column {
@@ -51,8 +57,9 @@ struct scatter_columns {
 
   window_choice windows(const thresholds& card) const;
 
-  /// Runs the route that gpu.takes().
-  void run(gpu_call& gpu) const;
+  /// Launches the windows or the sort, if the route that gpu.takes() has them. The caller is to
+  /// launch the direct kernel of each column afterwards, unless the result is empty.
+  std::optional<direct_scatter> run_up_to_direct(gpu_call& gpu) const;
 };
 
 ranking rank_scatters(const window_choice& windowed, bool repays_sorting);

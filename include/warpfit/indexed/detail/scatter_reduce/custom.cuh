@@ -28,14 +28,14 @@ __global__ void __launch_bounds__(largest_block)
   __shared__ hot_keys hot;
   __shared__ unsigned next_start;
   if (gate.is_closed(call.indices.values)) return;
-  const std::int64_t entries_in_all = call.count.cut(call.in.rows);
+  const std::int64_t entries_in_all = call.count.cut(call.in.size());
   const unsigned steps = call.count.is_set() ? layout.steps_within(entries_in_all) : layout.steps;
   if (blockIdx.x >= steps) return;
   const int thread = static_cast<int>(threadIdx.x);
   const int team = Elements ? thread : layout.by_lanes.divide(thread).quotient;
   const std::int64_t strip = Elements ? 0 : first.y + blockIdx.y;
   const std::int64_t column = Elements ? 0 : ((strip - team) * layout.lanes + thread) * N;
-  const bool has_entries = Elements || (team < layout.teams && column < call.in.columns);
+  const bool has_entries = Elements || (team < layout.teams && column < call.in.columns());
   const bool has_own_copies = 1 << layout.cache.copy_shift == warp_lanes;
 
   for (unsigned step = blockIdx.x, first_step = step;;) {
@@ -84,10 +84,10 @@ __global__ void __launch_bounds__(largest_block)
          !hot.sample(call.indices, 1 << layout.sample_shift,
                      reinterpret_cast<unsigned*>(cache_memory), sampled_at, faults))) {
       for_each_batch(
-          true, false, [&](std::int64_t row) { return &call.out(row, column); },
+          true, false, [&](std::int64_t row) { return &call.sink.out(row, column); },
           [&](const batch& entries) { entries.send(call, column); });
     } else {
-      row_cache<reducer, Out, N> cache{layout.cache, call.out, cache_memory};
+      row_cache<reducer, Out, N> cache{layout.cache, call.sink, cache_memory};
       cache.clear(first_step);
       __syncthreads();
       if (layout.cache.is_hashed()) {
@@ -127,12 +127,12 @@ __global__ void __launch_bounds__(largest_block)
 }
 
 template <int N, bool Elements, class Call>
-void scatter_reduce_packs(gpu_call& gpu, const Call& call, const window_gate& gate,
-                          const drain_list& list) {
+void launch_long_scatter(gpu_call& gpu, const Call& call, const window_gate& gate,
+                         const drain_list& list) {
   using Out = typename Call::result;
   constexpr int most_items = scatter_batch<N, Elements, Call>::size;
   constexpr int longest_stretch = 1024;  // of one thread's entries
-  const std::int64_t cells = call.in.columns / N;
+  const std::int64_t cells = call.in.columns() / N;
   const std::int64_t multiprocessors = gpu.device().multiprocessors;
   const tiling chosen =
       gpu.choose_tiling({{largest_block, most_items}, whole_warps, {4, any_items.most}});
@@ -143,23 +143,23 @@ void scatter_reduce_packs(gpu_call& gpu, const Call& call, const window_gate& ga
                                 : divide_up(multiprocessors, strips);
 
   // The steps come in whole rounds of the blocks.
-  const std::int64_t of_team = divide_up(call.in.rows, most * across.teams);
+  const std::int64_t of_team = divide_up(call.in.size(), most * across.teams);
   const std::int64_t steps = divide_up(of_team, lesser(chosen.items_per_thread, most_items));
   const auto items = static_cast<int>(divide_up(of_team, steps));
-  const std::int64_t all_steps = divide_up(call.in.rows, items * across.teams);
+  const std::int64_t all_steps = divide_up(call.in.size(), items * across.teams);
   if (all_steps > INT32_MAX)
     refuse<path_refused>(call.name, "the kernel takes ", INT32_MAX, " steps, not ", all_steps);
   const int stretch = longest_stretch / items;
   const std::int64_t stretch_entries = lesser(steps, stretch) * items * across.teams;
-  const cache_layout cache = lay_out_cache(gpu.card(), call.out.rows, cells, N * sizeof(Out),
+  const cache_layout cache = lay_out_cache(gpu.card(), call.sink.out.rows, cells, N * sizeof(Out),
                                            stretch_entries * across.lanes);
   const bool always_caches =
-      cache.shared_bytes != 0 && !cache.is_hashed() && stretch_entries >= 2 * call.out.rows;
+      cache.shared_bytes != 0 && !cache.is_hashed() && stretch_entries >= 2 * call.sink.out.rows;
   const int sample_shift =
       bits_of(within(stretch_entries / 8, warp_lanes, hot_keys::most_samples)) - 1;
 
   // A team's entries follow each other, so that it can merge them, unless that would split sectors.
-  const bool interleaves = call.in.columns * std::int64_t{sizeof(Out)} < 128;
+  const bool interleaves = call.in.columns() * std::int64_t{sizeof(Out)} < 128;
   // With no list, drained totals go from the cache to the output. Longer periods keep them few.
   const bool is_listed = drifts<typename Call::reducer> && list.is_set();
   scatter_layout layout{across.lanes,
@@ -191,7 +191,7 @@ void scatter_reduce_packs(gpu_call& gpu, const Call& call, const window_gate& ga
                          {lesser(most, layout.steps), strips, shared}, layout, call, counters, gate,
                          gpu.faults());
     if constexpr (drifts<typename Call::reducer>) {
-      if (is_listed) put_back(gpu, layout, call.in.rows, call.count, call.out, gate);
+      if (is_listed) put_back(gpu, layout, call.in.size(), call.count, call.sink.out, gate);
     }
   }
 }
@@ -201,26 +201,37 @@ void scatter_reduce_packs(gpu_call& gpu, const Call& call, const window_gate& ga
 template <class Call>
 bool needs_drain_list(const gpu_call& gpu, const Call& call) {
   constexpr std::int64_t most_unlisted = 1 << 28;
-  return drifts<typename Call::reducer> && call.in.rows > most_atomics_on_a_key &&
+  return drifts<typename Call::reducer> && call.in.size() > most_atomics_on_a_key &&
          call.work() != 0 && !detail::suits_short_kernel(gpu, call) &&
          !(detail::repays_cache(gpu, call) && call.work() <= most_unlisted &&
            gpu.policy().tiling() == tiling{});
 }
 
+/// Chooses the kernel, and how many columns a thread takes.
 template <class Call>
-void scatter_reduce_directly(gpu_call& gpu, const Call& call, const window_gate& gate,
-                             const drain_list& list) {
-  if (detail::suits_short_kernel(gpu, call)) return detail::scatter_reduce_short(gpu, call, gate);
-  if constexpr (!has_one_column<decltype(Call::in)>) {
+void scatter_reduce_directly(gpu_call& gpu, const Call& call, const direct_scatter& direct) {
+  constexpr int n = Call::pack_size;
+  const auto& [gate, list] = direct;
+  if (detail::suits_short_kernel(gpu, call)) {
+    if (call.work() <= fitted::scatter_reduce::small_waves * resident_threads(gpu.device()))
+      return detail::launch_short_scatter<1, 1>(gpu, call, gate);
+    constexpr int any_architecture = INT32_MAX;
+    if constexpr (Call::may_have_rows && n == 4 &&
+                  detail::has_wide_atomic<typename Call::reducer>(any_architecture)) {
+      if (call.sends_packs(gpu.card())) return detail::launch_short_scatter<1, n>(gpu, call, gate);
+    }
+    return detail::launch_short_scatter<fitted::scatter_reduce::short_items, 1>(gpu, call, gate);
+  }
+
+  if constexpr (Call::may_have_rows) {
     if (call.takes_packs(gpu.card()))
-      return detail::scatter_reduce_packs<pack_items<typename Call::value, typename Call::result>,
-                                          false>(gpu, call, gate, list);
+      return detail::launch_long_scatter<n, false>(gpu, call, gate, list);
   }
   if constexpr (!Call::has_views) {
-    if (call.has_elements() && call.out.rows <= INT32_MAX)
-      return detail::scatter_reduce_packs<1, true>(gpu, call, gate, list);
+    if (call.has_elements() && call.sink.out.rows <= INT32_MAX)
+      return detail::launch_long_scatter<1, true>(gpu, call, gate, list);
   }
-  detail::scatter_reduce_packs<1, has_one_column<decltype(Call::in)>>(gpu, call, gate, list);
+  detail::launch_long_scatter<1, !Call::may_have_rows>(gpu, call, gate, list);
 }
 
 }  // namespace WARPFIT_ABI

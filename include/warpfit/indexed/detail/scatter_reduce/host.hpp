@@ -49,7 +49,7 @@ template <class Call, class Out, class RowAt>
 void merge_entries(const Call& call, std::int64_t begin, std::int64_t end, const strided<Out> out,
                    std::int64_t low, RowAt row_at) {
   const typename Call::reducer reducer;
-  const auto in = call.in;
+  const auto in = call.in.values;
   const auto has = [&](std::int64_t row) {
     return static_cast<std::uint64_t>(row) < static_cast<std::uint64_t>(out.rows);
   };
@@ -57,7 +57,7 @@ void merge_entries(const Call& call, std::int64_t begin, std::int64_t end, const
     for (std::int64_t k = 0; k < in.columns; ++k)
       out(row, k) = reducer.merge(out(row, k), Call::as_output(in(entry, k)));
   };
-  if (out.rows == call.out.rows && in.columns == 1) {
+  if (out.rows == call.sink.out.rows && in.columns == 1) {
     for (std::int64_t entry = begin; entry < end; ++entry) {
       if (const std::int64_t row = row_at(entry); row != absent)
         out(row, 0) = reducer.merge(out(row, 0), Call::as_output(in(entry, 0)));
@@ -78,19 +78,20 @@ void merge_entries(const Call& call, std::int64_t begin, std::int64_t end, const
 }
 
 template <class T, class Tag, class Out>
-void scatter_reduce_part(host_call& host, const scatter_reduce_call<T, Tag, Out>& call,
+void scatter_reduce_part(host_call& host, const stored_scatter_call<T, Tag, Out>& call,
                          std::int64_t begin, std::int64_t end, const strided<Out>& out,
                          std::int64_t low) {
   call.indices.with_row_at(host.faults(), [&](auto row_at) {
-    if constexpr (drifts<typename scatter_reduce_call<T, Tag, Out>::reducer>) {
+    if constexpr (drifts<typename stored_scatter_call<T, Tag, Out>::reducer>) {
       // One entry in 256 is offered. The gaps vary, so that no pattern of keys escapes.
       spilled_rows spilled{out};
       for (std::uint32_t noise = 0; begin < end; noise = noise * 1664525U + 1013904223U) {
         const std::int64_t last = lesser(begin + 128 + (noise >> 24), end - 1);
         detail::merge_entries(call, std::exchange(begin, last + 1), last + 1, out, low, row_at);
         if (const std::int64_t row = row_at(last) - low; row >= 0 && row < out.rows)
-          spilled.offer(row,
-                        [&](std::int64_t column) { return call.as_output(call.in(last, column)); });
+          spilled.offer(row, [&](std::int64_t column) {
+            return call.as_output(call.in.values(last, column));
+          });
       }
       spilled.put_back();
     } else {
@@ -103,9 +104,9 @@ void scatter_reduce_part(host_call& host, const scatter_reduce_call<T, Tag, Out>
 // each thread has its own rows, and reads all of the indices. Either way the result does not depend
 // on the number of threads.
 template <class T, class Tag, class Out>
-void scatter_reduce_on_host(host_call& host, const scatter_reduce_call<T, Tag, Out>& call) {
+void scatter_reduce_on_host(host_call& host, const stored_scatter_call<T, Tag, Out>& call) {
   if (call.work() == 0) return;
-  const strided<Out>& out = call.out;
+  const strided<Out>& out = call.sink.out;
   const std::int64_t cells = out.rows * out.columns;
   const std::int64_t copies = lesser(call.work() / greater(16 * cells, 4 * host_grain), 64);
   if (copies < 2) {
@@ -114,17 +115,17 @@ void scatter_reduce_on_host(host_call& host, const scatter_reduce_call<T, Tag, O
         out.rows, greater(divide_up(out.rows, parts), 1), [&](std::int64_t low, std::int64_t high) {
           const strided<Out> own{out.data + low * out.row_stride, high - low, out.columns,
                                  out.row_stride, out.column_stride};
-          detail::scatter_reduce_part(host, call, 0, call.in.rows, own, low);
+          detail::scatter_reduce_part(host, call, 0, call.in.size(), own, low);
         });
   }
-  const auto reducer = detail::neutral(typename scatter_reduce_call<T, Tag, Out>::reducer{});
+  const auto reducer = detail::neutral(typename stored_scatter_call<T, Tag, Out>::reducer{});
   const std::int64_t pitch = cells + 32;  // so that no two share a cache line
-  const std::int64_t each = divide_up(call.in.rows, copies);
+  const std::int64_t each = divide_up(call.in.size(), copies);
   std::vector<Out> totals(static_cast<std::size_t>(copies * pitch), reducer.identity());
   const auto copy = [&](std::int64_t k) {
     return strided<Out>{totals.data() + k * pitch, out.rows, out.columns, out.columns, 1};
   };
-  detail::for_each_range(call.in.rows, each, [&](std::int64_t begin, std::int64_t end) {
+  detail::for_each_range(call.in.size(), each, [&](std::int64_t begin, std::int64_t end) {
     detail::scatter_reduce_part(host, call, begin, end, copy(begin / each), 0);
   });
   for (std::int64_t k = 0; k < copies; ++k) {

@@ -8,48 +8,48 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-/// A thread for each column of each chunk of sorted entries, with one atomic for each index in it.
-/// A band of chunks that all have one index leaves its totals in `of_chunks` instead, and fold_band
-/// makes one atomic of them. So no sum is fed by enough atomics to drift.
+/// A thread for each column of each span of sorted entries, with one atomic for each index in it.
+/// A cluster of spans that all have one index leaves its totals in `of_spans` instead, and
+/// fold_cluster makes one atomic of them. So no sum is fed by enough atomics to drift.
 template <class T, class Tag, class Out>
-struct fold_sorted_chunk {
-  using reducer = typename scatter_reduce_call<T, Tag, Out>::reducer;
+struct fold_span {
+  using reducer = typename stored_scatter_call<T, Tag, Out>::reducer;
 
-  static constexpr int batch = sorted_chunks::batch;
+  static constexpr int batch = sorted_spans::batch;
 
-  scatter_reduce_call<T, Tag, Out> call;
+  stored_scatter_call<T, Tag, Out> call;
   sorted_positions sorted;
   bool has_values;  // in place of the positions
-  std::int64_t chunk;
-  Out* of_chunks;
+  std::int64_t length;
+  Out* of_spans;
 
-  static constexpr int band = sorted_chunks::band;
+  static constexpr int cluster = sorted_spans::cluster;
 
-  /// The index of all entries of a band, or `absent`.
+  /// The index of all entries of a cluster, or `absent`.
   __device__ std::int64_t only_row(std::int64_t number) const {
-    const std::int64_t last = (number + 1) * band * chunk - 1;
-    if (last >= call.in.rows) return absent;
+    const std::int64_t last = (number + 1) * cluster * length - 1;
+    if (last >= call.in.size()) return absent;
     const std::int64_t row = sorted.keys[last];
-    return row < call.out.rows && row == sorted.keys[number * band * chunk] ? row : absent;
+    return row < call.sink.out.rows && row == sorted.keys[number * cluster * length] ? row : absent;
   }
 
   __device__ T value_at(std::int64_t key, std::int64_t position, std::int64_t column) const {
-    if (call.count.is_set() && key >= call.out.rows) return T{};  // it may lie past the count
+    if (call.count.is_set() && key >= call.sink.out.rows) return T{};  // it may lie past the count
     if constexpr (sizeof(T) == sizeof(std::uint32_t)) {
       if (has_values) return detail::from_bits<T>(static_cast<std::uint32_t>(position));
     }
-    return call.in(position, column);
+    return call.in.values(position, column);
   }
 
   __device__ void operator()(std::int64_t thread) const {
-    const std::int64_t column = thread % call.in.columns;
-    const std::int64_t begin = thread / call.in.columns * chunk;
-    const std::int64_t end = lesser(begin + chunk, call.in.rows);
+    const std::int64_t column = thread % call.in.columns();
+    const std::int64_t begin = thread / call.in.columns() * length;
+    const std::int64_t end = lesser(begin + length, call.in.size());
     held_row<reducer, Out, 1> held;
     bool has_one_row = true;
     const auto release = [&](std::int64_t row, const pack<Out, 1>& total) {
       has_one_row = false;
-      if (row < call.out.rows) detail::atomic_merge_pack(reducer{}, &call.out(row, column), total);
+      if (row < call.sink.out.rows) call.sink.put(row, column, total);
     };
     const auto add = [&](std::int64_t key, const T& value) {
       held.add(key, {{call.as_output(value)}}, release);
@@ -67,40 +67,40 @@ struct fold_sorted_chunk {
       for (int k = 0; k < batch; ++k) add(keys[k], values[k]);
     }
     for (; i < end; ++i) add(sorted.keys[i], value_at(sorted.keys[i], sorted.order[i], column));
-    if (!has_one_row || only_row(thread / call.in.columns / band) == absent)
+    if (!has_one_row || only_row(thread / call.in.columns() / cluster) == absent)
       return held.flush(release);
-    of_chunks[thread] = held.values.at[0];
+    of_spans[thread] = held.values.at[0];
   }
 };
 
 template <class T, class Tag, class Out>
-struct fold_band {
-  using chunks_type = fold_sorted_chunk<T, Tag, Out>;
-  chunks_type chunks;
+struct fold_cluster {
+  using spans_type = fold_span<T, Tag, Out>;
+  spans_type spans;
 
   __device__ void operator()(std::int64_t thread) const {
-    const std::int64_t columns = chunks.call.in.columns;
-    const std::int64_t row = chunks.only_row(thread / columns);
+    const std::int64_t columns = spans.call.in.columns();
+    const std::int64_t row = spans.only_row(thread / columns);
     if (row == absent) return;
-    const typename chunks_type::reducer reducer;
+    const typename spans_type::reducer reducer;
     const Out* totals =
-        chunks.of_chunks + thread / columns * chunks_type::band * columns + thread % columns;
+        spans.of_spans + thread / columns * spans_type::cluster * columns + thread % columns;
     pack<Out, 1> total{{totals[0]}};
 #pragma unroll 16
-    for (int k = 1; k < chunks_type::band; ++k)
+    for (int k = 1; k < spans_type::cluster; ++k)
       total.at[0] = reducer.merge(total.at[0], totals[k * columns]);
-    detail::atomic_merge_pack(reducer, &chunks.call.out(row, thread % columns), total);
+    spans.call.sink.put(row, thread % columns, total);
   }
 };
 
 template <class T, class Tag, class Out>
-void merge_sorted(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
-                  const sorted_chunks& chunks) {
-  const fold_sorted_chunk<T, Tag, Out> folded{call, chunks.sorted, chunks.has_values, chunks.length,
-                                              static_cast<Out*>(chunks.totals)};
-  detail::for_each(gpu, divide_up(call.in.rows, chunks.length) * call.in.columns, folded);
-  detail::for_each(gpu, call.in.rows / (sorted_chunks::band * chunks.length) * call.in.columns,
-                   fold_band<T, Tag, Out>{folded});
+void merge_sorted(gpu_call& gpu, const stored_scatter_call<T, Tag, Out>& call,
+                  const sorted_spans& spans) {
+  const fold_span<T, Tag, Out> folded{call, spans.sorted, spans.has_values, spans.length,
+                                      static_cast<Out*>(spans.totals)};
+  detail::for_each(gpu, divide_up(call.in.size(), spans.length) * call.in.columns(), folded);
+  detail::for_each(gpu, call.in.size() / (sorted_spans::cluster * spans.length) * call.in.columns(),
+                   fold_cluster<T, Tag, Out>{folded});
 }
 
 }  // namespace WARPFIT_ABI

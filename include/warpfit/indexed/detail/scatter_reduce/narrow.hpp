@@ -7,16 +7,6 @@
 
 namespace warpfit::detail {
 
-/// What entries of type T are merged in: the same type as with a plan.
-template <class T, class Tag, class Out>
-using total_t =
-    std::conditional_t<std::is_same_v<Tag, sum> && (sizeof(wider_t<T, Out>) > 4), double, float>;
-
-template <class T, class Tag, class Out>
-inline constexpr bool is_too_narrow =
-    is_narrow_float<Out> ||
-    (std::is_same_v<Out, float> && std::is_same_v<total_t<T, Tag, Out>, double>);
-
 struct narrow_totals {
   enum class merged { by_sum, by_minimum, by_maximum } how;
   enum class rounded { to_half, to_bfloat16, to_float } to;
@@ -85,10 +75,10 @@ void scatter_into_narrow(const scatter_request<Policy, Indices, Tag>& request, c
         words + 3 * entries};
     number_rows(policy, name, numbering);
     detail::fill_cells(policy, name, totals, neutral, late_count{numbering.distinct});
-    detail::scatter_stored(
+    detail::scatter_values(
         scatter_request<Policy, span<const std::int64_t>, Tag>{policy, name, numbering.numbers,
                                                                bounds_mode::report, count, reducer},
-        in, totals);
+        store.stored(detail::as_scattered<false>(in), count), totals);
     settled.rows = numbering.rows;
     settled.count = numbering.distinct;
   } else {
@@ -96,17 +86,6 @@ void scatter_into_narrow(const scatter_request<Policy, Indices, Tag>& request, c
     detail::scatter_values(request, in, totals);
   }
   settle_totals(policy, name, settled);
-}
-
-/// With a plan, the bags round once by themselves.
-template <class Request, class In, class Out>
-void scatter_into_any(const Request& request, const In& in, const strided<Out>& out) {
-  if constexpr (is_too_narrow<value_of<In>, decltype(Request::reducer), Out> &&
-                !Request::has_plan) {
-    detail::scatter_into_narrow(request, in, out);
-  } else {
-    detail::scatter_values(request, in, out);
-  }
 }
 
 }  // namespace WARPFIT_ABI

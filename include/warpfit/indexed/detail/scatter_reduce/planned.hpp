@@ -3,6 +3,7 @@
 
 #include <warpfit/indexed/detail/move/request.hpp>
 #include <warpfit/reduce/detail/segments/bags.hpp>
+#include <warpfit/reduce/detail/segments/runner.hpp>
 
 namespace warpfit::detail {
 
@@ -12,8 +13,8 @@ struct planned_call {
   Bags bags;
   std::uint64_t identity;  // of the plan
 
-  using value = typename decltype(bags.reader.table)::value_type;
-  static constexpr bool has_rows = has_columns<decltype(bags.reader)>;
+  using value = typename decltype(detail::parts_of(bags.reader))::entry;
+  static constexpr bool has_rows = decltype(bags.reader)::is_matrix;
 
   /// An input far beyond L2 is first gathered into the plan's order, window by window. Either way
   /// its sums are then cut into the same tiles of the merge path, so their bits do not depend on
@@ -22,7 +23,7 @@ struct planned_call {
     using state = state_t<decltype(bags.reducer)>;
     if (has_rows || (std::is_floating_point_v<state> && sizeof(state) > greater(sizeof(value), 4)))
       return {};
-    window_choice choice = choose_windows(card, bags.reader.indices,
+    window_choice choice = choose_windows(card, detail::parts_of(bags.reader).indices,
                                           {window_use::gather, sizeof(value), sizeof(value)});
     choice.pays &= work() * std::int64_t{sizeof(value)} >= card.beyond_l2_bytes;
     return choice;
@@ -48,7 +49,7 @@ auto planned_call_for(const char* name, const strided<const T>& in, const plan_v
                       const strided<Out>& out, const Reducer& reducer) {
   const auto bags = detail::bags_call<Rows>(name, in, {plan.order, in.rows}, no_weights<T>,
                                             segment_offsets::given(plan.offsets, in.rows), reducer,
-                                            segment_sink<Out>{out, true, plan.destinations});
+                                            memory_sink<Out>{out, true, plan.destinations});
   return planned_call<std::decay_t<decltype(bags)>>{name, bags, plan.filling};
 }
 
@@ -69,17 +70,17 @@ struct runner<planned_call<Bags>> {
     if constexpr (!planned_call<Bags>::has_rows) {
       if (!gpu.takes(routes::cub_segmented) && !gpu.takes(routes::cub_for) && !bags.is_empty()) {
         const window_choice windowed = call.windows(gpu.card());
-        const checked_indices& order = bags.reader.indices;
+        const checked_indices& order = detail::parts_of(bags.reader).indices;
         const bool may_take_windows = takes_windows(gpu) && windowed.shape;
         if (may_take_windows &&
             !recall_direct(gpu,
                            sample_memo::of(gpu.policy(), order, *windowed.shape, call.identity))) {
           using value = typename planned_call<Bags>::value;
           const auto [sorted] = gpu.scratch(room_for<value>{order.size()});
-          detail::gather_elements(gpu, bags.reader.table.data, order, sorted, sizeof(value),
-                                  call.identity);
+          detail::gather_elements(gpu, detail::parts_of(bags.reader).table.data(), order, sorted,
+                                  sizeof(value), call.identity);
           return detail::reduce_along_merge_path(
-              gpu, segments_call{call.name, element_source<value>{{sorted, order.size(), 1, 1, 1}},
+              gpu, segments_call{call.name, padded_reader<value>{{sorted, order.size(), 1, 1, 1}},
                                  bags.offsets, bags.reducer, bags.sink});
         }
         using tile = element_tile_shape<decltype(bags.reader), decltype(bags.reducer)>;

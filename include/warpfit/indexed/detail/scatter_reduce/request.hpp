@@ -6,6 +6,7 @@
 #include <warpfit/indexed/detail/scatter_reduce/planned.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/runner.hpp>
 #include <warpfit/parts/write/each_cell.hpp>
+#include <warpfit/parts/write/view_store.hpp>
 
 namespace warpfit::detail {
 
@@ -25,68 +26,75 @@ struct scatter_request {
   Tag reducer;
 };
 
-inline namespace WARPFIT_ABI {
+/// What entries of type T are merged in: the same type as with a plan.
+template <class T, class Tag, class Out>
+using total_t =
+    std::conditional_t<std::is_same_v<Tag, sum> && (sizeof(wider_t<T, Out>) > 4), double, float>;
 
-/// The values as rows in memory, or as a cell reader. One that is repeated is stored once, with a
-/// stride of 0, except for a plan: its bags read elements as a plain array.
-template <class In>
-struct scattered_values {
-  template <class Store, class Request>
-  static auto stored(Store& store, const In& in, [[maybe_unused]] const Request& request) {
-    if constexpr (std::is_same_v<In, repeat_view<value_of<In>>> && !Request::has_plan) {
-      return strided<const value_of<In>>{store.stored(In{in.f, 1}, {}).data(), in.size(), 1, 0, 1};
-    } else {
-      return detail::rows_of(store.stored(in, request.count));
-    }
-  }
+/// See narrow.hpp.
+template <class T, class Tag, class Out>
+inline constexpr bool is_too_narrow =
+    is_narrow_float<Out> ||
+    (std::is_same_v<Out, float> && std::is_same_v<total_t<T, Tag, Out>, double>);
 
-  static auto cells(const In& in) { return detail::cells_of(in); }
-};
-
-template <class Policy, class Indices, class Tag, class In, class Out>
-void scatter_stored(const scatter_request<Policy, Indices, Tag>& request, const In& in,
-                    const strided<Out>& out) {
-  const auto& [policy, name, indices, mode, count, reducer] = request;
-  view_store store{policy, name};
-  const auto from = scattered_values<In>::stored(store, in, request);
-  const index_argument entries = detail::stored_indices(store, indices, count);
-  if constexpr (scatter_request<Policy, Indices, Tag>::has_plan) {
-    const auto call =
-        detail::planned_call_for<has_rows<In>>(name, from, *entries.plan, out, reducer);
-    if constexpr (is_narrow_float<Out>) {
-      detail::dispatch(policy, call.bags);
-    } else {
-      detail::dispatch(policy, call);
-    }
+/// Without a plan, a repeated value need be stored only once. A plan's bags read a plain array.
+template <bool HasPlan, class In>
+auto as_scattered(const In& in) {
+  if constexpr (std::is_same_v<In, repeat_view<value_of<In>>> && !HasPlan) {
+    return stored_once<value_of<In>>{in};
   } else {
-    detail::dispatch(
-        policy, scatter_reduce_call<value_of<In>, Tag, Out>{
-                    name, from, {entries.values, out.rows, mode}, out, count, entries.identity});
+    return in;
   }
 }
 
-/// Views that the kernel can read are stored only if `may_store`, and windows could repay that.
+inline namespace WARPFIT_ABI {
+
+/// The call for the request's values and indices, which are stored or views.
+template <class Policy, class Indices, class Tag, class In, class Entries, class Out>
+auto scatter_call_for(const scatter_request<Policy, Indices, Tag>& request, const In& in,
+                      const Entries& entries, const strided<Out>& out,
+                      [[maybe_unused]] bool may_store = true) {
+  if constexpr (std::is_same_v<Indices, index_argument>) {
+    const auto call = detail::planned_call_for<has_rows<In>>(request.name, detail::rows_of(in),
+                                                             *entries.plan, out, request.reducer);
+    if constexpr (is_narrow_float<Out>) {
+      return call.bags;
+    } else {
+      return call;
+    }
+  } else {
+    const auto checked = detail::checked_reader_of(entries, out.rows, request.mode);
+    const std::uint64_t identity = detail::identity_of_view<Indices>();
+    if constexpr (is_stored<In> && is_stored<Entries>) {
+      return stored_scatter_call<value_of<In>, Tag, Out>{
+          request.name, detail::rows_reader_of(in), checked, {out}, request.count, identity};
+    } else {
+      return scatter_reduce_call<reader_t<In>, Tag, Out, std::decay_t<decltype(checked)>>{
+          request.name, detail::reader_of(in), checked, {out}, request.count, identity, may_store};
+    }
+  }
+}
+
+template <class Policy, class Indices, class Tag, class In, class Out>
+void scatter_into_narrow(const scatter_request<Policy, Indices, Tag>& request, const In& in,
+                         const strided<Out>& out);
+
+/// Merges one array or matrix into `out`. Views that the direct kernel can read are stored only if
+/// `may_store`, and if windows could repay that.
 template <class Policy, class Indices, class Tag, class In, class Out>
 void scatter_values(const scatter_request<Policy, Indices, Tag>& request, const In& in,
                     const strided<Out>& out, [[maybe_unused]] bool may_store = true) {
-  const auto run_stored = [&] { detail::scatter_stored(request, in, out); };
-  if constexpr ((is_stored<In> && is_stored<Indices>) ||
-                scatter_request<Policy, Indices, Tag>::has_plan || !can_launch_on_views<Policy>) {
-    run_stored();
+  constexpr bool has_plan = scatter_request<Policy, Indices, Tag>::has_plan;
+  // With a plan, the bags round once by themselves.
+  if constexpr (!has_plan && is_too_narrow<value_of<In>, Tag, Out>) {
+    detail::scatter_into_narrow(request, in, out);
   } else {
-#ifdef __CUDACC__
-    const auto cells = scattered_values<In>::cells(in);
-    const auto checked = detail::checked_reader_of(request.indices, out.rows, request.mode);
-    const scatter_reduce_call<value_of<In>, Tag, Out, std::decay_t<decltype(cells)>,
-                              std::decay_t<decltype(checked)>>
-        call{request.name, cells, checked, out, request.count};
-    if (!has_rows<In> && (!call.has_elements() || out.rows > INT32_MAX)) return run_stored();
-    const bool prefers_stored = may_store && call.has_elements() && !request.count.is_set() &&
-                                detail::suits_windows(request.policy, checked, call.windowed,
-                                                      detail::identity_of_view<Indices>());
-    if (detail::runs_on_views(request.policy, routes::direct, prefers_stored, run_stored))
-      detail::dispatch_in_place(request.policy, call);
-#endif
+    view_store store{request.policy, request.name};
+    const auto call_for = [&](const auto& values, const auto& entries) {
+      return detail::scatter_call_for(request, values, entries, out, may_store);
+    };
+    detail::dispatch_inputs<!has_plan>(store, request.count, call_for,
+                                       detail::as_scattered<has_plan>(in), request.indices);
   }
 }
 
@@ -98,20 +106,19 @@ void scatter_together(const scatter_request<Policy, Indices, Tag>& request,
                       std::index_sequence<K...> /*columns*/) {
   using cuda::std::get;
   view_store store{request.policy, request.name};
-  const index_argument entries = detail::stored_indices(store, request.indices, request.count);
-  const checked_indices indices{entries.values, get<0>(out).rows, request.mode};
-  using calls = cuda::std::tuple<scatter_reduce_call<value_of<Ins>, Tag, Outs>...>;
-  const calls each{cuda::std::tuple_element_t<K, calls>{
-      request.name, scattered_values<Ins>::stored(store, get<K>(in), request), indices, get<K>(out),
-      request.count}...};
+  const auto entries = store.stored(request.indices, request.count);
+  using calls = cuda::std::tuple<stored_scatter_call<value_of<Ins>, Tag, Outs>...>;
+  const calls each{detail::scatter_call_for(
+      request, store.stored(detail::as_scattered<false>(get<K>(in)), request.count), entries,
+      get<K>(out))...};
   if constexpr (std::is_same_v<Policy, host_policy>) {
     (detail::dispatch(request.policy, get<K>(each)), ...);
   } else {
     dispatch_columns(
         request.policy, request.name,
-        {indices,
+        {get<0>(each).indices,
          request.count,
-         entries.identity,
+         get<0>(each).identity,
          {detail::column_with_steps(get<K>(each))...},
          sizeof...(K)},
         [](const scatter_columns& all) {

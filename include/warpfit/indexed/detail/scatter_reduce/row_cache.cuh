@@ -4,6 +4,7 @@
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/cache_layout.hpp>
 #include <warpfit/parts/write/atomic_merge.cuh>
+#include <warpfit/parts/write/atomic_sink.hpp>
 
 namespace warpfit::detail {
 
@@ -12,9 +13,9 @@ class row_cache {
  public:
   using cell = pack<T, N>;
 
-  __device__ row_cache(const cache_layout& layout, const strided<T>& out, void* shared)
+  __device__ row_cache(const cache_layout& layout, const atomic_sink<R, T>& sink, void* shared)
       : layout_{layout},
-        out_{out},
+        sink_{sink},
         values_{static_cast<cell*>(shared)},
         owners_{reinterpret_cast<unsigned*>(values_ + layout.values())},
         own_copy_{(threadIdx.x + threadIdx.x / warp_lanes) & ((1U << layout.copy_shift) - 1)} {}
@@ -48,7 +49,7 @@ class row_cache {
       const unsigned owner = claim(copied, id);
       const bool is_hot = owner == id;
       if (!is_hot && (owner >= seen_once || claim(layout_.copied_slots + single, id) != id))
-        return detail::atomic_merge_pack(R{}, &out_(row, column), values);
+        return sink_.put(row, column, values);
       at = is_hot ? copied << layout_.copy_shift | own_copy_ : layout_.copies() + single;
     }
 #pragma unroll
@@ -61,7 +62,7 @@ class row_cache {
     unsigned at = id << layout_.copy_shift | own_copy_;
     if (is_hashed) {
       const bool is_hot = owner_of(copied) == id;
-      if (!is_hot && owner_of(layout_.copied_slots + single) != id) return &out_(row, column);
+      if (!is_hot && owner_of(layout_.copied_slots + single) != id) return &sink_.out(row, column);
       at = is_hot ? copied << layout_.copy_shift | own_copy_ : layout_.copies() + single;
     }
     return values_[at].at;
@@ -85,9 +86,7 @@ class row_cache {
       const unsigned slot =
           is_copied ? i >> layout_.copy_shift : i - layout_.copies() + layout_.copied_slots;
       const unsigned id = layout_.is_hashed() ? owners_[slot] : slot;
-      detail::atomic_merge_pack(
-          R{}, &out_(id / layout_.cells_per_row, std::int64_t{id % layout_.cells_per_row} * N),
-          total);
+      sink_.put(id / layout_.cells_per_row, std::int64_t{id % layout_.cells_per_row} * N, total);
     }
   }
 
@@ -127,7 +126,7 @@ class row_cache {
   }
 
   const cache_layout& layout_;
-  const strided<T>& out_;
+  const atomic_sink<R, T>& sink_;
   cell* values_;
   unsigned* owners_;
   unsigned own_copy_;

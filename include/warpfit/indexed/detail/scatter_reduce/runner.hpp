@@ -21,16 +21,16 @@ scatter_steps steps_in_place() {
       [](const gpu_call& gpu, erased call) {
         return detail::needs_drain_list(gpu, *static_cast<const Call*>(call));
       },
-      [](gpu_call& gpu, erased call, const window_gate& gate, const drain_list& list) {
-        detail::scatter_reduce_directly(gpu, *static_cast<const Call*>(call), gate, list);
+      [](gpu_call& gpu, erased call, const direct_scatter& direct) {
+        detail::scatter_reduce_directly(gpu, *static_cast<const Call*>(call), direct);
       },
       [](gpu_call& gpu, erased call, const binned_indices& bins, unsigned* next, erased values) {
         detail::merge_binned(gpu, *static_cast<const Call*>(call), bins, next,
                              static_cast<const typename Call::value*>(values));
       },
 #ifdef WARPFIT_WITH_LIBRARY_PATH
-      [](gpu_call& gpu, erased call, const sorted_chunks& chunks) {
-        detail::merge_sorted(gpu, *static_cast<const Call*>(call), chunks);
+      [](gpu_call& gpu, erased call, const sorted_spans& spans) {
+        detail::merge_sorted(gpu, *static_cast<const Call*>(call), spans);
       }
 #else
       nullptr
@@ -55,28 +55,29 @@ scatter_column column_with_steps(const Call& call) {
   return column;
 }
 
-template <class T, class Tag, class Out, class In, class Indices>
-struct runner<scatter_reduce_call<T, Tag, Out, In, Indices>> {
-  using call_type = scatter_reduce_call<T, Tag, Out, In, Indices>;
+template <class Reader, class Tag, class Out, class Indices>
+struct runner<scatter_reduce_call<Reader, Tag, Out, Indices>> {
+  using call_type = scatter_reduce_call<Reader, Tag, Out, Indices>;
 
   static void on_host(host_call& host, call_type call) {
-    call.in.rows = call.count.cut(call.in.rows);
+    call.in.values.rows = call.count.cut(call.in.size());
     detail::scatter_reduce_on_host(host, call);
   }
 
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const call_type& call) {
-    if constexpr (call_type::has_views) {
-      if (call.work() == 0) return;
-      const drain_list list =
-          detail::needs_drain_list(gpu, call)
-              ? take_drain_list(gpu, call.in.rows, call.in.columns, call.out.rows)
-              : drain_list{};
-      detail::scatter_reduce_directly(gpu, call, {}, list);
-    } else {
-      scatter_columns{call.indices, call.count, call.identity, {detail::column_with_steps(call)}, 1}
-          .run(gpu);
+    std::optional<direct_scatter> direct;
+    if constexpr (!call_type::has_views) {
+      direct =
+          scatter_columns{
+              call.indices, call.count, call.identity, {detail::column_with_steps(call)}, 1}
+              .run_up_to_direct(gpu);
+    } else if (detail::needs_drain_list(gpu, call)) {
+      direct = {{}, take_drain_list(gpu, call.in.size(), call.in.columns(), call.sink.out.rows)};
+    } else if (call.work() != 0) {
+      direct.emplace();
     }
+    if (direct) detail::scatter_reduce_directly(gpu, call, *direct);
   }
 #endif
 };

@@ -81,19 +81,21 @@ __global__ void __launch_bounds__(
   if (gate.is_closed(call.indices.values)) return;
   const auto threads = static_cast<int>(blockDim.x);
   if (call.count.is_set())
-    size = static_cast<int>(call.count.cut(call.in.rows)) * by_columns.divisor();
+    size = static_cast<int>(call.count.cut(call.in.size())) * by_columns.divisor();
   if (blockIdx.x * threads * Items >= size) return;
   const spaced_at<int> item{0, static_cast<int>(blockIdx.x * threads * Items + threadIdx.x),
                             threads, size};
   const listed_at entry{[&](int k) { return by_columns.divide(item(k)).quotient; }, Items};
   pack<typename Call::value, N> loaded[Items];
   if constexpr (Call::has_views) {
-    call.in.read(
-        loaded, entry, [&](int k) { return N * by_columns.divide(item(k)).remainder; }, faults);
+    detail::read_packs(
+        loaded, call.in, entry, [&](int k) { return N * by_columns.divide(item(k)).remainder; },
+        faults);
   } else {
 #pragma unroll
     for (int k = 0; k < Items; ++k)
-      loaded[k] = detail::load_aligned<N>(call.in.data + (call.is_repeated() ? 0 : N * item(k)));
+      loaded[k] =
+          detail::load_aligned<N>(call.in.values.data + (call.is_repeated() ? 0 : N * item(k)));
   }
   pack<Out, N> values[Items];
 #pragma unroll
@@ -111,16 +113,17 @@ __global__ void __launch_bounds__(
   }
   if (merges != merging::nothing) detail::merge_across_warp<reducer>(cells, values);
   if (merges == merging::in_block) detail::merge_equal_cells<reducer>(cells, values);
-  detail::atomic_merge_each(
-      reducer{}, values, [&](int k) { return cells[k] != none; },
-      [&](int k) { return call.out.data + N * cells[k]; }, call.in.rows < 8 * call.out.rows);
+  call.sink.put_each(
+      values, [&](int k) { return cells[k] != none; },
+      [&](int k) { return call.sink.out.data + N * cells[k]; },
+      call.in.size() < 8 * call.sink.out.rows);
 }
 
 /// Whether the output fits a block's cache, and has hundreds of entries for each row.
 template <class Call>
 bool repays_cache(const gpu_call& gpu, const Call& call) {
-  return call.fits_cache(gpu.card()) && call.in.rows >= resident_threads(gpu.device()) / 2 &&
-         call.in.rows >= 2 * gpu.device().multiprocessors * call.out.rows;
+  return call.fits_cache(gpu.card()) && call.in.size() >= resident_threads(gpu.device()) / 2 &&
+         call.in.size() >= 2 * gpu.device().multiprocessors * call.sink.out.rows;
 }
 
 /// Each block adds to a hot key once, which from some millions of entries on takes longer than a
@@ -133,8 +136,10 @@ bool suits_short_kernel(const gpu_call& gpu, const Call& call) {
   const int values_each = call.takes_packs(gpu.card()) ? (call.sends_packs(gpu.card()) ? 2 : 1)
                                                        : (call.outgrows_l2(gpu.card()) ? 4 : 2);
   return call.work() <= std::int64_t{most_atomics_on_a_key} * largest_block * values_each &&
-         !detail::repays_cache(gpu, call) && call.has_dense_input() && detail::is_dense(call.out) &&
-         call.out.rows * call.out.columns <= INT32_MAX && gpu.policy().tiling() == tiling{};
+         !detail::repays_cache(gpu, call) && call.has_dense_input() &&
+         detail::is_dense(call.sink.out) &&
+         call.sink.out.rows * call.sink.out.columns <= INT32_MAX &&
+         gpu.policy().tiling() == tiling{};
 }
 
 template <int Items, int N, class Call>
@@ -148,30 +153,16 @@ void launch_short_scatter(gpu_call& gpu, const Call& call, const window_gate& ga
                                             4}});
   const int tile = chosen.block_threads * Items;
   // A block's merge takes as long as some tens of thousands of atomics on one cell.
-  const merging merges = call.in.rows <= most_atomics_on_a_key ? merging::nothing
-                         : drifts<reducer> || call.in.rows > 8 * most_atomics_on_a_key
+  const merging merges = call.in.size() <= most_atomics_on_a_key ? merging::nothing
+                         : drifts<reducer> || call.in.size() > 8 * most_atomics_on_a_key
                              ? merging::in_block
                              : merging::neighbours;
   const byte_count shared = detail::bytes_to_merge<unsigned, typename Call::result>(
       merges == merging::in_block ? tile : 0, N);
   gpu.launch(scatter_short_kernel<Items, N, Call>,
              gpu.size_launch(chosen, divide_up(cells, tile), largest_count, shared).config,
-             static_cast<int>(cells), divider<int>{call.in.columns / N}, merges, call, gate,
+             static_cast<int>(cells), divider<int>{call.in.columns() / N}, merges, call, gate,
              gpu.faults());
-}
-
-template <class Call>
-void scatter_reduce_short(gpu_call& gpu, const Call& call, const window_gate& gate) {
-  using reducer = typename Call::reducer;
-  if (call.work() <= 2 * resident_threads(gpu.device()))
-    return detail::launch_short_scatter<1, 1>(gpu, call, gate);
-  constexpr int n = pack_items<typename Call::value, typename Call::result>;
-  constexpr int any_architecture = INT32_MAX;
-  if constexpr (detail::has_wide_atomic<reducer>(any_architecture) && n == 4 &&
-                !has_one_column<decltype(Call::in)>) {
-    if (call.sends_packs(gpu.card())) return detail::launch_short_scatter<1, n>(gpu, call, gate);
-  }
-  detail::launch_short_scatter<4, 1>(gpu, call, gate);
 }
 
 }  // namespace WARPFIT_ABI

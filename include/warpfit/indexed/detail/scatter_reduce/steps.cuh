@@ -97,10 +97,11 @@ struct scatter_batch {
     const auto raw = call.indices.template start<size>(where, faults);
     pack<T, N> loaded[size];
     if constexpr (Call::has_views) {
-      call.in.read(loaded, where, [&](int /*k*/) { return column; }, faults);
+      detail::read_packs(loaded, call.in, where, [&](int /*k*/) { return column; }, faults);
     } else {
 #pragma unroll
-      for (int k = 0; k < size; ++k) loaded[k] = detail::load_once<N>(&call.in(where(k), column));
+      for (int k = 0; k < size; ++k)
+        loaded[k] = detail::load_once<N>(&call.in.values(where(k), column));
     }
     const auto checked = call.indices.template finish<size>(raw, where, faults);
 #pragma unroll
@@ -117,8 +118,9 @@ struct scatter_batch {
                                              int items, std::int64_t column) {
     const std::int64_t first = where.base + where.own;
     const int* indices = detail::pinned(call.indices.values.template as<int>() + first);
-    const T* in = detail::pinned(&call.in(first, column));
-    const int element_step = where.step * static_cast<int>(call.in.row_stride);  // 0 if repeated
+    const T* in = detail::pinned(&call.in.values(first, column));
+    const int element_step =
+        where.step * static_cast<int>(call.in.values.row_stride);  // 0 if repeated
     const auto exists = [&](int k) { return where.has(k) && (Elements || k < items); };
     pack<T, N> loaded[size] = {};
 #pragma unroll
@@ -127,8 +129,8 @@ struct scatter_batch {
                 : Elements ? __ldcs(indices + k * where.step)
                            : __ldg(indices + k * where.step);
       if (exists(k))
-        loaded[k] = detail::load_once<N>(Elements ? in + k * element_step
-                                                  : in + k * where.step * call.in.row_stride);
+        loaded[k] = detail::load_once<N>(
+            Elements ? in + k * element_step : in + k * where.step * call.in.values.row_stride);
     }
     const auto limit = static_cast<unsigned>(lesser(call.indices.limit, INT32_MAX));
     bool are_in_range = true;
@@ -155,10 +157,12 @@ struct scatter_batch {
   }
 
   __device__ __forceinline__ void send(const Call& call, std::int64_t column) const {
-    detail::atomic_merge_each(
-        reducer{}, values, [&](int k) { return rows[k] != absent; },
-        [&](int k) { return Elements ? call.out.data + rows[k] : &call.out(rows[k], column); },
-        call.in.rows < 2 * call.out.rows);
+    call.sink.put_each(
+        values, [&](int k) { return rows[k] != absent; },
+        [&](int k) {
+          return Elements ? call.sink.out.data + rows[k] : &call.sink.out(rows[k], column);
+        },
+        call.in.size() < 2 * call.sink.out.rows);
   }
 };
 
@@ -185,7 +189,7 @@ class batch_drainer {
       pack<float, N> taken{};
       if (row != absent) taken = detail::drain<N>(total_of(row));
       if (!layout_.list.is_set()) {
-        if (row != absent) detail::atomic_merge_pack(reducer{}, &call_.out(row, column_), taken);
+        if (row != absent) call_.sink.put(row, column_, taken);
         return;
       }
       if (column_ == 0) layout_.list.rows.store(draw.period, row);
@@ -207,7 +211,7 @@ class batch_drainer {
   static constexpr unsigned no_slot = UINT32_MAX;
 
   __device__ void list(unsigned slot, const pack<float, N>& totals) const {
-    detail::store_aligned(layout_.list.totals + slot * call_.out.columns + column_, totals);
+    detail::store_aligned(layout_.list.totals + slot * call_.sink.out.columns + column_, totals);
   }
 
   const Call& call_;
@@ -223,16 +227,9 @@ class batch_drainer {
 /// ahead of them would leave L2 again before its turn.
 template <class Call>
 __device__ void prefetch_entries(const Call& call, std::int64_t first, int count) {
-  if (first + count > call.in.rows) return;
-  if constexpr (Call::has_views) {
-    call.indices.prefetch(first, count);
-    call.in.prefetch(first, count);
-  } else {
-    call.indices.values.prefetch(first, count);
-    if (detail::is_dense(call.in) && call.in.columns <= largest_block)
-      detail::prefetch_to_l2(&call.in(first, 0),
-                             count * static_cast<int>(call.in.columns * sizeof *call.in.data));
-  }
+  if (first + count > call.in.size()) return;
+  call.indices.prefetch(first, count);
+  call.in.prefetch(first, count);
 }
 
 }  // namespace warpfit::detail

@@ -13,7 +13,7 @@ inline namespace WARPFIT_ABI {
 
 template <class T, class Tag, class Out>
 struct merge_in_l2 {
-  using call = scatter_reduce_call<T, Tag, Out>;
+  using call = stored_scatter_call<T, Tag, Out>;
   using held = held_row<typename call::reducer, Out, 1>;
 
   const T* values;
@@ -51,7 +51,7 @@ struct merge_in_l2 {
 /// The window starts at the identity, and what has changed goes to the table in coalesced atomics.
 template <class T, class Tag, class Out>
 struct merge_in_shared {
-  using call = scatter_reduce_call<T, Tag, Out>;
+  using call = stored_scatter_call<T, Tag, Out>;
   using reducer = typename call::reducer;
 
   const T* values;
@@ -138,14 +138,16 @@ struct merge_in_shared {
 
 /// `values` have been binned with the indices, unless the call repeats one.
 template <class T, class Tag, class Out>
-void merge_binned(gpu_call& gpu, const scatter_reduce_call<T, Tag, Out>& call,
+void merge_binned(gpu_call& gpu, const stored_scatter_call<T, Tag, Out>& call,
                   const binned_indices& bins, unsigned* next, const T* values) {
   if (bins.shape.in_shared) {
     detail::walk_shared_windows(
-        gpu, bins, next, merge_in_shared<T, Tag, Out>{values, call.is_repeated(), call.out.data});
-  } else if constexpr (!drifts<typename scatter_reduce_call<T, Tag, Out>::reducer>) {
-    detail::walk_l2_windows(gpu, bins, next, 1,
-                            merge_in_l2<T, Tag, Out>{values, call.is_repeated(), call.out.data});
+        gpu, bins, next,
+        merge_in_shared<T, Tag, Out>{values, call.is_repeated(), call.sink.out.data});
+  } else if constexpr (!drifts<typename stored_scatter_call<T, Tag, Out>::reducer>) {
+    detail::walk_l2_windows(
+        gpu, bins, next, 1,
+        merge_in_l2<T, Tag, Out>{values, call.is_repeated(), call.sink.out.data});
   }
 }
 

@@ -31,13 +31,14 @@ inline namespace WARPFIT_ABI {
 template <class State>
 inline constexpr int carry_threads = sizeof(State) <= 32 ? 512 : 128;
 
-// A thread for each tile. A scan over the tails gives every head what precedes it
-// within the block; the one segment that began before the block is merged by all threads together,
-// so even a giant one takes microseconds.
-template <class Reducer, class Out>
+// A thread takes one tile, and finishes the first segment that ends in it. That segment's result is
+// the tile's head, after the tails of the tiles before it. A scan merges the tails within the
+// block. At most one segment began before the block, and all threads merge its tails together, so
+// even a giant one takes microseconds.
+template <class Reducer, class Sink>
 __global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
     finish_carries_kernel(merge_path path, tile_carries<state_t<Reducer>> carries, Reducer reducer,
-                          segment_sink<Out> sink) {
+                          Sink sink) {
   using state = state_t<Reducer>;
   constexpr int threads = carry_threads<state>;
   await_earlier_kernel();
@@ -48,7 +49,8 @@ __global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
   const bool is_last = tile == carries.tiles - 1;
   const std::int64_t segment = carries.cuts[tile].segment;
   const bool has_end = exists && carries.cuts[tile + 1].segment > segment;
-  state open = !is_last ? carries.tails[tile] : reducer.identity();
+  const bool has_tail = !is_last && segment != path.offsets.count;
+  state open = has_tail ? carries.tails[tile] : reducer.identity();
   const state head = has_end && tile != 0 ? carries.heads[tile] : reducer.identity();
   if (__syncthreads_or(has_end ? 1 : 0) == 0) return;
 
@@ -75,21 +77,27 @@ __global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
   }
 }
 
-/// Finds the cuts, calls launch_tiles(carries), and finishes the segments that span tiles.
-template <class Reader, class Reducer, class Out, class LaunchTiles>
-void with_carries(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call,
-                  const merge_path& path, std::int64_t few_tiles, LaunchTiles launch_tiles) {
+/// Takes the scratch, and launches the search for the cuts unless there are `few_tiles` at most.
+template <class Reducer>
+tile_carries<state_t<Reducer>> carries_for(gpu_call& gpu, const merge_path& path,
+                                           std::int64_t few_tiles) {
   using state = state_t<Reducer>;
   const std::int64_t tiles = path.tiles();
   const std::int64_t slots = tiles == 1 ? 0 : tiles;
   const auto [cuts, heads, tails] =
       gpu.scratch(room_for<segment_cut>{tiles + 1}, room_for<state>{slots}, room_for<state>{slots});
-  const tile_carries<state> carries{tiles, cuts, tiles > few_tiles, heads, tails};
-  if (carries.has_cuts) find_cuts(gpu, path, cuts);
-  launch_tiles(carries);
-  gpu.overlapping().launch(finish_carries_kernel<Reducer, Out>,
-                           gpu.one_thread_each(slots, carry_threads<state>), path, carries,
-                           call.reducer, call.sink);
+  if (tiles > few_tiles) find_cuts(gpu, path, cuts);
+  return {tiles, cuts, tiles > few_tiles, heads, tails};
+}
+
+template <class Reducer, class Sink>
+void finish_carries(gpu_call& gpu, const merge_path& path,
+                    const tile_carries<state_t<Reducer>>& carries, const Reducer& reducer,
+                    const Sink& sink) {
+  if (carries.tiles == 1) return;
+  gpu.overlapping().launch(finish_carries_kernel<Reducer, Sink>,
+                           gpu.one_thread_each(carries.tiles, carry_threads<state_t<Reducer>>),
+                           path, carries, reducer, sink);
 }
 
 }  // namespace WARPFIT_ABI

@@ -5,31 +5,40 @@
 #include <cuda/std/utility>
 
 #include <warpfit/parts/balance/merge_path/carries.cuh>
-#include <warpfit/parts/balance/view_adaptors.hpp>
-#include <warpfit/parts/read/tile_loader.cuh>
+#include <warpfit/parts/balance/merge_path/fragments.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-/// A reader may say how many blocks its registers leave room for.
-template <class Reader, class = void>
-inline constexpr int resident_blocks_for = 4;
-template <class Reader>
-inline constexpr int resident_blocks_for<Reader, std::void_t<decltype(Reader::resident_blocks)>> =
-    Reader::resident_blocks;
-
 template <class Reader, class Reducer>
 struct element_tile_shape {
+  using fit = fitted::merge_path;
   using state = state_t<Reducer>;
-
-  /// A power of two: up to 64 bytes of input and 128 bytes of states.
+  /// A bag's indices and factors are not held beside its values.
+  static constexpr int item_bytes = [] {
+    if constexpr (is_bag<Reader>) {
+      return int{sizeof(reader_value_t<Reader>)};
+    } else {
+      return Reader::item_bytes;
+    }
+  }();
+  /// Of each thread; a power of two.
   static constexpr int items =
-      1 << (bits_of(within(lesser(64 / Reader::item_bytes, 128 / sizeof(state)), 1, 16)) - 1);
-  static constexpr int threads = detail::threads_that_hold<state>(items, 256);
+      1 << (bits_of(within(
+                lesser(fit::input_bytes / greater(item_bytes, 1), fit::state_bytes / sizeof(state)),
+                1, 16)) -
+            1);
+  static constexpr int threads = detail::threads_that_hold<state>(items, fit::threads);
   static constexpr int size = threads * items;
   static constexpr int cost = size - items;  // one fragment is kept spare for aligning the tile
   static constexpr int end_shift = 2;        // an end is a quarter of an element's work
-  static constexpr int resident = sizeof(state) * items <= 64 ? resident_blocks_for<Reader> : 3;
+
+  static constexpr bool is_light = Reader::arrays <= 1 && item_bytes <= 4;
+  static constexpr int resident = is_bag<Reader> || sizeof(state) * items > 64
+                                      ? fit::resident_if_heavy
+                                  : is_padded<Reader> ? fit::resident_on_memory
+                                  : is_light          ? fit::resident_on_light_view
+                                                      : fit::resident_on_view;
 };
 
 /// One tile's share of the segment ends. Positions count from `base`, where its first fragment
@@ -114,30 +123,6 @@ __device__ std::int64_t open_segment_start(unsigned own_ends, std::int64_t first
   return start == 0 ? first_start : start;
 }
 
-template <int N, class Reader>
-__device__ __forceinline__ auto load_fragment(const Reader& reader, masked_at where,
-                                              const fault_reporter& faults) {
-  return detail::load<N>(reader, where, faults);
-}
-
-/// A view is read in packs only where it is told that it is aligned.
-template <int N, class Reader>
-__device__ __forceinline__ auto load_fragment(const viewed_elements<Reader>& reader,
-                                              masked_at where, const fault_reporter& faults) {
-  constexpr int n = N < Reader::pack_size ? N : Reader::pack_size;
-  using value = std::decay_t<decltype(detail::load<n>(reader, where).at[0])>;
-  fragment<value, n> packs[N / n];
-  detail::load_packs(
-      packs, reader, reader.are_aligned, where.first, n,
-      [&](int p) { return where.wanted >> p * n & ((1U << n) - 1); }, faults);
-  fragment<value, N> values{};
-#pragma unroll
-  for (int k = 0; k < N; ++k) detail::overwrite(values.at[k], packs[k / n].at[k % n]);
-#pragma unroll
-  for (int p = 0; p < N / n; ++p) values.present |= packs[p].present << p * n;
-  return values;
-}
-
 /// Folds a thread's fragment. It leaves a state in closed[k] for every end, and returns the one
 /// after.
 template <class R, class Value, int N>
@@ -167,12 +152,12 @@ __device__ state_t<R> fold_fragment(const R& reducer, const fragment<Value, N>& 
 // elements and leaves a state at every end, a scan adds what earlier threads hold, and the results
 // go out in order, coalesced. Nothing is reordered. Meanwhile the tile `lead` further on is on its
 // way to L2.
-template <class Reader, class Reducer, class Out>
+template <class Reader, class Reducer, class Sink>
 __global__ void __launch_bounds__(
     element_tile_shape<Reader, Reducer>::threads,
     detail::resident_at_most(element_tile_shape<Reader, Reducer>::resident,
                              element_tile_shape<Reader, Reducer>::threads))
-    segment_elements_kernel(tile_schedule schedule, segments_call<Reader, Reducer, Out> call,
+    segment_elements_kernel(tile_schedule schedule, segments_call<Reader, Reducer, Sink> call,
                             tile_carries<state_t<Reducer>> carries, int lead,
                             fault_reporter faults) {
   using state = state_t<Reducer>;
@@ -198,8 +183,8 @@ __global__ void __launch_bounds__(
     carries.ensure_cuts({call.offsets, shape::end_shift, shape::cost}, tile);
     const segment_cut from = carries.cuts[tile];
     const segment_cut to = carries.cuts[tile + 1];
-    if (tile != 0 && from.segment == to.segment &&
-        from.position >= to.position) {  // outside all segments
+    if (carries.has_cuts && tile != 0 && from.segment == call.offsets.count) return;
+    if (tile != 0 && from.segment == to.segment && from.position >= to.position) {
       if (thread == 0) carries.tails[tile] = reducer.identity();
       continue;
     }
@@ -229,7 +214,7 @@ __global__ void __launch_bounds__(
     }
     if (!all_valid || tile + thread == 0) ends.report_bad_offsets(call.offsets, faults);
     const auto values = detail::load_fragment<items>(
-        call.reader,
+        call.reader, call.is_aligned,
         masked_at{base + first, bits_between<items>(ends.begin - first, ends.end - first)}, faults);
     if (thread == threads - 1 && tile + lead < carries.tiles) {
       detail::prefetch_between(call.reader, call.offsets, carries.cuts[tile + lead],
@@ -269,7 +254,7 @@ __global__ void __launch_bounds__(
         carries.heads[tile] = results[0];
         wanted &= ~1U;
       }
-      if (call.sink.combines) {
+      if (!call.sink.takes(true)) {
 #pragma unroll
         for (int k = 0; k < batch; ++k) wanted &= last[k] == ends.empty ? ~(1U << k) : ~0U;
       }
@@ -278,18 +263,23 @@ __global__ void __launch_bounds__(
   }
 }
 
-template <class Reader, class Reducer, class Out>
-void reduce_along_merge_path(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Sink>
+void reduce_along_merge_path(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& call) {
   using shape = element_tile_shape<Reader, Reducer>;
   const tiling chosen = gpu.choose_tiling(
       {{shape::threads, shape::items}, exactly(shape::threads), exactly(shape::items)});
   const int wave = shape::resident * gpu.device().multiprocessors;
-  detail::with_carries(
-      gpu, call, {call.offsets, shape::end_shift, shape::cost}, wave, [&](const auto& carries) {
-        if (carries.has_cuts) gpu.overlapping();
-        gpu.launch(segment_elements_kernel<Reader, Reducer, Out>,
-                   gpu.size_launch(chosen, carries.tiles), call, carries, wave, gpu.faults());
-      });
+  const merge_path path{call.offsets, shape::end_shift, shape::cost};
+  const tile_carries<state_t<Reducer>> carries = detail::carries_for<Reducer>(gpu, path, wave);
+  if (carries.has_cuts) gpu.overlapping();
+  // The offsets may cover a small part of the input, so the blocks are few enough to leave quickly.
+  const tiled_launch tiled = gpu.size_launch(
+      chosen, carries.tiles, getenv("MPW") ? wave * atoi(getenv("MPW")) : largest_count);
+  const auto lead =
+      static_cast<int>(tiled.schedule.blocks() < carries.tiles ? tiled.schedule.blocks() : wave);
+  gpu.launch(segment_elements_kernel<Reader, Reducer, Sink>, tiled, call, carries, lead,
+             gpu.faults());
+  detail::finish_carries(gpu, path, carries, call.reducer, call.sink);
 }
 
 }  // namespace WARPFIT_ABI

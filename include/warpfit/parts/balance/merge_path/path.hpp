@@ -21,30 +21,36 @@ struct merge_path {
   int shift;
   std::int64_t tile_cost = 1;
 
-  /// Whether the tiles count from the first offset, and not from the start of the input.
-  bool skips_ahead = false;
-
-  std::int64_t cost() const { return offsets.limit + (offsets.count >> shift) + 1; }
-  std::int64_t tiles() const { return offsets.count == 0 ? 0 : divide_up(cost(), tile_cost); }
-
-  WARPFIT_HOST_DEVICE std::int64_t cost_at_end(std::int64_t segment) const {
-    return offsets[segment + 1] + (segment >> shift);
+  /// Enough tiles for offsets that cover the whole input. The path starts at the first offset, so
+  /// if they cover less, the tiles at the end have nothing to do.
+  std::int64_t tiles() const {
+    const std::int64_t cost = offsets.limit + (offsets.count >> shift) + 1;
+    return offsets.count == 0 ? 0 : cuda::ceil_div(cost, tile_cost);
   }
 
   /// The tile in which the segment before this one ends.
   WARPFIT_HOST_DEVICE std::int64_t first_tile_of(std::int64_t segment) const {
-    return segment == 0 ? 0 : greater(divide_up(cost_at_end(segment - 1), tile_cost) - 1, 0);
+    if (segment == 0) return 0;
+    const std::int64_t cost = offsets[segment] + ((segment - 1) >> shift) - offsets[0];
+    return cost <= 0 ? 0 : (cost - 1) / tile_cost;
   }
 
+  /// Where a tile starts.
   WARPFIT_HOST_DEVICE segment_cut cut_of(std::int64_t tile) const {
-    return cut_at(tile * tile_cost + (skips_ahead && tile != 0 ? offsets[0] : 0), 0, offsets.count);
+    if (tile == 0) return {0, offsets[0]};
+    std::int64_t ends[2];
+    offsets.read(ends, [&](int k) { return k * offsets.count; });
+    const std::int64_t cost = tile * tile_cost + within(ends[0], 0, offsets.limit);
+    const std::int64_t end = within(ends[1], 0, offsets.limit);
+    if (cost >= end + (offsets.count >> shift)) return {offsets.count, end};
+    return cut_at(cost, 0, offsets.count);
   }
 
   /// The cut at a cost, known to lie between two segments. Even on bad offsets its segment never
   /// falls as the cost rises, so every offset belongs to exactly one stretch and gets checked.
   WARPFIT_HOST_DEVICE segment_cut cut_at(std::int64_t cost, std::int64_t low,
                                          std::int64_t high) const {
-    while (cost != 0 && low < high) {
+    while (low < high) {
       // Several probes at once shorten the chain of dependent loads.
       constexpr int probes = 3;
       const std::int64_t width = high - low;

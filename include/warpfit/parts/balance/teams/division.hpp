@@ -1,34 +1,133 @@
 // How the route `teams` divides segments of any lengths among the blocks of one launch.
 //
-// Each segment has an owner, one or a few teams of threads, which finds it without a search. That
-// is the plain kernel, and all that happens where lengths are even. An owner leaves a long segment
-// to the helper blocks. Their teams each have an equal stretch of the covered entries, look up the
-// segment in which it starts, and leave unless that is long. A segment's first helper also takes
-// the entries before its stretch.
+// A team is the threads that lie across one row; on elements it is a single thread. Each segment
+// has an owner, which is one team or a few, and which finds it without a search. That is the plain
+// kernel, and where lengths are even nothing else happens.
+//
+// An owner leaves a long segment to the helper blocks. The entries that the offsets cover are cut
+// into equal stretches, one for each team of a helper. The team looks up the segment in which its
+// stretch starts, and leaves unless that is a long one. A segment's first helper also takes the
+// entries before its stretch.
 //
 //   segments   | 0 | 1  |             2 (long)            | 3 |  4  |
 //   stretches  0      1      2      3      4      5      6      7
 //   done by    |own|own |  helper 2 |  3   |  4   |  5   |6|own| own |
 //
-// The length of a stretch is worked out on the device, so time follows what the offsets cover.
+// The host knows only bounds: a count may lie on the device, and the offsets may cover a small part
+// of the input. So the length of a stretch is worked out on the device. Where the bounds could
+// mislead it, the owners' plan is made there too, by the same function that the host uses.
 #pragma once
 
+#include <cstdint>
+
 #include <warpfit/parts/balance/offsets.hpp>
+#include <warpfit/runtime/tuning/fitted.hpp>
 #include <warpfit/sizing/divider.hpp>
+#include <warpfit/sizing/warp.hpp>
 
 namespace warpfit::detail {
 
-struct segment_division {
-  int helpers;     // blocks, which come first
-  int ways_shift;  // 2^ways_shift teams own one segment together
-  int always_short;
+/// What a block needs to know to own segments. The kernel keeps it in shared memory.
+struct owner_plan {
+  // The members of segment_offsets, with the counts applied.
+  std::int64_t count;
+  std::int64_t length;
+  /// The largest valid offset. Offsets are loaded without their sign, so negative ones exceed it.
+  std::int64_t reach;
+
+  int ways_shift;         // 2^ways_shift teams own one segment together
+  int turns;              // how many segments an owner takes, one after another
+  int block_segments;     // how many a block owns at a time
   int longest_for_lanes;  // on elements, owners leave a longer segment to their whole warp
-  int block_segments;     // that one block owns
-  int turns;              // the segments that an owner takes, one after another
   bool expects_singles;   // the mean length is below 2
-  bool are_owners_alone;  // one team each, with a few thousand entries at most
-  bool stages;            // see staged_bags.cuh
-  std::int64_t owners;    // blocks
+  bool are_owners_alone;  // each is one team, and has a few thousand entries at most
+};
+
+WARPFIT_HOST_DEVICE inline std::int64_t reach_of(const segment_offsets& offsets) {
+  if (offsets.is_uniform()) return offsets.limit;
+  return cuda::std::min(offsets.limit, offsets.array.largest());
+}
+
+/// What a kernel's blocks are like.
+struct team_block {
+  int threads;
+  int teams;            // of owners
+  int usual_entries;    // on elements, what an owner's thread should get at most; 0 on rows
+  std::int64_t wave;    // the blocks that the device holds at once
+  std::int64_t strips;  // of columns. Each has its own blocks, and `wave` is its share.
+
+  WARPFIT_HOST_DEVICE bool has_rows() const { return usual_entries == 0; }
+
+  /// For offsets without counts that cover so many entries. It compares products in place of
+  /// dividing, which a GPU is slow at.
+  WARPFIT_HOST_DEVICE owner_plan plan_for(const segment_offsets& offsets,
+                                          std::int64_t covered) const {
+    using fit = fitted::teams;
+    const std::int64_t count = offsets.count;
+    const auto has_mean = [&](int length) { return covered >= length * count; };
+
+    // On elements, a segment gets enough threads to leave each fewer than `usual_entries`. That is
+    // at most a warp, but for very long bags: their indices may be local to each bag, and L1 holds
+    // the neighbourhoods of only a few.
+    const auto fills = [&](int ways) { return has_mean(((2 * usual_entries - 1) * ways + 1) / 2); };
+    const bool is_bag = usual_entries <= fitted::element_teams::bag_entries;
+    const int most_ways = has_rows() ? 1 : is_bag && fills(threads) ? threads : warp_lanes;
+    int shift = 0;
+    WARPFIT_KEEP_ROLLED
+    while (1 << shift < most_ways && fills(1 << shift)) ++shift;
+
+    // On a device that would be left idle, more teams share a segment, down to two entries each.
+    // Long segments get two waves, so that the last blocks end close together.
+    const std::int64_t blocks = has_mean(fit::two_waves_from) ? 2 * wave : wave;
+    WARPFIT_KEEP_ROLLED
+    while (2 << shift <= teams && has_mean((2 << shift) + 1) &&
+           2 * count <= blocks * (teams >> shift))
+      ++shift;
+
+    // On a full device, several very short segments for each team repay the start of a block.
+    int turns = 1;
+    const bool takes_turns = shift == 0 && !has_mean(fit::turns_below);
+    WARPFIT_KEEP_ROLLED
+    while (takes_turns && turns < fit::most_turns && count > turns * teams * wave &&
+           (!has_rows() || (turns + 1) * teams <= threads))
+      ++turns;
+
+    const int for_a_lane = (is_bag ? 2 : 4) * usual_entries;
+    return {count,
+            offsets.length,
+            reach_of(offsets),
+            shift,
+            turns,
+            (teams >> shift) * turns,
+            1 << shift >= warp_lanes ? INT32_MAX : for_a_lane << shift,
+            !has_mean(2),
+            false};
+  }
+
+  /// Completes a plan, once the longest segment that an owner may meet is known. An owner of rows
+  /// that is alone adds its entries one by one, which suits only so many.
+  WARPFIT_HOST_DEVICE void settle(owner_plan& plan, std::int64_t longest) const {
+    constexpr int longest_plain_sum = 4096;
+    plan.are_owners_alone = plan.ways_shift == 0 && longest <= longest_plain_sum;
+    if (!has_rows() || plan.are_owners_alone) return;
+    plan.turns = 1;
+    plan.block_segments = teams >> plan.ways_shift;
+  }
+};
+
+struct segment_division {
+  /// It keeps every team's count of entries within an int.
+  static constexpr int longest_stretch = 1 << 28;
+
+  team_block block;
+  owner_plan plan;
+  /// Whether `plan` is only a guess from the bounds. Each block then makes its own, and an owner
+  /// takes as many rounds as the segments need.
+  bool takes_rounds;
+
+  int helpers;          // these blocks come first
+  std::int64_t owners;  // blocks
+  int always_short;     // no segment up to this length is left to the helpers
 
   int stretches;  // of each helper
   int least_stretch;
@@ -38,9 +137,8 @@ struct segment_division {
   divider<std::int64_t> by_half_count;
   bool trusts_mean;
 
-  /// The search starts with offsets that lie 2^search_shift apart.
+  /// A helper's search starts with offsets that lie 2^search_shift apart.
   int search_shift;
-
   /// With even lengths, helper h would find its segments from guess_start + h * guess_step on, by
   /// looking at offsets that lie 2^guess_shift apart.
   float guess_start;
@@ -49,46 +147,30 @@ struct segment_division {
 
   WARPFIT_HOST_DEVICE std::int64_t blocks() const { return helpers + owners; }
 
-  /// Whether each thread is alone with a segment that has a good part of a cache line.
-  bool suits_staging(const segment_offsets& offsets) const {
-    return ways_shift == 0 && turns == 1 && offsets.limit >= 6 * offsets.count;
-  }
-
   WARPFIT_HOST_DEVICE unsigned stretch_for(std::int64_t covered) const {
     const auto even = static_cast<unsigned>(by_stretches.divide(covered).quotient) + 1;
     return even > static_cast<unsigned>(least_stretch) ? even : least_stretch;
   }
 
-  /// At least a stretch, so that one starts in every long segment.
+  /// The longest segment that its owner takes. It is at least a stretch, so that a stretch starts
+  /// in every longer one.
   WARPFIT_HOST_DEVICE unsigned longest_short(std::int64_t covered) const {
     const std::int64_t usual = trusts_mean ? by_half_count.divide(covered).quotient : 0;
     return static_cast<unsigned>(
         greater(within(usual, always_short, longest_stretch), stretch_for(covered)));
   }
-
-  static constexpr int most_turns = 4;
-
-  /// It keeps every team's count of entries within an int.
-  static constexpr int longest_stretch = 1 << 28;
 };
 
-/// What a kernel's block is like.
-struct team_block {
-  int threads;
-  std::int64_t wave;          // the blocks that the device holds at once
-  std::int64_t helper_bytes;  // of scratch
-  std::int64_t input_bytes;
-  std::int64_t strips = 1;  // which each have such blocks, and share the wave
+/// What the helpers of a launch may use.
+struct helper_budget {
+  int stretches;              // of each helper, which is its number of teams
+  int least_stretch;          // in entries
+  std::int64_t helper_bytes;  // the scratch that one needs
+  std::int64_t input_bytes;   // all together get a hundredth of this, beside the fixed workspace
 };
 
-/// On rows, a block has `teams`.
-segment_division divide_rows(const segment_offsets& offsets, const team_block& block, int teams,
-                             int least_stretch);
-
-/// On elements, an owner's team is one thread, and a helper's is a warp. Segments of the mean
-/// length get enough threads to leave each fewer than `usual_entries`.
-segment_division divide_elements(const segment_offsets& offsets, const team_block& block,
-                                 int usual_entries, int least_stretch);
+segment_division divide_segments(const segment_offsets& offsets, const team_block& block,
+                                 const helper_budget& budget);
 
 /// The most lanes that a team should have. Narrower strips of a wide row give more teams to share a
 /// long segment, and fewer states to hand over.

@@ -1,20 +1,18 @@
-// The inner loops of the route `teams` on elements: take_in_turn, for each kind of reader.
+// The inner loops of the route `teams` on elements, one for each kind of reader.
 #pragma once
 
-#include <warpfit/parts/balance/teams/row_loops.cuh>
-#include <warpfit/parts/balance/view_adaptors.hpp>
+#include <warpfit/parts/balance/teams/bag_loop.cuh>
 #include <warpfit/parts/read/tile_loader.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
 /// Entries of one segment that 2^ways_shift threads take in turn.
-template <class Position>
 struct shared_entries {
-  Position segment;
-  Position first;
+  std::int64_t segment;
+  std::int64_t first;
   int count;
-  Position index;  // of the first, in its segment
+  std::int64_t index;  // of the first, in its segment
   int ways_shift;
 
   __device__ int ways() const { return 1 << ways_shift; }
@@ -24,22 +22,12 @@ struct shared_entries {
   __device__ int own_of(int items) const { return (items - way() + ways() - 1) >> ways_shift; }
 };
 
-template <class Index, int Batch, class T, class Weighting, class R, class Position>
-__device__ __forceinline__ void take_in_turn(const bag_source<T, Weighting, false>& reader,
-                                             folded_row<R, 1, true>& folded,
-                                             const shared_entries<Position>& all,
-                                             const fault_reporter& faults) {
-  const own_entries<Position> own{all.first + all.way(), all.ways(), all.own_of(all.count), 0,
-                                  all.index + all.way()};
-  detail::take_entries<Index, Batch>(reader, folded, own, faults);
-}
-
-/// A few threads that took single elements would ask for each cache line many times. So they take
-/// every pack that has some of their elements, and leave out the others. Those packs must lie in
-/// the input.
-template <class T, class R, class Position>
+/// For a few threads, which would ask for each cache line many times if they loaded single
+/// elements. They load every aligned pack that overlaps their entries, and ignore what lies
+/// outside. Those packs must lie within the input.
+template <class T, class R>
 __device__ __forceinline__ void take_covering_packs(const T* from, folded_row<R, 1, true>& folded,
-                                                    const shared_entries<Position>& all) {
+                                                    const shared_entries& all) {
   constexpr int n = pack_items<T>;
   const int before = detail::misalignment<n>(from) / int{sizeof(T)};
   const int own = all.way() * n - before;
@@ -57,12 +45,12 @@ __device__ __forceinline__ void take_covering_packs(const T* from, folded_row<R,
                               });
 }
 
-/// Enough threads take whole packs, and the few elements around them one each.
-template <class Index, int Batch, class T, class R, class Position>
-__device__ __forceinline__ void take_in_turn(const element_source<T>& reader,
-                                             folded_row<R, 1, true>& folded,
-                                             const shared_entries<Position>& all,
-                                             const fault_reporter& /*faults*/) {
+/// Elements in memory. Many threads load the aligned packs within their entries, and the few
+/// elements before and after those one each.
+template <int Batch, class T, class R>
+__device__ __forceinline__ void take_stored(const padded_reader<T>& reader,
+                                            folded_row<R, 1, true>& folded,
+                                            const shared_entries& all) {
   constexpr int n = pack_items<T>;
   const int way = all.way();
   const T* from = reader.data() + all.first + all.segment * reader.padding();
@@ -78,8 +66,8 @@ __device__ __forceinline__ void take_in_turn(const element_source<T>& reader,
         });
   };
   if constexpr (n > 1 && Batch == 4) {
-    const bool is_inside = reader.padding() == 0 && all.first >= n &&
-                           all.first + all.count + n <= static_cast<Position>(reader.size());
+    const bool is_inside =
+        reader.padding() == 0 && all.first >= n && all.first + all.count + n <= reader.size();
     if (all.ways() < warp_lanes && is_inside) return detail::take_covering_packs(from, folded, all);
   }
   if constexpr (n > 1 && Batch >= 4) {
@@ -102,9 +90,9 @@ __device__ __forceinline__ void take_in_turn(const element_source<T>& reader,
 /// A view is read in the packs that cover the entries, which start `before` ahead of the first.
 /// load_packs(size, own, distance, wanted, take) reads a batch of them, `distance` apart from entry
 /// `own` on, and calls take(p, k, value) for each bit k of wanted(p).
-template <int N, int Batch, class R, class Position, class LoadPacks>
+template <int N, int Batch, class R, class LoadPacks>
 __device__ __forceinline__ void take_view_packs(folded_row<R, 1, true>& folded,
-                                                const shared_entries<Position>& all, int before,
+                                                const shared_entries& all, int before,
                                                 LoadPacks load_packs) {
   const int distance = all.ways() * N;
   const int packs =
@@ -120,21 +108,19 @@ __device__ __forceinline__ void take_view_packs(folded_row<R, 1, true>& folded,
   });
 }
 
-template <class Index, int Batch, class Reader, class R, class Position>
-__device__ __forceinline__ void take_in_turn(const viewed_elements<Reader>& reader,
-                                             folded_row<R, 1, true>& folded,
-                                             const shared_entries<Position>& all,
-                                             const fault_reporter& faults) {
+template <class Reader, class R>
+__device__ __forceinline__ void take_viewed(const Reader& reader, bool is_aligned,
+                                            folded_row<R, 1, true>& folded,
+                                            const shared_entries& all,
+                                            const fault_reporter& faults) {
   constexpr int n = Reader::pack_size;
   if (all.count <= 0) return;
-  const auto first = static_cast<std::int64_t>(all.first);
   constexpr int batch = n * Reader::item_bytes <= widest_access ? 4 : 2;
   detail::take_view_packs<n, batch>(
-      folded, all, static_cast<int>((all.first + reader.template phase<n>()) % n),
+      folded, all, static_cast<int>((all.first + reader.template phase<n>()) & (n - 1)),
       [&](auto size, int own, int distance, auto wanted, auto take) {
         decltype(detail::load<n>(reader, aligned_at{0})) values[decltype(size)::value];
-        detail::load_packs(values, reader, reader.are_aligned, first + own, distance, wanted,
-                           faults);
+        detail::load_packs(values, reader, is_aligned, all.first + own, distance, wanted, faults);
 #pragma unroll
         for (int k = 0; k < decltype(size)::value * n; ++k) {
           if (has_bit(values[k / n].present, k % n)) take(k / n, k % n, values[k / n].at[k % n]);
@@ -142,34 +128,58 @@ __device__ __forceinline__ void take_in_turn(const viewed_elements<Reader>& read
       });
 }
 
-/// A segment is a row, whose place in each table is looked up once.
-template <class Index, int Batch, class Cells, class R, class Position>
-__device__ __forceinline__ void take_in_turn(const row_cells<Cells>& reader,
-                                             folded_row<R, 1, true>& folded,
-                                             const shared_entries<Position>& all,
-                                             const fault_reporter& faults) {
+/// The segment is a row of a matrix, which is looked up once.
+template <class Matrix, class R>
+__device__ __forceinline__ void take_row(const cells_reader<Matrix>& cells,
+                                         folded_row<R, 1, true>& folded, const shared_entries& all,
+                                         const fault_reporter& faults) {
   if (all.count <= 0) return;
-  const auto rows = reader.rows_at(static_cast<std::int64_t>(all.segment), faults);
+  const Matrix& matrix = cells.matrix;
+  const auto row = matrix.template find<1>(aligned_at{all.segment}, faults).at[0];
   const auto take_packs = [&](auto items) {
     constexpr int n = decltype(items)::value;
     detail::take_view_packs<n, n == 1 ? 4 : 2>(
-        folded, all, static_cast<int>(all.index % n),
+        folded, all, static_cast<int>(all.index & (n - 1)),
         [&](auto size, int own, int distance, auto wanted, auto take) {
-          typename Cells::template packs<n> loaded[decltype(size)::value] = {};
+          decltype(matrix.template start_pack<n>(row, 0)) started[decltype(size)::value] = {};
 #pragma unroll
           for (int p = 0; p < decltype(size)::value; ++p) {
             if (wanted(p) != 0)
-              loaded[p] = reader.template packs_at<n>(
-                  rows, static_cast<std::int64_t>(all.index) + own + p * distance);
+              started[p] = matrix.template start_pack<n>(row, all.index + own + p * distance);
           }
 #pragma unroll
-          for (int k = 0; k < decltype(size)::value * n; ++k) {
-            if (has_bit(wanted(k / n), k % n))
-              take(k / n, k % n, reader.template apply<n>(loaded[k / n]).at[k % n]);
+          for (int p = 0; p < decltype(size)::value; ++p) {
+            const auto values = matrix.template finish_pack<n>(started[p]);
+#pragma unroll
+            for (int k = 0; k < n; ++k) {
+              if (has_bit(wanted(p), k)) take(p, k, values.at[k]);
+            }
           }
         });
   };
-  reader.are_packs ? take_packs(constant<Cells::pack_size>{}) : take_packs(constant<1>{});
+  cells.has_packs ? take_packs(constant<cells_reader<Matrix>::pack_size>{})
+                  : take_packs(constant<1>{});
+}
+
+/// Folds this thread's share of the entries. In memory and in bags, it has `Batch` in flight.
+template <int Batch, class Reader, class R, class Sink>
+__device__ __forceinline__ void take_share(const segments_call<Reader, R, Sink>& call,
+                                           folded_row<R, 1, true>& folded,
+                                           const shared_entries& all,
+                                           [[maybe_unused]] volatile suspect& wrong,
+                                           [[maybe_unused]] const fault_reporter& faults) {
+  if constexpr (is_bag<Reader>) {
+    const own_entries own{static_cast<std::uint64_t>(all.first + all.way()), all.ways(),
+                          all.own_of(all.count), 0,
+                          static_cast<std::uint64_t>(all.index + all.way())};
+    detail::take_entries<Batch>(call.reader, folded, own, wrong);
+  } else if constexpr (is_padded<Reader>) {
+    detail::take_stored<Batch>(call.reader, folded, all);
+  } else if constexpr (is_cells<Reader>) {
+    detail::take_row(call.reader, folded, all, faults);
+  } else {
+    detail::take_viewed(call.reader, call.is_aligned, folded, all, faults);
+  }
 }
 
 }  // namespace WARPFIT_ABI

@@ -1,110 +1,68 @@
-// The route `teams` on elements, for reducers that commute.
+// The route `teams` on elements, for reducers that commute; see division.hpp.
 #pragma once
 
-#include <warpfit/parts/balance/segments_call.hpp>
 #include <warpfit/parts/balance/teams/element_loops.cuh>
 #include <warpfit/parts/balance/teams/long_segments.cuh>
-#include <warpfit/parts/balance/teams/staged_bags.cuh>
+#include <warpfit/parts/balance/teams/touch.cuh>
 #include <warpfit/parts/block/block_scan.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-template <class Reader>
-inline constexpr bool is_plain = false;
-template <class T>
-inline constexpr bool is_plain<element_source<T>> = true;
-
-template <class Index, class Reader, class Reducer>
+template <class Reader, class Reducer>
 struct element_shape {
-  static constexpr int threads = 128;  // few, since a block stays until its slowest warp is done
-  static constexpr std::size_t bytes = sizeof(state_t<Reducer>);
-  static constexpr int resident = 256 / threads *
-                                  (std::is_void_v<Index> ? 3
-                                   : bytes > 16 ? 4
-                                                : (bytes > 4 ? 5 : 6) - (is_plain<Reader> ? 0 : 1));
-
-  /// What an owner's thread takes of a segment of the mean length, at most. A wide state is dear to
-  /// pass between threads.
+  using fit = fitted::element_teams;
+  static constexpr std::size_t state_bytes = sizeof(state_t<Reducer>);
+  static constexpr int threads = fit::threads;
+  static constexpr int resident =
+      is_padded<Reader> ? fit::resident_on_memory(state_bytes) : fit::resident(state_bytes);
   static constexpr int usual_entries =
-      has_indices<Reader> ? 8 : Reader::pack_size * (bytes > 8 ? 12 : 6);
+      is_bag<Reader> ? fit::bag_entries : Reader::pack_size * fit::usual_packs(state_bytes);
+  static constexpr int shared_batch = is_bag<Reader> ? fit::bag_batch(state_bytes) : fit::batch;
+  static constexpr int lone_batch = is_bag<Reader> ? fit::lone_bag_batch : fit::lone_batch;
 };
 
 /// One thread's work.
-template <class Index, class Reader, class Reducer, class Out>
-struct element_team {
+template <class Reader, class Reducer, class Sink>
+struct element_thread {
+  using shape = element_shape<Reader, Reducer>;
   using state = state_t<Reducer>;
   using states = bundle<state, 1>;
-  using position = position_for<Index>;
-  static constexpr int threads = element_shape<Index, Reader, Reducer>::threads;
+  static constexpr int threads = shape::threads;
   static constexpr int warps = threads / warp_lanes;
   static constexpr int warp_shift = 5;
 
-  // The entries in flight, of threads that share a segment and of one that is alone.
-  static constexpr int shared_batch = has_indices<Reader> && sizeof(state) <= 8 ? 8 : 4;
-  static constexpr int lone_batch = has_indices<Reader> ? 4 : 2;
-
-  const segments_call<Reader, Reducer, Out>& call;
+  const segments_call<Reader, Reducer, Sink>& call;
+  const team_offsets offsets;
   const segment_division& division;
   const fault_reporter& faults;
   states* of_threads;  // in shared memory
 
-  __device__ __forceinline__ void own(position block) const {
-    const position first = block * division.block_segments;
-    if constexpr (is_plain<Reader> && !std::is_void_v<Index> && sizeof(state) <= 8) {
-      if (division.expects_singles && own_side_by_side(first)) return;
+  /// Owns the block's segments from `round` on.
+  __device__ __forceinline__ void own(unsigned round) const {
+    if constexpr (is_padded<Reader> && sizeof(state) <= 8) {
+      if (offsets.plan.expects_singles && own_side_by_side(round)) return;
     }
-    if (has_indices<Reader> ? division.ways_shift != 0 : division.turns == 1)
-      return own<shared_batch>(first + (threadIdx.x >> division.ways_shift), division.ways_shift);
-    if (division.turns > 1)
-      detail::touch_segments<segment_division::most_turns>(call, first, division.block_segments);
+    const int shift = offsets.plan.ways_shift;
+    if (is_bag<Reader> ? shift != 0 : offsets.plan.turns == 1)
+      return own_one<shape::shared_batch>(round + (own_thread() >> shift), shift);
+    if (offsets.plan.turns > 1)
+      detail::touch_segments<fitted::teams::most_turns>(call.reader, offsets, round);
 #pragma unroll 1
-    for (int turn = 0; turn < division.turns; ++turn)
-      own<lone_batch>(first + turn * threads + threadIdx.x, 0);
+    for (unsigned own = round + own_thread(), end = round + offsets.plan.block_segments; own < end;
+         own += threads)
+      own_one<shape::lone_batch>(own, 0);
   }
 
-  /// A segment that is far longer than its owners expect is taken by their whole warp.
-  template <int Batch>
-  __device__ __forceinline__ void own(position segment, int shift) const {
-    const int ways = 1 << shift;
-    const bool leads = (threadIdx.x & (ways - 1)) == 0;
-    owned_segment<position> whole{0, -1};
-    if (segment < static_cast<position>(call.offsets.count))
-      whole = detail::find_owned(call.offsets, division, segment, faults);
-    if (leads && whole.length > 0) call.sink.touch(segment);
-    const bool is_for_warp = whole.length > division.longest_for_lanes;
-    state total = [&] {
-      if constexpr (may_stage<Index, Reader> && Batch == lone_batch) {
-        state staged;
-        if (division.stages && __all_sync(all_lanes, whole.is_own() && !is_for_warp) &&
-            detail::sum_staged(call.reader, call.reducer, whole, staged))
-          return staged;
-      }
-      return fold<Batch>({segment, whole.start, is_for_warp ? 0 : whole.length, 0, shift});
-    }();
-    total = merge_lanes(total, ways);
-    if (ways > warp_lanes) merge_warps(total, leads ? ways / warp_lanes - 1 : 0);
-    if (leads && whole.is_own() && !is_for_warp && call.sink.takes(whole.length == 0))
-      call.sink.store(call.reducer, segment, 0, total);
-#pragma unroll 1
-    for (unsigned left = __ballot_sync(all_lanes, is_for_warp && leads); left != 0;
-         left &= left - 1) {
-      const int owner = __ffs(static_cast<int>(left)) - 1;
-      const position taken = __shfl_sync(all_lanes, segment, owner);
-      total = fold_in_warp(taken, __shfl_sync(all_lanes, whole.start, owner),
-                           __shfl_sync(all_lanes, whole.length, owner), 0);
-      if (lane_in_warp() == 0) call.sink.store(call.reducer, taken, 0, total);
-    }
-  }
-
+  /// Each warp takes one stretch, if that starts in a long segment.
   __device__ __forceinline__ void help(int helper, const hand_over_area<state>& area) const {
-    __shared__ block_cuts cuts;
-    cuts.clear();
-    helped_segment<position> part{};
-    if (!detail::find_helped<threads>(call.offsets, division, helper, warp_in_block(), part))
+    __shared__ block_splits splits;
+    splits.clear();
+    helped_segment part{};
+    if (!detail::find_helped<threads>(offsets, division, helper, warp_in_block(), part))
       return area.leave();
     const bool leads = lane_in_warp() == 0;
-    const leader_duty duty = detail::duty_of(part, warp_in_block(), warps, helper, leads, cuts);
+    const leader_duty duty = detail::duty_of(part, warp_in_block(), warps, helper, leads, splits);
     state total = fold_in_warp(part.segment, part.first(), part.count(), part.first() - part.start);
     merge_warps(total, leads ? duty.later_teams : 0);
     if (leads && duty.side >= 0) {
@@ -112,61 +70,101 @@ struct element_team {
     } else if (leads && duty.later_teams >= 0) {
       call.sink.store(call.reducer, part.segment, 0, total);
     }
-    area.arrive(cuts, 0, [&](const cut_segment& cut) { finish(cut, area); });
+    area.arrive(splits, 0, [&](const split_segment& split) { finish(split, area); });
   }
 
  private:
-  /// Takes all of the thread's turns at once, an element of each at a time. False, with nothing
+  /// 2^shift threads take the block's segment `own`. One that is far longer than they expect is put
+  /// off, and then taken by their whole warp.
+  template <int Batch>
+  __device__ __forceinline__ void own_one(unsigned own, int shift) const {
+    const int ways = 1 << shift;
+    const auto leads = [&] { return (own_thread() & (ways - 1)) == 0; };
+    owned_segment whole{0, -1};
+    if (own < offsets.plan.left) whole = detail::find_owned(offsets, division, own);
+    if (leads() && whole.length > 0) call.sink.touch(offsets.segment(own));
+
+    const bool is_for_warp = whole.length > offsets.plan.longest_for_lanes;
+    state total = fold<Batch>({offsets.segment(own), static_cast<std::int64_t>(whole.start),
+                               is_for_warp ? 0 : whole.length, 0, shift});
+    total = merge_lanes(total, ways);
+    if (ways > warp_lanes) merge_warps(total, leads() ? ways / warp_lanes - 1 : 0);
+    if (leads() && whole.is_own() && !is_for_warp && call.sink.takes(whole.length == 0))
+      call.sink.store(call.reducer, offsets.segment(own), 0, total);
+
+#pragma unroll 1
+    for (unsigned left = __ballot_sync(all_lanes, is_for_warp && leads()); left != 0;
+         left &= left - 1) {
+      const int lane = __ffs(static_cast<int>(left)) - 1;
+      const unsigned taken = __shfl_sync(all_lanes, own, lane);
+      std::uint64_t ends[2];  // reading them again costs less than keeping them in registers
+      offsets.read(ends, [segment = offsets.segment(taken)](int k) { return segment + k; });
+      total = fold_in_warp(offsets.segment(taken), ends[0], static_cast<int>(ends[1] - ends[0]), 0);
+      if (lane_in_warp() == 0) call.sink.store(call.reducer, offsets.segment(taken), 0, total);
+    }
+  }
+
+  /// For segments of one or two elements, where it is up to twice as fast as taking turns. The
+  /// thread takes all of its segments at once, an element of each at a time. False, with nothing
   /// done, if any of the warp's segments has more than a few elements, or a bad offset.
-  __device__ __forceinline__ bool own_side_by_side(position first) const {
-    constexpr int turns = segment_division::most_turns;
-    constexpr unsigned longest = 4;
-    const position last =
-        min(first + division.block_segments, static_cast<position>(call.offsets.count)) - 1;
-    const auto segment = [&](int k) { return first + threadIdx.x + k * threads; };
-    position starts[turns];
-    position ends[turns];
-    detail::read_offsets(call.offsets, starts, [&](int k) { return min(segment(k), last); });
-    detail::read_offsets(call.offsets, ends, [&](int k) { return min(segment(k), last) + 1; });
+  __device__ __forceinline__ bool own_side_by_side(unsigned round) const {
+    using value = typename Reader::value;
+    constexpr int turns = fitted::teams::most_turns;
+    constexpr unsigned longest = fitted::element_teams::longest_side_by_side;
+    const std::int64_t first = offsets.segment(round);
+    const auto count = static_cast<int>(offsets.end_of_round(round) - round);
+    const std::uint64_t reach = offsets.reach();
+    const auto own = [thread = own_thread()](int k) { return thread + k * threads; };
+    std::uint64_t ends[2 * turns];
+    offsets.read(ends, [&](int k) { return first + min(own(k / 2), count - 1) + k % 2; });
+
+    const value* from[turns];
+    unsigned lengths[turns];
+    state totals[turns];
+    bool suit = call.reader.padding() == 0;
     unsigned rounds = 0;
     unsigned wanted = 0;
-    state totals[turns];
 #pragma unroll
     for (int k = 0; k < turns; ++k) {
-      const bool is_valid =
-          (starts[k] <= ends[k]) & (ends[k] <= static_cast<position>(call.offsets.limit));
-      rounds = max(rounds, is_valid ? ends[k] - starts[k] : UINT32_MAX);
-      wanted |= segment(k) <= last && call.sink.takes(starts[k] == ends[k]) ? 1U << k : 0;
+      const std::uint64_t begin = ends[2 * k];
+      const std::uint64_t end = ends[2 * k + 1];
+      suit &= (begin <= end) & (end - begin <= longest) & (end <= reach);
+      from[k] = call.reader.data() + begin;
+      lengths[k] = static_cast<unsigned>(end - begin);
+      rounds = max(rounds, lengths[k]);
+      wanted |= own(k) < count && call.sink.takes(lengths[k] == 0) ? 1U << k : 0;
       totals[k] = call.reducer.identity();
     }
-    if (__any_sync(all_lanes, rounds > longest || call.reader.padding() != 0) != 0) return false;
+    if (__all_sync(all_lanes, suit) == 0) return false;
+
 #pragma unroll 1
     for (unsigned index = 0; index < rounds; ++index) {
-      const auto exists = [&](int k) { return starts[k] + index < ends[k]; };
-      array_of<std::decay_t<decltype(*call.reader.data())>, turns> values = {};
+      array_of<value, turns> values = {};
 #pragma unroll
       for (int k = 0; k < turns; ++k) {
-        if (exists(k)) detail::overwrite(values[k], call.reader.data()[starts[k] + index]);
+        if (index < lengths[k]) detail::overwrite(values[k], from[k][index]);
       }
 #pragma unroll
       for (int k = 0; k < turns; ++k) {
-        if (exists(k)) totals[k] = call.reducer.take(totals[k], values[k], index);
+        if (index < lengths[k]) totals[k] = call.reducer.take(totals[k], values[k], index);
       }
     }
-    call.sink.store_each(call.reducer, totals, wanted, segment(0), threads);
+    call.sink.store_each(call.reducer, totals, wanted, offsets.segment(round + own(0)), threads);
     return true;
   }
 
   template <int Batch>
-  __device__ __forceinline__ state fold(const shared_entries<position>& all) const {
+  __device__ __forceinline__ state fold(const shared_entries& all) const {
     folded_row<Reducer, 1, true> total{call.reducer, of_threads[own_thread()]};
-    detail::take_in_turn<Index, Batch>(call.reader, total, all, faults);
+    detail::take_share<Batch>(call, total, all, offsets.plan.wrong, faults);
     return total.held.at[0];
   }
 
-  __device__ __forceinline__ state fold_in_warp(position segment, position first, int count,
-                                                position index) const {
-    return detail::warp_merge(call.reducer, fold<8>({segment, first, count, index, warp_shift}));
+  /// Valid in lane 0.
+  __device__ __forceinline__ state fold_in_warp(std::int64_t segment, std::int64_t first, int count,
+                                                std::int64_t index) const {
+    return detail::warp_merge(call.reducer, fold<fitted::element_teams::warp_batch>(
+                                                {segment, first, count, index, warp_shift}));
   }
 
   /// Valid in the first of each `ways` lanes.
@@ -191,75 +189,61 @@ struct element_team {
     }
   }
 
-  __device__ __forceinline__ void finish(const cut_segment& cut,
+  /// The last helper of a split segment merges the states that all of them left.
+  __device__ __forceinline__ void finish(const split_segment& split,
                                          const hand_over_area<state>& area) const {
     state total = call.reducer.identity();
 #pragma unroll 4
-    for (int k = static_cast<int>(threadIdx.x); k < cut.blocks(); k += threads)
-      total = call.reducer.merge(total, *area.left_by(cut, k));
+    for (int k = static_cast<int>(threadIdx.x); k < split.blocks(); k += threads)
+      total = call.reducer.merge(total, *area.left_by(split, k));
     total = detail::warp_merge(call.reducer, total);
     merge_warps(total, threadIdx.x == 0 ? warps - 1 : 0);
-    if (threadIdx.x == 0) call.sink.store(call.reducer, cut.segment, 0, total);
+    if (threadIdx.x == 0) call.sink.store(call.reducer, split.segment, 0, total);
     __syncthreads();
   }
 };
 
 // A block is an owner or a helper. The threads that share a segment take its elements in turn, so
 // they read coalesced, and each keeps several in flight.
-template <class Index, class Reader, class Reducer, class Out>
-__global__ void __launch_bounds__(
-    element_shape<Index, Reader, Reducer>::threads,
-    detail::resident_at_most(element_shape<Index, Reader, Reducer>::resident,
-                             element_shape<Index, Reader, Reducer>::threads))
+template <class Reader, class Reducer, class Sink, class Shape = element_shape<Reader, Reducer>>
+__global__ void __launch_bounds__(Shape::threads,
+                                  detail::resident_at_most(Shape::resident, Shape::threads))
     element_teams_kernel(first_block first, const __grid_constant__ segment_division division,
-                         const __grid_constant__ segments_call<Reader, Reducer, Out> call,
+                         const __grid_constant__ segments_call<Reader, Reducer, Sink> call,
                          const __grid_constant__ hand_over_area<state_t<Reducer>> area,
                          const __grid_constant__ fault_reporter faults) {
-  using worker = element_team<Index, Reader, Reducer, Out>;
-  __shared__ cub::Uninitialized<typename worker::states[worker::threads]> of_threads;
-  const auto work = [&](const auto& on, position_for<Index> block) {
-    const worker thread{on, division, faults, of_threads.Alias()};
-    if (block >= division.helpers) return thread.own(block - division.helpers);
+  using worker = element_thread<Reader, Reducer, Sink>;
+  __shared__ cub::Uninitialized<typename worker::states[Shape::threads]> of_threads;
+  const std::int64_t block = first.x + blockIdx.x;
+  const team_offsets offsets = start_block(call.offsets, division, block);
+  const worker thread{call, offsets, division, faults, of_threads.Alias()};
+  if (block < division.helpers) {
     thread.help(static_cast<int>(block), area);
-  };
-  const auto own_block = static_cast<position_for<Index>>(first.x) + blockIdx.x;
-  if constexpr (std::is_void_v<Index>) {
-    const auto cut = detail::cut_call(call);
-    detail::for_own_blocks(cut.offsets, division, own_block, [&](auto block) { work(cut, block); });
   } else {
-    work(call, own_block);
+    // A block mostly has one round. Only a segment that several warps share needs barriers.
+#pragma unroll 1
+    for (unsigned round = 0; round < offsets.plan.left; round += offsets.plan.round_stride) {
+      if (round != 0 && offsets.plan.ways_shift > worker::warp_shift) __syncthreads();
+      thread.own(round);
+    }
   }
+  offsets.plan.wrong.report(call.offsets, detail::indices_of(call.reader), faults);
 }
 
-template <class Index, class Reader, class Reducer, class Out>
-void reduce_elements_by(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
-  using shape = element_shape<Index, Reader, Reducer>;
+template <class Reader, class Reducer, class Sink>
+void launch_element_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& call) {
+  using shape = element_shape<Reader, Reducer>;
   using area = hand_over_area<state_t<Reducer>>;
-
-  // The items are the fewest elements that a helper's thread gets.
-  const tiling chosen = gpu.choose_tiling({{shape::threads, 8}, exactly(shape::threads)});
-  segment_division division =
-      divide_elements(call.offsets,
-                      {shape::threads, gpu.device().multiprocessors * shape::resident,
-                       area::helper_bytes(1), call.offsets.limit},
-                      shape::usual_entries, warp_lanes * chosen.items_per_thread);
-  byte_count shared;
-  if constexpr (may_stage<Index, Reader>) {
-    division.stages = division.suits_staging(call.offsets) && !call.reader.weighting.is_absent();
-    if (division.stages)
-      shared = bytes_of<staged_products<state_t<Reducer>>>(shape::threads / warp_lanes);
-  }
-  gpu.launch_in_slices(element_teams_kernel<Index, Reader, Reducer, Out>, chosen,
-                       {division.blocks(), 1, shared}, division, call, area{gpu, division, 1, 1},
-                       gpu.faults());
-}
-
-template <class Reader, class Reducer, class Out>
-void reduce_element_segments(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
-  if (!detail::has_lean_form(call, 1)) return detail::reduce_elements_by<void>(gpu, call);
-  detail::with_lean_index(call.reader, [&](auto type) {
-    detail::reduce_elements_by<typename decltype(type)::type>(gpu, call);
-  });
+  // The tiling's items are the fewest elements that a helper's thread gets.
+  const tiling chosen = gpu.choose_tiling(
+      {{shape::threads, fitted::teams::least_for_a_helper}, exactly(shape::threads)});
+  const std::int64_t wave = gpu.device().multiprocessors * shape::resident;
+  const segment_division division =
+      divide_segments(call.offsets, {shape::threads, shape::threads, shape::usual_entries, wave, 1},
+                      {shape::threads / warp_lanes, warp_lanes * chosen.items_per_thread,
+                       area::helper_bytes(1), call.offsets.limit});
+  gpu.launch_in_slices(element_teams_kernel<Reader, Reducer, Sink>, chosen, {division.blocks(), 1},
+                       division, call, area{gpu, division, 1, 1}, gpu.faults());
 }
 
 }  // namespace WARPFIT_ABI

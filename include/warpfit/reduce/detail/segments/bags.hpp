@@ -1,32 +1,47 @@
 // Bags: the segments of a table's entries that indices choose.
 #pragma once
 
-#include <warpfit/parts/read/gathered.hpp>
-#include <warpfit/reduce/detail/segments/runner.hpp>
+#include <warpfit/parts/balance/segments_call.hpp>
+#include <warpfit/parts/read/reader_of.hpp>
+#include <warpfit/runtime/dispatch/archive.hpp>
 
 namespace warpfit::detail {
 
-/// The weighting of a sum of T into Out. Weights of a 16-bit table's own type share the kernels for
-/// weights in float.
-template <class T, class W, class Out>
-using weighting_t = std::conditional_t<is_narrow_float<T> && is_one_of<W, T, float>,
-                                       weighted<float, wider_t<float, Out>, T>,
-                                       weighted<W, wider_t<wider_t<W, T>, Out>>>;
-
-/// The segments_call for bags. `weights` may be null, and is used only by a sum of numbers.
-template <bool Rows, class T, class W, class Reducer, class Out>
+/// The call for bags with stored indices. Only a sum of numbers uses `weights`, which may be null.
+template <bool IsMatrix, class T, class W, class Reducer, class Out>
 auto bags_call(const char* name, const strided<const T>& table, const checked_indices& indices,
                [[maybe_unused]] const strided<const W>& weights, const segment_offsets& offsets,
-               const Reducer& reducer, const segment_sink<Out>& sink) {
+               const Reducer& reducer, const memory_sink<Out>& sink) {
+  const bag_reader<T, IsMatrix> entries{memory_reader<T, IsMatrix>{table}, bag_indices{indices}};
   if constexpr (std::is_same_v<Reducer, sum> && is_number<T>) {
-    using weighting = weighting_t<T, W, Out>;
-    const sum_reducer<typename weighting::value> adds{};
-    return segments_call{
-        name, bag_source<T, weighting, Rows>{{}, table, indices, {weights, table.columns}}, offsets,
-        sink.combines ? detail::neutral(adds) : adds, sink};
+    using factors = weights_reader<T, W, Out>;
+    using total = typename factors::value;
+    const weighted_bag_reader<product<total>, factors, T, IsMatrix> products{
+        {factors{weights, table.columns}, entries}, indices.size(), {}};
+    const sum_reducer<total> adds{};
+    return segments_call{name, products, offsets, sink.combines ? detail::neutral(adds) : adds,
+                         sink};
   } else {
-    return segments_call{name, bag_source<T, unweighted<T>, Rows>{{}, table, indices, {}}, offsets,
-                         detail::bind_reducer<T, Out>(reducer), sink};
+    return segments_call{name, entries, offsets, detail::bind_reducer<T, Out>(reducer), sink};
+  }
+}
+
+/// The call for bags of elements whose indices or weights are a view.
+template <bool IsWeighted, class T, class Indices, class Weights, class Reducer, class Out>
+auto viewed_bags_call(const char* name, span<const T> table, const Indices& indices,
+                      bounds_mode mode, [[maybe_unused]] const Weights& weights,
+                      const segment_offsets& offsets, [[maybe_unused]] const Reducer& reducer,
+                      const memory_sink<Out>& sink) {
+  auto rows = detail::checked_reader_of(indices, table.size(), mode);
+  using gathered = gathered_reader<memory_reader<T>, decltype(rows), left_out<T>>;
+  const gathered entries{detail::reader_of(table), rows};
+  if constexpr (IsWeighted) {
+    using total = typename weights_reader<T, value_of<Weights>, Out>::value;
+    const mapped_reader<product<total>, reader_t<Weights>, gathered> products{
+        {detail::reader_of(weights), entries}, indices.size(), {}};
+    return segments_call{name, products, offsets, sum_reducer<total>{}, sink};
+  } else {
+    return segments_call{name, entries, offsets, detail::bind_reducer<T, Out>(reducer), sink};
   }
 }
 
@@ -34,19 +49,19 @@ template <class T>
 inline constexpr strided<const arithmetic_t<T>> no_weights{};
 
 /// The type of bags_call where weights, if any, are of the table's arithmetic type.
-template <class T, class Reducer, class Out, bool Rows>
-using bags_call_t = decltype(detail::bags_call<Rows>("", strided<const T>{}, {}, no_weights<T>, {},
-                                                     std::declval<Reducer>(), segment_sink<Out>{}));
+template <class T, class Reducer, class Out, bool IsMatrix>
+using bags_call_t = decltype(detail::bags_call<IsMatrix>(
+    "", strided<const T>{}, {}, no_weights<T>, {}, std::declval<Reducer>(), memory_sink<Out>{}));
 
-template <class T, class Reducer, class Out, bool Rows>
+template <class T, class Reducer, class Out, bool IsMatrix>
 inline constexpr bool
-    is_precompiled<segments_call<bag_source<T, unweighted<T>, Rows>, Reducer, Out>> =
+    is_precompiled<segments_call<bag_reader<T, IsMatrix>, Reducer, memory_sink<Out>>> =
         is_stock_reduction<T, Reducer, Out>;
 
-template <class T, class W, class Acc, class Short, class Out, bool Rows>
-inline constexpr bool is_precompiled<
-    segments_call<bag_source<T, weighted<W, Acc, Short>, Rows>, sum_reducer<Acc>, Out>> =
-    std::is_same_v<weighted<W, Acc, Short>, weighting_t<T, arithmetic_t<T>, Out>> &&
+template <class T, class Factors, class Acc, class Out, bool IsMatrix>
+inline constexpr bool is_precompiled<segments_call<
+    weighted_bag_reader<product<Acc>, Factors, T, IsMatrix>, sum_reducer<Acc>, memory_sink<Out>>> =
+    std::is_same_v<Factors, weights_reader<T, arithmetic_t<T>, Out>> &&
     (is_stock_reduction<T, sum_reducer<Acc>, Out> || is_listed<reduction<T, sum, Out>, stock_bags>);
 
 }  // namespace warpfit::detail

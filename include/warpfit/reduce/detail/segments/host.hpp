@@ -1,6 +1,4 @@
-// A reader's on_host(faults, f) calls f(take_entry). take_entry(segment, position, column, take)
-// calls take(row, stride, value_of) unless the entry is absent, where the value in the k-th column
-// from `column` on is value_of(row[k * stride]). Those columns must have one head.
+// Segments on the host.
 #pragma once
 
 #include <array>
@@ -10,6 +8,67 @@
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
+
+/// Calls f(take_entry), with the reader in a form that the compiler can make a tight loop of.
+///
+/// take_entry(segment, position, column, take) calls take(row, stride, value_of), unless the entry
+/// is left out. The value in the k-th column from `column` on is then value_of(row[k * stride]).
+/// Those columns must have one head.
+template <class Reader, class F>
+void with_host_entries(const Reader& reader, [[maybe_unused]] const fault_reporter& faults, F f) {
+  using std::int64_t;
+  const auto unchanged = [](const auto& value) -> const auto& { return value; };
+  if constexpr (is_bag<Reader>) {
+    const auto bag = detail::parts_of(reader);
+    const auto with_factors = [&](auto row_at, auto factor_at) {
+      f([row_at, factor_at, table = bag.table, weigh = bag.weigh](
+            int64_t /*segment*/, int64_t position, int64_t column, auto take) {
+        const int64_t row = row_at(position);
+        if (row == absent) return;
+        take(table.in_row(table.row_at(row), column), table.values.column_stride,
+             [weigh, factor = factor_at(position, column)](const auto& entry) {
+               return weigh(factor, entry);
+             });
+      });
+    };
+    bag.indices.with_row_at(faults, [&](auto row_at) {
+      if constexpr (!Reader::is_matrix && is_mapped_reader<Reader>) {
+        if (const auto* plain = bag.factors.as_array()) {
+          return with_factors(row_at, [plain](int64_t position, int64_t /*column*/) {
+            return detail::convert<typename decltype(bag)::factor>(plain[position]);
+          });
+        }
+      }
+      with_factors(row_at, [factors = bag.factors](int64_t position, int64_t column) {
+        return factors.value_at(position, column);
+      });
+    });
+  } else if constexpr (is_padded<Reader>) {  // with padding, a segment is a row
+    f([=, from = reader.data(), padding = reader.padding()](int64_t segment, int64_t position,
+                                                            int64_t /*column*/, auto take) {
+      take(from + segment * padding + position, 1, unchanged);
+    });
+  } else if constexpr (is_memory<Reader>) {
+    f([=, all = reader.values](int64_t /*segment*/, int64_t position, int64_t column, auto take) {
+      take(&all(position, column), all.column_stride, unchanged);
+    });
+  } else {
+    f([&](int64_t /*segment*/, int64_t position, int64_t /*column*/, auto take) {
+      const auto value = reader.at(position, faults);
+      take(&value, 1, unchanged);
+    });
+  }
+}
+
+/// How many neighbouring columns share their weights.
+template <class Reader>
+std::int64_t head_width_of(const Reader& reader) {
+  if constexpr (is_bag<Reader>) {
+    return std::min(detail::parts_of(reader).factors.head_width(), reader.columns());
+  } else {
+    return reader.columns();
+  }
+}
 
 template <class Call, class TakeEntry>
 [[gnu::flatten]] void reduce_elements_on_host(const Call& call, std::int64_t first,
@@ -63,19 +122,19 @@ struct host_strip {
   }
 };
 
-template <class Reader, class Reducer, class Out>
-void reduce_segments_on_host(host_call& host, const segments_call<Reader, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Sink>
+void reduce_segments_on_host(host_call& host, const segments_call<Reader, Reducer, Sink>& call) {
   const segment_offsets& offsets = call.offsets;
   const fault_reporter faults = host.faults();
   check_offsets_on_host(host, offsets);
   if (call.is_empty()) return;
 
   const std::int64_t mean_length = offsets.limit / offsets.count + 1;
-  call.reader.on_host(faults, [&](auto take_entry) {
-    if constexpr (has_columns<Reader>) {
+  detail::with_host_entries(call.reader, faults, [&](auto take_entry) {
+    if constexpr (Reader::is_matrix) {
       using strip = host_strip<Reducer, decltype(take_entry)>;
-      const std::int64_t columns = call.sink.out.columns;
-      const std::int64_t head = call.reader.head_width();
+      const std::int64_t columns = call.sink.columns();
+      const std::int64_t head = detail::head_width_of(call.reader);
       const std::int64_t width =
           within(divide_up(offsets.count * columns, host_threads()), lesser(head, 16), head);
       const std::int64_t each = lesser(width, strip::widest);

@@ -1,12 +1,22 @@
 #pragma once
 
-#include <warpfit/parts/balance/teams/row_loops.cuh>
-#include <warpfit/parts/read/row_sources.hpp>
+#include <warpfit/parts/balance/teams/bag_loop.cuh>
 #include <warpfit/reduce/detail/segments/pieces.cuh>
 #include <warpfit/runtime/dispatch/library_call.cuh>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
+
+/// The state after one more value, unless the reader leaves that out.
+template <class Reader, class R>
+__device__ state_t<R> take_cell(const Reader& reader, const R& reducer, const state_t<R>& state,
+                                std::int64_t position, std::int64_t column, std::int64_t index,
+                                const fault_reporter& faults) {
+  pack<reader_value_t<Reader>, 1> cell[1];
+  const unsigned present = detail::read_packs(
+      cell, reader, aligned_at{position}, [&](int /*only*/) { return column; }, faults);
+  return has_bit(present, 0) ? reducer.take(state, cell[0].at[0], index) : state;
+}
 
 template <class Reader, class Reducer>
 struct state_in_segment {
@@ -18,7 +28,7 @@ struct state_in_segment {
   __device__ state_t<Reducer> operator()(std::int64_t position) const {
     const std::int64_t index =
         uses_index<Reducer> ? position - offsets[offsets.segment_at(position)] : 0;
-    return reader.take(reducer, reducer.identity(), position, 0, index, faults);
+    return detail::take_cell(reader, reducer, reducer.identity(), position, 0, index, faults);
   }
 };
 
@@ -29,25 +39,35 @@ __device__ auto fold_rows(const Call& call, std::int64_t first, std::int64_t ind
                           std::int64_t step, std::int64_t count, std::int64_t column,
                           const fault_reporter& faults) {
   return detail::fold(call.reducer, count, [&](const auto& state, std::int64_t i) {
-    return call.reader.take(call.reducer, state, first + i * step, column, index + i * step,
-                            faults);
+    return detail::take_cell(call.reader, call.reducer, state, first + i * step, column,
+                             index + i * step, faults);
   });
 }
 
-/// The same for rows that follow each other, with several in flight.
-template <class Index, class Call>
+struct first_wrong_index {
+  std::int64_t position = absent;
+
+  __device__ void note_index(std::int64_t near) { position = near; }
+};
+
+/// Like fold_rows, for rows that follow each other, with several in flight.
+template <class Call>
 __device__ __forceinline__ auto fold_run(const Call& call, std::int64_t first, std::int64_t index,
                                          std::int64_t count, std::int64_t column,
                                          const fault_reporter& faults) {
   using reader = decltype(call.reader);
-  if constexpr (has_indices<reader> || has_columns<reader>) {
-    using position = position_for<Index>;
+  if constexpr (is_bag<reader> || reader::is_matrix) {
     using folded = folded_row<decltype(call.reducer), 1, true>;
-    const own_entries<position> own{static_cast<position>(first), 1, static_cast<int>(count),
-                                    static_cast<position>(column), static_cast<position>(index)};
+    const own_entries own{static_cast<std::uint64_t>(first), 1, static_cast<int>(count), column,
+                          static_cast<std::uint64_t>(index)};
     cub::Uninitialized<typename folded::states> parked;
     folded total{call.reducer, parked.Alias()};
-    detail::take_entries<Index, 4>(call.reader, total, own, faults);
+    first_wrong_index wrong;
+    detail::take_entries<4>(call.reader, total, own, wrong);
+    if constexpr (is_bag<reader>) {
+      if (wrong.position != absent)
+        detail::indices_of(call.reader)->report_from(wrong.position, faults);
+    }
     return total.held.at[0];
   } else {
     return detail::fold_rows(call, first, index, 1, count, column, faults);
@@ -63,17 +83,17 @@ struct fold_part {
   state_t<decltype(Call::reducer)>* partials;
 
   __device__ void operator()(std::int64_t thread) const {
-    const std::int64_t part = thread / call.sink.out.columns;
+    const std::int64_t part = thread / call.sink.columns();
     const std::int64_t rows = greater(call.offsets.length - part, 0);
     partials[thread] = detail::fold_rows(call, part, part, parts, divide_up(rows, parts),
-                                         thread % call.sink.out.columns, faults);
+                                         thread % call.sink.columns(), faults);
   }
 };
 
 /// So that no thread is left with a giant segment, the input is cut into pieces of 2^shift. A
 /// thread for each column of each piece folds it, if it lies within a segment. Then one for each
 /// column of each segment folds the rest, and merges the pieces' states.
-template <class Index, class Call>
+template <class Call>
 struct fold_column {
   using state = state_t<decltype(Call::reducer)>;
 
@@ -86,7 +106,7 @@ struct fold_column {
 
   __device__ void operator()(std::int64_t thread) const {
     const segment_offsets offsets = call.offsets.cut();
-    const std::int64_t columns = call.sink.out.columns;
+    const std::int64_t columns = call.sink.columns();
     const auto [line, column] = by_columns.divide(thread);
     const std::int64_t segment = takes_pieces ? offsets.segment_at(line << shift) : line;
     if (segment >= offsets.count) return;
@@ -104,7 +124,7 @@ struct fold_column {
                                                            : begin;
       const std::int64_t to = takes_pieces ? (line + 1) << shift : side == 0 ? first << shift : end;
       total = call.reducer.merge(
-          total, detail::fold_run<Index>(call, from, from - begin, to - from, column, faults));
+          total, detail::fold_run(call, from, from - begin, to - from, column, faults));
     }
     if (takes_pieces) {
       of_pieces[thread] = total;
@@ -120,10 +140,10 @@ struct fold_column {
 };
 
 /// Merges `count` partial states into the first `kept`; the last round stores them.
-template <class Reducer, class Out>
+template <class Reducer, class Sink>
 struct merge_partials {
   Reducer reducer;
-  segment_sink<Out> sink;
+  Sink sink;
   state_t<Reducer>* partials;
   std::int64_t count;
   std::int64_t kept;
@@ -132,92 +152,79 @@ struct merge_partials {
     state_t<Reducer> state = partials[i];
     for (std::int64_t k = i + kept; k < count; k += kept) state = reducer.merge(state, partials[k]);
     partials[i] = state;
-    if (kept == sink.out.columns) sink.store(reducer, 0, i, state);
+    if (kept == sink.columns()) sink.store(reducer, 0, i, state);
   }
 };
 
-/// Outside the lean form, a bag of elements is read just as one of rows, and shares its kernels.
-template <class Call>
-Call general_form(const Call& call) {
-  return call;
-}
-
-template <class T, class Weighting, class Reducer, class Out>
-segments_call<bag_source<T, Weighting, true>, Reducer, Out> general_form(
-    const segments_call<bag_source<T, Weighting, false>, Reducer, Out>& call) {
-  const auto& bag = call.reader;
-  return {call.name,
-          {{}, bag.table, bag.indices, bag.weighting, bag.last_row, bag.highest_taken},
-          call.offsets,
-          call.reducer,
-          call.sink};
-}
-
-template <class Reader, class Reducer, class Out>
-void fold_columns(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
-  auto general = detail::general_form(call);
+/// The columns of one long segment. Parts take its rows in turn, and rounds merge their states.
+/// False, with nothing done, if the segment is too short for that.
+template <class Reader, class Reducer, class Sink>
+bool fold_in_parts(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& call) {
   constexpr std::int64_t fan_in = 32;
-  const segment_offsets& offsets = call.offsets;
-  const std::int64_t columns = call.sink.out.columns;
-  std::int64_t parts = 1;
-  if (offsets.count == 1 && offsets.is_uniform() && !offsets.is_late())
-    parts = within(offsets.limit / fan_in, 1, divide_up(resident_threads(gpu.device()), columns));
-  if (parts == 1) {
-    // The longest fold is then near the square root of the input. Short inputs need no pieces.
-    const std::int64_t affordable =
-        fixed_workspace_bytes / (columns * std::int64_t{sizeof(state_t<Reducer>)});
-    const std::int64_t longest = offsets.is_uniform() ? offsets.length : offsets.limit;
-    auto shift = static_cast<int>(within(
-        greater(bits_of(offsets.limit) / 2, bits_of(offsets.limit / (affordable + 1))), 6, 28));
-    if (longest >> shift < 4 || longest <= 1024) shift = bits_of(offsets.limit);
-    const std::int64_t threads = (offsets.limit >> shift) * columns;
-    const auto [of_pieces] = gpu.scratch(room_for<state_t<Reducer>>{threads});
-    const auto run = [&, of_pieces = of_pieces](auto type, auto form) {
-      fold_column<typename decltype(type)::type, decltype(form)> each{
-          form, gpu.faults(), divider<std::int64_t>{columns}, shift, of_pieces, true};
-      detail::for_each(gpu, threads, each);
-      each.takes_pieces = false;
-      detail::for_each(gpu, offsets.count * columns, each);
-    };
-    if constexpr (has_indices<Reader>) {
-      if (call.reader.indices.values.width == 4 && detail::has_lean_form(call, 1))
-        return run(type_is<std::int32_t>{}, call);
-    }
-    return run(type_is<void>{}, general);
-  }
+  const std::int64_t columns = call.sink.columns();
+  std::int64_t parts =
+      lesser(call.offsets.limit / fan_in, divide_up(resident_threads(gpu.device()), columns));
+  if (parts <= 1) return false;
   const auto [partials] = gpu.scratch(room_for<state_t<Reducer>>{parts * columns});
-  detail::for_each(gpu, parts * columns,
-                   fold_part<decltype(general)>{general, gpu.faults(), parts, partials});
+  detail::for_each(
+      gpu, parts * columns,
+      fold_part<segments_call<Reader, Reducer, Sink>>{call, gpu.faults(), parts, partials});
   while (parts > 1) {
     const std::int64_t count = std::exchange(parts, divide_up(parts, fan_in)) * columns;
     detail::for_each(
         gpu, parts * columns,
-        merge_partials<Reducer, Out>{call.reducer, call.sink, partials, count, parts * columns});
+        merge_partials<Reducer, Sink>{call.reducer, call.sink, partials, count, parts * columns});
   }
+  return true;
 }
 
-template <class Reader, class Reducer, class Out>
-void reduce_with_block_each(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Sink>
+void fold_columns(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& call) {
+  const segment_offsets& offsets = call.offsets;
+  if constexpr (Reader::is_matrix) {
+    const bool is_one_segment = offsets.count == 1 && offsets.is_uniform() && !offsets.is_late();
+    if (is_one_segment && detail::fold_in_parts(gpu, call)) return;
+  }
+  // Pieces near the square root of the input keep both folds short. Short inputs need none.
+  const std::int64_t columns = call.sink.columns();
+  const std::int64_t affordable =
+      fixed_workspace_bytes / (columns * std::int64_t{sizeof(state_t<Reducer>)});
+  const std::int64_t longest = offsets.is_uniform() ? offsets.length : offsets.limit;
+  int shift = std::clamp(
+      std::max(bits_of(offsets.limit) / 2, bits_of(offsets.limit / (affordable + 1))), 6, 28);
+  if (longest >> shift < 4 || longest <= 1024) shift = bits_of(offsets.limit);
+
+  const std::int64_t threads = (offsets.limit >> shift) * columns;
+  const auto [of_pieces] = gpu.scratch(room_for<state_t<Reducer>>{threads});
+  fold_column<segments_call<Reader, Reducer, Sink>> each{
+      call, gpu.faults(), divider<std::int64_t>{columns}, shift, of_pieces, true};
+  detail::for_each(gpu, threads, each);
+  each.takes_pieces = false;
+  detail::for_each(gpu, offsets.count * columns, each);
+}
+
+template <class Reader, class Reducer, class Sink>
+void reduce_with_block_each(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& call) {
   const auto in = detail::input_through(
       state_in_segment<Reader, Reducer>{call.reader, call.reducer, call.offsets, gpu.faults()});
   detail::reduce_pieces(gpu, call, in, 0);
 }
 
 /// CUB uses vector loads only on a plain pointer.
-template <class T, class Reducer, class Out,
+template <class T, class Reducer, class Sink,
           std::enable_if_t<std::is_arithmetic_v<T> && takes_by_merging<Reducer>, int> = 0>
 void reduce_with_block_each(gpu_call& gpu,
-                            const segments_call<element_source<T>, Reducer, Out>& call) {
+                            const segments_call<padded_reader<T>, Reducer, Sink>& call) {
   detail::reduce_pieces(gpu, call, call.reader.data(), call.reader.padding());
 }
 
-template <class Reader, class Reducer, class Out>
-void reduce_segments_with_cub(gpu_call& gpu, const segments_call<Reader, Reducer, Out>& call) {
+template <class Reader, class Reducer, class Sink>
+void reduce_segments_with_cub(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& call) {
   detail::require_commuting<Reducer>(call.name);
   if constexpr (commutes<Reducer>) {
     if (call.is_empty()) return check_offsets(gpu, call.offsets);
     if (gpu.takes(routes::cub_for)) return detail::fold_columns(gpu, call);
-    if constexpr (!has_columns<Reader>) detail::reduce_with_block_each(gpu, call);
+    if constexpr (!Reader::is_matrix) detail::reduce_with_block_each(gpu, call);
   }
 }
 
