@@ -59,13 +59,12 @@ struct move_column {
 
   WARPFIT_HOST_DEVICE std::int64_t row_bytes() const { return words * word; }
 
-  /// Whether both sides have their words side by side, with nothing between the rows.
-  WARPFIT_HOST_DEVICE bool is_dense() const {
-    const auto dense = [&](const word_rows& side) {
-      return side.row_stride == row_bytes() && (words == 1 || side.word_stride == word);
-    };
-    return words != 0 && dense(from) && dense(to);
+  /// Whether a side has its words side by side, with nothing between the rows.
+  WARPFIT_HOST_DEVICE bool is_dense(const word_rows& side) const {
+    return words != 0 && side.row_stride == row_bytes() && (words == 1 || side.word_stride == word);
   }
+
+  WARPFIT_HOST_DEVICE bool is_dense() const { return is_dense(from) && is_dense(to); }
 
   /// Whether both sides are plain arrays of one word each.
   WARPFIT_HOST_DEVICE bool is_flat() const { return words == 1 && is_dense(); }
@@ -89,7 +88,7 @@ struct move_columns {
     return bytes;
   }
   bool are_dense() const {
-    return std::all_of(begin(), end(), std::mem_fn(&move_column::is_dense));
+    return std::all_of(begin(), end(), [](const move_column& one) { return one.is_dense(); });
   }
   bool are_flat() const { return std::all_of(begin(), end(), std::mem_fn(&move_column::is_flat)); }
 };

@@ -105,6 +105,11 @@ struct check_offset {
   }
 };
 
+class gpu_call;
+
+/// Launches check_offset for every offset.
+void check_offsets(gpu_call& gpu, const segment_offsets& offsets);
+
 template <class Offsets>
 std::int64_t segments_in(const Offsets& offsets) {
   return greater(offsets.size() - 1, 0);

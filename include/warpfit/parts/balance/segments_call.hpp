@@ -112,7 +112,4 @@ template <class Reader, class Reducer, class Sink>
 segments_call(const char*, Reader, segment_offsets, Reducer, Sink)
     -> segments_call<Reader, Reducer, Sink>;
 
-/// Launches check_offset for every offset.
-void check_offsets(gpu_call& gpu, const segment_offsets& offsets);
-
 }  // namespace warpfit::detail

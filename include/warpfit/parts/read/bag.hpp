@@ -10,16 +10,30 @@
 
 namespace warpfit::detail {
 
-/// Stored indices of any type. Those loops load an index without its sign, and check it with one
-/// comparison: a negative one then has `sign_bit`, and lies at or above `bound`.
+/// Stored indices of any type, with what those loops need to check one in a single comparison.
 struct bag_indices : checked_indices {
+  // For an index that is loaded without its sign: a negative one has `sign_bit`, and is in range
+  // exactly if it lies below `bound`.
   std::uint64_t sign_bit;  // 0 for an unsigned type
   std::uint64_t bound;
 
-  explicit bag_indices(const checked_indices& indices)
+  // For an index that is held in an int, if the table's rows fit one too.
+  int last_row;
+  unsigned highest_taken;  // as unsigned; an entry with a higher index is skipped
+
+  std::int64_t compact_from;  // see is_compact
+
+  bag_indices(const checked_indices& indices, std::int64_t least_compact_pack)
       : checked_indices{indices},
         sign_bit{values.is_signed ? static_cast<std::uint64_t>(values.largest()) + 1 : 0},
-        bound{static_cast<std::uint64_t>(std::min(limit - 1, values.largest()) + 1)} {}
+        bound{static_cast<std::uint64_t>(std::min(limit - 1, values.largest()) + 1)},
+        last_row{static_cast<int>(limit - 1)},
+        highest_taken{mode == bounds_mode::skip ? last_row : UINT32_MAX},
+        compact_from{least_compact_pack} {}
+
+  /// Whether a loop that reads packs of so many columns can number the table's packs, and step
+  /// through the weights, in 32 bits.
+  WARPFIT_HOST_DEVICE bool is_compact(int columns) const { return columns >= compact_from; }
 
   WARPFIT_HOST_DEVICE int width_shift() const { return values.width / 2 - values.width / 8; }
 
@@ -32,6 +46,18 @@ struct bag_indices : checked_indices {
 #ifdef __CUDACC__
   /// The table's own misses keep the memory busy, and L2 is better spent on the table.
   __device__ void prefetch(std::int64_t /*first*/, int /*count*/) const {}
+
+  /// Reports the first index, `step` apart from this position on, that is out of range. There must
+  /// be one. Knowing the `Index` makes the code shorter.
+  template <class Index = void>
+  __device__ __forceinline__ void report_first_from(std::int64_t position, int step,
+                                                    const fault_reporter& faults) const {
+    checked_indices known = *this;
+    if constexpr (!std::is_void_v<Index>) known.values.width = sizeof(Index);
+#pragma unroll 1
+    while (in_range(known.values[position])) position += step;
+    faults.report(kind, position, known.values[position], !values.is_signed, 0, limit - 1);
+  }
 
   /// A position that is not wanted may lie outside, so the nearest wanted one is read in its place.
   template <int N>
@@ -70,6 +96,18 @@ struct bag_indices : checked_indices {
 template <class T, bool IsMatrix>
 using bag_reader = gathered_reader<memory_reader<T, IsMatrix>, bag_indices, left_out<T>>;
 
+/// `factor_bytes` is the distance between the rows of its weights, if it has any.
+template <bool IsMatrix, class T>
+bag_reader<T, IsMatrix> bag_of(const strided<const T>& table, const checked_indices& indices,
+                               std::int64_t factor_bytes = 0) {
+  std::int64_t compact_from = largest_count;
+  if (table.rows > 0 && std::max({table.rows, table.row_stride, factor_bytes}) <= INT32_MAX) {
+    const std::int64_t extent = table.rows * table.row_stride + table.columns * table.column_stride;
+    compact_from = extent / UINT32_MAX + 1;
+  }
+  return {memory_reader<T, IsMatrix>{table}, {indices, compact_from}};
+}
+
 /// Each entry is f(factor, the table's value).
 template <class F, class Factors, class T, bool IsMatrix>
 using weighted_bag_reader = mapped_reader<F, Factors, bag_reader<T, IsMatrix>>;
@@ -85,10 +123,9 @@ inline constexpr bool is_bag<weighted_bag_reader<F, Factors, T, IsMatrix>> = tru
 struct no_factors {
   struct value {};
 
-  WARPFIT_HOST_DEVICE static std::int64_t row_bytes() { return 0; }
   static std::int64_t head_width() { return largest_count; }
-  WARPFIT_HOST_DEVICE static const char* address(std::int64_t /*position*/,
-                                                 std::int64_t /*column*/) {
+  WARPFIT_HOST_DEVICE static const char* cursor_at(std::int64_t /*position*/,
+                                                   std::int64_t /*column*/) {
     return nullptr;
   }
   WARPFIT_HOST_DEVICE static value value_at(std::int64_t /*position*/, std::int64_t /*column*/) {
@@ -96,7 +133,7 @@ struct no_factors {
   }
 
 #ifdef __CUDACC__
-  template <bool Once, bool FitsInt, int N, class Exists>
+  template <bool Once, int N, class Exists>
   __device__ static void read_spaced(value (& /*none*/)[N], const char*& /*cursor*/, int /*step*/,
                                      Exists /*exists*/) {}
   __device__ static void read_four(value (& /*none*/)[4], std::int64_t /*first*/) {}

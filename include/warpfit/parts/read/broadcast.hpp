@@ -33,13 +33,14 @@ class broadcast_reader : public without_arrays {
         row_bytes_{heads.rows > 1 ? heads.row_stride * std::int64_t{sizeof(Given)} : 0},
         head_bytes_{heads.column_stride * std::int64_t{sizeof(Given)}},
         by_head_width_{heads.columns > 1 ? columns / heads.columns : columns},
+        has_no_data_{heads.data == nullptr},
         has_heads_{heads.columns > 1},
         is_narrow_{!std::is_same_v<Given, Stored>} {
     static_assert(is_one_of<Given, Stored, Narrow>);
   }
 
   WARPFIT_HOST_DEVICE std::int64_t size() const { return rows_; }
-  WARPFIT_HOST_DEVICE bool is_absent() const { return data_ == nullptr; }
+  WARPFIT_HOST_DEVICE bool is_absent() const { return has_no_data_; }
   WARPFIT_HOST_DEVICE std::int64_t row_bytes() const { return row_bytes_; }
   std::int64_t head_width() const { return by_head_width_.divisor(); }
 
@@ -108,10 +109,20 @@ class broadcast_reader : public without_arrays {
     return values;
   }
 
-  /// For the inner loop of bags. It reads the values for which exists(k) holds, `step` rows apart
+  /// Where the inner loop of bags starts to read. It needs row_bytes() to fit an int.
+  template <class Position>
+  __device__ const char* cursor_at(Position position, Position column) const {
+    if constexpr (sizeof position > sizeof(int)) {
+      return detail::pinned(address(position, column));
+    } else {
+      return detail::advanced(address(0, column), position, static_cast<int>(row_bytes_));
+    }
+  }
+
+  /// For that loop. It reads the values for which exists(k) holds, `step` rows apart
   /// from the address `cursor` on, and moves the cursor past all N.
-  /// `Once` says that no other thread will read them, and `FitsInt` that row_bytes() fits an int.
-  template <bool Once, bool FitsInt, int N, class Exists>
+  /// `Once` says that no other thread will read them.
+  template <bool Once, int N, class Exists>
   __device__ __forceinline__ void read_spaced(Value (&values)[N], const char*& cursor, int step,
                                               Exists exists) const {
 #pragma unroll
@@ -123,8 +134,7 @@ class broadcast_reader : public without_arrays {
         const auto* from = reinterpret_cast<const decltype(type)*>(cursor);
         if (exists(k))
           values[k] = detail::convert<Value>(Once ? detail::load_once<1>(from).at[0] : *from);
-        cursor = FitsInt ? detail::advanced(cursor, step, static_cast<int>(row_bytes_))
-                         : cursor + step * row_bytes_;
+        cursor = detail::advanced(cursor, step, static_cast<int>(row_bytes_));
       }
     };
     if (is_narrow()) return read_as(Narrow{});
@@ -154,8 +164,10 @@ class broadcast_reader : public without_arrays {
   std::int64_t row_bytes_;
   std::int64_t head_bytes_;
   divider<std::int64_t> by_head_width_;
-  bool has_heads_;
-  bool is_narrow_;
+  // Whole words, which a kernel can test straight from its arguments.
+  int has_no_data_;
+  int has_heads_;
+  int is_narrow_;
 };
 
 /// Weights of type W for values of type T that are summed into Out. Weights of a 16-bit type's own

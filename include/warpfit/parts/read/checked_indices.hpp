@@ -121,13 +121,6 @@ struct checked_indices {
     return largest <= INT32_MAX && largest < limit;
   }
 
-  /// Reports the first index from this position on that is out of range. There must be one.
-  __device__ __forceinline__ void report_from(std::int64_t position,
-                                              const fault_reporter& faults) const {
-#pragma unroll 1
-    while (at(position, faults) != absent) ++position;
-  }
-
   __device__ void prefetch(std::int64_t first, int count) const { values.prefetch(first, count); }
 #endif
 

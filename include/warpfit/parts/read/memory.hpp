@@ -52,10 +52,6 @@ struct memory_reader : finished_at_start {
   WARPFIT_HOST_DEVICE std::int64_t columns() const { return IsMatrix ? values.columns : 1; }
   WARPFIT_HOST_DEVICE const T* data() const { return values.data; }
 
-  WARPFIT_HOST_DEVICE std::int64_t row_bytes() const {
-    return (IsMatrix ? values.row_stride : 1) * item_bytes;
-  }
-
   WARPFIT_HOST_DEVICE row row_at(std::int64_t position) const {
     return data() + (IsMatrix ? position * values.row_stride : position);
   }

@@ -122,9 +122,8 @@ bool reads_packs([[maybe_unused]] const Reader& reader) {
 /// Sets packs[k] to the values of row where(k), from column_of(k) on, for an array or a matrix.
 /// The result has a bit for each pack that counts.
 template <class Value, int N, int Size, class Reader, class Where, class ColumnOf>
-__device__ __forceinline__ unsigned read_packs(pack<Value, N> (&packs)[Size], const Reader& reader,
-                                               Where where, [[maybe_unused]] ColumnOf column_of,
-                                               const fault_reporter& faults) {
+__device__ unsigned read_packs(pack<Value, N> (&packs)[Size], const Reader& reader, Where where,
+                               [[maybe_unused]] ColumnOf column_of, const fault_reporter& faults) {
   if constexpr (Reader::is_matrix) {
     const auto rows = reader.template find<Size>(where, faults);
     decltype(reader.template start_pack<N>(rows.at[0], 0)) started[Size] = {};

@@ -50,9 +50,8 @@ struct hopper {
     static constexpr int long_owners_from = 12;  // a mean length
     static constexpr int helper_waves = 4;
 
-    // The waves of owners where the host cannot see how many are needed.
-    static constexpr int counted_waves = 2;  // [first_segments]
-    static constexpr int doubted_waves = 8;  // [the map's segments-slice]
+    static constexpr int general_waves = 8;  // of owners in the general form [bags_narrow_indices]
+    static constexpr int doubted_entries = 1 << 26;  // see doubts_plan [bags_part]
   };
 
   struct row_loop {
@@ -86,8 +85,8 @@ struct hopper {
     static constexpr int lanes_in_one_segment = 32;
     static constexpr int rows_for_a_team = 64;
 
-    /// From this mean length on, planning on the device costs next to nothing [bags_rows_16].
-    static constexpr int doubted_mean = 128;
+    static constexpr int doubted_mean = 96;  // a length [bags_part]
+    static constexpr int unsure_waves = 6;   // of owners that may find nothing [bags_counted]
   };
 
   struct element_teams {
@@ -110,6 +109,8 @@ struct hopper {
     static constexpr int lone_bag_batch = 4;
     static constexpr int warp_batch = 8;
 
+    static constexpr int doubted_mean = 512;  // a length [segments_part]
+    static constexpr int unsure_waves = 2;    // of owners that may find nothing [first_segments]
     static constexpr int longest_side_by_side = 4;  // [the map's segments-all_1]
   };
 
@@ -118,6 +119,8 @@ struct hopper {
     static constexpr int input_bytes = 64;    // of a thread [segments_power_law]
     static constexpr int state_bytes = 128;   // of a thread [segments_argmax_of_32]
     static constexpr int longest_mean = 512;  // that repays it [segments_sum_of_1024]
+
+    static constexpr int waves = 16;  // of blocks, which may find nothing [segments_part]
 
     static constexpr int resident_on_memory = 6;      // [segments_power_law]
     static constexpr int resident_on_light_view = 5;  // [view_segments]

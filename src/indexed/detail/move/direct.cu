@@ -66,7 +66,9 @@ void launch_words(gpu_call& gpu, const move_call& call, const window_gate& gate)
   const late_count count = call.words_of(column);
   const bool fits_int = size <= INT32_MAX / 2;
 
-  if (column.is_dense() && fits_int && !count.is_set() && gate.is_always_open() &&
+  const bool has_dense_entries =
+      column.is_dense(Way == direction::gather ? column.to : column.from);
+  if (has_dense_entries && fits_int && !count.is_set() && gate.is_always_open() &&
       gpu.policy().tiling() == tiling{}) {
     const auto move = word_move_of<Way, Word, int, word_layout::dense_rows>(call.indices, column);
     if (size <= move_fit::small_waves * resident_threads(gpu.device()))

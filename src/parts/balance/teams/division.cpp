@@ -17,7 +17,7 @@ int always_short_for(const team_block& block, int ways) {
 
 /// More helpers shorten the longest job, but cost time where no segment is long.
 std::int64_t helpers_for(const segment_offsets& offsets, const team_block& block,
-                         const helper_budget& budget, std::int64_t owners) {
+                         const helper_budget& budget, std::int64_t owners, bool may_be_small) {
   // Strips that run at different times would each fetch the sectors that they share.
   std::int64_t least =
       offsets.is_uniform() || owners < block.wave / 2 ? block.wave : block.wave / 2;
@@ -25,7 +25,12 @@ std::int64_t helpers_for(const segment_offsets& offsets, const team_block& block
 
   const bool owners_take_long = block.has_rows() && block.threads >= fitted::row_teams::threads &&
                                 mean_length(offsets) >= fit::long_owners_from;
-  const std::int64_t most = (offsets.is_late() ? 1 : fit::helper_waves) * block.wave;
+  std::int64_t most = fit::helper_waves * block.wave;
+  if (may_be_small) {
+    // One wave leaves quickly. On rows, stretches must also stay short enough for an owner alone.
+    const std::int64_t stretch = block.has_rows() ? team_block::longest_alone : offsets.limit;
+    most = std::clamp(offsets.limit / (stretch * budget.stretches) + 1, block.wave, most);
+  }
   const std::int64_t for_owners =
       owners / (owners_take_long ? fit::long_owners_for_a_helper : fit::owners_for_a_helper);
   const std::int64_t with_work =
@@ -37,14 +42,28 @@ std::int64_t helpers_for(const segment_offsets& offsets, const team_block& block
   return std::max(wanted, offsets.limit / segment_division::longest_stretch / budget.stretches + 1);
 }
 
-/// Whether a plan from the bounds alone could be several times slower than the right one.
-bool needs_device_plan(const segment_offsets& offsets, const segment_division& division) {
-  if (offsets.count > INT32_MAX) return false;  // an owner counts its rounds in 32 bits
-  if (offsets.is_late()) return true;
-  if (offsets.is_uniform() || division.owners <= 2 * division.block.wave) return false;
-  if (!division.block.has_rows()) return division.plan.ways_shift > 0;
-  return mean_length(offsets) >= fitted::row_teams::doubted_mean ||
-         (division.plan.ways_shift == 0 && !division.plan.are_owners_alone);
+bool suits_lean_form(const segment_offsets& offsets) {
+  return offsets.limit <= INT32_MAX && offsets.count <= INT32_MAX && offsets.array.width >= 4 &&
+         !offsets.is_late();
+}
+
+/// Whether the input is so large, and the mean length that it suggests so great, that the offsets
+/// may well cover only a small part. A plan for that mean could then be many times too slow. If it
+/// is the true mean, such long segments lose little to the general form.
+bool doubts_plan(const segment_offsets& offsets, const team_block& block, std::int64_t owners) {
+  const int doubted =
+      block.has_rows() ? fitted::row_teams::doubted_mean : fitted::element_teams::doubted_mean;
+  return !offsets.is_uniform() && offsets.limit > fit::doubted_entries &&
+         mean_length(offsets) >= doubted && owners > 2 * block.wave;
+}
+
+/// The owners of the general form. They must be few enough to leave quickly if they turn out to
+/// have nothing to do, and they all get the same number of rounds.
+std::int64_t general_owners(const team_block& block, std::int64_t owners, bool may_be_small) {
+  const int waves = !may_be_small      ? fit::general_waves
+                    : block.has_rows() ? fitted::row_teams::unsure_waves
+                                       : fitted::element_teams::unsure_waves;
+  return owners == 0 ? 0 : cuda::ceil_div(owners, cuda::ceil_div(owners, waves * block.wave));
 }
 
 void aim_search(segment_division& division, const segment_offsets& offsets, int threads) {
@@ -65,16 +84,21 @@ void aim_search(segment_division& division, const segment_offsets& offsets, int 
 }  // namespace
 
 segment_division divide_segments(const segment_offsets& offsets, const team_block& block,
-                                 const helper_budget& budget) {
+                                 const helper_budget& budget, bool may_be_lean) {
   segment_division division{};
   division.block = block;
   division.plan = block.plan_for(offsets, offsets.limit);
   division.always_short = always_short_for(block, 1 << division.plan.ways_shift);
   const auto owners = [&] { return cuda::ceil_div(offsets.count, division.plan.block_segments); };
 
+  division.doubts_plan = offsets.count <= INT32_MAX && doubts_plan(offsets, block, owners());
+  division.is_general = division.doubts_plan || !may_be_lean || !suits_lean_form(offsets);
+
+  const bool may_be_small = offsets.is_late() || division.doubts_plan;
+
   std::int64_t longest = offsets.is_uniform() ? offsets.length : offsets.limit;
   if (longest > division.always_short) {
-    const std::int64_t helpers = helpers_for(offsets, block, budget, owners());
+    const std::int64_t helpers = helpers_for(offsets, block, budget, owners(), may_be_small);
     division.stretches = budget.stretches;
     division.least_stretch = budget.least_stretch;
     division.by_stretches = divider<std::int64_t>{helpers * budget.stretches};
@@ -93,15 +117,9 @@ segment_division divide_segments(const segment_offsets& offsets, const team_bloc
 
   const bool all_are_long = division.helpers != 0 && offsets.is_uniform() && !offsets.is_late();
   division.owners = all_are_long ? 0 : owners();
-  division.takes_rounds =
-      (!getenv("NOADAPT") || offsets.is_late()) && needs_device_plan(offsets, division);
-  if (division.takes_rounds) {
-    // Blocks that turn out to have nothing to do must be few enough to leave quickly.
-    const int waves = getenv("WAVES")     ? atoi(getenv("WAVES"))
-                      : offsets.is_late() ? fit::counted_waves
-                                          : fit::doubted_waves;
-    division.owners = std::min(division.owners, waves * block.wave);
-  }
+  // An owner counts the segments of all of its rounds in 32 bits.
+  if (division.is_general && offsets.count <= INT32_MAX)
+    division.owners = general_owners(block, division.owners, may_be_small);
   return division;
 }
 

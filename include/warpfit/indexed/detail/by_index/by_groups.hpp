@@ -31,7 +31,7 @@ auto placed_entries(const strided<const T>& table, const integer_array& order) {
   };
   return weighted_bag_reader<with_position, positions, T, IsMatrix>{
       {order.width == 8 ? as_column(order.as<std::int64_t>()) : as_column(order.as<std::int32_t>()),
-       {memory_reader<T, IsMatrix>{table}, bag_indices{{order, table.rows}}}},
+       detail::bag_of<IsMatrix>(table, {order, table.rows})},
       order.size,
       {}};
 }

@@ -71,8 +71,12 @@ struct move_packs {
         if (packs.has(k)) to.put(Sink::is_matrix ? rows(k) : packs(k), column_of(k), values[k]);
       }
     } else {
+      // Indices of a type that is known only at run time are waited for as soon as they start, so
+      // values go first, unless their addresses would keep too many registers meanwhile.
+      constexpr bool reads_first = std::is_same_v<Targets, checked_indices> && !Reader::is_matrix;
+      if constexpr (reads_first) read();
       const auto started = targets.template start<Batch>(rows, faults);
-      read();
+      if constexpr (!reads_first) read();
       const auto chosen = targets.template finish<Batch>(started, rows, faults);
 #pragma unroll
       for (int k = 0; k < Batch; ++k) {

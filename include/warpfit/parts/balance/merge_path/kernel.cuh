@@ -273,8 +273,7 @@ void reduce_along_merge_path(gpu_call& gpu, const segments_call<Reader, Reducer,
   const tile_carries<state_t<Reducer>> carries = detail::carries_for<Reducer>(gpu, path, wave);
   if (carries.has_cuts) gpu.overlapping();
   // The offsets may cover a small part of the input, so the blocks are few enough to leave quickly.
-  const tiled_launch tiled = gpu.size_launch(
-      chosen, carries.tiles, getenv("MPW") ? wave * atoi(getenv("MPW")) : largest_count);
+  const tiled_launch tiled = gpu.size_launch(chosen, carries.tiles, shape::fit::waves * wave);
   const auto lead =
       static_cast<int>(tiled.schedule.blocks() < carries.tiles ? tiled.schedule.blocks() : wave);
   gpu.launch(segment_elements_kernel<Reader, Reducer, Sink>, tiled, call, carries, lead,

@@ -1,91 +1,172 @@
 // The inner loop of the route `teams` on bags, of rows or of elements.
 //
-// A batch loads its indices, then its entries, and then folds them. The type of the indices is a
-// branch that all threads take alike, so one kernel serves every type.
+// A batch loads its indices, then its entries, and then folds them. It has no branch for a bad
+// index: every index is clamped into the table, and the thread only remembers the highest that it
+// has seen. If that is out of range, it looks for the first bad one after the loop.
 #pragma once
 
 #include <warpfit/parts/balance/teams/row_loops.cuh>
 
 namespace warpfit::detail {
 
-/// Loads the indices for which exists(k) holds, `step` apart from `cursor` on, as numbers of rows.
-/// One that is out of range, or negative, gives a row at or above indices.bound, unless it is
-/// clamped. It returns the address after all N.
-template <bool Once, class Row, int N, class Exists>
-__device__ __forceinline__ const char* load_rows(Row (&rows)[N], const bag_indices& indices,
-                                                 const char* cursor, int step, Exists exists) {
-  constexpr Row beyond = ~Row{0};
-  auto sign_bit = static_cast<Row>(indices.sign_bit);
-  indices.values.with_unsigned(detail::pinned(cursor), [&](const auto* from) {
-    std::decay_t<decltype(*from)> raw[N] = {};
-#pragma unroll
-    for (int k = 0; k < N; ++k, from += step) {
-      if (exists(k)) raw[k] = Once ? __ldcs(from) : __ldg(from);
-    }
-    cursor = reinterpret_cast<const char*>(from);
-#pragma unroll
-    for (int k = 0; k < N; ++k) rows[k] = raw[k] > beyond ? beyond : static_cast<Row>(raw[k]);
-    if constexpr (sizeof *from > sizeof(Row)) {
-      if (!indices.clamps()) return;
-#pragma unroll
-      for (int k = 0; k < N; ++k) rows[k] = (raw[k] & indices.sign_bit) != 0 ? 0 : rows[k];
-    }
-  });
-  if (indices.clamps()) {
-#pragma unroll
-    for (Row& row : rows)
-      row = (row & sign_bit) != 0 ? 0 : min(row, static_cast<Row>(indices.bound - 1));
-  }
-  return cursor;
+/// The embedding lookup: a sum in float, with no weights. Its kernel is launched neither with
+/// wf::skip nor on indices of 64 bits.
+template <class Reader, class Reducer>
+inline constexpr bool is_lookup = false;
+template <class T>
+inline constexpr bool is_lookup<bag_reader<T, true>, sum_reducer<float>> = is_number<T>;
+
+template <class Bag>
+int index_bytes(const Bag& reader) {
+  return detail::parts_of(reader).indices.values.width;
 }
 
-/// `Row` holds the number of any row of the table, and the bytes from one row to the next.
-template <class Row, int Batch, class Bag, class R, int N, bool Long, class Wrong>
-__device__ __forceinline__ void take_bag(const Bag& reader, folded_row<R, N, Long>& folded,
-                                         const own_entries& own, Wrong& wrong) {
+/// Whether a lean form can read it. Those take the indices as signed, which misleads only a clamp.
+template <int N, class Reader>
+bool reads_lean([[maybe_unused]] const Reader& reader) {
+  if constexpr (is_bag<Reader>) {
+    const bag_indices& indices = detail::parts_of(reader).indices;
+    return indices.is_compact(N) && indices.values.width >= 4 &&
+           (indices.values.is_signed || indices.mode != bounds_mode::clamp);
+  } else {
+    return true;
+  }
+}
+
+/// The index if it fits an int. Otherwise it is INT32_MAX, or some negative number if it is
+/// negative.
+__device__ inline int saturated(std::int32_t index) { return index; }
+__device__ inline int saturated(std::int64_t index) {
+  return index >> 31 == 0 ? static_cast<int>(index) : static_cast<int>(index >> 32) | INT32_MAX;
+}
+
+/// Reads a thread's indices, batch after batch, in two steps.
+template <class Index>
+class index_cursor {
+ public:
+  using loaded = Index;
+
+  __device__ index_cursor(const bag_indices& indices, std::uint64_t position)
+      : next_{detail::pinned(indices.values.as<Index>() + position)} {}
+
+  /// `Once` says that no thread will come back to these cache lines.
+  template <bool Once, int N, class Exists>
+  __device__ __forceinline__ void start(Index (&raw)[N], int step, Exists exists) {
+#pragma unroll
+    for (int k = 0; k < N; ++k, next_ += step) {
+      if (exists(k)) raw[k] = Once ? __ldcs(next_) : __ldg(next_);
+    }
+  }
+
+  __device__ static int finish(Index raw) { return saturated(raw); }
+
+ private:
+  const Index* next_;
+};
+
+/// The type of the indices is a branch that all threads take alike.
+template <>
+class index_cursor<any_index> {
+ public:
+  using loaded = int;
+
+  __device__ index_cursor(const bag_indices& indices, std::uint64_t position)
+      : indices_{indices},
+        next_{detail::pinned(indices.values.as<char>() + position * indices.values.width)} {}
+
+  template <bool Once, int N, class Exists>
+  __device__ __forceinline__ void start(int (&raw)[N], int step, Exists exists) {
+    if (indices_.values.is_int32()) return start_as<Once, int>(raw, step, exists);
+    indices_.values.with_unsigned(next_, [&](const auto* typed) {
+      start_as<Once, std::decay_t<decltype(*typed)>>(raw, step, exists);
+    });
+  }
+
+  __device__ static int finish(int raw) { return raw; }
+
+ private:
+  template <bool Once, class Bits, int N, class Exists>
+  __device__ __forceinline__ void start_as(int (&raw)[N], int step, Exists exists) {
+    const auto* from = reinterpret_cast<const Bits*>(next_);
+    Bits bits[N] = {};
+#pragma unroll
+    for (int k = 0; k < N; ++k, from += step) {
+      if (exists(k)) bits[k] = Once ? __ldcs(from) : __ldg(from);
+    }
+    next_ = reinterpret_cast<const char*>(from);
+#pragma unroll
+    for (int k = 0; k < N; ++k) raw[k] = as_int(bits[k]);
+  }
+
+  template <class Bits>
+  __device__ int as_int(Bits bits) const {
+    if constexpr (std::is_signed_v<Bits>) {
+      return bits;
+    } else if constexpr (sizeof bits < sizeof(int)) {
+      const auto sign = static_cast<int>(indices_.sign_bit);
+      return (bits ^ sign) - sign;
+    } else if constexpr (sizeof bits == sizeof(int)) {
+      return static_cast<int>(min(bits, unsigned{INT32_MAX}));
+    } else {
+      return (bits & indices_.sign_bit) != 0 ? -1 : static_cast<int>(min(bits, Bits{INT32_MAX}));
+    }
+  }
+
+  const bag_indices& indices_;
+  const char* next_;
+};
+
+/// For a bag whose indices say that it is_compact.
+template <class Index, int Batch, class Bag, class R, int N, bool Long, class Position>
+__device__ __forceinline__ void take_compact(const Bag& reader, folded_row<R, N, Long>& folded,
+                                             const own_entries<Position>& own,
+                                             const fault_reporter& faults) {
   const auto bag = detail::parts_of(reader);
-  using entry = typename decltype(bag)::entry;
   const bag_indices& indices = bag.indices;
+  const auto& table = bag.table.values;
   // A long batch of elements uses up its cache lines at once. A short one comes back to them.
   constexpr bool reads_once = !Bag::is_matrix && Batch > 4;
   const int step = Bag::is_matrix ? 1 : own.step;
-  const auto row_bytes = static_cast<Row>(bag.table.row_bytes());
 
-  const auto* table =
-      reinterpret_cast<const char*>(bag.table.template in_row<N>(bag.table.data(), own.column));
-  if (Bag::is_matrix) table = detail::pinned(table);
-  const char* next_index = indices.values.template as<char>() + own.first * indices.values.width;
-  const char* next_factor = bag.factors.address(own.first, Bag::is_matrix ? own.column : 0);
-  int left_at_fault = 0;  // `left` of the first batch that had a bad index
+  // The table is counted in packs, so that a row's address is one multiplication.
+  const unsigned row_packs = Bag::is_matrix ? static_cast<unsigned>(table.row_stride) / N : 1;
+  const auto column = static_cast<unsigned>(own.column);
+  const unsigned own_pack =
+      N == 1 ? column * static_cast<unsigned>(table.column_stride) : column / N;
+
+  index_cursor<Index> cursor{indices, own.first};
+  const char* next_factor = bag.factors.cursor_at(own.first, own.column);
+  unsigned highest = 0;
 
   folded.template in_batches<Batch>(own.count, [&](auto size, int left) {
     constexpr int most = decltype(size)::value;
     const auto exists = [&](int b) { return detail::is_in_batch<Batch>(size, b, left); };
     typename decltype(bag)::factor factors[most];
     const auto read_factors = [&] {
-      bag.factors.template read_spaced<reads_once, sizeof(Row) == 4>(factors, next_factor, step,
-                                                                     exists);
+      bag.factors.template read_spaced<reads_once>(factors, next_factor, step, exists);
     };
 
-    // The weights of elements come from DRAM, and so start with the indices. Those of rows are few,
-    // and wait until the table's loads are under way.
-    if (!Bag::is_matrix) read_factors();
-    Row rows[most];
-    const char* after = detail::load_rows<reads_once>(rows, indices, next_index, step, exists);
-    if (most == Batch) next_index = after;
+    // The weights of elements come from DRAM, so they start before anything waits for an index.
+    // Those of rows are few, and wait until the table's loads are under way.
+    constexpr bool waits_at_start = std::is_same_v<Index, any_index>;
+    typename index_cursor<Index>::loaded raw[most] = {};
+    if (!Bag::is_matrix && waits_at_start) read_factors();
+    cursor.template start<reads_once>(raw, step, exists);
+    if (!Bag::is_matrix && !waits_at_start) read_factors();
 
     bool is_taken[most];
-    bool are_valid = true;
-    pack<entry, N> entries[most] = {};
+    pack<typename decltype(bag)::entry, N> entries[most] = {};
 #pragma unroll
     for (int b = 0; b < most; ++b) {
-      is_taken[b] = exists(b) & (rows[b] < static_cast<Row>(indices.bound));
-      are_valid &= is_taken[b] | !exists(b);
-      if (is_taken[b])
-        entries[b] = detail::load_aligned<N>(
-            reinterpret_cast<const entry*>(table + std::uint64_t{rows[b]} * row_bytes));
+      const int index = cursor.finish(raw[b]);
+      const int row = max(min(index, indices.last_row), 0);
+      highest = max(highest, static_cast<unsigned>(index));
+      if (exists(b))
+        entries[b] =
+            detail::load_aligned<N>(table.data + std::size_t{row * row_packs + own_pack} * N);
+      is_taken[b] =
+          exists(b) & (is_lookup<Bag, R> || static_cast<unsigned>(index) <= indices.highest_taken);
     }
-    if (!are_valid) left_at_fault = max(left_at_fault, left);
     if (Bag::is_matrix) read_factors();
 
 #pragma unroll
@@ -93,27 +174,42 @@ __device__ __forceinline__ void take_bag(const Bag& reader, folded_row<R, N, Lon
       if (!is_taken[b]) continue;
 #pragma unroll
       for (int k = 0; k < N; ++k)
-        folded.take(k, bag.weigh(factors[b], entries[b].at[k]), own.index_of(left, b));
+        folded.take(k, bag.weigh(factors[b], entries[b].at[k]),
+                    own.index + own.distance_to(left, b));
     }
   });
 
-  if (left_at_fault == 0 || !indices.reports()) return;
-  // The cursor has moved on by the whole batches since then.
-  wrong.note_index(((next_index - indices.values.template as<char>()) >> indices.width_shift()) -
-                   std::int64_t{left_at_fault / Batch * Batch} * step);
+  if (highest <= indices.last_row || indices.mode != bounds_mode::report) return;
+  if constexpr (std::is_same_v<Index, any_index>) {
+    indices.report_first_from(own.first, own.step, faults);
+  } else {
+    indices.template report_first_from<Index>(own.first, own.step, faults);
+  }
 }
 
-/// Folds a thread's entries of a bag, `Batch` at a time. Row numbers of 64 bits leave registers for
-/// only one, but they are needed only for a table of over 2^32 rows, or with rows 2 GiB apart.
-/// If an index is bad, it calls wrong.note_index(), as for a suspect.
-template <int Batch, class Bag, class R, int N, bool Long, class Wrong,
+/// Folds a thread's entries of a bag, `Batch` at a time. Only the general form meets a bag that is
+/// not compact, such as one in a table of 2^31 rows. It reads that through the reader's contract,
+/// and has the registers for one entry at a time.
+template <class Index, int Batch, class Bag, class R, int N, bool Long, class Position,
           std::enable_if_t<is_bag<Bag>, int> = 0>
 __device__ __forceinline__ void take_entries(const Bag& reader, folded_row<R, N, Long>& folded,
-                                             const own_entries& own, Wrong& wrong) {
-  const auto bag = detail::parts_of(reader);
-  if ((bag.indices.bound | 2 * bag.table.row_bytes() | 2 * bag.factors.row_bytes()) >> 32 == 0)
-    return detail::take_bag<unsigned, Batch>(reader, folded, own, wrong);
-  detail::take_bag<unsigned long long, 1>(reader, folded, own, wrong);
+                                             const own_entries<Position>& own,
+                                             const fault_reporter& faults) {
+  if constexpr (std::is_same_v<Index, any_index>) {
+    if (!detail::parts_of(reader).indices.is_compact(N)) {
+      return folded.template in_batches<1>(own.count, [&](auto /*one*/, int left) {
+        const int distance = own.distance_to(left, 0);
+        pack<reader_value_t<Bag>, N> entry[1];
+        const aligned_at where{static_cast<std::int64_t>(own.first + distance), 1};
+        if (detail::read_packs(
+                entry, reader, where, [&](int /*only*/) { return own.column; }, faults) == 0)
+          return;
+#pragma unroll
+        for (int k = 0; k < N; ++k) folded.take(k, entry[0].at[k], own.index + distance);
+      });
+    }
+  }
+  detail::take_compact<Index, Batch>(reader, folded, own, faults);
 }
 
 }  // namespace warpfit::detail

@@ -27,29 +27,35 @@
 
 namespace warpfit::detail {
 
-/// What a block needs to know to own segments. The kernel keeps it in shared memory.
+/// What a block needs to know to own segments.
 struct owner_plan {
-  // The members of segment_offsets, with the counts applied.
-  std::int64_t count;
-  std::int64_t length;
-  /// The largest valid offset. Offsets are loaded without their sign, so negative ones exceed it.
-  std::int64_t reach;
-
   int ways_shift;         // 2^ways_shift teams own one segment together
   int turns;              // how many segments an owner takes, one after another
   int block_segments;     // how many a block owns at a time
   int longest_for_lanes;  // on elements, owners leave a longer segment to their whole warp
   bool expects_singles;   // the mean length is below 2
   bool are_owners_alone;  // each is one team, and has a few thousand entries at most
-};
 
-WARPFIT_HOST_DEVICE inline std::int64_t reach_of(const segment_offsets& offsets) {
-  if (offsets.is_uniform()) return offsets.limit;
-  return cuda::std::min(offsets.limit, offsets.array.largest());
-}
+  // The members of segment_offsets, with the counts applied.
+  std::int64_t count;
+  /// The largest valid offset. Offsets are loaded without their sign, so negative ones exceed it.
+  std::int64_t reach;
+  std::int64_t length;
+  std::int64_t limit;
+
+  WARPFIT_HOST_DEVICE void cut_to(const segment_offsets& offsets) {
+    count = offsets.count;
+    length = offsets.length;
+    limit = offsets.limit;
+    reach = offsets.is_uniform() ? limit : cuda::std::min(limit, offsets.array.largest());
+  }
+};
 
 /// What a kernel's blocks are like.
 struct team_block {
+  /// An owner of rows that is alone adds its entries one by one, which suits only so many.
+  static constexpr int longest_alone = 4096;
+
   int threads;
   int teams;            // of owners
   int usual_entries;    // on elements, what an owner's thread should get at most; 0 on rows
@@ -93,22 +99,19 @@ struct team_block {
       ++turns;
 
     const int for_a_lane = (is_bag ? 2 : 4) * usual_entries;
-    return {count,
-            offsets.length,
-            reach_of(offsets),
-            shift,
-            turns,
-            (teams >> shift) * turns,
-            1 << shift >= warp_lanes ? INT32_MAX : for_a_lane << shift,
-            !has_mean(2),
-            false};
+    owner_plan plan{};
+    plan.cut_to(offsets);
+    plan.ways_shift = shift;
+    plan.turns = turns;
+    plan.block_segments = (teams >> shift) * turns;
+    plan.longest_for_lanes = 1 << shift >= warp_lanes ? INT32_MAX : for_a_lane << shift;
+    plan.expects_singles = !has_mean(2);
+    return plan;
   }
 
-  /// Completes a plan, once the longest segment that an owner may meet is known. An owner of rows
-  /// that is alone adds its entries one by one, which suits only so many.
+  /// Completes a plan, once the longest segment that an owner may meet is known.
   WARPFIT_HOST_DEVICE void settle(owner_plan& plan, std::int64_t longest) const {
-    constexpr int longest_plain_sum = 4096;
-    plan.are_owners_alone = plan.ways_shift == 0 && longest <= longest_plain_sum;
+    plan.are_owners_alone = plan.ways_shift == 0 && longest <= longest_alone;
     if (!has_rows() || plan.are_owners_alone) return;
     plan.turns = 1;
     plan.block_segments = teams >> plan.ways_shift;
@@ -119,15 +122,15 @@ struct segment_division {
   /// It keeps every team's count of entries within an int.
   static constexpr int longest_stretch = 1 << 28;
 
-  team_block block;
+  // What every owner reads comes first, so that it lies in one line of the constant cache.
+  int helpers;       // these blocks come first
+  int always_short;  // no segment up to this length is left to the helpers
   owner_plan plan;
-  /// Whether `plan` is only a guess from the bounds. Each block then makes its own, and an owner
-  /// takes as many rounds as the segments need.
-  bool takes_rounds;
 
-  int helpers;          // these blocks come first
+  team_block block;
   std::int64_t owners;  // blocks
-  int always_short;     // no segment up to this length is left to the helpers
+  bool is_general;      // whether it needs the general form of the kernel; see owners.cuh
+  bool doubts_plan;     // then `plan` is only a guess from the bounds, and each owner makes its own
 
   int stretches;  // of each helper
   int least_stretch;
@@ -169,8 +172,9 @@ struct helper_budget {
   std::int64_t input_bytes;   // all together get a hundredth of this, beside the fixed workspace
 };
 
+/// `may_be_lean` says whether the reader and the sink suit the lean form.
 segment_division divide_segments(const segment_offsets& offsets, const team_block& block,
-                                 const helper_budget& budget);
+                                 const helper_budget& budget, bool may_be_lean);
 
 /// The most lanes that a team should have. Narrower strips of a wide row give more teams to share a
 /// long segment, and fewer states to hand over.

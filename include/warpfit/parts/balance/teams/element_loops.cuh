@@ -8,11 +8,12 @@ namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
 /// Entries of one segment that 2^ways_shift threads take in turn.
+template <class Position>
 struct shared_entries {
-  std::int64_t segment;
-  std::int64_t first;
+  Position segment;
+  Position first;
   int count;
-  std::int64_t index;  // of the first, in its segment
+  Position index;  // of the first, counted from the start of its segment
   int ways_shift;
 
   __device__ int ways() const { return 1 << ways_shift; }
@@ -25,9 +26,9 @@ struct shared_entries {
 /// For a few threads, which would ask for each cache line many times if they loaded single
 /// elements. They load every aligned pack that overlaps their entries, and ignore what lies
 /// outside. Those packs must lie within the input.
-template <class T, class R>
+template <class T, class R, class Position>
 __device__ __forceinline__ void take_covering_packs(const T* from, folded_row<R, 1, true>& folded,
-                                                    const shared_entries& all) {
+                                                    const shared_entries<Position>& all) {
   constexpr int n = pack_items<T>;
   const int before = detail::misalignment<n>(from) / int{sizeof(T)};
   const int own = all.way() * n - before;
@@ -47,10 +48,10 @@ __device__ __forceinline__ void take_covering_packs(const T* from, folded_row<R,
 
 /// Elements in memory. Many threads load the aligned packs within their entries, and the few
 /// elements before and after those one each.
-template <int Batch, class T, class R>
+template <int Batch, class T, class R, class Position>
 __device__ __forceinline__ void take_stored(const padded_reader<T>& reader,
                                             folded_row<R, 1, true>& folded,
-                                            const shared_entries& all) {
+                                            const shared_entries<Position>& all) {
   constexpr int n = pack_items<T>;
   const int way = all.way();
   const T* from = reader.data() + all.first + all.segment * reader.padding();
@@ -66,8 +67,8 @@ __device__ __forceinline__ void take_stored(const padded_reader<T>& reader,
         });
   };
   if constexpr (n > 1 && Batch == 4) {
-    const bool is_inside =
-        reader.padding() == 0 && all.first >= n && all.first + all.count + n <= reader.size();
+    const bool is_inside = reader.padding() == 0 && all.first >= n &&
+                           all.first + all.count + n <= static_cast<Position>(reader.size());
     if (all.ways() < warp_lanes && is_inside) return detail::take_covering_packs(from, folded, all);
   }
   if constexpr (n > 1 && Batch >= 4) {
@@ -90,9 +91,9 @@ __device__ __forceinline__ void take_stored(const padded_reader<T>& reader,
 /// A view is read in the packs that cover the entries, which start `before` ahead of the first.
 /// load_packs(size, own, distance, wanted, take) reads a batch of them, `distance` apart from entry
 /// `own` on, and calls take(p, k, value) for each bit k of wanted(p).
-template <int N, int Batch, class R, class LoadPacks>
+template <int N, int Batch, class R, class Position, class LoadPacks>
 __device__ __forceinline__ void take_view_packs(folded_row<R, 1, true>& folded,
-                                                const shared_entries& all, int before,
+                                                const shared_entries<Position>& all, int before,
                                                 LoadPacks load_packs) {
   const int distance = all.ways() * N;
   const int packs =
@@ -108,10 +109,10 @@ __device__ __forceinline__ void take_view_packs(folded_row<R, 1, true>& folded,
   });
 }
 
-template <class Reader, class R>
+template <class Reader, class R, class Position>
 __device__ __forceinline__ void take_viewed(const Reader& reader, bool is_aligned,
                                             folded_row<R, 1, true>& folded,
-                                            const shared_entries& all,
+                                            const shared_entries<Position>& all,
                                             const fault_reporter& faults) {
   constexpr int n = Reader::pack_size;
   if (all.count <= 0) return;
@@ -120,7 +121,8 @@ __device__ __forceinline__ void take_viewed(const Reader& reader, bool is_aligne
       folded, all, static_cast<int>((all.first + reader.template phase<n>()) & (n - 1)),
       [&](auto size, int own, int distance, auto wanted, auto take) {
         decltype(detail::load<n>(reader, aligned_at{0})) values[decltype(size)::value];
-        detail::load_packs(values, reader, is_aligned, all.first + own, distance, wanted, faults);
+        detail::load_packs(values, reader, is_aligned, static_cast<std::int64_t>(all.first) + own,
+                           distance, wanted, faults);
 #pragma unroll
         for (int k = 0; k < decltype(size)::value * n; ++k) {
           if (has_bit(values[k / n].present, k % n)) take(k / n, k % n, values[k / n].at[k % n]);
@@ -129,13 +131,15 @@ __device__ __forceinline__ void take_viewed(const Reader& reader, bool is_aligne
 }
 
 /// The segment is a row of a matrix, which is looked up once.
-template <class Matrix, class R>
+template <class Matrix, class R, class Position>
 __device__ __forceinline__ void take_row(const cells_reader<Matrix>& cells,
-                                         folded_row<R, 1, true>& folded, const shared_entries& all,
+                                         folded_row<R, 1, true>& folded,
+                                         const shared_entries<Position>& all,
                                          const fault_reporter& faults) {
   if (all.count <= 0) return;
   const Matrix& matrix = cells.matrix;
-  const auto row = matrix.template find<1>(aligned_at{all.segment}, faults).at[0];
+  const auto row =
+      matrix.template find<1>(aligned_at{static_cast<std::int64_t>(all.segment)}, faults).at[0];
   const auto take_packs = [&](auto items) {
     constexpr int n = decltype(items)::value;
     detail::take_view_packs<n, n == 1 ? 4 : 2>(
@@ -145,7 +149,8 @@ __device__ __forceinline__ void take_row(const cells_reader<Matrix>& cells,
 #pragma unroll
           for (int p = 0; p < decltype(size)::value; ++p) {
             if (wanted(p) != 0)
-              started[p] = matrix.template start_pack<n>(row, all.index + own + p * distance);
+              started[p] = matrix.template start_pack<n>(
+                  row, static_cast<std::int64_t>(all.index) + own + p * distance);
           }
 #pragma unroll
           for (int p = 0; p < decltype(size)::value; ++p) {
@@ -162,17 +167,15 @@ __device__ __forceinline__ void take_row(const cells_reader<Matrix>& cells,
 }
 
 /// Folds this thread's share of the entries. In memory and in bags, it has `Batch` in flight.
-template <int Batch, class Reader, class R, class Sink>
+template <class Index, int Batch, class Reader, class R, class Sink, class Position>
 __device__ __forceinline__ void take_share(const segments_call<Reader, R, Sink>& call,
                                            folded_row<R, 1, true>& folded,
-                                           const shared_entries& all,
-                                           [[maybe_unused]] volatile suspect& wrong,
+                                           const shared_entries<Position>& all,
                                            [[maybe_unused]] const fault_reporter& faults) {
   if constexpr (is_bag<Reader>) {
-    const own_entries own{static_cast<std::uint64_t>(all.first + all.way()), all.ways(),
-                          all.own_of(all.count), 0,
-                          static_cast<std::uint64_t>(all.index + all.way())};
-    detail::take_entries<Batch>(call.reader, folded, own, wrong);
+    const own_entries<Position> own{all.first + all.way(), all.ways(), all.own_of(all.count), 0,
+                                    all.index + all.way()};
+    detail::take_entries<Index, Batch>(call.reader, folded, own, faults);
   } else if constexpr (is_padded<Reader>) {
     detail::take_stored<Batch>(call.reader, folded, all);
   } else if constexpr (is_cells<Reader>) {

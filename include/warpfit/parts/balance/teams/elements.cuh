@@ -23,8 +23,9 @@ struct element_shape {
 };
 
 /// One thread's work.
-template <class Reader, class Reducer, class Sink>
+template <class Index, class Reader, class Reducer, class Sink>
 struct element_thread {
+  using position = position_for<Index>;
   using shape = element_shape<Reader, Reducer>;
   using state = state_t<Reducer>;
   using states = bundle<state, 1>;
@@ -33,7 +34,7 @@ struct element_thread {
   static constexpr int warp_shift = 5;
 
   const segments_call<Reader, Reducer, Sink>& call;
-  const team_offsets offsets;
+  const team_offsets<position> offsets;
   const segment_division& division;
   const fault_reporter& faults;
   states* of_threads;  // in shared memory
@@ -45,12 +46,12 @@ struct element_thread {
     }
     const int shift = offsets.plan.ways_shift;
     if (is_bag<Reader> ? shift != 0 : offsets.plan.turns == 1)
-      return own_one<shape::shared_batch>(round + (own_thread() >> shift), shift);
+      return own_one<shape::shared_batch>(round + (offsets.thread() >> shift), shift);
     if (offsets.plan.turns > 1)
       detail::touch_segments<fitted::teams::most_turns>(call.reader, offsets, round);
 #pragma unroll 1
-    for (unsigned own = round + own_thread(), end = round + offsets.plan.block_segments; own < end;
-         own += threads)
+    for (unsigned own = round + offsets.thread(), end = round + offsets.plan.block_segments;
+         own < end; own += threads)
       own_one<shape::lone_batch>(own, 0);
   }
 
@@ -58,7 +59,7 @@ struct element_thread {
   __device__ __forceinline__ void help(int helper, const hand_over_area<state>& area) const {
     __shared__ block_splits splits;
     splits.clear();
-    helped_segment part{};
+    helped_segment<position> part{};
     if (!detail::find_helped<threads>(offsets, division, helper, warp_in_block(), part))
       return area.leave();
     const bool leads = lane_in_warp() == 0;
@@ -79,14 +80,14 @@ struct element_thread {
   template <int Batch>
   __device__ __forceinline__ void own_one(unsigned own, int shift) const {
     const int ways = 1 << shift;
-    const auto leads = [&] { return (own_thread() & (ways - 1)) == 0; };
-    owned_segment whole{0, -1};
-    if (own < offsets.plan.left) whole = detail::find_owned(offsets, division, own);
+    const auto leads = [&] { return (offsets.thread() & (ways - 1)) == 0; };
+    owned_segment<position> whole{0, -1};
+    if (own < offsets.end()) whole = detail::find_owned(offsets, division, own, faults);
     if (leads() && whole.length > 0) call.sink.touch(offsets.segment(own));
 
     const bool is_for_warp = whole.length > offsets.plan.longest_for_lanes;
-    state total = fold<Batch>({offsets.segment(own), static_cast<std::int64_t>(whole.start),
-                               is_for_warp ? 0 : whole.length, 0, shift});
+    state total =
+        fold<Batch>({offsets.segment(own), whole.start, is_for_warp ? 0 : whole.length, 0, shift});
     total = merge_lanes(total, ways);
     if (ways > warp_lanes) merge_warps(total, leads() ? ways / warp_lanes - 1 : 0);
     if (leads() && whole.is_own() && !is_for_warp && call.sink.takes(whole.length == 0))
@@ -97,9 +98,8 @@ struct element_thread {
          left &= left - 1) {
       const int lane = __ffs(static_cast<int>(left)) - 1;
       const unsigned taken = __shfl_sync(all_lanes, own, lane);
-      std::uint64_t ends[2];  // reading them again costs less than keeping them in registers
-      offsets.read(ends, [segment = offsets.segment(taken)](int k) { return segment + k; });
-      total = fold_in_warp(offsets.segment(taken), ends[0], static_cast<int>(ends[1] - ends[0]), 0);
+      total = fold_in_warp(offsets.segment(taken), __shfl_sync(all_lanes, whole.start, lane),
+                           __shfl_sync(all_lanes, whole.length, lane), 0);
       if (lane_in_warp() == 0) call.sink.store(call.reducer, offsets.segment(taken), 0, total);
     }
   }
@@ -111,11 +111,11 @@ struct element_thread {
     using value = typename Reader::value;
     constexpr int turns = fitted::teams::most_turns;
     constexpr unsigned longest = fitted::element_teams::longest_side_by_side;
-    const std::int64_t first = offsets.segment(round);
+    const position first = offsets.segment(round);
     const auto count = static_cast<int>(offsets.end_of_round(round) - round);
-    const std::uint64_t reach = offsets.reach();
-    const auto own = [thread = own_thread()](int k) { return thread + k * threads; };
-    std::uint64_t ends[2 * turns];
+    const position reach = offsets.reach();
+    const auto own = [thread = offsets.thread()](int k) { return thread + k * threads; };
+    position ends[2 * turns];
     offsets.read(ends, [&](int k) { return first + min(own(k / 2), count - 1) + k % 2; });
 
     const value* from[turns];
@@ -126,8 +126,8 @@ struct element_thread {
     unsigned wanted = 0;
 #pragma unroll
     for (int k = 0; k < turns; ++k) {
-      const std::uint64_t begin = ends[2 * k];
-      const std::uint64_t end = ends[2 * k + 1];
+      const position begin = ends[2 * k];
+      const position end = ends[2 * k + 1];
       suit &= (begin <= end) & (end - begin <= longest) & (end <= reach);
       from[k] = call.reader.data() + begin;
       lengths[k] = static_cast<unsigned>(end - begin);
@@ -154,15 +154,15 @@ struct element_thread {
   }
 
   template <int Batch>
-  __device__ __forceinline__ state fold(const shared_entries& all) const {
+  __device__ __forceinline__ state fold(const shared_entries<position>& all) const {
     folded_row<Reducer, 1, true> total{call.reducer, of_threads[own_thread()]};
-    detail::take_share<Batch>(call, total, all, offsets.plan.wrong, faults);
+    detail::take_share<Index, Batch>(call, total, all, faults);
     return total.held.at[0];
   }
 
   /// Valid in lane 0.
-  __device__ __forceinline__ state fold_in_warp(std::int64_t segment, std::int64_t first, int count,
-                                                std::int64_t index) const {
+  __device__ __forceinline__ state fold_in_warp(position segment, position first, int count,
+                                                position index) const {
     return detail::warp_merge(call.reducer, fold<fitted::element_teams::warp_batch>(
                                                 {segment, first, count, index, warp_shift}));
   }
@@ -205,29 +205,25 @@ struct element_thread {
 
 // A block is an owner or a helper. The threads that share a segment take its elements in turn, so
 // they read coalesced, and each keeps several in flight.
-template <class Reader, class Reducer, class Sink, class Shape = element_shape<Reader, Reducer>>
+template <class Index, class Reader, class Reducer, class Sink,
+          class Shape = element_shape<Reader, Reducer>>
 __global__ void __launch_bounds__(Shape::threads,
                                   detail::resident_at_most(Shape::resident, Shape::threads))
     element_teams_kernel(first_block first, const __grid_constant__ segment_division division,
                          const __grid_constant__ segments_call<Reader, Reducer, Sink> call,
                          const __grid_constant__ hand_over_area<state_t<Reducer>> area,
                          const __grid_constant__ fault_reporter faults) {
-  using worker = element_thread<Reader, Reducer, Sink>;
+  using worker = element_thread<Index, Reader, Reducer, Sink>;
+  using position = position_for<Index>;
   __shared__ cub::Uninitialized<typename worker::states[Shape::threads]> of_threads;
-  const std::int64_t block = first.x + blockIdx.x;
-  const team_offsets offsets = start_block(call.offsets, division, block);
+  const position block = static_cast<position>(first.x) + blockIdx.x;
+  const team_offsets<position> offsets = detail::start_block(call.offsets, division, block);
   const worker thread{call, offsets, division, faults, of_threads.Alias()};
-  if (block < division.helpers) {
-    thread.help(static_cast<int>(block), area);
-  } else {
-    // A block mostly has one round. Only a segment that several warps share needs barriers.
-#pragma unroll 1
-    for (unsigned round = 0; round < offsets.plan.left; round += offsets.plan.round_stride) {
-      if (round != 0 && offsets.plan.ways_shift > worker::warp_shift) __syncthreads();
-      thread.own(round);
-    }
-  }
-  offsets.plan.wrong.report(call.offsets, detail::indices_of(call.reader), faults);
+  if (block < division.helpers) return thread.help(static_cast<int>(block), area);
+  // Only a segment that several warps share passes states through shared memory.
+  offsets.for_each_round(static_cast<unsigned>(block - division.helpers), false,
+                         offsets.plan.ways_shift > worker::warp_shift,
+                         [&](unsigned round) { thread.own(round); });
 }
 
 template <class Reader, class Reducer, class Sink>
@@ -241,9 +237,17 @@ void launch_element_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Si
   const segment_division division =
       divide_segments(call.offsets, {shape::threads, shape::threads, shape::usual_entries, wave, 1},
                       {shape::threads / warp_lanes, warp_lanes * chosen.items_per_thread,
-                       area::helper_bytes(1), call.offsets.limit});
-  gpu.launch_in_slices(element_teams_kernel<Reader, Reducer, Sink>, chosen, {division.blocks(), 1},
-                       division, call, area{gpu, division, 1, 1}, gpu.faults());
+                       area::helper_bytes(1), call.offsets.limit},
+                      detail::reads_lean<1>(call.reader));
+
+  auto kernel = element_teams_kernel<std::int32_t, Reader, Reducer, Sink>;
+  if constexpr (is_bag<Reader>) {
+    if (detail::index_bytes(call.reader) == 8)
+      kernel = element_teams_kernel<std::int64_t, Reader, Reducer, Sink>;
+  }
+  if (division.is_general) kernel = element_teams_kernel<any_index, Reader, Reducer, Sink>;
+  gpu.launch_in_slices(kernel, chosen, {division.blocks(), 1}, division, call,
+                       area{gpu, division, 1, 1}, gpu.faults());
 }
 
 }  // namespace WARPFIT_ABI

@@ -6,19 +6,20 @@
 namespace warpfit::detail {
 
 /// A helper's stretch, and the long segment in which it starts.
+template <class Position>
 struct helped_segment {
   bool exists;
-  std::uint64_t segment;
-  std::uint64_t start;
-  std::uint64_t end;
-  std::uint64_t position;       // of the stretch
-  std::uint64_t first_covered;  // where the first stretch of all starts
-  unsigned stretch;             // its length
+  Position segment;
+  Position start;
+  Position end;
+  Position position;       // of the stretch
+  Position first_covered;  // where the first stretch of all starts
+  unsigned stretch;        // its length
 
   __device__ bool is_first() const { return position - start < stretch; }
 
   // The entries that this stretch's team takes.
-  __device__ std::uint64_t first() const { return is_first() ? start : position; }
+  __device__ Position first() const { return is_first() ? start : position; }
   __device__ int count() const {
     return exists ? static_cast<int>(min(end, position + stretch) - first()) : 0;
   }
@@ -33,33 +34,33 @@ struct helped_segment {
 /// 2. Otherwise it starts from all segments, and narrows the range until that stops shrinking.
 /// 3. Each team finishes with a binary search of its own.
 /// Bad offsets may lead to any segment, but never to entries outside those that are covered.
-template <int Threads>
-__device__ __forceinline__ bool find_helped(const team_offsets& offsets,
+template <int Threads, class Position>
+__device__ __forceinline__ bool find_helped(const team_offsets<Position>& offsets,
                                             const segment_division& division, int helper,
-                                            int own_stretch, helped_segment& found) {
-  __shared__ std::uint64_t probed[Threads + 1];
+                                            int own_stretch, helped_segment<Position>& found) {
+  __shared__ Position probed[Threads + 1];
   const int thread = static_cast<int>(threadIdx.x);
   const auto count = offsets.count();
-  std::uint64_t low = 0;
+  Position low = 0;
   int shift = division.search_shift;
-  const auto probe = [&](std::uint64_t k) { return min(low + (k << shift), count); };
+  const auto probe = [&](Position k) { return min(low + (k << shift), count); };
   const auto guess =
-      static_cast<std::uint64_t>(fmaxf(fmaf(helper, division.guess_step, division.guess_start), 0));
-  const auto guessed = [&](std::uint64_t k) {
+      static_cast<Position>(fmaxf(fmaf(helper, division.guess_step, division.guess_start), 0));
+  const auto guessed = [&](Position k) {
     return min(min(guess, count) + (k << division.guess_shift), count);
   };
-  std::uint64_t seen[6];
+  Position seen[6];
   offsets.read(seen, [&](int k) {
     return k < 2 ? probe(thread + k) : k < 4 ? guessed(thread + k - 2) : (k - 4) * count;
   });
   const covered_entries covered{offsets, seen[4], seen[5]};
   const unsigned stretch = division.stretch_for(covered.size());
   const unsigned longest_short = division.longest_short(covered.size());
-  const std::uint64_t first =
-      covered.begin + static_cast<std::uint64_t>(helper * division.stretches) * stretch;
-  const std::uint64_t last = first + static_cast<std::uint64_t>(division.stretches - 1) * stretch;
+  const Position first =
+      covered.begin + static_cast<Position>(helper * division.stretches) * stretch;
+  const Position last = first + static_cast<Position>(division.stretches - 1) * stretch;
 
-  std::uint64_t around[2] = {seen[2], seen[3]};
+  Position around[2] = {seen[2], seen[3]};
   const auto is_long = [&] {
     return (covered.begin <= around[0]) & (around[0] < around[1]) & (around[1] <= covered.end) &
            (around[1] - around[0] > longest_short);
@@ -89,7 +90,7 @@ __device__ __forceinline__ bool find_helped(const team_offsets& offsets,
   if (thread == 0) probed[0] = around[0];
   __syncthreads();
 
-  const std::uint64_t position = first + static_cast<std::uint64_t>(own_stretch) * stretch;
+  const Position position = first + static_cast<Position>(own_stretch) * stretch;
   for (int later = until - 1; before < later;) {
     const int middle = (before + later) >> 1;
     const bool is_past = probed[middle + 1] <= position;
@@ -102,7 +103,7 @@ __device__ __forceinline__ bool find_helped(const team_offsets& offsets,
 #pragma unroll 1
   while (shift > 0 && is_long()) {
     --shift;
-    std::uint64_t middle[1];
+    Position middle[1];
     offsets.read(middle, [&](int /*only*/) { return probe(1); });
     const bool is_past = middle[0] <= position;
     if (is_past) low = probe(1);

@@ -39,19 +39,20 @@ struct leader_duty {
 };
 
 /// `notes` says whether this thread is the one of its team that notes a split.
-__device__ __forceinline__ leader_duty duty_of(const helped_segment& own, int own_stretch,
+template <class Position>
+__device__ __forceinline__ leader_duty duty_of(const helped_segment<Position>& own, int own_stretch,
                                                int stretches, int helper, bool notes,
                                                block_splits& splits) {
   if (!own.exists || (own_stretch != 0 && !own.is_first())) return {-1, -1};
   const int left = stretches - own_stretch;
-  const std::uint64_t rest = own.end - own.position;
-  const bool goes_on = rest > static_cast<std::uint64_t>(left) * own.stretch;
+  const Position rest = own.end - own.position;
+  const bool goes_on = rest > static_cast<Position>(left) * own.stretch;
   const int later_teams = goes_on ? left - 1 : static_cast<int>((rest - 1) / own.stretch);
   if (!goes_on && own.is_first()) return {later_teams, -1};
   const int side = own.is_first() ? 1 : 0;
   if (notes) {
-    const std::uint64_t of_block = static_cast<std::uint64_t>(stretches) * own.stretch;
-    const auto block_at = [&](std::uint64_t position) {
+    const Position of_block = static_cast<Position>(stretches) * own.stretch;
+    const auto block_at = [&](Position position) {
       return static_cast<int>((position - own.first_covered) / of_block);
     };
     splits.of_side[side] = {static_cast<std::int64_t>(own.segment),

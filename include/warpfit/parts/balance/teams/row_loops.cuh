@@ -1,7 +1,7 @@
 // The inner loop of the route `teams` on rows: one thread's columns of some entries.
 //
 // Its speed is the number of loads that a thread has in flight, and whatever else is live around
-// the loop takes registers from those. So it counts in 32 bits from a 64-bit start, and rare work
+// the loop takes registers from those. So it counts in 32 bits, and rare work
 // waits until it has ended.
 #pragma once
 
@@ -14,17 +14,16 @@ template <int Value>
 using constant = std::integral_constant<int, Value>;
 
 /// The entries that one thread takes: `count` of them, `step` apart, from position `first` on.
+template <class Position>
 struct own_entries {
-  std::uint64_t first;
+  Position first;
   int step;
   int count;
-  std::int64_t column;
-  std::uint64_t index;  // of the first entry, counted from the start of its segment
+  Position column;
+  Position index;  // of the first entry, counted from the start of its segment
 
-  /// The index of entry k of the batch that starts with `left` entries to go.
-  __device__ std::int64_t index_of(int left, int k) const {
-    return static_cast<std::int64_t>(index) + (count - left + k) * step;
-  }
+  /// How far from the first lies entry k of the batch that starts with `left` entries to go.
+  __device__ int distance_to(int left, int k) const { return (count - left + k) * step; }
 };
 
 /// A thread's states for N columns. Unless it `MayBeLong`, it is given a few thousand entries at
@@ -84,16 +83,6 @@ struct folded_row {
   }
 };
 
-/// A bag's indices, for suspect::report; null for any other reader.
-template <class Reader>
-__device__ const checked_indices* indices_of([[maybe_unused]] const Reader& reader) {
-  if constexpr (is_bag<Reader>) {
-    return &detail::parts_of(reader).indices;
-  } else {
-    return nullptr;
-  }
-}
-
 /// Whether a batch of this size has an entry k.
 template <int Batch, int Size>
 __device__ bool is_in_batch(constant<Size> /*size*/, int k, int left) {
@@ -119,10 +108,11 @@ __device__ __forceinline__ void for_each_pack(Folded& folded, const T* from, std
 }
 
 /// Folds a thread's entries of a matrix in memory, `Batch` at a time.
-template <int Batch, class T, class R, int N, bool Long, class Wrong>
+template <class Index, int Batch, class T, class R, int N, bool Long, class Position>
 __device__ __forceinline__ void take_entries(const memory_reader<T, true>& matrix,
-                                             folded_row<R, N, Long>& folded, const own_entries& own,
-                                             Wrong& /*wrong*/) {
+                                             folded_row<R, N, Long>& folded,
+                                             const own_entries<Position>& own,
+                                             const fault_reporter& /*faults*/) {
   const T* from = matrix.template in_row<N>(matrix.row_at(own.first), own.column);
   detail::for_each_pack<N, Batch>(folded, from, own.step * matrix.values.row_stride, own.count,
                                   [&](const pack<T, N>& row, int entry) {

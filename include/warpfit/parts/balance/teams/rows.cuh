@@ -18,12 +18,11 @@ struct row_shape {
   using states = bundle<state_t<Reducer>, N>;
   static constexpr int threads = detail::threads_that_hold<states>(2, fit::threads);
 
-  static constexpr bool is_lookup = N > 1 && is_bag<Reader> && !is_mapped_reader<Reader> &&
-                                    std::is_same_v<Reducer, sum_reducer<float>>;
-  static constexpr fitted::row_loop loop = is_lookup                        ? fit::lookup
-                                           : N == 8 && sizeof(states) == 32 ? fit::eight_columns
-                                           : is_bag<Reader> ? fit::bags(sizeof(states))
-                                                            : fit::memory(sizeof(states));
+  static constexpr fitted::row_loop loop = [] {
+    if (is_lookup<Reader, Reducer>) return fit::lookup;
+    if (N == 8 && sizeof(states) == 32) return fit::eight_columns;
+    return (is_bag<Reader> ? fit::bags : fit::memory)(sizeof(states));
+  }();
   static constexpr int resident = loop.resident;
   static constexpr int own_batch = loop.own_batch;
   static constexpr int shared_batch = loop.shared_batch;
@@ -57,21 +56,23 @@ struct team_layout {
 };
 
 /// One thread's work.
-template <int N, class Reader, class Reducer, class Sink>
+template <int N, class Index, class Reader, class Reducer, class Sink>
 struct row_thread {
   using state = state_t<Reducer>;
   using shape = row_shape<N, Reader, Reducer>;
   using states = typename shape::states;
   using folded = folded_row<Reducer, N, true>;
+  using position = position_for<Index>;
+  using entries = own_entries<position>;
 
   const segments_call<Reader, Reducer, Sink>& call;
-  const team_offsets offsets;
+  const team_offsets<position> offsets;
   const segment_division& division;
   const team_layout& layout;
-  states* of_threads;                // in shared memory
-  int team;                          // past the last if the thread has no columns
-  const std::int64_t& first_column;  // of the launch
-  unsigned own_column;
+  const fault_reporter& faults;
+  states* of_threads;  // in shared memory
+  int team;            // past the last if the thread has no columns
+  position column;
 
   /// The usual case: each team takes whole segments, and no thread needs another.
   __device__ __forceinline__ void own_alone(unsigned round) const {
@@ -86,31 +87,30 @@ struct row_thread {
                                  : take_turns(constant<shape::own_batch>{});
   }
 
-  /// Several teams share each segment: as the helper of that number or, if that is -1, as the
-  /// owners of a round.
+  /// Several teams share each segment: as the owners of a round or, if the block `helps`, as that
+  /// helper.
   /// Each folds its part, and the first team of a segment merges the others' states.
-  __device__ __forceinline__ void share(int helper, unsigned round, unsigned strip,
+  __device__ __forceinline__ void share(bool helps, int helper, unsigned round, unsigned strip,
                                         const hand_over_area<state>& area) const {
     __shared__ block_splits splits;
-    const bool helps = helper >= 0;
     shared_job job{};
     if (helps) {
       splits.clear();
-      helped_segment part{};
+      helped_segment<position> part{};
       if (!detail::find_helped<shape::threads>(offsets, division, helper, team, part))
         return area.leave();
       const bool notes = static_cast<int>(threadIdx.x) == team * layout.lanes;
-      job = {helpers_entries(part), static_cast<std::int64_t>(part.segment),
+      job = {helpers_entries(part), part.segment,
              detail::duty_of(part, team, layout.teams, helper, notes, splits)};
     } else {
       job = owners_job(round);
     }
 
     folded total{call.reducer, of_threads[own_thread()]};
-    detail::take_entries<shape::shared_batch>(call.reader, total, job.own, offsets.plan.wrong);
+    detail::take_entries<Index, shape::shared_batch>(call.reader, total, job.own, faults);
     merge_teams(total, job.duty.later_teams);
     if (job.duty.side >= 0) {
-      *reinterpret_cast<states*>(area.place(helper, job.duty.side) + column()) = total.held;
+      *reinterpret_cast<states*>(area.place(helper, job.duty.side) + column) = total.held;
     } else if (job.duty.later_teams >= 0) {
       store(job.segment, total.held);
     }
@@ -121,8 +121,8 @@ struct row_thread {
 
  private:
   struct shared_job {
-    own_entries own;
-    std::int64_t segment;
+    entries own;
+    position segment;
     leader_duty duty;
   };
 
@@ -130,15 +130,13 @@ struct row_thread {
   /// That reads narrow rows coalesced too, but changes their order.
   static constexpr bool takes_in_turn = commutes<Reducer> && !is_bag<Reader>;
 
-  __device__ std::int64_t column() const { return first_column + own_column; }
-
   template <int Batch>
   __device__ __forceinline__ void take_whole(unsigned own) const {
-    const owned_segment whole = detail::find_owned(offsets, division, own);
+    const auto whole = detail::find_owned(offsets, division, own, faults);
     if (!whole.is_own() || !call.sink.takes(whole.length == 0)) return;
     folded_row<Reducer, N, false> total{call.reducer, *of_threads};
-    detail::take_entries<Batch>(call.reader, total, {whole.start, 1, whole.length, column(), 0},
-                                offsets.plan.wrong);
+    detail::take_entries<Index, Batch>(call.reader, total,
+                                       entries{whole.start, 1, whole.length, column, 0}, faults);
     store(offsets.segment(own), total.held);
   }
 
@@ -147,32 +145,33 @@ struct row_thread {
     const int ways = 1 << shift;
     const int way = team & (ways - 1);
     const unsigned own = round + (team >> shift);
-    owned_segment whole{0, -1};
-    if (own < offsets.end_of_round(round)) whole = detail::find_owned(offsets, division, own);
+    owned_segment<position> whole{0, -1};
+    if (own < offsets.end_of_round(round))
+      whole = detail::find_owned(offsets, division, own, faults);
     const bool leads = way == 0 && whole.is_own() && call.sink.takes(whole.length == 0);
     const int each = (whole.length + ways - 1 - (takes_in_turn ? way : 0)) >> shift;
     const int skipped = takes_in_turn ? way : way * each;
     return {{whole.start + skipped, takes_in_turn ? ways : 1,
-             takes_in_turn ? each : min(each, whole.length - skipped), column(),
-             static_cast<std::uint64_t>(skipped)},
+             takes_in_turn ? each : min(each, whole.length - skipped), column,
+             static_cast<position>(skipped)},
             offsets.segment(own),
             {leads ? ways - 1 : -1, -1}};
   }
 
   /// A team takes its own stretch. If one segment holds all of the block's, they take turns.
-  __device__ __forceinline__ own_entries helpers_entries(const helped_segment& part) const {
+  __device__ __forceinline__ entries helpers_entries(const helped_segment<position>& part) const {
     if constexpr (takes_in_turn) {
-      const std::uint64_t stretch = part.stretch;
-      const std::uint64_t begin = part.position - team * stretch;
-      const std::uint64_t last = begin + (layout.teams - 1) * stretch;
-      const std::uint64_t from = begin - part.start < stretch ? part.start : begin;
-      const std::uint64_t all = min(last + stretch, part.end) - from;
+      const position stretch = part.stretch;
+      const position begin = part.position - team * stretch;
+      const position last = begin + (layout.teams - 1) * stretch;
+      const position from = begin - part.start < stretch ? part.start : begin;
+      const position all = min(last + stretch, part.end) - from;
       if (part.exists && part.start <= begin && part.end > last && all <= INT32_MAX / 2) {
         const int count = (static_cast<int>(all) - team + layout.teams - 1) / layout.teams;
-        return {from + team, layout.teams, count, column(), from + team - part.start};
+        return {from + team, layout.teams, count, column, from + team - part.start};
       }
     }
-    return {part.first(), 1, part.count(), column(), part.first() - part.start};
+    return {part.first(), 1, part.count(), column, part.first() - part.start};
   }
 
   /// The whole block calls it. This thread adds the states of so many teams after its own.
@@ -192,20 +191,20 @@ struct row_thread {
     folded total{call.reducer, of_threads[own_thread()]};
 #pragma unroll in_flight
     for (int k = team * each; k < min((team + 1) * each, split.blocks()); ++k)
-      total.append(*reinterpret_cast<const states*>(area.left_by(split, k) + column()));
+      total.append(*reinterpret_cast<const states*>(area.left_by(split, k) + column));
     merge_teams(total, team == 0 ? (split.blocks() - 1) / each : 0);
     if (team == 0) store(split.segment, total.held);
     __syncthreads();
   }
 
-  __device__ __forceinline__ void store(std::int64_t segment, const states& total) const {
-    call.sink.template store_pack<N>(call.reducer, segment, column(), total);
+  __device__ __forceinline__ void store(position segment, const states& total) const {
+    call.sink.template store_pack<N>(call.reducer, segment, column, total);
   }
 };
 
 // A block is an owner or a helper, for one strip of the columns. A team's lanes lie across the
 // strip, so every row is read coalesced, and each thread keeps several rows in flight.
-template <int N, class Reader, class Reducer, class Sink,
+template <int N, class Index, class Reader, class Reducer, class Sink,
           class Shape = row_shape<N, Reader, Reducer>>
 __global__ void __launch_bounds__(Shape::threads,
                                   detail::resident_at_most(Shape::resident, Shape::threads))
@@ -214,42 +213,36 @@ __global__ void __launch_bounds__(Shape::threads,
                      const __grid_constant__ segments_call<Reader, Reducer, Sink> call,
                      const __grid_constant__ hand_over_area<state_t<Reducer>> area,
                      const __grid_constant__ fault_reporter faults) {
+  using position = position_for<Index>;
   __shared__ cub::Uninitialized<typename Shape::states[Shape::threads]> of_threads;
-  const std::int64_t block = first.x + blockIdx.x;
-  const team_offsets offsets = start_block(call.offsets, division, block);
-  const std::int64_t first_column = first.y * layout.lanes * N;
+  const position block = static_cast<position>(first.x) + blockIdx.x;
+  const position strip = static_cast<position>(first.y) + blockIdx.y;
+  const team_offsets<position> offsets = detail::start_block(call.offsets, division, block);
 
   const auto thread = [&] {
-    const int own = own_thread();
+    const int own = offsets.thread();
     const auto team = static_cast<int>(own * layout.per_lane >> 16);
-    const unsigned column = ((blockIdx.y - team) * layout.lanes + own) * N;
-    const bool has_columns = (team < layout.teams) & (first_column + column < call.sink.columns());
-    return row_thread<N, Reader, Reducer, Sink>{call,
-                                                offsets,
-                                                division,
-                                                layout,
-                                                of_threads.Alias(),
-                                                has_columns ? team : Shape::threads,
-                                                first_column,
-                                                column};
+    const position column = ((strip - team) * layout.lanes + own) * N;
+    const bool has_columns =
+        (team < layout.teams) & (column < static_cast<position>(call.sink.columns()));
+    return row_thread<N, Index, Reader, Reducer, Sink>{call,
+                                                       offsets,
+                                                       division,
+                                                       layout,
+                                                       faults,
+                                                       of_threads.Alias(),
+                                                       has_columns ? team : Shape::threads,
+                                                       column};
   };
 
-  // A block mostly has one round.
-  const int helper = block < division.helpers ? static_cast<int>(block) : -1;
-  if (helper < 0 && offsets.plan.are_owners_alone) {
-#pragma unroll 1
-    for (unsigned round = 0; round < offsets.plan.left; round += offsets.plan.round_stride)
-      thread().own_alone(round);
-  } else {
-#pragma unroll 1
-    for (unsigned round = 0; helper >= 0 || round < offsets.plan.left;
-         round += offsets.plan.round_stride) {
-      if (round != 0) __syncthreads();
-      thread().share(helper, round, static_cast<unsigned>(first.y) + blockIdx.y, area);
-      if (helper >= 0) break;
-    }
-  }
-  offsets.plan.wrong.report(call.offsets, detail::indices_of(call.reader), faults);
+  const bool helps = block < division.helpers;
+  const auto owner = static_cast<unsigned>(block - division.helpers);
+  if (!helps & offsets.plan.are_owners_alone)
+    return offsets.for_each_round(owner, false, false,
+                                  [&](unsigned round) { thread().own_alone(round); });
+  offsets.for_each_round(owner, helps, true, [&](unsigned round) {
+    thread().share(helps, static_cast<int>(block), round, static_cast<unsigned>(strip), area);
+  });
 }
 
 template <int N, class Reader, class Reducer, class Sink>
@@ -268,11 +261,18 @@ void launch_row_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>&
   const segment_division division =
       divide_segments(call.offsets, {shape::threads, across.teams, 0, wave, strips},
                       {across.teams, chosen.items_per_thread, area::helper_bytes(columns),
-                       detail::bytes_in(call.reader)});
+                       detail::bytes_in(call.reader)},
+                      detail::reads_lean<N>(call.reader) && columns <= INT32_MAX);
   const team_layout layout{across.lanes, across.teams,
                            static_cast<unsigned>(divide_up(1 << 16, across.lanes))};
-  gpu.launch_in_slices(row_teams_kernel<N, Reader, Reducer, Sink>, chosen,
-                       {division.blocks(), strips}, layout, division, call,
+
+  auto kernel = row_teams_kernel<N, std::int32_t, Reader, Reducer, Sink>;
+  if constexpr (is_bag<Reader> && !is_lookup<Reader, Reducer>) {
+    if (detail::index_bytes(call.reader) == 8)
+      kernel = row_teams_kernel<N, std::int64_t, Reader, Reducer, Sink>;
+  }
+  if (division.is_general) kernel = row_teams_kernel<N, any_index, Reader, Reducer, Sink>;
+  gpu.launch_in_slices(kernel, chosen, {division.blocks(), strips}, layout, division, call,
                        area{gpu, division, columns, strips}, gpu.faults());
 }
 

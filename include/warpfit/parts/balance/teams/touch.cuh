@@ -21,17 +21,18 @@ __device__ __forceinline__ void touch_entry([[maybe_unused]] const Reader& reade
 
 /// Brings into L1 the offsets of a round's segments, N for each thread, and the first entry of
 /// each. An owner that takes turns then waits for DRAM once, and not in every turn.
-template <int N, class Reader>
-__device__ __forceinline__ void touch_segments(const Reader& reader, const team_offsets& offsets,
+template <int N, class Reader, class Position>
+__device__ __forceinline__ void touch_segments(const Reader& reader,
+                                               const team_offsets<Position>& offsets,
                                                unsigned round) {
-  const std::int64_t first = offsets.segment(0);
+  const Position first = offsets.segment(0);
   const unsigned last = offsets.end_of_round(round) - 1;
-  const std::uint64_t reach = offsets.reach();
-  std::uint64_t starts[N];
+  const Position reach = offsets.reach();
+  Position starts[N];
   offsets.read(starts,
-               [&](int k) { return first + min(round + own_thread() + k * blockDim.x, last); });
+               [&](int k) { return first + min(round + offsets.thread() + k * blockDim.x, last); });
 #pragma unroll
-  for (const std::uint64_t start : starts) {
+  for (const Position start : starts) {
     if (start < reach) detail::touch_entry(reader, start);
   }
 }

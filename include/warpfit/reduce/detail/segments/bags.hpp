@@ -12,17 +12,18 @@ template <bool IsMatrix, class T, class W, class Reducer, class Out>
 auto bags_call(const char* name, const strided<const T>& table, const checked_indices& indices,
                [[maybe_unused]] const strided<const W>& weights, const segment_offsets& offsets,
                const Reducer& reducer, const memory_sink<Out>& sink) {
-  const bag_reader<T, IsMatrix> entries{memory_reader<T, IsMatrix>{table}, bag_indices{indices}};
   if constexpr (std::is_same_v<Reducer, sum> && is_number<T>) {
     using factors = weights_reader<T, W, Out>;
     using total = typename factors::value;
+    const factors spread{weights, table.columns};
     const weighted_bag_reader<product<total>, factors, T, IsMatrix> products{
-        {factors{weights, table.columns}, entries}, indices.size(), {}};
+        {spread, detail::bag_of<IsMatrix>(table, indices, spread.row_bytes())}, indices.size(), {}};
     const sum_reducer<total> adds{};
     return segments_call{name, products, offsets, sink.combines ? detail::neutral(adds) : adds,
                          sink};
   } else {
-    return segments_call{name, entries, offsets, detail::bind_reducer<T, Out>(reducer), sink};
+    return segments_call{name, detail::bag_of<IsMatrix>(table, indices), offsets,
+                         detail::bind_reducer<T, Out>(reducer), sink};
   }
 }
 

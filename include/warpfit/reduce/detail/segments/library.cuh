@@ -44,12 +44,6 @@ __device__ auto fold_rows(const Call& call, std::int64_t first, std::int64_t ind
   });
 }
 
-struct first_wrong_index {
-  std::int64_t position = absent;
-
-  __device__ void note_index(std::int64_t near) { position = near; }
-};
-
 /// Like fold_rows, for rows that follow each other, with several in flight.
 template <class Call>
 __device__ __forceinline__ auto fold_run(const Call& call, std::int64_t first, std::int64_t index,
@@ -58,16 +52,10 @@ __device__ __forceinline__ auto fold_run(const Call& call, std::int64_t first, s
   using reader = decltype(call.reader);
   if constexpr (is_bag<reader> || reader::is_matrix) {
     using folded = folded_row<decltype(call.reducer), 1, true>;
-    const own_entries own{static_cast<std::uint64_t>(first), 1, static_cast<int>(count), column,
-                          static_cast<std::uint64_t>(index)};
+    const own_entries<std::int64_t> own{first, 1, static_cast<int>(count), column, index};
     cub::Uninitialized<typename folded::states> parked;
     folded total{call.reducer, parked.Alias()};
-    first_wrong_index wrong;
-    detail::take_entries<4>(call.reader, total, own, wrong);
-    if constexpr (is_bag<reader>) {
-      if (wrong.position != absent)
-        detail::indices_of(call.reader)->report_from(wrong.position, faults);
-    }
+    detail::take_entries<any_index, 4>(call.reader, total, own, faults);
     return total.held.at[0];
   } else {
     return detail::fold_rows(call, first, index, 1, count, column, faults);

@@ -53,7 +53,9 @@ struct runner<segments_call<Reader, Reducer, Sink>> {
       // A sum of bags finds out at run time whether it has weights. Only the embedding lookup has a
       // kernel without them, which needs fewer registers and is up to a fifth faster.
       if constexpr (is_mapped_reader<Reader> && std::is_same_v<Reducer, sum_reducer<float>>) {
-        if (detail::parts_of(call.reader).factors.is_absent() && !getenv("NODROP"))
+        const auto bag = detail::parts_of(call.reader);
+        if (bag.factors.is_absent() && bag.indices.mode != bounds_mode::skip &&
+            bag.indices.values.width <= 4)
           return detail::launch_row_teams<n>(
               gpu,
               segments_call{call.name, call.reader.last(), call.offsets, call.reducer, call.sink});
