@@ -12,7 +12,6 @@ namespace bench {
 namespace {
 
 using wf::detail::concat;
-using wf::detail::greater;
 
 constexpr int64_t most_values = int64_t{1} << 28;
 constexpr int64_t largest_table = 2000000000;
@@ -214,7 +213,7 @@ class map_maker {
   }
 
   indexed_input input(const named_spread& p, int64_t entries, int64_t rows, row_type row) const {
-    const int64_t table_rows = greater(rows, 1);
+    const int64_t table_rows = std::max<std::int64_t>(rows, 1);
     return {p.name, drawn({p.kind, entries, table_rows, p.parameter, seed_}), entries, table_rows,
             row};
   }
@@ -225,7 +224,7 @@ class map_maker {
   }
 
   static bag_layout layout_of(const named_lengths& l, int64_t entries) {
-    const int64_t covered = greater(entries / l.part, 1);
+    const int64_t covered = std::max<std::int64_t>(entries / l.part, 1);
     return {l.name, laid_out(l.pattern, covered, (entries - covered) / 2), l.part == 1};
   }
 

@@ -15,7 +15,7 @@ struct sum_up_to {
   int32_t most;
 
   __host__ __device__ int32_t operator()(int32_t a, int32_t b) const {
-    return static_cast<int32_t>(wf::detail::lesser(int64_t{a} + b, most));
+    return static_cast<int32_t>(cuda::std::min<std::int64_t>(int64_t{a} + b, most));
   }
 };
 
@@ -24,7 +24,8 @@ wf::span<int32_t> first_offsets(workload& w, const length_pattern& pattern, int6
                                 int32_t begin, int32_t end) {
   const wf::span<int32_t> offsets = w.array<int32_t>(count + 1);
   each(w, count + 1, [=] __host__ __device__(int64_t i) {
-    offsets[i] = i == 0 ? begin : static_cast<int32_t>(wf::detail::lesser(pattern(i - 1), end));
+    offsets[i] =
+        i == 0 ? begin : static_cast<int32_t>(cuda::std::min<std::int64_t>(pattern(i - 1), end));
   });
   const auto scan = [&](const auto& system) {
     thrust::inclusive_scan(system, offsets.begin(), offsets.end(), offsets.begin(), sum_up_to{end});
@@ -61,7 +62,8 @@ integers drawn(const index_pattern& pattern) {
 }
 
 integers drawn(int64_t size, int64_t table_rows, spread kind) {
-  return drawn({kind, wf::detail::greater(size, 1), wf::detail::greater(table_rows, 1)});
+  return drawn(
+      {kind, cuda::std::max<std::int64_t>(size, 1), cuda::std::max<std::int64_t>(table_rows, 1)});
 }
 
 integers laid_out(const length_pattern& pattern, int64_t size, int64_t begin) {

@@ -56,7 +56,7 @@ class index_pattern {
 
  private:
   static int64_t side(double root) {
-    return warpfit::detail::greater(std::llround(root - 0.49), 1);
+    return cuda::std::max<std::int64_t>(std::llround(root - 0.49), 1);
   }
 
   WARPFIT_HOST_DEVICE std::uint64_t unwrapped(int64_t i) const {
@@ -73,7 +73,7 @@ class index_pattern {
       case spread::sorted:
         return rising(i, size_, rows_);
       case spread::banded:
-        return warpfit::detail::within(
+        return cuda::std::clamp<std::int64_t>(
             i * rows_ / size_ + static_cast<int64_t>(bits % (2 * parameter_ + 1)) - parameter_, 0,
             rows_ - 1);
       case spread::runs:
@@ -118,7 +118,7 @@ class index_pattern {
     }
     const int64_t first = i / group * group;
     const int64_t from = first * limit / count;
-    const int64_t to = warpfit::detail::lesser(first + group, count) * limit / count;
+    const int64_t to = cuda::std::min<std::int64_t>(first + group, count) * limit / count;
     return from + (to - from) * before / all;
   }
 
@@ -145,14 +145,14 @@ class index_pattern {
   /// A square's two triangles share a diagonal: its corners are 0, 1, 2 and 2, 1, 3.
   WARPFIT_HOST_DEVICE int64_t triangle_corner(int64_t square, int64_t entry) const {
     const int64_t corner = 0x312210 >> (4 * entry) & 3;
-    const int64_t across = warpfit::detail::greater(square_ - 1, 1);
+    const int64_t across = cuda::std::max<std::int64_t>(square_ - 1, 1);
     return (square / across % across + corner / 2) * square_ + square % across + corner % 2;
   }
 
   /// A step away from one of across^3 places, in a periodic cube.
   WARPFIT_HOST_DEVICE int64_t cell(int64_t place, int64_t across, int64_t dx, int64_t dy,
                                    int64_t dz) const {
-    const int64_t n = warpfit::detail::greater(across, 1);
+    const int64_t n = cuda::std::max<std::int64_t>(across, 1);
     const auto moved = [&](int64_t at, int64_t step) { return (at % n + step + cube_) % cube_; };
     return (moved(place / n / n, dz) * cube_ + moved(place / n, dy)) * cube_ + moved(place, dx);
   }

@@ -18,7 +18,7 @@ using wf::detail::convert;
 inline constexpr int block = 256;
 
 inline unsigned blocks_for(int64_t items, int64_t each = block) {
-  return static_cast<unsigned>(wf::detail::divide_up(items, each));
+  return static_cast<unsigned>(cuda::ceil_div(items, each));
 }
 
 template <class F>
@@ -144,12 +144,12 @@ __global__ __launch_bounds__(block) void sum_elements(bags<T, Index> b) {
 template <entries Kind, class T, class Index>
 void sum(const workload& w, const bags<T, Index>& b, int64_t mean_length) {
   const auto launch = [&](auto kernel, int64_t lanes) {
-    const auto x = static_cast<unsigned>(wf::detail::lesser(lanes, block));
+    const auto x = static_cast<unsigned>(cuda::std::min<std::int64_t>(lanes, block));
     kernel<<<blocks_for(b.count, block / x), dim3{x, block / x}, 0, w.stream()>>>(b);
   };
   constexpr int vector = wf::detail::pack_items<T>;
   if (b.width == 1) {
-    const int bits = wf::detail::bits_of(wf::detail::lesser(mean_length / 8, 31));
+    const int bits = wf::detail::bits_of(cuda::std::min<std::int64_t>(mean_length / 8, 31));
     launch(sum_elements<Kind, T, Index>, 1 << bits);
   } else if (b.width % vector == 0) {
     launch(sum_rows<Kind, vector, T, Index>, b.width / vector);

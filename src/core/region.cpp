@@ -1,5 +1,6 @@
 #include <warpfit/core/region.hpp>
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -51,7 +52,7 @@ bool overlap(runs a, runs b) {
   // enough to test one period, from where `b` begins.
   const std::int64_t period = b.pitch / std::gcd(a.pitch, b.pitch);
   const std::int64_t start = a.first < b.first ? (b.first - a.first) / a.pitch : 0;
-  for (std::int64_t i = start; i < lesser(a.count, start + period + 2); ++i) {
+  for (std::int64_t i = start; i < std::min<std::int64_t>(a.count, start + period + 2); ++i) {
     const std::int64_t begin = a.first + i * a.pitch;
     if (b.touch(begin, begin + a.length)) return true;
   }
@@ -60,11 +61,12 @@ bool overlap(runs a, runs b) {
 
 void check_one(const char* operation, const region& r) {
   if (r.rows < 0 || r.columns < 0) {
-    refuse(operation, r.name, " has the negative size ", lesser(r.rows, r.columns));
+    refuse(operation, r.name, " has the negative size ", std::min<std::int64_t>(r.rows, r.columns));
   }
   if (r.empty()) return;
   if (r.row_stride < 0 || r.column_stride < 0) {
-    refuse(operation, r.name, " has the negative stride ", lesser(r.row_stride, r.column_stride));
+    refuse(operation, r.name, " has the negative stride ",
+           std::min<std::int64_t>(r.row_stride, r.column_stride));
   }
   if (r.data == nullptr) refuse(operation, r.name, " is a null pointer but is not empty");
   if (reinterpret_cast<std::intptr_t>(r.data) % r.alignment != 0) {

@@ -72,7 +72,7 @@ void factorize_until_whole(gpu_policy policy, factorize_call call) {
     policy.synchronize();
     return call.found.values()[0] <= call.most_keys;
   };
-  call.most_keys = greater(call.room, few_keys);
+  call.most_keys = cuda::std::max<std::int64_t>(call.room, few_keys);
   try {
     if (is_whole()) return;
     call.most_keys *= growth;

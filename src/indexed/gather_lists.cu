@@ -74,7 +74,8 @@ struct list_words {
     if (call.has_order) chosen = detail::load<N>(call.order, output_row, faults);
     if (call.order.limit != 0) {
       call.lists.values.read(rows, [&](int k) {
-        return greater(lists[k], 0) * call.list_stride + locate(item(k)).slot * call.slot_stride;
+        return cuda::std::max<std::int64_t>(lists[k], 0) * call.list_stride +
+               locate(item(k)).slot * call.slot_stride;
       });
     }
     bool all_in_range = true;

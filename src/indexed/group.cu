@@ -112,13 +112,14 @@ struct write_offset_and_check {
       const auto four = load_pack<4>(keys.values.as<unsigned>() + first);
       if (max(max(four.at[0], four.at[1]), max(four.at[2], four.at[3])) < keys.limit) return;
     }
-    for (std::int64_t i = first; i < lesser(first + 4, keys.size()); ++i) keys.at(i, faults);
+    for (std::int64_t i = first; i < cuda::std::min<std::int64_t>(first + 4, keys.size()); ++i)
+      keys.at(i, faults);
   }
 };
 
 void group_as_given(gpu_call& gpu, const group_call& call) {
   const auto [request, carries] = call.in_passes();
-  for_each(gpu, greater(call.offsets.size, divide_up(call.order.size, 4)),
+  for_each(gpu, cuda::std::max<std::int64_t>(call.offsets.size, cuda::ceil_div(call.order.size, 4)),
            write_offset_and_check{{sort_as_given(gpu, request), call.offsets}});
   *call.has_carried = carries;
 }

@@ -30,7 +30,7 @@ struct plan_storage {
                use_option use) {
     const std::int64_t size = indices.values.size;
     const std::int64_t limit = indices.limit;
-    const std::int64_t groups = lesser(size, limit);
+    const std::int64_t groups = cuda::std::min<std::int64_t>(size, limit);
     if (use.gathers) arrays.indices = integers(policy, size, limit);
     if (use.scatters) {
       arrays.winners = integers(policy, size, limit);

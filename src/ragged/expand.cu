@@ -91,7 +91,7 @@ void expand_in_chunks(gpu_call& gpu, const expand_call& call) {
                          column.words);
   const tiling chosen = choose_chunk_tiling(gpu, 8);
   const std::int64_t limit = call.list.offsets.limit;
-  const chunk_request request{divide_up(chunk_threads * chosen.items_per_thread, column.words),
+  const chunk_request request{cuda::ceil_div(chunk_threads * chosen.items_per_thread, column.words),
                               limit, limit};
   walk_chunks(gpu, chosen, call.list, request,
               expand_rows_work{{}, column, divider<int>{column.words}});
@@ -138,7 +138,8 @@ struct segment_length {
   segment_offsets offsets;
 
   __device__ std::uint32_t operator()(std::int64_t segment) const {
-    return static_cast<std::uint32_t>(greater(offsets[segment + 1] - offsets[segment], 0));
+    return static_cast<std::uint32_t>(
+        cuda::std::max<std::int64_t>(offsets[segment + 1] - offsets[segment], 0));
   }
 };
 
@@ -170,7 +171,7 @@ struct runner<expand_call> {
             column.to.at<word>(row, w) = column.from.at<word>(part.number, w);
         }
       };
-      layout.for_each_part(largest_count, divide_up(4 * host_grain, column.words + 1), repeat);
+      layout.for_each_part(largest_count, cuda::ceil_div(4 * host_grain, column.words + 1), repeat);
     });
   }
 

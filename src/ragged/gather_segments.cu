@@ -41,7 +41,9 @@ struct taken_bytes {
   std::int64_t element_bytes;
 
   __device__ std::uint64_t operator()(std::int64_t entry) const {
-    return (lesser(starts[entry + 1], room) - lesser(starts[entry], room)) * element_bytes;
+    return (cuda::std::min<std::int64_t>(starts[entry + 1], room) -
+            cuda::std::min<std::int64_t>(starts[entry], room)) *
+           element_bytes;
   }
 };
 
@@ -85,7 +87,7 @@ struct runner<take_call> {
       call.made.check(entry, start, taken.length, host.faults());
     });
     const std::int64_t each = call.element_bytes;
-    layout.for_each_part(call.room, divide_up(16 * host_grain, each),
+    layout.for_each_part(call.room, cuda::ceil_div(16 * host_grain, each),
                          [&](const listed_segment& part, std::int64_t place) {
                            std::memcpy(call.out + place * each, call.in.data() + part.begin * each,
                                        static_cast<std::size_t>(part.length * each));

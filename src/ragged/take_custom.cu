@@ -110,9 +110,12 @@ void take_in_chunks(gpu_call& gpu, const take_call& call) {
   const segment_list& list = call.list;
   const tiling chosen = choose_chunk_tiling(gpu, 4);  // the items are packs
   const std::int64_t room = call.room * call.element_bytes;
-  const std::int64_t mean = divide_up(call.in.size(), greater(list.offsets.count, 1));
-  chunk_request request{chunk_threads * chosen.items_per_thread * widest_access,
-                        mean <= room / greater(list.size(), 1) ? mean * list.size() : room, room};
+  const std::int64_t mean =
+      cuda::ceil_div(call.in.size(), cuda::std::max<std::int64_t>(list.offsets.count, 1));
+  chunk_request request{
+      chunk_threads * chosen.items_per_thread * widest_access,
+      mean <= room / cuda::std::max<std::int64_t>(list.size(), 1) ? mean * list.size() : room,
+      room};
   request.scale = call.element_bytes;
   walk_chunks(gpu, chosen, list, request, take_work{{}, call});
 }

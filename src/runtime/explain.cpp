@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <iomanip>
 #include <sstream>
 
@@ -25,7 +26,7 @@ const char* limiting_resource(const device_info& device, std::int64_t blocks, st
   constexpr int shared_unit = 128;
   const std::int64_t available = device.shared_per_multiprocessor.value();
   const std::int64_t reserved = available - device.shared_per_block.value();
-  const std::int64_t taken = detail::round_up(shared.value() + reserved, shared_unit);
+  const std::int64_t taken = cuda::round_up(shared.value() + reserved, shared_unit);
   return (blocks + 1) * taken > available ? "shared memory" : "registers";
 }
 
@@ -41,9 +42,9 @@ std::string explain(gpu_policy gpu, kernel_ref kernel, const launch_config& conf
   loaded.prepare(config);
 
   const std::int64_t threads = config.block.volume();
-  const std::int64_t lanes = detail::round_up(threads, device.limits.warp_size);
+  const std::int64_t lanes = cuda::round_up(threads, device.limits.warp_size);
   const std::int64_t blocks = loaded.resident_blocks(threads, config.shared);
-  const std::int64_t wave = detail::greater(blocks, 1) * device.multiprocessors;
+  const std::int64_t wave = std::max<std::int64_t>(blocks, 1) * device.multiprocessors;
   const byte_count shared = loaded.static_shared() + config.shared;
   text << "occupancy: " << percent(ratio(blocks * lanes, device.threads_per_multiprocessor))
        << ", with " << blocks << " blocks on each multiprocessor, limited by "
@@ -64,8 +65,9 @@ std::string explain(gpu_policy gpu, kernel_ref kernel, const launch_config& conf
   const std::int64_t x = config.grid.x * config.block.x;
   const std::int64_t y = config.grid.y * config.block.y;
   const std::int64_t z = config.grid.z * config.block.z;
-  const std::int64_t busy = detail::saturated_volume(
-      detail::lesser(x, domain.x), detail::lesser(y, domain.y), detail::lesser(z, domain.z));
+  const std::int64_t busy = detail::saturated_volume(std::min<std::int64_t>(x, domain.x),
+                                                     std::min<std::int64_t>(y, domain.y),
+                                                     std::min<std::int64_t>(z, domain.z));
   const std::int64_t idle = config.volume() - busy;
   text.pop_back();
   text += detail::concat("; ", idle, " of ", config.volume(), " threads (",

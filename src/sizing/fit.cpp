@@ -1,5 +1,6 @@
 #include <warpfit/sizing/fit.hpp>
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -17,7 +18,7 @@ axes axes_of(const Dims& dims) {
 std::int64_t volume_of(const axes& a) { return saturated_volume(a[0], a[1], a[2]); }
 
 axes divide_axes(const axes& a, const axes& b) {
-  return {divide_up(a[0], b[0]), divide_up(a[1], b[1]), divide_up(a[2], b[2])};
+  return {cuda::ceil_div(a[0], b[0]), cuda::ceil_div(a[1], b[1]), cuda::ceil_div(a[2], b[2])};
 }
 
 bool all_within(const axes& a, const axes& most) {
@@ -32,10 +33,11 @@ axes fill_axes(const axes& wanted, const axes& least, const launch_limits& limit
   std::int64_t filled = 1;
   for (std::size_t i = 0; i < block.size(); ++i) {
     const std::int64_t others = volume_of(block) / block[i];
-    const std::int64_t room = lesser(most[i], limits.max_block_threads / others);
+    const std::int64_t room = std::min<std::int64_t>(most[i], limits.max_block_threads / others);
     const std::int64_t step = limits.warp_size / std::gcd(filled, limits.warp_size);
-    const std::int64_t plain = lesser(wanted[i], room);
-    const std::int64_t whole = lesser(round_up(plain, step), room / step * step);
+    const std::int64_t plain = std::min<std::int64_t>(wanted[i], room);
+    const std::int64_t whole =
+        std::min<std::int64_t>(cuda::round_up(plain, step), room / step * step);
     block[i] = wanted[i] >= step && whole >= least[i] ? whole : plain;
     filled *= block[i];
   }
@@ -58,8 +60,8 @@ launch_limits checked_limits(launch_limits limits, const fit_options& options) {
   const auto require_positive = [](const char* name, std::int64_t value) {
     if (value < 1) refuse("fit", name, " is ", value, "; it must be at least 1");
   };
-  limits.max_block_threads =
-      lesser(limits.max_block_threads, options.max_block_threads.value_or(largest_count));
+  limits.max_block_threads = std::min<std::int64_t>(
+      limits.max_block_threads, options.max_block_threads.value_or(largest_count));
   require_positive("max_block_threads", limits.max_block_threads);
   require_positive("the volume of max_block", limits.max_block.volume());
   require_positive("the volume of max_grid", limits.max_grid.volume());
@@ -83,7 +85,7 @@ std::optional<launch_dims> try_fit(const extents& domain, const launch_limits& g
   if (domain.empty()) return launch_dims{grid_dims{0}, options.block.value_or(block_dims{})};
 
   const bool strides = options.strides || options.waves != 0;
-  const axes threads{divide_up(domain.x, options.elements_per_thread), domain.y, domain.z};
+  const axes threads{cuda::ceil_div(domain.x, options.elements_per_thread), domain.y, domain.z};
   const axes most_blocks = axes_of(options.grid.value_or(limits.max_grid));
   const axes least = divide_axes(threads, most_blocks);
 
@@ -98,19 +100,22 @@ std::optional<launch_dims> try_fit(const extents& domain, const launch_limits& g
   if (!strides && !all_within(least, block)) return std::nullopt;
 
   const axes needed = divide_axes(threads, block);
-  const grid_dims grid{lesser(needed[0], most_blocks[0]), lesser(needed[1], most_blocks[1]),
-                       lesser(needed[2], most_blocks[2])};
+  const grid_dims grid{std::min<std::int64_t>(needed[0], most_blocks[0]),
+                       std::min<std::int64_t>(needed[1], most_blocks[1]),
+                       std::min<std::int64_t>(needed[2], most_blocks[2])};
   return launch_dims{options.grid.value_or(grid), {block[0], block[1], block[2]}};
 }
 
 grid_dims whole_waves(const grid_dims& grid, std::int64_t wave_blocks, std::int64_t waves) {
   if (grid.volume() <= wave_blocks) return grid;
-  const std::int64_t blocks = lesser(grid.volume() / wave_blocks, waves) * wave_blocks;
+  const std::int64_t blocks =
+      std::min<std::int64_t>(grid.volume() / wave_blocks, waves) * wave_blocks;
   // Of the grids that fit inside the given one, the fullest; among equals, the widest in x.
   grid_dims best{0};
-  for (std::int64_t x = lesser(grid.x, blocks); x >= 1 && best.volume() < blocks; --x) {
-    const std::int64_t y = lesser(grid.y, blocks / x);
-    const grid_dims candidate{x, y, lesser(grid.z, blocks / x / y)};
+  for (std::int64_t x = std::min<std::int64_t>(grid.x, blocks); x >= 1 && best.volume() < blocks;
+       --x) {
+    const std::int64_t y = std::min<std::int64_t>(grid.y, blocks / x);
+    const grid_dims candidate{x, y, std::min<std::int64_t>(grid.z, blocks / x / y)};
     if (candidate.volume() > best.volume()) best = candidate;
   }
   return best;

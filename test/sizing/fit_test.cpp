@@ -6,7 +6,6 @@ namespace {
 using wf::block_dims;
 using wf::grid_dims;
 using wf::launch_dims;
-using wf::detail::divide_up;
 
 static_assert(!std::is_convertible_v<grid_dims, block_dims> &&
               !std::is_convertible_v<int, block_dims>);
@@ -126,13 +125,13 @@ void check_fit(const wf::domain<3>& d, const wf::launch_limits& limits, bool str
   EXPECT_TRUE(grid.x <= limits.max_grid.x && grid.y <= limits.max_grid.y &&
               grid.z <= limits.max_grid.z);
   if (coverable) {
-    EXPECT_EQ(grid, (grid_dims{divide_up(d.x, block.x), divide_up(d.y, block.y),
-                               divide_up(d.z, block.z)}));
+    EXPECT_EQ(grid, (grid_dims{cuda::ceil_div(d.x, block.x), cuda::ceil_div(d.y, block.y),
+                               cuda::ceil_div(d.z, block.z)}));
   }
   const int64_t room = std::min(limits.max_block.x, limits.max_block_threads) / 32 * 32;
   if (d.x >= 32 && room * limits.max_grid.x >= d.x && d.y <= limits.max_grid.y &&
       d.z <= limits.max_grid.z) {
-    EXPECT_EQ(block.x, std::min(room, divide_up(d.x, 32) * 32));
+    EXPECT_EQ(block.x, std::min(room, cuda::ceil_div(d.x, 32) * 32));
   }
 }
 

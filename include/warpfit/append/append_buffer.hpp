@@ -45,7 +45,7 @@ class append_buffer {
   std::int64_t capacity() const { return std::get<0>(columns_).size(); }
 
   /// The number of filled slots. Every column of those has been written.
-  std::int64_t size() const { return detail::lesser(attempted(), capacity()); }
+  std::int64_t size() const { return cuda::std::min<std::int64_t>(attempted(), capacity()); }
 
   /// The number of appends, including those that were dropped. It is the capacity to try again
   /// with.

@@ -40,7 +40,9 @@ class append_view {
 #endif
 
   /// The slots that earlier kernels have filled.
-  WARPFIT_HOST_DEVICE std::int64_t size() const { return detail::lesser(attempted(), capacity_); }
+  WARPFIT_HOST_DEVICE std::int64_t size() const {
+    return cuda::std::min<std::int64_t>(attempted(), capacity_);
+  }
   WARPFIT_HOST_DEVICE std::int64_t attempted() const {
     return static_cast<std::int64_t>(*attempted_);
   }

@@ -60,29 +60,6 @@ constexpr std::int64_t checked_product(const char* operation, std::int64_t a, st
   return a * b;
 }
 
-/// For a >= 0 and b > 0. It cannot overflow.
-WARPFIT_HOST_DEVICE constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) {
-  return a / b + (a % b != 0 ? 1 : 0);
-}
-
-WARPFIT_HOST_DEVICE constexpr std::int64_t round_up(std::int64_t a, std::int64_t step) {
-  return divide_up(a, step) * step;
-}
-
-// By value and for one type, so that mixed integer widths and constants work in device code.
-WARPFIT_HOST_DEVICE constexpr std::int64_t lesser(std::int64_t a, std::int64_t b) {
-  return b < a ? b : a;
-}
-
-WARPFIT_HOST_DEVICE constexpr std::int64_t greater(std::int64_t a, std::int64_t b) {
-  return a < b ? b : a;
-}
-
-WARPFIT_HOST_DEVICE constexpr std::int64_t within(std::int64_t value, std::int64_t low,
-                                                  std::int64_t high) {
-  return lesser(greater(value, low), high);
-}
-
 /// The number of bits that a count occupies: 0 for 0, 1 for 1, 2 for 2 and 3.
 constexpr int bits_of(std::int64_t count) {
   return count <= 0 ? 0 : 64 - __builtin_clzll(static_cast<std::uint64_t>(count));

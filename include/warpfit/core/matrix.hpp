@@ -29,7 +29,7 @@ auto matrix(Data&& data, Rows rows, Columns columns, Stride row_stride) {
   const std::int64_t padded = detail::checked_product("matrix", height, stride);
   const auto view = [&](auto* first) {
     using result = matrix_view<std::remove_pointer_t<decltype(first)>>;
-    const cuda::std::array<std::int64_t, 2> strides{detail::greater(stride, 1), 1};
+    const cuda::std::array<std::int64_t, 2> strides{cuda::std::max<std::int64_t>(stride, 1), 1};
     return result{first, {typename result::extents_type{height, width}, strides}};
   };
   if constexpr (detail::is_range<Data>) {

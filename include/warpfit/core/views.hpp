@@ -173,7 +173,7 @@ auto first([[maybe_unused]] Range&& range, [[maybe_unused]] Integer count,
     const std::int64_t size = detail::checked_count("first", "count", count);
     if (size > all.size() && sizeof...(Options) == 0)
       detail::refuse("first", "count is ", size, ", but the range has ", all.size(), " elements");
-    return span{all.data(), detail::lesser(size, all.size())};
+    return span{all.data(), cuda::std::min<std::int64_t>(size, all.size())};
   } else {
     return detail::refused{};
   }

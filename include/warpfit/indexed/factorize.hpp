@@ -56,7 +56,8 @@ key_column key_column_of(span<const T> keys, T* distinct) {
 
 /// So many different keys at most.
 inline std::int64_t most_distinct(std::int64_t size, int key_bytes) {
-  return key_bytes < 8 ? lesser(size, std::int64_t{1} << 8 * key_bytes) : size;
+  return key_bytes < 8 ? cuda::std::min<std::int64_t>(size, std::int64_t{1} << 8 * key_bytes)
+                       : size;
 }
 
 inline namespace WARPFIT_ABI {

@@ -51,7 +51,7 @@ class block_timer_view {
   /// Blocks past the timer's grid share the last slot, which read() reports as an error.
   __device__ block_time* own_slot() const {
     if (detail::thread_in_block() != 0) return nullptr;
-    return &slots_[detail::lesser(detail::block_in_grid(), slots_.size() - 1)];
+    return &slots_[cuda::std::min<std::int64_t>(detail::block_in_grid(), slots_.size() - 1)];
   }
 #endif
 

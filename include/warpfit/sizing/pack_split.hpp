@@ -16,8 +16,9 @@ struct pack_split {
 
   /// The same packs, as far as they lie within the first `count` elements.
   WARPFIT_HOST_DEVICE pack_split cut_to(std::int64_t count, int pack_items) const {
-    const std::int64_t whole = within((count - head) / pack_items, 0, packs);
-    return {count, lesser(head, count), whole, whole * pack_items};
+    const std::int64_t whole =
+        cuda::std::clamp<std::int64_t>((count - head) / pack_items, 0, packs);
+    return {count, cuda::std::min<std::int64_t>(head, count), whole, whole * pack_items};
   }
 
   WARPFIT_HOST_DEVICE std::int64_t edge_items() const { return size - packed_items; }
@@ -29,8 +30,8 @@ struct pack_split {
 /// `head` elements come before the first pack, and at least `tail` after the last.
 constexpr pack_split split_into_packs(std::int64_t size, int pack_items, std::int64_t head,
                                       std::int64_t tail = 0) {
-  const std::int64_t packs = greater(size - head - tail, 0) / pack_items;
-  return {size, lesser(head, size), packs, packs * pack_items};
+  const std::int64_t packs = cuda::std::max<std::int64_t>(size - head - tail, 0) / pack_items;
+  return {size, cuda::std::min<std::int64_t>(head, size), packs, packs * pack_items};
 }
 
 }  // namespace warpfit::detail

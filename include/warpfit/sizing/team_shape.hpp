@@ -15,8 +15,8 @@ struct team_shape {
 };
 
 inline team_shape shape_teams(std::int64_t cells, int threads, int most_lanes) {
-  const std::int64_t strips = divide_up(cells, most_lanes);
-  const auto lanes = static_cast<int>(divide_up(cells, strips));
+  const std::int64_t strips = cuda::ceil_div(cells, most_lanes);
+  const auto lanes = static_cast<int>(cuda::ceil_div(cells, strips));
   return {lanes, threads / lanes, divider<std::int64_t>{strips}};
 }
 

@@ -14,7 +14,7 @@ class tile_schedule {
   WARPFIT_HOST_DEVICE tile_schedule(std::int64_t tiles, std::int64_t blocks, loop kind)
       : tiles_{at_least_zero(tiles)}, blocks_{static_cast<unsigned>(blocks)} {
     if (kind == loop::block_stride && blocks > 0) {
-      spacing_ = length_ = at_least_zero(divide_up(tiles, blocks));
+      spacing_ = length_ = cuda::ceil_div(tiles_, decltype(tiles_){blocks_});
       step_ = 1;
     }
   }

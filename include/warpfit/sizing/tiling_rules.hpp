@@ -36,7 +36,7 @@ class path_refused : public argument_error {
 tiling complete_tiling(const char* operation, const tiling& request, const tiling_rules& rules);
 
 constexpr std::int64_t tiles_for(std::int64_t items, const tiling& chosen) {
-  return divide_up(items, std::int64_t{chosen.block_threads} * chosen.items_per_thread);
+  return cuda::ceil_div(items, std::int64_t{chosen.block_threads} * chosen.items_per_thread);
 }
 
 }  // namespace warpfit::detail

@@ -19,7 +19,8 @@ WARPFIT_HOST_DEVICE constexpr int resident_threads_of(int architecture) {
 /// The second argument of __launch_bounds__, cut to what a multiprocessor can hold.
 WARPFIT_HOST_DEVICE constexpr int resident_at_most(int blocks, [[maybe_unused]] int block_threads) {
 #ifdef __CUDA_ARCH__
-  return static_cast<int>(lesser(blocks, resident_threads_of(__CUDA_ARCH__) / block_threads));
+  return static_cast<int>(
+      cuda::std::min<std::int64_t>(blocks, resident_threads_of(__CUDA_ARCH__) / block_threads));
 #else
   return blocks;
 #endif

@@ -37,7 +37,7 @@ concatenation concatenate_with_cub(gpu_call& gpu, const segment_list& list) {
 host_concatenation::host_concatenation(host_call& host, const segment_list& list)
     : list_{list.cut()},
       faults_{host.faults()},
-      starts_(static_cast<std::size_t>(divide_up(list_.size(), block) + 1)) {
+      starts_(static_cast<std::size_t>(cuda::ceil_div(list_.size(), block) + 1)) {
   for_each_range(list_.size(), 16 * block, [&](std::int64_t entry, std::int64_t end) {
     for (; entry < end; ++entry)
       starts_.data()[entry / block + 1] += list_.at(entry, faults_).length;

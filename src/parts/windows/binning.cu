@@ -184,7 +184,8 @@ void launch_binning(gpu_call& gpu, const checked_indices& indices, const binned_
   const window_shape& shape = bins.shape;
   std::int64_t widest_row = 0;
   for (int c = 0; c < columns.count; ++c)
-    widest_row = greater(widest_row, columns.at[c].word * columns.at[c].by_words.divisor());
+    widest_row = cuda::std::max<std::int64_t>(
+        widest_row, columns.at[c].word * columns.at[c].by_words.divisor());
   const std::int64_t bytes = shape.bytes_to_bin(widest_row);
   const auto kernel = columns.count == 0 ? bin_kernel<Place, false> : bin_kernel<Place, true>;
   gpu.launch(kernel, one_wave(gpu, kernel, largest_block, bytes, shape.tiles), indices, bins,

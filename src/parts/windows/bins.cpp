@@ -9,7 +9,7 @@ template <class Place>
 void for_each_array(binned_indices& bins, Place place) {
   const window_shape& shape = bins.shape;
   const auto array = [&](auto*& pointer, std::int64_t count) {
-    place(pointer, round_up(count * std::int64_t{sizeof *pointer}, allocation_alignment));
+    place(pointer, cuda::round_up(count * std::int64_t{sizeof *pointer}, allocation_alignment));
   };
   const bool gathers = shape.use == window_use::gather;
   array(bins.windowed, 1);

@@ -20,7 +20,8 @@ __global__ void __launch_bounds__(directory_threads, resident_at_most(3, directo
   for (const std::int64_t cell : grid_stride(shape.bands() * shape.edges())) {
     const std::int64_t band = cell / shape.edges();
     const auto window = static_cast<int>(cell - band * shape.edges());
-    const auto tiles = static_cast<int>(lesser(shape.tiles - band * warp_lanes, warp_lanes));
+    const auto tiles =
+        static_cast<int>(cuda::std::min<std::int64_t>(shape.tiles - band * warp_lanes, warp_lanes));
     const std::int64_t top = band * warp_lanes * shape.edges() + window;
     const std::uint16_t* start = bins.starts_by_tile + top;
 
@@ -61,7 +62,9 @@ __global__ void __launch_bounds__(largest_block)
   const window_shape& shape = bins.shape;
   const auto parts_of = [&](int window) {
     const auto size = static_cast<std::int64_t>(bins.window_sizes[window]);
-    return size == 0 ? 0 : static_cast<int>(greater(size * shape.even_jobs / shape.entries, 1));
+    return size == 0 ? 0
+                     : static_cast<int>(
+                           cuda::std::max<std::int64_t>(size * shape.even_jobs / shape.entries, 1));
   };
   int listed = 0;
   for (int first = 0; first < shape.windows; first += largest_block) {
@@ -80,7 +83,7 @@ __global__ void __launch_bounds__(largest_block)
 
 inline void make_directory(gpu_call& gpu, const binned_indices& bins) {
   const window_shape& shape = bins.shape;
-  const std::int64_t blocks = divide_up(shape.bands() * shape.edges(), directory_threads);
+  const std::int64_t blocks = cuda::ceil_div(shape.bands() * shape.edges(), directory_threads);
   gpu.launch(transpose_starts_kernel,
              one_wave(gpu, transpose_starts_kernel, directory_threads, 0, blocks), bins);
   if (shape.in_shared)

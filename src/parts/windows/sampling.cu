@@ -221,19 +221,20 @@ __global__ void __launch_bounds__(largest_block)
 /// order. Such indices fetch each sector only once, so windows would save no misses.
 unsigned near_rows(const window_shape& shape) {
   const std::int64_t passed = shape.table_rows * batch * largest_block / shape.entries;
-  return static_cast<unsigned>(2 *
-                               greater(shape.window_rows(), lesser(passed, shape.table_rows / 8)));
+  return static_cast<unsigned>(
+      2 * cuda::std::max<std::int64_t>(shape.window_rows(),
+                                       cuda::std::min<std::int64_t>(passed, shape.table_rows / 8)));
 }
 
 }  // namespace
 
 void sample_locality(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins) {
-  const auto length =
-      static_cast<int>(lesser(bins.shape.costs.horizon, indices.size() / stretches)) / blocks_each *
-      blocks_each;
+  const auto length = static_cast<int>(cuda::std::min<std::int64_t>(bins.shape.costs.horizon,
+                                                                    indices.size() / stretches)) /
+                      blocks_each * blocks_each;
   const sampling plan{length, std::max(bits_of(length) + 2 - bitmap_bits, 0), near_rows(bins.shape),
-                      reinterpret_cast<findings*>(
-                          gpu.zeroed_words(divide_up(sizeof(findings), sizeof(std::uint64_t))))};
+                      reinterpret_cast<findings*>(gpu.zeroed_words(
+                          cuda::ceil_div(sizeof(findings), sizeof(std::uint64_t))))};
   gpu.launch(sample_locality_kernel,
              launch_config{grid_dims{blocks_each, stretches}, block_dims{largest_block}}, indices,
              bins, plan);

@@ -6,15 +6,15 @@ namespace warpfit::detail {
 namespace {
 
 int log2_rows(std::int64_t bytes, const window_request& request) {
-  return bits_of(greater(bytes / request.table_row_bytes, 1)) - 1;
+  return bits_of(std::max<std::int64_t>(bytes / request.table_row_bytes, 1)) - 1;
 }
 
 /// The longest tile whose values and slots fit shared memory, as that gives the longest runs.
 int tile_size_in(std::int64_t shared_bytes, const window_request& request) {
   constexpr int step = 4 * largest_block;
-  const std::int64_t fitting = shared_bytes / (greater(request.entry_bytes, 4) + 2);
+  const std::int64_t fitting = shared_bytes / (std::max<std::int64_t>(request.entry_bytes, 4) + 2);
   return static_cast<int>(
-      within(fitting / step * step, 0, window_shape::most_items * largest_block));
+      std::clamp<std::int64_t>(fitting / step * step, 0, window_shape::most_items * largest_block));
 }
 
 window_shape shape_of(const checked_indices& indices, const window_request& request, bool in_shared,
@@ -23,10 +23,10 @@ window_shape shape_of(const checked_indices& indices, const window_request& requ
           in_shared,
           indices.values.size,
           indices.limit,
-          divide_up(indices.values.size, tile_size),
+          cuda::ceil_div(indices.values.size, tile_size),
           tile_size,
           divider<int>{window_rows},
-          static_cast<int>(divide_up(indices.limit, window_rows)),
+          static_cast<int>(cuda::ceil_div(indices.limit, window_rows)),
           0,
           {}};
 }
@@ -40,17 +40,17 @@ std::optional<window_shape> in_shared(const thresholds& card, const checked_indi
   const std::int64_t room = card.shared_bytes - window_shape::reserve_in_shared;
   const int tile_size = tile_size_in(room, request);
   const int mark_bits = request.use == window_use::scatter ? 1 : 0;
-  const std::int64_t fitting =
-      lesser(room, card.shared_window_bytes) * 8 / (8 * request.table_row_bytes + mark_bits);
-  const std::int64_t window_rows = lesser(fitting, 1 << 16) / 128 * 128;
+  const std::int64_t fitting = std::min<std::int64_t>(room, card.shared_window_bytes) * 8 /
+                               (8 * request.table_row_bytes + mark_bits);
+  const std::int64_t window_rows = std::min<std::int64_t>(fitting, 1 << 16) / 128 * 128;
   if (request.has_rows || tile_size == 0 || window_rows <= 0 ||
-      divide_up(indices.limit, window_rows) * least_run > tile_size) {
+      cuda::ceil_div(indices.limit, window_rows) * least_run > tile_size) {
     return std::nullopt;
   }
   window_shape shape = shape_of(indices, request, true, tile_size, window_rows);
   // Several jobs for each multiprocessor even out their sizes, but each has to open its window.
   const std::int64_t waves =
-      within(shape.entries / (4 * window_rows * card.multiprocessors), 2, 16);
+      std::clamp<std::int64_t>(shape.entries / (4 * window_rows * card.multiprocessors), 2, 16);
   shape.even_jobs = static_cast<int>(waves) * card.multiprocessors;
   return shape;
 }
@@ -62,8 +62,9 @@ std::optional<window_shape> in_l2(const thresholds& card, const checked_indices&
   constexpr int least_windows = 256;
   constexpr int most_windows = 512;
   const std::int64_t usual_rows = card.l2_window_bytes / request.table_row_bytes;
-  const std::int64_t window_rows = greater(lesser(usual_rows, indices.limit / least_windows),
-                                           divide_up(indices.limit, most_windows));
+  const std::int64_t window_rows =
+      std::max<std::int64_t>(std::min<std::int64_t>(usual_rows, indices.limit / least_windows),
+                             cuda::ceil_div(indices.limit, most_windows));
   const int tile_size = tile_size_in(card.shared_bytes - window_shape::reserve_in_l2, request);
   if (window_rows > 2 * usual_rows || tile_size == 0) return std::nullopt;
   return shape_of(indices, request, false, tile_size, window_rows);
@@ -74,13 +75,14 @@ route_costs costs_of(const thresholds& card, const window_shape& shape,
                      const window_request& request) {
   const auto real = [](std::int64_t n) { return static_cast<float>(n); };
   const bool gathers = request.use == window_use::gather;
-  const float bytes = real(greater(request.entry_bytes, 4));
+  const float bytes = real(std::max<std::int64_t>(request.entry_bytes, 4));
   const float table_bytes = real(shape.table_rows * request.table_row_bytes);
   const float sectors = request.has_rows ? 1.2F : 1;  // a row may lie in two
   constexpr int sector_bytes = 32;
   route_costs costs{};
   costs.sector_shift = log2_rows(sector_bytes, request);
-  costs.horizon = static_cast<int>(greater(card.kept_in_l2_bytes / sector_bytes, 8192));
+  costs.horizon =
+      static_cast<int>(std::max<std::int64_t>(card.kept_in_l2_bytes / sector_bytes, 8192));
   costs.stream = 1.6F + 0.45F * bytes;
   costs.request = sectors * (gathers ? 5 : request.use == window_use::scatter ? 13 : 9.5F);
   costs.miss = sectors * (gathers ? 26 : request.use == window_use::scatter ? 58 : 48);

@@ -10,7 +10,8 @@ namespace warpfit::detail {
 
 /// The consecutive words that a thread takes at a time.
 template <class Word>
-inline constexpr int own_words = static_cast<int>(lesser(pack_items<Word>, 4));
+inline constexpr int own_words =
+    static_cast<int>(cuda::std::min<std::int64_t>(pack_items<Word>, 4));
 
 template <class Word>
 using word_pack = pack<Word, own_words<Word>>;

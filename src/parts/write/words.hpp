@@ -84,7 +84,8 @@ struct move_columns {
   }
   std::int64_t widest_row() const {
     std::int64_t bytes = 0;
-    for (const move_column& column : *this) bytes = greater(bytes, column.row_bytes());
+    for (const move_column& column : *this)
+      bytes = cuda::std::max<std::int64_t>(bytes, column.row_bytes());
     return bytes;
   }
   bool are_dense() const {

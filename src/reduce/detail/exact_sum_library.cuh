@@ -45,8 +45,8 @@ struct store_total {
 
 template <class T>
 void sum_exactly_with_cub(gpu_call& gpu, const exact_sum_call<T>& call) {
-  const auto threads =
-      static_cast<int>(lesser(divide_up(call.in.size(), 16), 2 * resident_threads(gpu.device())));
+  const auto threads = static_cast<int>(cuda::std::min<std::int64_t>(
+      cuda::ceil_div(call.in.size(), 16), 2 * resident_threads(gpu.device())));
   const auto [totals] = gpu.scratch(room_for<exact_accumulator>{exact_replicas});
   gpu.zero(totals, bytes_of<exact_accumulator>(exact_replicas));
   for_each(gpu, threads, sum_every_nth<T>{call.in, call.count, threads, totals});

@@ -1,5 +1,6 @@
 #include <warpfit/runtime/dispatch/gpu_call.hpp>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 
@@ -124,14 +125,16 @@ std::int64_t gpu_call::resident_blocks(kernel_ref kernel, int block_threads, byt
       state_of(policy_).resident_blocks[{kernel.handle, block_threads, shared.value()}];
   if (known == 0) {
     const loaded_kernel loaded{operation_, device(), kernel};
-    known = greater(loaded.resident_blocks(block_threads, shared), 1) * device().multiprocessors;
+    known = std::max<std::int64_t>(loaded.resident_blocks(block_threads, shared), 1) *
+            device().multiprocessors;
   }
   return known;
 }
 
 tiled_launch gpu_call::size_launch(const tiling& chosen, std::int64_t tiles,
                                    std::int64_t most_blocks, byte_count shared) {
-  const std::int64_t usual = lesser(lesser(tiles, most_blocks), device().limits.max_grid.x);
+  const std::int64_t usual = std::min<std::int64_t>(std::min<std::int64_t>(tiles, most_blocks),
+                                                    device().limits.max_grid.x);
   const grid_dims grid{chosen.grid_blocks != 0 && tiles != 0 ? chosen.grid_blocks : usual};
   const launch_config config{grid, block_dims{chosen.block_threads}, shared};
   state_of(policy_).last_call.launch = config;

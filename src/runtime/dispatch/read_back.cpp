@@ -11,7 +11,7 @@ void* result_slot(gpu_policy policy, const char* operation, byte_count bytes) {
   state.require_not_capturing(operation);
   if (bytes > state.result_bytes) {
     const relaxed_capture relaxed;
-    const std::int64_t rounded = round_up(bytes.value(), 4096);
+    const std::int64_t rounded = cuda::round_up(bytes.value(), 4096);
     void* memory = nullptr;
     check_cuda(cudaMallocHost(&memory, static_cast<std::size_t>(rounded)), operation,
                "cudaMallocHost");

@@ -28,7 +28,8 @@ void check_after_next_route(gpu_policy policy, const count_check& check) {
 void launch_pending_checks(gpu_call& gpu) {
   std::vector<count_check>& pending = state_of(gpu.policy()).pending_checks;
   while (!pending.empty()) {
-    const std::int64_t count = lesser(span_of(pending).size(), count_checks::most);
+    const std::int64_t count =
+        cuda::std::min<std::int64_t>(span_of(pending).size(), count_checks::most);
     count_checks next{};
     std::copy(pending.end() - count, pending.end(), next.at);
     pending.erase(pending.end() - count, pending.end());

@@ -1,5 +1,7 @@
 #include <warpfit/runtime/tuning/thresholds.hpp>
 
+#include <algorithm>
+
 namespace warpfit::detail {
 
 thresholds thresholds_for(const device_info& device, span<const int> architectures) {
@@ -24,8 +26,8 @@ thresholds thresholds_for(const device_info& device, span<const int> architectur
   t.l2_window_bytes = l2 / 8;
   t.lead_bytes = l2 / 8;
 
-  t.shared_window_bytes = lesser(t.shared_bytes, 180 << 10);
-  t.cache_bytes = lesser(t.shared_bytes - (3 << 10), 192 << 10);
+  t.shared_window_bytes = std::min<std::int64_t>(t.shared_bytes, 180 << 10);
+  t.cache_bytes = std::min<std::int64_t>(t.shared_bytes - (3 << 10), 192 << 10);
 
   t.sorted_row_bytes = scaled(1 << 29);
   t.long_tile_indices = scaled(1 << 26);

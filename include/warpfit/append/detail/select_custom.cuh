@@ -12,16 +12,20 @@ inline namespace WARPFIT_ABI {
 template <class Reader, class Choice>
 struct select_shape {
   using value = reader_value_t<Reader>;
-  static constexpr int pack_size =
-      static_cast<int>(Choice::stages_values ? lesser(Reader::pack_size, pack_items<value>)
-                                             : lesser(Reader::pack_size, 4));
+  static constexpr int pack_size = static_cast<int>(
+      Choice::stages_values ? cuda::std::min<std::int64_t>(Reader::pack_size, pack_items<value>)
+                            : cuda::std::min<std::int64_t>(Reader::pack_size, 4));
   static constexpr int step = static_cast<int>(
       Choice::stages_values
-          ? within(lesser(64 / sizeof(pack<value, pack_size>), 32 / pack_size), 1, 4)
+          ? cuda::std::clamp<std::int64_t>(
+                cuda::std::min<std::int64_t>(64 / sizeof(pack<value, pack_size>), 32 / pack_size),
+                1, 4)
           : 1);
   static constexpr int batch = static_cast<int>(
-      Choice::stages_values ? (sizeof(value) <= widest_access ? 2 : 1) * step
-                            : within(128 / greater(Reader::item_bytes * pack_size, 1), 1, 8));
+      Choice::stages_values
+          ? (sizeof(value) <= widest_access ? 2 : 1) * step
+          : cuda::std::clamp<std::int64_t>(
+                128 / cuda::std::max<std::int64_t>(Reader::item_bytes * pack_size, 1), 1, 8));
   static constexpr int most_packs = 4 * batch;
 };
 
@@ -99,7 +103,7 @@ __device__ __forceinline__ int list_between(const select_call<Reader, Choice>& c
       listed += detail::list_kept(call.choice, values, done + own, list + listed);
     }
   }
-  constexpr auto few = static_cast<int>(divide_up(shape::batch, 2));
+  constexpr auto few = static_cast<int>(cuda::ceil_div(shape::batch, 2));
 #pragma unroll 1
   for (; done < end; done += few * distance) {
     const int first = done + own;
@@ -140,7 +144,8 @@ __global__ void __launch_bounds__(largest_block)
     const int listed = detail::list_between(
         call, layout.reads_packs, base + warp_offset,
         tile == 0 && warp_offset == 0 ? layout.phase : 0,
-        static_cast<int>(lesser(left - warp_offset, warp_items)), list, faults);
+        static_cast<int>(cuda::std::min<std::int64_t>(left - warp_offset, warp_items)), list,
+        faults);
 
     // Prefetch a later tile, or DRAM would be idle while the block waits for the chain. The last
     // thread does it, because the first warp polls the chain.
@@ -158,8 +163,10 @@ __global__ void __launch_bounds__(largest_block)
           if (lane == 0 && left <= tile_size) call.matched.store(0, before + total);
           return before;
         });
-    call.choice.emit(list, static_cast<int>(within(call.choice.room() - place, 0, listed)),
-                     base + warp_offset, place, faults);
+    call.choice.emit(
+        list,
+        static_cast<int>(cuda::std::clamp<std::int64_t>(call.choice.room() - place, 0, listed)),
+        base + warp_offset, place, faults);
     return true;
   });
 }
@@ -176,8 +183,8 @@ void select_in_tiles(gpu_call& gpu, const select_call<Reader, Choice>& call) {
   if (room < warp_lanes * least_items)
     refuse<path_refused>(call.name, "32 elements of ", staged_bytes,
                          " bytes do not fit in shared memory");
-  const auto most_threads =
-      static_cast<int>(lesser(room / least_items / warp_lanes * warp_lanes, largest_block));
+  const auto most_threads = static_cast<int>(
+      cuda::std::min<std::int64_t>(room / least_items / warp_lanes * warp_lanes, largest_block));
   const int asked = gpu.policy().tiling().block_threads;
   const bool waits_with_wide_tile =
       call.is_ordered && staged_bytes >= 4 && staged_bytes <= widest_access;
@@ -186,25 +193,27 @@ void select_in_tiles(gpu_call& gpu, const select_call<Reader, Choice>& call) {
   // Shorten the tiles of an input with few elements, so that there are enough tiles to fill the
   // device.
   const std::int64_t filling = call.judged.size() / (resident_threads(gpu.device()) / 4);
-  const auto most_items =
-      static_cast<int>(within(room / threads / least_items, 1, shape::most_packs / shape::step)) *
-      least_items;
-  const std::int64_t usual = lesser(filling, usual_tile_bytes / staged_bytes / threads);
-  const auto items =
-      static_cast<int>(within(usual / least_items * least_items, least_items, most_items));
+  const auto most_items = static_cast<int>(cuda::std::clamp<std::int64_t>(
+                              room / threads / least_items, 1, shape::most_packs / shape::step)) *
+                          least_items;
+  const std::int64_t usual =
+      cuda::std::min<std::int64_t>(filling, usual_tile_bytes / staged_bytes / threads);
+  const auto items = static_cast<int>(
+      cuda::std::clamp<std::int64_t>(usual / least_items * least_items, least_items, most_items));
   const tiling chosen =
       gpu.choose_tiling({{threads, items}, {warp_lanes, most_threads}, {least_items, most_items}});
 
   const int tile_size = chosen.block_threads * chosen.items_per_thread;
   const int phase = call.judged.template phase<n>();
-  const tiled_launch tiled =
-      size_chain(gpu, chosen, greater(tiles_for(call.judged.size() + phase, chosen), 1),
-                 call.count.is_set(), byte_count{tile_size * staged_bytes});
+  const tiled_launch tiled = size_chain(
+      gpu, chosen, cuda::std::max<std::int64_t>(tiles_for(call.judged.size() + phase, chosen), 1),
+      call.count.is_set(), byte_count{tile_size * staged_bytes});
   const tile_chain<std::int64_t> chain{gpu, tiled.schedule, call.is_ordered};
   select_layout layout{
       phase, detail::aligns_together<n>(call.judged), chosen.items_per_thread / n,
-      lead_for(gpu, tile_size * greater(Reader::item_bytes,
-                                        Choice::stages_values ? 1 : call.choice.row_bytes())),
+      lead_for(gpu, tile_size * cuda::std::max<std::int64_t>(
+                                    Reader::item_bytes,
+                                    Choice::stages_values ? 1 : call.choice.row_bytes())),
       nullptr};
   if (!call.is_ordered) layout.kept = reinterpret_cast<unsigned long long*>(gpu.zeroed_words(1));
   gpu.launch(select_kernel<Reader, Choice>, tiled.config, chain, layout, call, gpu.faults());

@@ -74,7 +74,7 @@ struct copy_listed {
 
   __device__ void operator()(int k) const {
     const std::int64_t place = totals[0] + k;
-    if (place >= lesser(totals[1], choice.room())) return;
+    if (place >= cuda::std::min<std::int64_t>(totals[1], choice.room())) return;
     if constexpr (Choice::stages_values) {
       detail::overwrite(choice.out[place],
                         detail::load<1>(judged, aligned_at{first + list[k]}, faults).at[0]);
@@ -101,9 +101,10 @@ struct add_count {
 template <class Reader, class Choice>
 void select_positions(gpu_call& gpu, const select_call<Reader, Choice>& call) {
   const std::int64_t size = call.judged.size();
-  const std::int64_t longest = lesser(size, most_selected_at_once);
-  const std::int64_t parts = greater(divide_up(size, most_selected_at_once), 1);
-  const auto listed = static_cast<int>(lesser(longest, call.choice.room()));
+  const std::int64_t longest = cuda::std::min<std::int64_t>(size, most_selected_at_once);
+  const std::int64_t parts =
+      cuda::std::max<std::int64_t>(cuda::ceil_div(size, most_selected_at_once), 1);
+  const auto listed = static_cast<int>(cuda::std::min<std::int64_t>(longest, call.choice.room()));
   std::int64_t* cut = nullptr;
   std::int64_t* totals = nullptr;
   int* list = nullptr;
@@ -114,7 +115,7 @@ void select_positions(gpu_call& gpu, const select_call<Reader, Choice>& call) {
           storage, bytes, thrust::counting_iterator<int>{0},
           detail::output_through(store_listed{list, listed}),
           detail::output_through(add_count{totals + part, part == 0, call.matched}),
-          lesser(size - first, longest),
+          cuda::std::min<std::int64_t>(size - first, longest),
           judge_position<Reader, decltype(Choice::keep)>{call.judged, call.choice.keep, first, cut,
                                                          gpu.faults()},
           gpu.stream());
@@ -139,7 +140,8 @@ void select_with_cub(gpu_call& gpu, const select_call<Reader, Choice>& call) {
   if constexpr (Choice::stages_values && is_memory<Reader>) {
     using value = typename Reader::value;
     const std::int64_t size = call.judged.size();
-    if (size <= lesser(call.choice.room(), most_selected_at_once) && !call.count.is_set()) {
+    if (size <= cuda::std::min<std::int64_t>(call.choice.room(), most_selected_at_once) &&
+        !call.count.is_set()) {
       std::int64_t* totals = std::get<0>(gpu.scratch(room_for<std::int64_t>{2}));
       return detail::run_cub(gpu, [&](void* storage, std::size_t& bytes) {
         return cub::DeviceSelect::If(

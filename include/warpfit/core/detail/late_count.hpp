@@ -26,20 +26,20 @@ class late_count {
   /// Reads the counts, and returns how many of `bound` items are to be processed.
   WARPFIT_HOST_DEVICE std::int64_t cut(std::int64_t bound) const {
     if (!is_set()) return bound;
-    auto entries = static_cast<std::uint64_t>(lesser(bound, entries_));
+    auto entries = static_cast<std::uint64_t>(cuda::std::min<std::int64_t>(bound, entries_));
     WARPFIT_UNROLL
     for (int k = 0; k < most; ++k) {
       const std::uint64_t count = counts_[k] != nullptr ? read(k) : entries;
       entries = count < entries ? count : entries;
     }
-    return lesser(static_cast<std::int64_t>(entries) * each_ + extra_, bound);
+    return cuda::std::min<std::int64_t>(static_cast<std::int64_t>(entries) * each_ + extra_, bound);
   }
 
   /// The same count for a related array, which has `each` items for each of up to `entries`
   /// entries, and `extra` more. Offsets, for example, have one item for each segment and one more.
   late_count of_items(std::int64_t entries, std::int64_t each, int extra = 0) const {
     late_count items = *this;
-    items.entries_ = lesser(entries_, entries);
+    items.entries_ = cuda::std::min<std::int64_t>(entries_, entries);
     items.each_ = each_ * each;
     items.extra_ = extra_ * each + extra;
     return items;

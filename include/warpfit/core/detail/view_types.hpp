@@ -256,7 +256,7 @@ template <class Offsets>
 auto regions_of_offsets(const Offsets& offsets) {
   auto regions = detail::regions_of("offsets", offsets);
   for (region& r : regions) {
-    if (r.bound != largest_count) r.bound = greater(r.bound - 1, 0);
+    if (r.bound != largest_count) r.bound = cuda::std::max<std::int64_t>(r.bound - 1, 0);
   }
   return regions;
 }

@@ -34,12 +34,13 @@ void for_each_on_host(const for_each_call<Rank, F>& call) {
   if (call.size == 0) return;
   const extents& shape = call.shape;
   // The cost of f is unknown, so even a small domain is shared out.
-  const std::int64_t grain = within(call.size / 256, 1, host_grain);
+  const std::int64_t grain = cuda::std::clamp<std::int64_t>(call.size / 256, 1, host_grain);
   detail::for_each_range(call.size, grain, [&](std::int64_t begin, std::int64_t end) {
     F f = call.f;
     for (std::int64_t line = begin / shape.x; line * shape.x < end; ++line) {
-      const std::int64_t stop = lesser(end - line * shape.x, shape.x);
-      for (std::int64_t x = greater(begin - line * shape.x, 0); x < stop; ++x) {
+      const std::int64_t stop = cuda::std::min<std::int64_t>(end - line * shape.x, shape.x);
+      for (std::int64_t x = cuda::std::max<std::int64_t>(begin - line * shape.x, 0); x < stop;
+           ++x) {
         if constexpr (Rank == 1) f(x);
         if constexpr (Rank == 2) f(x, line);
         if constexpr (Rank == 3) f(x, line % shape.y, line / shape.y);

@@ -21,8 +21,10 @@ struct counted_from {
 /// A domain needs no memory, so it may have more indices than CUB takes at once.
 template <class Body>
 void for_each_with_cub(gpu_call& gpu, std::int64_t size, const Body& body) {
-  for (std::int64_t first = 0; first < size; first += lesser(size - first, most_for_each))
-    detail::for_each(gpu, lesser(size - first, most_for_each), counted_from<Body>{first, body});
+  for (std::int64_t first = 0; first < size;
+       first += cuda::std::min<std::int64_t>(size - first, most_for_each))
+    detail::for_each(gpu, cuda::std::min<std::int64_t>(size - first, most_for_each),
+                     counted_from<Body>{first, body});
 }
 
 }  // namespace WARPFIT_ABI

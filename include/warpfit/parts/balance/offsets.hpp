@@ -21,7 +21,7 @@ struct segment_offsets {
   bool is_whole = false;  // one segment, which ends where the input does
 
   static segment_offsets given(const integer_array& array, std::int64_t limit) {
-    return {array, greater(array.size - 1, 0), 0, limit};
+    return {array, cuda::std::max<std::int64_t>(array.size - 1, 0), 0, limit};
   }
   static segment_offsets uniform(std::int64_t count, std::int64_t length) {
     return {{}, count, length, count * length};
@@ -47,7 +47,7 @@ struct segment_offsets {
 
   /// Offset i, forced into the input so that bad offsets touch nothing outside it.
   WARPFIT_HOST_DEVICE std::int64_t operator[](std::int64_t i) const {
-    return within(raw(i), 0, limit);
+    return cuda::std::clamp<std::int64_t>(raw(i), 0, limit);
   }
 
   template <int N, class Position>
@@ -91,7 +91,9 @@ struct segment_offsets {
     if (begin >= 0 && begin <= end && end <= limit) return {begin, end};
     if (segment == 0) check(0, 0, begin, faults);
     check(segment + 1, begin, end, faults);
-    return {within(begin, 0, limit), within(end, within(begin, 0, limit), limit)};
+    return {cuda::std::clamp<std::int64_t>(begin, 0, limit),
+            cuda::std::clamp<std::int64_t>(end, cuda::std::clamp<std::int64_t>(begin, 0, limit),
+                                           limit)};
   }
 };
 
@@ -112,7 +114,7 @@ void check_offsets(gpu_call& gpu, const segment_offsets& offsets);
 
 template <class Offsets>
 std::int64_t segments_in(const Offsets& offsets) {
-  return greater(offsets.size() - 1, 0);
+  return cuda::std::max<std::int64_t>(offsets.size() - 1, 0);
 }
 
 /// The offsets of wf::equal_segments. It refuses them if they pass the end of the input.

@@ -55,13 +55,13 @@ class host_concatenation {
       std::int64_t entry = (holder - starts_.begin()) * block;
       for (std::int64_t start = *holder; start < end; ++entry) {
         const auto [number, begin, length] = list_.at(entry, faults_);
-        const std::int64_t from = greater(start, first);
-        const std::int64_t to = lesser(start + length, end);
+        const std::int64_t from = cuda::std::max<std::int64_t>(start, first);
+        const std::int64_t to = cuda::std::min<std::int64_t>(start + length, end);
         if (from < to) f(listed_segment{number, begin + from - start, to - from}, from);
         start += length;
       }
     };
-    detail::for_each_range(lesser(starts_.back(), room), grain, walk);
+    detail::for_each_range(cuda::std::min<std::int64_t>(starts_.back(), room), grain, walk);
   }
 
  private:

@@ -76,7 +76,7 @@ class tile_chain {
 #pragma unroll 1
     for (auto size = static_cast<unsigned>(tiles_); size != 0 && tile % warp_lanes == 0;
          first += size, size /= warp_lanes, tile /= warp_lanes) {
-      const auto slots = static_cast<int>(lesser(size - tile, warp_lanes));
+      const auto slots = static_cast<int>(cuda::std::min<std::int64_t>(size - tile, warp_lanes));
       detail::prefetch_to_l2(memory_ + (first + tile) * posted::words,
                              (slots * posted::words + 1) * int{sizeof *memory_});
     }
@@ -157,7 +157,7 @@ inline tiled_launch size_chain(gpu_call& gpu, const tiling& chosen, std::int64_t
 /// How many tiles ahead a chained kernel should prefetch its input. Its blocks spend much of their
 /// time waiting for earlier tiles, and DRAM would be idle meanwhile.
 inline int lead_for(const gpu_call& gpu, std::int64_t tile_bytes) {
-  return static_cast<int>(divide_up(gpu.card().lead_bytes, tile_bytes));
+  return static_cast<int>(cuda::ceil_div(gpu.card().lead_bytes, tile_bytes));
 }
 
 }  // namespace warpfit::detail

@@ -32,7 +32,8 @@ struct posted_words {
 /// flag that makes it nonzero.
 template <class State>
 struct posted_states {
-  static constexpr int words = static_cast<int>(divide_up(sizeof(State), sizeof(std::uint32_t)));
+  static constexpr int words =
+      static_cast<int>(cuda::ceil_div(sizeof(State), sizeof(std::uint32_t)));
 
   posted_words slots;
 

@@ -113,8 +113,9 @@ class cells_reader<memory_reader<T, true>> : public finished_at_start {
     const int low = __ffs(static_cast<int>(wanted)) - 1;
     const auto [row, column] = by_width_.divide(first + low);
     const T* from = data() + first + row * padding_;
-    const auto width = static_cast<int>(lesser(by_width_.divisor(), N));
-    auto row_end = low + static_cast<int>(lesser(by_width_.divisor() - column, N));
+    const auto width = static_cast<int>(cuda::std::min<std::int64_t>(by_width_.divisor(), N));
+    auto row_end =
+        low + static_cast<int>(cuda::std::min<std::int64_t>(by_width_.divisor() - column, N));
 #pragma unroll
     for (int k = 0; k < N; ++k) {
       if (k == row_end) {

@@ -11,7 +11,8 @@ namespace warpfit::detail {
 template <class Reader, int N, class Where>
 WARPFIT_HOST_DEVICE constexpr int packs_in_flight(int budget, int most) {
   const int bytes = Reader::item_bytes * N * (std::is_same_v<Where, shifted_at> ? 2 : 1);
-  return static_cast<int>(within(budget / greater(bytes, 1), 1, most));
+  return static_cast<int>(
+      cuda::std::clamp<std::int64_t>(budget / cuda::std::max<std::int64_t>(bytes, 1), 1, most));
 }
 
 /// values[p] = the pack at(p). All loads start before any is waited for.
@@ -50,7 +51,7 @@ __device__ void load_own_tiles(const tile_schedule& schedule, const own_packs& p
   for (const std::int64_t tile : own_tiles(schedule)) {
     const std::int64_t left = cut().packs - tile * tile_packs;
     if (left <= 0) break;
-    const int count = static_cast<int>(lesser(tile_packs, left));
+    const int count = static_cast<int>(cuda::std::min<std::int64_t>(tile_packs, left));
     const std::int64_t base = packs.split.head + tile * tile_packs * N;
     const auto at = [&](int pack) { return Where{base + pack * N}; };
     using values = decltype(detail::load<N>(reader, at(0)));

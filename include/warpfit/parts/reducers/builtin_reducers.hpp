@@ -54,7 +54,8 @@ WARPFIT_HOST_DEVICE To saturate(From value) {
     using limits = cuda::std::numeric_limits<To>;
     if constexpr (std::is_signed_v<From>) {
       if (value < 0)
-        return static_cast<To>(greater(value, static_cast<std::int64_t>(limits::min())));
+        return static_cast<To>(
+            cuda::std::max<std::int64_t>(value, static_cast<std::int64_t>(limits::min())));
     }
     if (static_cast<std::uint64_t>(value) > static_cast<std::uint64_t>(limits::max())) {
       return limits::max();
@@ -294,7 +295,8 @@ struct moments_reducer : builtin_reducer {
   }
   WARPFIT_HOST_DEVICE moments_result<Result> finish(state s) const {
     const Acc nothing = cuda::std::numeric_limits<Acc>::quiet_NaN();
-    const Acc variance = std::fabs(s.squares) / static_cast<Acc>(greater(s.count, 1)) *
+    const Acc variance = std::fabs(s.squares) /
+                         static_cast<Acc>(cuda::std::max<std::int64_t>(s.count, 1)) *
                          (s.squares < 0 ? large_unit * large_unit : 1);
     return {s.count, detail::convert<Result>(s.count == 0 ? nothing : s.mean + s.mean_rest),
             detail::convert<Result>(s.count == 0 ? nothing : variance)};

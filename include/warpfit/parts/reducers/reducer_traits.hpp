@@ -112,9 +112,11 @@ WARPFIT_HOST_DEVICE state_t<R> fold(const R& reducer, std::int64_t count, const 
   for (std::int64_t i = 0; i < count;) {
     state_t<R> blocks = reducer.identity();
     WARPFIT_KEEP_ROLLED
-    for (const std::int64_t blocks_end = lesser(i + block * block, count); i < blocks_end;) {
+    for (const std::int64_t blocks_end = cuda::std::min<std::int64_t>(i + block * block, count);
+         i < blocks_end;) {
       state_t<R> items = reducer.identity();
-      for (const std::int64_t end = lesser(i + block, count); i < end; ++i) items = step(items, i);
+      for (const std::int64_t end = cuda::std::min<std::int64_t>(i + block, count); i < end; ++i)
+        items = step(items, i);
       blocks = reducer.merge(blocks, items);
     }
     total = reducer.merge(total, blocks);

@@ -35,7 +35,7 @@ __global__ void __launch_bounds__(l2_walk_threads, resident_at_most(6, l2_walk_t
   const window_shape& shape = bins.shape;
   const int words = by_words.divisor();
   const int window_words = shape.window_rows() * words;
-  const auto groups = static_cast<unsigned>(divide_up(shape.tiles, warps));
+  const auto groups = static_cast<unsigned>(cuda::ceil_div(shape.tiles, warps));
   work_queue queue{next};
   for (unsigned drawn = queue.draw();;) {
     const auto window = static_cast<int>(drawn / groups);

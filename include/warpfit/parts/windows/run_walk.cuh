@@ -105,7 +105,7 @@ class run_walk {
     if (lane < run_batch::size) own.ends[lane] = 0;
     __syncwarp();
     if (is_met) own.shifts[order] = run.end - end;
-    if (is_met && end < lesser(portion_size, total - skipped))
+    if (is_met && end < cuda::std::min<std::int64_t>(portion_size, total - skipped))
       atomicOr(&own.ends[end / warp_lanes], 1U << end % warp_lanes);
     __syncwarp();
 

@@ -92,12 +92,12 @@ struct window_shape {
   route_costs costs;
 
   WARPFIT_HOST_DEVICE int window_rows() const { return by_window.divisor(); }
-  WARPFIT_HOST_DEVICE std::int64_t bands() const { return divide_up(tiles, warp_lanes); }
+  WARPFIT_HOST_DEVICE std::int64_t bands() const { return cuda::ceil_div(tiles, warp_lanes); }
   /// The length of a tile's row of run starts: one for each window, then the end of the last run.
   /// That end is repeated up to a multiple of 32, which keeps a warp's accesses aligned.
   WARPFIT_HOST_DEVICE int edges() const { return (windows + warp_lanes) & -warp_lanes; }
   WARPFIT_HOST_DEVICE int size_of(std::int64_t tile) const {
-    return static_cast<int>(lesser(tile_size, entries - tile * tile_size));
+    return static_cast<int>(cuda::std::min<std::int64_t>(tile_size, entries - tile * tile_size));
   }
   std::int64_t padded_entries() const { return tiles * tile_size; }
 
@@ -108,7 +108,8 @@ struct window_shape {
   std::int64_t bytes_to_bin(std::int64_t row_bytes) const {
     const std::int64_t places = tile_size * (in_shared ? 2 : 4) + 4 * windows;
     const std::int64_t slots = row_bytes == 0 ? 0 : 2 * tile_size;
-    return greater(greater(places, tile_size * row_bytes) + slots, 4 * tile_size);
+    return cuda::std::max<std::int64_t>(
+        cuda::std::max<std::int64_t>(places, tile_size * row_bytes) + slots, 4 * tile_size);
   }
 
   /// A scatter also keeps one bit for each row of its window. This is the number of words for those

@@ -53,13 +53,15 @@ __global__ void __launch_bounds__(largest_block)
     const window_job job = queue.draw(bins.jobs);
     if (job.parts == 0) return;
     const std::int64_t first_row = std::int64_t{job.window} * shape.window_rows();
-    const open_window window{
-        first_row, static_cast<int>(lesser(shape.window_rows(), shape.table_rows - first_row)),
-        window_memory};
+    const open_window window{first_row,
+                             static_cast<int>(cuda::std::min<std::int64_t>(
+                                 shape.window_rows(), shape.table_rows - first_row)),
+                             window_memory};
     visit.open(window);
 
     for (std::int64_t first_band = 0; first_band < shape.bands(); first_band += largest_block) {
-      const std::int64_t band = lesser(first_band + threadIdx.x, shape.bands() - 1);
+      const std::int64_t band =
+          cuda::std::min<std::int64_t>(first_band + threadIdx.x, shape.bands() - 1);
       const std::uint32_t* rank = bins.window_ranks + band * shape.edges() + job.window;
       runs.list(rank[0], rank[band == first_band + threadIdx.x ? 1 : 0]);
       __pipeline_wait_prior(0);

@@ -144,8 +144,9 @@ bool suits_windows(gpu_policy policy, const checked_indices& indices, const wind
 inline launch_config one_wave(gpu_call& gpu, kernel_ref kernel, int threads,
                               std::int64_t shared_bytes = 0, std::int64_t units = largest_count) {
   const byte_count shared{shared_bytes};
-  return {grid_dims{lesser(units, gpu.resident_blocks(kernel, threads, shared))},
-          block_dims{threads}, shared};
+  return {
+      grid_dims{cuda::std::min<std::int64_t>(units, gpu.resident_blocks(kernel, threads, shared))},
+      block_dims{threads}, shared};
 }
 
 }  // namespace warpfit::detail

@@ -26,7 +26,7 @@ template <class F>
 void for_each_cell(host_policy /*policy*/, const char* operation, const cell_range& cells, F f) {
   detail::require_callable_on_host<F>(operation);
   host_call host{operation};
-  detail::for_each_range(cells.count.cut(cells.rows), divide_up(host_grain, cells.columns + 1),
+  detail::for_each_range(cells.count.cut(cells.rows), cuda::ceil_div(host_grain, cells.columns + 1),
                          [&, faults = host.faults()](std::int64_t row, std::int64_t end) {
                            for (; row < end; ++row) {
                              for (std::int64_t k = 0; k < cells.columns; ++k) f(row, k, faults);
@@ -48,8 +48,8 @@ __global__ void each_cell_kernel(cell_range cells, divider<std::int64_t> by_colu
 template <class F>
 void for_each_cell(gpu_call& gpu, const cell_range& cells, const F& f) {
   constexpr int threads = 256;
-  const std::int64_t blocks =
-      lesser(divide_up(cells.rows * cells.columns, threads), few_waves(gpu.device(), threads));
+  const std::int64_t blocks = cuda::std::min<std::int64_t>(
+      cuda::ceil_div(cells.rows * cells.columns, threads), few_waves(gpu.device(), threads));
   gpu.launch(each_cell_kernel<F>, launch_config{grid_dims{blocks}, block_dims{threads}}, cells,
              divider<std::int64_t>{cells.columns}, f, gpu.faults());
 }

@@ -63,7 +63,8 @@ __global__ void __launch_bounds__(largest_block)
 template <class Reader, class... Outs>
 void store_in_tiles(gpu_call& gpu, const Reader& reader, const cuda::std::tuple<Outs*...>& outputs,
                     const late_count& count) {
-  constexpr auto n = static_cast<int>(lesser(Reader::pack_size, pack_items<Outs...>));
+  constexpr auto n =
+      static_cast<int>(cuda::std::min<std::int64_t>(Reader::pack_size, pack_items<Outs...>));
   const tiling chosen = gpu.choose_tiling({{256, n}});
 
   // Packs start where the first output reaches a cache line, so no store straddles two.
@@ -82,7 +83,9 @@ void store_in_tiles(gpu_call& gpu, const Reader& reader, const cuda::std::tuple<
       [&](auto access, const pack_split& split) {
         using how = decltype(access);
         const std::int64_t tiles =
-            reader.size() == 0 ? 0 : greater(tiles_for(split.packed_items, chosen), 1);
+            reader.size() == 0
+                ? 0
+                : cuda::std::max<std::int64_t>(tiles_for(split.packed_items, chosen), 1);
         gpu.launch(
             store_kernel<how::items, typename how::where, Reader, Outs...>,
             gpu.size_launch(chosen, tiles, most_blocks(gpu.device(), count, chosen.block_threads)),

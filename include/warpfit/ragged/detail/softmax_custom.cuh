@@ -234,12 +234,15 @@ struct softmax_work : chunk_work {
     state total = reducer{}.identity();
     const int piece = plan.piece;
     if (pass == passes) {
-      const std::int64_t first = within(chunk.notes[segment] - job.start, 0, job.total - 1) / piece;
+      const std::int64_t first =
+          cuda::std::clamp<std::int64_t>(chunk.notes[segment] - job.start, 0, job.total - 1) /
+          piece;
       const std::int64_t stop =
           segment + 1 < job.segments ? chunk.notes[segment + 1] - job.start : job.total;
       // Bad offsets may have listed more pieces than there is room for.
-      const std::int64_t last =
-          lesser(divide_up(lesser(stop, job.total), piece), plan.most_pieces - job.piece);
+      const std::int64_t last = cuda::std::min<std::int64_t>(
+          cuda::ceil_div(cuda::std::min<std::int64_t>(stop, job.total), piece),
+          plan.most_pieces - job.piece);
       for (std::int64_t k = first + team; k < last && team < teams(); k += teams())
         total = reducer{}.merge(total, left_by(k, k == first));
     } else {
@@ -269,13 +272,13 @@ void softmax_in_chunks(gpu_call& gpu, const Call& call) {
   using work = softmax_work<Call>;
   const tiling chosen = gpu.choose_tiling(
       {{chunk_threads, work::items}, exactly(chunk_threads), exactly(work::items)});
-  const std::int64_t strips = divide_up(call.out.columns, softmax_layout::widest);
-  const std::int64_t width = divide_up(call.out.columns, strips);
+  const std::int64_t strips = cuda::ceil_div(call.out.columns, softmax_layout::widest);
+  const std::int64_t width = cuda::ceil_div(call.out.columns, strips);
   const std::int64_t teams = chunk_threads / width / work::items * work::items;
   const std::int64_t tile_rows = teams * work::items;
   // The columns of a warp's rows start in different banks.
   const std::int64_t skew = warp_lanes / width;
-  const std::int64_t pitch = round_up(teams * (work::items + 1) - skew, warp_lanes) + skew;
+  const std::int64_t pitch = cuda::round_up(teams * (work::items + 1) - skew, warp_lanes) + skew;
   const auto bytes_between = [&](const auto& rows) {
     const std::int64_t bytes = rows.row_stride * teams * std::int64_t{sizeof *rows.data};
     if (bytes > INT32_MAX)
@@ -291,7 +294,8 @@ void softmax_in_chunks(gpu_call& gpu, const Call& call) {
   // A giant segment's pieces each merge all of their states, so there are not many.
   constexpr std::int64_t most_pieces = 2048;
   const std::int64_t limit = call.offsets.limit;
-  const std::int64_t piece = within(limit * strips / most_pieces, 2 * tile_rows, 1 << 28);
+  const std::int64_t piece =
+      cuda::std::clamp<std::int64_t>(limit * strips / most_pieces, 2 * tile_rows, 1 << 28);
   const segment_list list{call.offsets};
   // Aim for 5.67 tiles a chunk. Lengths vary, and a chunk just over six tiles would pay for a
   // seventh that is nearly empty.

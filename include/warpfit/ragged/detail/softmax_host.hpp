@@ -23,7 +23,7 @@ void softmax_on_host(host_call& host, const softmax_call<Reader, Out>& call) {
         call.out(row, column) = detail::convert<Out>(share(call.in.values(row, column)));
     }
   };
-  detail::for_each_range(offsets.count, divide_up(host_grain, call.work() / offsets.count + 1),
+  detail::for_each_range(offsets.count, cuda::ceil_div(host_grain, call.work() / offsets.count + 1),
                          [&](std::int64_t first, std::int64_t last) {
                            detail::for_each_segment(offsets, first, last, normalise);
                          });

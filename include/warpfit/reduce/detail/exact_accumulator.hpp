@@ -72,7 +72,8 @@ struct exact_accumulator {
     for (std::int64_t rest = limbs[top]; rest != 0; rest >>= 1) ++length;
 
     const int subnormal_unit = limits::min_exponent - limits::digits - lowest_exponent;
-    const int unit = static_cast<int>(greater(length - limits::digits, subnormal_unit));
+    const int unit =
+        static_cast<int>(cuda::std::max<std::int64_t>(length - limits::digits, subnormal_unit));
     std::int64_t mantissa = 0;
     for (int position = length - 1; position >= unit; --position) {
       mantissa = 2 * mantissa + (bit(position) ? 1 : 0);

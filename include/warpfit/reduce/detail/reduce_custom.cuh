@@ -88,7 +88,8 @@ void with_reduce_tiles(gpu_call& gpu, const Reader& reader, Launch launch) {
 /// At least one block, which writes the result even of nothing, and at most one wave.
 inline tiled_launch size_one_wave(gpu_call& gpu, kernel_ref kernel, const tiling& chosen,
                                   const pack_split& split) {
-  return gpu.size_launch(chosen, greater(tiles_for(split.packed_items, chosen), 1),
+  return gpu.size_launch(chosen,
+                         cuda::std::max<std::int64_t>(tiles_for(split.packed_items, chosen), 1),
                          gpu.resident_blocks(kernel, chosen.block_threads));
 }
 

@@ -14,7 +14,7 @@ void reduce_on_host(host_call& host, const reduce_call<Reader, Reducer, Out>& ca
   const Reducer& reducer = call.reducer;
   const std::int64_t size = call.count.cut(call.reader.size());
   const fault_reporter faults = host.faults();
-  const std::int64_t chunks = greater(divide_up(size, host_grain), 1);
+  const std::int64_t chunks = cuda::std::max<std::int64_t>(cuda::ceil_div(size, host_grain), 1);
   const auto partials = std::make_unique<state[]>(static_cast<std::size_t>(chunks));
   detail::for_each_range(size, host_grain, [&](std::int64_t begin, std::int64_t end) {
     const Reader reader = call.reader;

@@ -27,9 +27,10 @@ __global__ void __launch_bounds__(item_threads)
 /// Calls f(i) for every i below the bound, or below the count if there is one.
 template <class F>
 void for_each_item(gpu_call& gpu, std::int64_t bound, const F& f, const late_count& count = {}) {
-  const std::int64_t blocks = lesser(
-      divide_up(bound, 2 * item_threads),
-      lesser(most_blocks(gpu.device(), count, item_threads), gpu.device().limits.max_grid.x));
+  const std::int64_t blocks = cuda::std::min<std::int64_t>(
+      cuda::ceil_div(bound, 2 * item_threads),
+      cuda::std::min<std::int64_t>(most_blocks(gpu.device(), count, item_threads),
+                                   gpu.device().limits.max_grid.x));
   gpu.launch(each_item_kernel<F>, launch_config{grid_dims{blocks}, block_dims{item_threads}}, bound,
              count, f);
 }

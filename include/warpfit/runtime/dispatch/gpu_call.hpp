@@ -45,7 +45,8 @@ inline std::int64_t resident_threads(const device_info& device) {
 
 /// `usual` items for each thread, but fewer where that would leave part of the device idle.
 inline int items_to_fill(const device_info& device, std::int64_t size, int usual) {
-  return static_cast<int>(within(size / (resident_threads(device) / 4), 1, usual));
+  return static_cast<int>(
+      cuda::std::clamp<std::int64_t>(size / (resident_threads(device) / 4), 1, usual));
 }
 
 /// A grid of four waves, for a kernel that may find nothing to do. So few blocks exit quickly.
@@ -93,7 +94,7 @@ class gpu_call {
   template <class... Ts>
   std::tuple<Ts*...> scratch(room_for<Ts>... requests) {
     const auto padded = [](byte_count bytes) {
-      return round_up(bytes.value(), allocation_alignment);
+      return cuda::round_up(bytes.value(), allocation_alignment);
     };
     std::byte* next = scratch_block(byte_count{(padded(bytes_of<Ts>(requests.count)) + ...)});
     // Braces evaluate from left to right.
@@ -178,9 +179,9 @@ class gpu_call {
     launch_config config = size_launch(chosen, tiles, largest_count, shared).config;
     const std::int64_t most = config.grid.x;
     for (first_block first{}; first.y < strips; first.y += config.grid.y) {
-      config.grid.y = lesser(device().limits.max_grid.y, strips - first.y);
+      config.grid.y = cuda::std::min<std::int64_t>(device().limits.max_grid.y, strips - first.y);
       for (first.x = 0; first.x < tiles; first.x += most) {
-        config.grid.x = lesser(most, tiles - first.x);
+        config.grid.x = cuda::std::min<std::int64_t>(most, tiles - first.x);
         launch(kernel, config, first, arguments...);
       }
     }

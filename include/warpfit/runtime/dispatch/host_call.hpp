@@ -67,10 +67,10 @@ template <class F>
 void for_each_range(std::int64_t count, std::int64_t grain, F f) {
   if (count <= grain) return f(std::int64_t{0}, count);
   const auto task = [&](std::int64_t range) {
-    f(range * grain, lesser((range + 1) * grain, count));
+    f(range * grain, cuda::std::min<std::int64_t>((range + 1) * grain, count));
   };
 #ifdef _OPENMP
-  run_in_parallel(divide_up(count, grain), std::ref(task));
+  run_in_parallel(cuda::ceil_div(count, grain), std::ref(task));
 #else
   for (std::int64_t range = 0; range * grain < count; ++range) task(range);
 #endif

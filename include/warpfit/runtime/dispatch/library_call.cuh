@@ -29,7 +29,7 @@ template <class Algorithm>
 room_for<std::byte> storage_for(gpu_call& gpu, const Algorithm& algorithm) {
   std::size_t bytes = 0;
   detail::call_cub(gpu, "sizing CUB's storage", [&] { return algorithm(nullptr, bytes); });
-  return {greater(static_cast<std::int64_t>(bytes), 1)};
+  return {cuda::std::max<std::int64_t>(static_cast<std::int64_t>(bytes), 1)};
 }
 
 template <class Algorithm>

@@ -123,7 +123,7 @@ __global__ void __launch_bounds__(Shape::most_threads,
     const std::int64_t left = call.offsets.late_entries.cut(call.in.size()) - base;
     if (left < 0) return false;
     const int begin = tile == 0 ? layout.phase : 0;
-    const auto end = static_cast<int>(lesser(left, tile_size));
+    const auto end = static_cast<int>(cuda::std::min<std::int64_t>(left, tile_size));
     held_tile<Shape> held;
     held.load(call.in, layout.reads_packs, base, begin, end, faults);
     if (threadIdx.x == 0 && (layout.lead + 1LL) * tile_size <= left)
@@ -157,7 +157,8 @@ __global__ void __launch_bounds__(Shape::most_threads,
     if (from.segment == offsets.count) return false;
     const auto begin = static_cast<int>((from.position + layout.phase) % thread::n);
     const std::int64_t base = from.position - begin;
-    const auto end = static_cast<int>(within(to.position - base, begin, tile_size));
+    const auto end = static_cast<int>(cuda::std::min<std::int64_t>(
+        cuda::std::max<std::int64_t>(to.position - base, begin), tile_size));
     held_tile<Shape> held;
     held.load(call.in, layout.reads_packs, base, begin, end, faults);
     if (threadIdx.x == blockDim.x - 1)
@@ -182,10 +183,10 @@ void scan_in_tiles(gpu_call& gpu, const scan_call<Reader, Reducer, Out, Segmente
   using shape = scan_shape<Reader, Reducer, Out>;
   constexpr int n = shape::pack_size;
   constexpr std::int64_t static_shared = 8 << 10;  // for the heads, and the warps' states
-  const std::int64_t room =
-      (gpu.device().shared_per_block.value() - static_shared) / greater(shape::shared_bytes, 1);
-  const auto threads =
-      static_cast<int>(within(room / warp_lanes * warp_lanes, warp_lanes, shape::most_threads));
+  const std::int64_t room = (gpu.device().shared_per_block.value() - static_shared) /
+                            cuda::std::max<std::int64_t>(shape::shared_bytes, 1);
+  const auto threads = static_cast<int>(cuda::std::clamp<std::int64_t>(
+      room / warp_lanes * warp_lanes, warp_lanes, shape::most_threads));
   const tiling chosen =
       gpu.choose_tiling({{threads, shape::items}, {warp_lanes, threads}, exactly(shape::items)});
   const int tile_size = chosen.block_threads * shape::items;
@@ -193,10 +194,15 @@ void scan_in_tiles(gpu_call& gpu, const scan_call<Reader, Reducer, Out, Segmente
   const int phase = memory_reader<Out>{call.out.data(), call.out.size()}.template phase<n>();
   // Many offsets make a tile slow, and what is asked for too early leaves L2 again.
   const std::int64_t offsets_in_tile =
-      Segmented ? tile_size / greater(call.offsets.limit / greater(call.offsets.count, 1), 1) : 0;
+      Segmented
+          ? tile_size /
+                cuda::std::max<std::int64_t>(
+                    call.offsets.limit / cuda::std::max<std::int64_t>(call.offsets.count, 1), 1)
+          : 0;
   const scan_layout layout{
       phase, call.in.template is_aligned<n>((n - phase) % n),
-      lead_for(gpu, tile_size * greater(Reader::item_bytes, 1) + 16 * offsets_in_tile)};
+      lead_for(gpu, tile_size * cuda::std::max<std::int64_t>(Reader::item_bytes, 1) +
+                        16 * offsets_in_tile)};
   if constexpr (Segmented) {
     if (call.offsets.count == 0) return check_offsets(gpu, call.offsets);
     // One pack is kept spare for aligning the tile, and an end is a quarter of a value's work.

@@ -40,8 +40,9 @@ class tile_heads {
     using bits = std::make_unsigned_t<Offset>;
     constexpr int batch = Batch;
     constexpr int per_warp = warp_lanes - 1;  // the last lane only reads where a segment ends
-    const std::int64_t until = lesser(last, offsets.count - 1);
-    const auto count = static_cast<int>(lesser(until + 1 - first, INT32_MAX / 2));
+    const std::int64_t until = cuda::std::min<std::int64_t>(last, offsets.count - 1);
+    const auto count =
+        static_cast<int>(cuda::std::min<std::int64_t>(until + 1 - first, INT32_MAX / 2));
     const int step = static_cast<int>(blockDim.x) / warp_lanes * per_warp;
     bool all_valid = true;
 #pragma unroll 1

@@ -16,21 +16,25 @@ inline namespace WARPFIT_ABI {
 template <class Reader, class Reducer, class Out>
 struct scan_shape {
   using value = reader_value_t<Reader>;
-  static constexpr int pack_size = static_cast<int>(lesser(Reader::pack_size, pack_items<Out>));
+  static constexpr int pack_size =
+      static_cast<int>(cuda::std::min<std::int64_t>(Reader::pack_size, pack_items<Out>));
   using values = pack<value, pack_size>;
   using results = pack<Out, pack_size>;
 
   /// Holds a pack's values, and later its results.
-  static constexpr std::size_t slot_bytes = greater(sizeof(values), sizeof(results));
+  static constexpr std::size_t slot_bytes =
+      cuda::std::max<std::int64_t>(sizeof(values), sizeof(results));
   using word = std::conditional_t<slot_bytes % 4 == 0, std::uint32_t, std::uint8_t>;
-  struct alignas(lesser(slot_bytes & -slot_bytes, widest_access)) slot {
+  struct alignas(cuda::std::min<std::int64_t>(slot_bytes & -slot_bytes, widest_access)) slot {
     word words[slot_bytes / sizeof(word)];
   };
 
   /// Large states leave no room in shared memory. A single pack stays in registers.
   static constexpr int packs = static_cast<int>(
-      sizeof(state_t<Reducer>) > 256 ? 1
-                                     : within(lesser(128 / sizeof(slot), 32 / pack_size), 1, 8));
+      sizeof(state_t<Reducer>) > 256
+          ? 1
+          : cuda::std::clamp<std::int64_t>(
+                cuda::std::min<std::int64_t>(128 / sizeof(slot), 32 / pack_size), 1, 8));
   static constexpr int items = packs * pack_size;
   static constexpr int shared_bytes = packs == 1 ? 0 : packs * sizeof(slot);  // for each thread
 

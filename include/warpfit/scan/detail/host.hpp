@@ -29,7 +29,8 @@ struct host_scan {
       const state base = reducer.merge(before, total);
       state own = reducer.identity();
       state previous = base;
-      for (const std::int64_t last = lesser(begin + block, end); begin < last; ++begin) {
+      for (const std::int64_t last = cuda::std::min<std::int64_t>(begin + block, end); begin < last;
+           ++begin) {
         const auto value = in.at(begin, faults);
         own = reducer.take(own, value, begin - start);
         if constexpr (Stores) {
@@ -49,7 +50,7 @@ struct host_scan {
   /// Returns the segment's total. In parallel it takes two passes.
   state up_to(std::int64_t end, bool in_parallel) const {
     const auto& reducer = call.reducer;
-    const std::int64_t chunks = divide_up(end - start, host_grain);
+    const std::int64_t chunks = cuda::ceil_div(end - start, host_grain);
     const auto each = [&](auto f) {
       detail::for_each_range(end - start, host_grain, [&](std::int64_t first, std::int64_t last) {
         f(first / host_grain, start + first, start + last);
@@ -67,9 +68,10 @@ struct host_scan {
     for (std::int64_t k = 0; k < chunks; ++k) {
       const state before = reducer.merge(earlier, recent);
       const std::int64_t first = start + k * host_grain;
-      recent =
-          reducer.merge(recent, held ? std::exchange(held.get()[k], before)
-                                     : chunk<true>(first, lesser(first + host_grain, end), before));
+      recent = reducer.merge(
+          recent,
+          held ? std::exchange(held.get()[k], before)
+               : chunk<true>(first, cuda::std::min<std::int64_t>(first + host_grain, end), before));
       if (k % block == block - 1)
         earlier = reducer.merge(earlier, std::exchange(recent, reducer.identity()));
     }
@@ -89,7 +91,7 @@ void scan_on_host(host_call& host, const scan_call<Reader, Reducer, Out, Segment
   if constexpr (Segmented) {
     check_offsets_on_host(host, offsets);
     if (offsets.count == 0) return;
-    const std::int64_t grain = divide_up(host_grain, offsets.limit / offsets.count + 1);
+    const std::int64_t grain = cuda::ceil_div(host_grain, offsets.limit / offsets.count + 1);
     detail::for_each_range(offsets.count, grain, [&](std::int64_t first, std::int64_t last) {
       detail::for_each_segment(offsets, first, last,
                                [&](std::int64_t /*segment*/, std::int64_t begin, std::int64_t end) {

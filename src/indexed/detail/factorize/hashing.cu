@@ -27,8 +27,9 @@ __device__ __forceinline__ void for_each_batch(std::int64_t size, F f) {
   const auto threads = static_cast<int>(blockDim.x);
   const std::int64_t tile = threads * batch;
   for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
-    if (!f(spaced_at<std::int64_t>{first, static_cast<int>(threadIdx.x), threads,
-                                   static_cast<int>(lesser(size - first, tile))}))
+    if (!f(spaced_at<std::int64_t>{
+            first, static_cast<int>(threadIdx.x), threads,
+            static_cast<int>(cuda::std::min<std::int64_t>(size - first, tile))}))
       return;
   }
 }
@@ -89,9 +90,9 @@ __global__ void clear_table_kernel(const __grid_constant__ factorize_call call, 
     if (blockIdx.x + threadIdx.x == 0) *table.state = {again->capacity, again->count, 0};
     return;
   }
-  capacity = lesser(capacity, 4 * call.size() + 2);
+  capacity = cuda::std::min<std::int64_t>(capacity, 4 * call.size() + 2);
   if (blockIdx.x * std::int64_t{blockDim.x} >= capacity + 2) return;
-  if (sketch != nullptr) capacity = lesser(capacity, capacity_for(sketch));
+  if (sketch != nullptr) capacity = cuda::std::min<std::int64_t>(capacity, capacity_for(sketch));
   if (blockIdx.x + threadIdx.x == 0) *table.state = {capacity, 0, 0};
   for (const std::int64_t slot : grid_stride(capacity + 2))
     table.slots[slot] = {hash_slot::unset, hash_slot::unset};
@@ -207,8 +208,11 @@ void factorize_by_hashing(gpu_call& gpu, const factorize_call& call) {
   const bool may_give_up = call.most_keys < possible - in_flight;
   const std::int64_t most = may_give_up ? call.most_keys + in_flight : possible;
   const std::int64_t in_l2 =
-      round_up(gpu.card().kept_in_l2_bytes / std::int64_t{sizeof(hash_slot)}, 2);
-  const std::int64_t capacity = round_up(greater(most + most / 4 + 1, lesser(2 * most, in_l2)), 2);
+      cuda::round_up(gpu.card().kept_in_l2_bytes / std::int64_t{sizeof(hash_slot)}, 2);
+  const std::int64_t capacity =
+      cuda::round_up(cuda::std::max<std::int64_t>(most + most / 4 + 1,
+                                                  cuda::std::min<std::int64_t>(2 * most, in_l2)),
+                     2);
   const auto [slots, states] =
       gpu.scratch(room_for<hash_slot>{capacity + 2}, room_for<table_state>{3});
   hash_table table{slots, capacity > in_l2 ? capacity : 0, states,
@@ -218,9 +222,9 @@ void factorize_by_hashing(gpu_call& gpu, const factorize_call& call) {
   if (call.may_give_up != nullptr) *call.may_give_up = may_give_up;
 
   const auto one_wave = [&](auto kernel, int threads, std::int64_t items) {
-    return launch_config{
-        grid_dims{lesser(divide_up(items, threads), gpu.resident_blocks(kernel, threads))},
-        block_dims{threads}};
+    return launch_config{grid_dims{cuda::std::min<std::int64_t>(
+                             cuda::ceil_div(items, threads), gpu.resident_blocks(kernel, threads))},
+                         block_dims{threads}};
   };
   const auto attempt = [&](std::int64_t slots_at_most, unsigned* estimate,
                            const table_state* before) {
@@ -229,11 +233,11 @@ void factorize_by_hashing(gpu_call& gpu, const factorize_call& call) {
                              slots_at_most, estimate, before);
     gpu.launch(insert, inserting, call, table, estimate, before);
   };
-  attempt(lesser(capacity, in_l2), nullptr, nullptr);
+  attempt(cuda::std::min<std::int64_t>(capacity, in_l2), nullptr, nullptr);
   if (capacity > in_l2) {
     const auto kernel = is_wide ? sketch_keys_kernel<true> : sketch_keys_kernel<false>;
-    gpu.overlapping().launch(kernel, one_wave(kernel, sketch_threads, divide_up(size, batch)), call,
-                             sketch, table.state);
+    gpu.overlapping().launch(kernel, one_wave(kernel, sketch_threads, cuda::ceil_div(size, batch)),
+                             call, sketch, table.state);
     attempt(capacity, sketch, table.state++);
     table.next_capacity = 0;
     attempt(capacity, nullptr, table.state++);

@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(threads)
 /// with a bit set.
 __device__ void keep_firsts(const factorize_call& call, const first_appearances& firsts) {
   const std::int64_t words = firsts.words_for(call.size());
-  for (const std::int64_t word : grid_stride(round_up(words, warp_lanes))) {
+  for (const std::int64_t word : grid_stride(cuda::round_up(words, warp_lanes))) {
     const unsigned long long own = word < words ? firsts.bits[word] : 0;
     for (unsigned left = __ballot_sync(all_lanes, own != 0); left != 0; left &= left - 1) {
       const int lane = __ffs(static_cast<int>(left)) - 1;
@@ -86,8 +86,9 @@ __global__ void replace_slots_kernel(late_count count, span<Id> ids, const Id* o
   const std::int64_t size = count.cut(ids.size());
   constexpr std::int64_t tile = threads * own_items;
   for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
-    const spaced_at<std::int64_t> where{first, static_cast<int>(threadIdx.x), threads,
-                                        static_cast<int>(lesser(size - first, tile))};
+    const spaced_at<std::int64_t> where{
+        first, static_cast<int>(threadIdx.x), threads,
+        static_cast<int>(cuda::std::min<std::int64_t>(size - first, tile))};
     Id held[own_items];
 #pragma unroll
     for (int k = 0; k < own_items; ++k) held[k] = where.has(k) ? __ldcs(&ids[where(k)]) : 0;
@@ -110,8 +111,8 @@ id_ordering::id_ordering(gpu_call& gpu, const factorize_call& call, std::int64_t
       gpu.scratch(room_for<unsigned long long>{words}, room_for<std::int64_t>{words},
                   room_for<std::byte>{(capacity + 1) * call.ids.width});
   of_slots_ = {of_slots, capacity + 1, call.ids.width};
-  const tiled_launch tiled = size_chain(gpu, {threads, own_items},
-                                        divide_up(words, threads * own_items), call.count.is_set());
+  const tiled_launch tiled = size_chain(
+      gpu, {threads, own_items}, cuda::ceil_div(words, threads * own_items), call.count.is_set());
   counting_ = tiled.config;
   chain_.emplace(gpu, tiled.schedule);
 }
@@ -120,7 +121,9 @@ void id_ordering::renumber(gpu_call& gpu, const factorize_call& call,
                            const hash_table& table) const {
   const auto striding = [&](std::int64_t items) {
     const std::int64_t most = few_waves(gpu.device(), threads) / (call.count.is_set() ? 4 : 1);
-    return launch_config{grid_dims{lesser(divide_up(items, threads), most)}, block_dims{threads}};
+    return launch_config{
+        grid_dims{cuda::std::min<std::int64_t>(cuda::ceil_div(items, threads), most)},
+        block_dims{threads}};
   };
   gpu.overlapping().launch(clear_firsts_kernel, striding(firsts_.words_for(call.work())), call,
                            firsts_);
@@ -130,8 +133,8 @@ void id_ordering::renumber(gpu_call& gpu, const factorize_call& call,
                            of_slots_);
   const auto replace = [&](auto type) {
     using id = decltype(type);
-    gpu.launch(replace_slots_kernel<id>, striding(divide_up(call.work(), own_items)), call.count,
-               span{static_cast<id*>(call.ids.data), call.ids.size},
+    gpu.launch(replace_slots_kernel<id>, striding(cuda::ceil_div(call.work(), own_items)),
+               call.count, span{static_cast<id*>(call.ids.data), call.ids.size},
                static_cast<const id*>(of_slots_.data), table.state);
   };
   call.ids.width == 8 ? replace(0ULL) : replace(0U);

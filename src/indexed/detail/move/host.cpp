@@ -1,5 +1,7 @@
 #include "indexed/detail/move/call.hpp"
 
+#include <algorithm>
+
 namespace warpfit::detail {
 namespace {
 
@@ -24,7 +26,9 @@ void move_on_host(host_call& host, const move_call& call) {
   const bool stays_on_one =
       call.way == direction::scatter && call.indices.limit * call.columns.row_bytes() <= 64 << 10;
   const std::int64_t grain =
-      stays_on_one ? call.entries() : divide_up(host_grain, greater(call.columns.at[0].words, 1));
+      stays_on_one
+          ? call.entries()
+          : cuda::ceil_div(host_grain, std::max<std::int64_t>(call.columns.at[0].words, 1));
   for_each_range(call.count.cut(call.entries()), grain, [&](std::int64_t begin, std::int64_t end) {
     call.indices.with_row_at(host.faults(), [&](auto row_at) {
       for (const move_column& column : call.columns) {

@@ -14,7 +14,8 @@ void scatter_by_sorting(gpu_call& gpu, const scatter_columns& all) {
   const std::int64_t entries = all.indices.size();
   const bool sorts_values = all.size == 1 && first.in_bytes == sizeof(std::uint32_t) &&
                             first.has_elements && !first.is_repeated;
-  const std::int64_t length = round_up(greater(8, entries >> 19), sorted_spans::batch);
+  const std::int64_t length =
+      cuda::round_up(cuda::std::max<std::int64_t>(8, entries >> 19), sorted_spans::batch);
   const std::int64_t clustered = entries / (sorted_spans::cluster * length) * sorted_spans::cluster;
   const auto [totals] = gpu.scratch(room_for<std::uint64_t>{clustered * first.width});
   const bool may_lack = all.indices.mode == bounds_mode::skip || all.count.is_set();
@@ -88,8 +89,9 @@ window_choice scatter_columns::windows(const thresholds& card) const {
   bool drifts = false;
   for (const scatter_column& column : *this) {
     if (!column.has_elements || count.is_set()) return {indices.size() * column.width == 0};
-    request.table_row_bytes = greater(request.table_row_bytes, column.out_bytes);
-    request.entry_bytes = greater(request.entry_bytes, column.in_bytes);
+    request.table_row_bytes =
+        cuda::std::max<std::int64_t>(request.table_row_bytes, column.out_bytes);
+    request.entry_bytes = cuda::std::max<std::int64_t>(request.entry_bytes, column.in_bytes);
     drifts |= column.drifts;
   }
   const window_choice choice = choose_windows(card, indices, request);

@@ -59,7 +59,7 @@ drain_list take_drain_list(gpu_call& gpu, std::int64_t entries, std::int64_t wid
   // For the last step of each block, which has positions beyond its entries.
   const std::int64_t spare = 2 + 48 * gpu.device().multiprocessors / width;
   for (int parts = 1;; parts = std::min(parts + 2, most_parts)) {
-    const std::int64_t slots = divide_up(entries, parts << drain_shift) + spare;
+    const std::int64_t slots = cuda::ceil_div(entries, parts << drain_shift) + spare;
     try {
       const auto [rows, totals] =
           gpu.scratch(room_for<std::byte>{slots * row_bytes}, room_for<float>{slots * width});
@@ -74,9 +74,10 @@ drain_list take_drain_list(gpu_call& gpu, std::int64_t entries, std::int64_t wid
 void put_back(gpu_call& gpu, const scatter_layout& layout, std::int64_t entries,
               const late_count& count, const strided<float>& out, const window_gate& gate) {
   const std::int64_t slots =
-      divide_up(layout.position_of(layout.steps, 0), 1 << layout.period_shift);
-  const std::int64_t blocks = lesser(divide_up(slots * out.columns, put_back_tile),
-                                     few_waves(gpu.device(), put_back_threads));
+      cuda::ceil_div(layout.position_of(layout.steps, 0), 1 << layout.period_shift);
+  const std::int64_t blocks =
+      cuda::std::min<std::int64_t>(cuda::ceil_div(slots * out.columns, put_back_tile),
+                                   few_waves(gpu.device(), put_back_threads));
   const launch_config config{grid_dims{blocks}, block_dims{put_back_threads},
                              bytes_to_merge<std::int64_t, float>(put_back_tile, 1)};
   gpu.overlapping().launch(put_back_kernel, config, layout, entries, count, out,

@@ -56,14 +56,14 @@ struct number_four {
 sorted_keys sort_as_given(gpu_call& gpu, const radix_request& request) {
   const checked_indices& indices = request.indices;
   const auto size = static_cast<std::uint32_t>(indices.size());
-  const std::int64_t fours = divide_up(indices.size(), 4);
+  const std::int64_t fours = cuda::ceil_div(indices.size(), 4);
   const std::uint32_t* words = request.words;
   std::uint32_t* keys = nullptr;
   const auto sort = [&](void* storage, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(storage, bytes, indices.values.as<std::uint32_t>(), keys,
-                                           words, static_cast<std::uint32_t*>(request.order.data),
-                                           size, 0, bits_of(greater(indices.limit - 1, 1)),
-                                           gpu.stream());
+    return cub::DeviceRadixSort::SortPairs(
+        storage, bytes, indices.values.as<std::uint32_t>(), keys, words,
+        static_cast<std::uint32_t*>(request.order.data), size, 0,
+        bits_of(cuda::std::max<std::int64_t>(indices.limit - 1, 1)), gpu.stream());
   };
   const auto room = storage_for(gpu, sort);
   const auto [storage, sorted, positions] =

@@ -11,7 +11,7 @@ template <class Word>
 int staged_words(const tiling& shape, int bits) {
   return std::max(
       shape.block_threads * shape.items_per_thread,
-      static_cast<int>(divide_up(2 * shape.block_threads / warp_lanes << bits, sizeof(Word))));
+      static_cast<int>(cuda::ceil_div(2 * shape.block_threads / warp_lanes << bits, sizeof(Word))));
 }
 
 template <class Word>
@@ -44,8 +44,9 @@ sorted_keys radix_sort(gpu_call& gpu, const radix_request& request) {
 
   // With wf::skip, absent keys need a value of their own, so that they sort last. Otherwise an
   // absent key means that the call has failed, and where it lands does not matter.
-  const std::int64_t last_key =
-      indices.mode == bounds_mode::skip ? indices.limit : greater(indices.limit - 1, 0);
+  const std::int64_t last_key = indices.mode == bounds_mode::skip
+                                    ? indices.limit
+                                    : cuda::std::max<std::int64_t>(indices.limit - 1, 0);
   const int key_bits = std::max(bits_of(last_key), 1);
   int most_bits = bits_of(2 * chosen.block_threads) - 1;
   while (shared_for<Word>(chosen, most_bits).value() + 1024 > gpu.card().shared_bytes &&
@@ -54,8 +55,8 @@ sorted_keys radix_sort(gpu_call& gpu, const radix_request& request) {
   // With ten-bit digits, a tile writes runs of only about one sector. That pays only if it makes
   // the sort a single pass, so several passes take up to eight bits each.
   if (key_bits > most_bits) most_bits = std::min(most_bits, 8);
-  const auto passes = static_cast<int>(divide_up(key_bits, most_bits));
-  const auto bits = static_cast<int>(divide_up(key_bits, passes));
+  const auto passes = static_cast<int>(cuda::ceil_div(key_bits, most_bits));
+  const auto bits = static_cast<int>(cuda::ceil_div(key_bits, passes));
   const int digits = 1 << bits;
   const byte_count shared = shared_for<Word>(chosen, bits);
   if (shared.value() + 1024 > gpu.card().shared_bytes)
@@ -64,14 +65,14 @@ sorted_keys radix_sort(gpu_call& gpu, const radix_request& request) {
                          ? place_digits_kernel<Word, sort_items>
                          : place_digits_kernel<Word, most_radix_items<Word>>;
   const int tile_size = chosen.block_threads * chosen.items_per_thread;
-  const std::int64_t tiles = divide_up(size, tile_size);
+  const std::int64_t tiles = cuda::ceil_div(size, tile_size);
   const launch_config placing =
       gpu.size_launch(chosen, tiles, gpu.resident_blocks(place, chosen.block_threads, shared),
                       shared)
           .config;
   const int counting_threads = tile_size / counted_items;
-  const auto counting_blocks =
-      static_cast<int>(lesser(tiles, resident_threads(gpu.device()) / counting_threads));
+  const auto counting_blocks = static_cast<int>(
+      cuda::std::min<std::int64_t>(tiles, resident_threads(gpu.device()) / counting_threads));
   if (size / counting_blocks > INT32_MAX)
     refuse<path_refused>(gpu.operation(), "a block counts up to ", INT32_MAX, " keys");
 

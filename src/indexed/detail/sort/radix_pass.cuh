@@ -40,7 +40,9 @@ struct radix_pass {
   __device__ int digits() const { return 1 << bits; }
   __device__ int digit(Word key) const { return static_cast<int>(key >> shift) & (digits() - 1); }
   __device__ std::int64_t size() const { return count.cut(keys.size()); }
-  __device__ unsigned tiles() const { return static_cast<unsigned>(divide_up(size(), tile_size)); }
+  __device__ unsigned tiles() const {
+    return static_cast<unsigned>(cuda::ceil_div(size(), tile_size));
+  }
   __device__ void prefetch(unsigned tile) const {
     const std::int64_t base = std::int64_t{tile} * tile_size;
     keys.values.prefetch(base, tile_size);
@@ -77,8 +79,9 @@ __global__ void __launch_bounds__(largest_block, detail::resident_at_most(2, lar
     const std::int64_t first = std::int64_t{tile} * pass.tile_size;
     if (threadIdx.x == 0 && tile + 2 < end)
       pass.keys.values.prefetch(first + pass.tile_size, pass.tile_size);
-    visit_indices(pass.keys, first, static_cast<int>(lesser(size - first, pass.tile_size)), faults,
-                  [&](std::int64_t row) {
+    visit_indices(pass.keys, first,
+                  static_cast<int>(cuda::std::min<std::int64_t>(size - first, pass.tile_size)),
+                  faults, [&](std::int64_t row) {
                     atomicAdd(counts + pass.digit(row == absent ? pass.last_key : row), 1);
                   });
     __syncthreads();
@@ -286,12 +289,13 @@ __global__ void __launch_bounds__(most_radix_threads, 2)
        number = queue.receive(asked)) {
     asked = queue.ask();
     const std::int64_t base = std::int64_t{number} * pass.tile_size;
-    radix_tile<Word, Items> tile{pass,
-                                 base,
-                                 static_cast<int>(lesser(pass.size() - base, pass.tile_size)),
-                                 staged_keys,
-                                 staged_keys + pass.tile_size,
-                                 shifts};
+    radix_tile<Word, Items> tile{
+        pass,
+        base,
+        static_cast<int>(cuda::std::min<std::int64_t>(pass.size() - base, pass.tile_size)),
+        staged_keys,
+        staged_keys + pass.tile_size,
+        shifts};
     Word earlier[2] = {};
     if (has_pair) {
 #pragma unroll

@@ -1,5 +1,7 @@
 #include <warpfit/parts/balance/chunks/plan.hpp>
 
+#include <algorithm>
+
 #include <warpfit/sizing/tiling_rules.hpp>
 
 namespace warpfit::detail {
@@ -10,12 +12,13 @@ namespace {
 std::int64_t segments_in_chunk(const thresholds& card, const segment_list& list,
                                const chunk_request& request, int largest_chunk) {
   if (request.expected < 0) return largest_chunk;
-  const std::int64_t share = within(request.expected * request.strips / (6 * card.multiprocessors),
-                                    request.least_own / 4, request.usual);
-  const double mean = static_cast<double>(greater(request.expected, 1)) /
-                      static_cast<double>(greater(list.size(), 1));
+  const std::int64_t share =
+      std::clamp<std::int64_t>(request.expected * request.strips / (6 * card.multiprocessors),
+                               request.least_own / 4, request.usual);
+  const double mean = static_cast<double>(std::max<std::int64_t>(request.expected, 1)) /
+                      static_cast<double>(std::max<std::int64_t>(list.size(), 1));
   const double wanted = std::min(static_cast<double>(share) / mean, 1.0 * largest_chunk);
-  return greater(static_cast<std::int64_t>(wanted), 1);
+  return std::max<std::int64_t>(static_cast<std::int64_t>(wanted), 1);
 }
 
 }  // namespace
@@ -26,7 +29,7 @@ chunk_plan plan_chunks(const char* operation, const thresholds& card, const segm
   chunk_plan plan{};
   plan.segments = static_cast<int>(segments_in_chunk(card, list, request, largest_chunk));
   plan.has_counts = list.is_late();
-  const std::int64_t chunks = greater(divide_up(list.size(), plan.segments), 1);
+  const std::int64_t chunks = std::max<std::int64_t>(cuda::ceil_div(list.size(), plan.segments), 1);
   if (chunks > most_owners / request.strips) {
     refuse<path_refused>(operation, "the kernel takes ", most_owners, " chunks, not ", chunks,
                          " of ", request.strips, " strips each");
@@ -36,7 +39,7 @@ chunk_plan plan_chunks(const char* operation, const thresholds& card, const segm
   plan.piece = static_cast<int>(request.piece);
   plan.most_joined = request.joins_pieces ? 8 : 1;
   plan.least_own = static_cast<int>(request.least_own);
-  plan.busy_segments = divide_up(2 * card.multiprocessors * plan.segments, request.strips);
+  plan.busy_segments = cuda::ceil_div(2 * card.multiprocessors * plan.segments, request.strips);
   plan.owners = chunks * request.strips;
 
   if (request.most < 0) {
@@ -44,7 +47,7 @@ chunk_plan plan_chunks(const char* operation, const thresholds& card, const segm
     plan.most_pieces = std::int64_t{1} << chunk_plan::piece_bits;
   } else if (request.most > request.least_own) {
     const std::int64_t most_own = plan.most_own_among(plan.has_counts ? 0 : list.size());
-    plan.most_heavy = lesser(chunks, request.most / most_own) * request.strips;
+    plan.most_heavy = std::min<std::int64_t>(chunks, request.most / most_own) * request.strips;
     plan.most_pieces = request.most / request.piece * request.strips + plan.most_heavy;
     if (plan.most_heavy == 0) plan.most_pieces = 0;
   }

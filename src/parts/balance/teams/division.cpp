@@ -1,5 +1,7 @@
 #include <warpfit/parts/balance/teams/division.hpp>
 
+#include <algorithm>
+
 #include <warpfit/runtime/dispatch/gpu_call.hpp>
 
 namespace warpfit::detail {
@@ -68,7 +70,8 @@ std::int64_t general_owners(const team_block& block, std::int64_t owners, bool m
 
 void aim_search(segment_division& division, const segment_offsets& offsets, int threads) {
   const int thread_bits = bits_of(threads - 1);
-  division.search_shift = static_cast<int>(greater(bits_of(offsets.count - 1) - thread_bits, 0));
+  division.search_shift =
+      static_cast<int>(std::max<std::int64_t>(bits_of(offsets.count - 1) - thread_bits, 0));
   const auto real = [](std::int64_t n) { return static_cast<float>(n); };
   const float per_entry = real(offsets.count) / real(offsets.limit);
   division.guess_step =
@@ -76,7 +79,8 @@ void aim_search(segment_division& division, const segment_offsets& offsets, int 
   // The widest strides that still look short.
   const auto stride =
       static_cast<std::int64_t>(per_entry * real(division.longest_short(offsets.limit)) / 2);
-  division.guess_shift = static_cast<int>(within(bits_of(stride) - 1, 0, division.search_shift));
+  division.guess_shift =
+      static_cast<int>(std::clamp<std::int64_t>(bits_of(stride) - 1, 0, division.search_shift));
   division.guess_start =
       (division.guess_step - real(std::int64_t{threads} << division.guess_shift)) / 2;
 }
@@ -126,8 +130,10 @@ segment_division divide_segments(const segment_offsets& offsets, const team_bloc
 int widest_team(const segment_offsets& offsets, int threads) {
   using rows = fitted::row_teams;
   const int usual = offsets.count == 1 ? rows::lanes_in_one_segment : rows::lanes;
-  const std::int64_t busy_teams = greater(offsets.count, offsets.limit / rows::rows_for_a_team);
-  return static_cast<int>(lesser(greater(threads / busy_teams, usual), threads));
+  const std::int64_t busy_teams =
+      std::max<std::int64_t>(offsets.count, offsets.limit / rows::rows_for_a_team);
+  return static_cast<int>(
+      std::min<std::int64_t>(std::max<std::int64_t>(threads / busy_teams, usual), threads));
 }
 
 }  // namespace warpfit::detail

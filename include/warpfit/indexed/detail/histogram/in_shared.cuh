@@ -55,8 +55,9 @@ __global__ void __launch_bounds__(largest_block)
   for (unsigned bin = threadIdx.x; bin < counts.size; bin += blockDim.x) own_bins[bin] = 0;
   __syncthreads();
   for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
-    detail::visit_indices(indices, first, static_cast<int>(lesser(size - first, tile)), faults,
-                          [&](std::int64_t row) {
+    detail::visit_indices(indices, first,
+                          static_cast<int>(cuda::std::min<std::int64_t>(size - first, tile)),
+                          faults, [&](std::int64_t row) {
                             if (row != absent) atomicAdd(own_bins + static_cast<unsigned>(row), 1);
                           });
   }
@@ -81,13 +82,15 @@ void count_in_shared(gpu_call& gpu, const Indices& indices, const late_count& co
       gpu.choose_tiling({{counts.size > 4096 ? largest_block : 512, counted_items},
                          whole_warps,
                          exactly(counted_items)});
-  const std::int64_t repaying = divide_up(indices.size(), greater(counts.size, 1));
+  const std::int64_t repaying =
+      cuda::ceil_div(indices.size(), cuda::std::max<std::int64_t>(counts.size, 1));
   const launch_config config =
       gpu.size_launch(chosen, tiles_for(indices.size(), chosen),
-                      lesser(repaying, gpu.resident_blocks(kernel, chosen.block_threads, shared)),
+                      cuda::std::min<std::int64_t>(
+                          repaying, gpu.resident_blocks(kernel, chosen.block_threads, shared)),
                       shared)
           .config;
-  if (indices.size() / greater(config.grid.x, 1) > INT32_MAX)
+  if (indices.size() / cuda::std::max<std::int64_t>(config.grid.x, 1) > INT32_MAX)
     refuse<path_refused>(gpu.operation(), "a block counts up to ", INT32_MAX, " indices");
   gpu.zero(counts.data, byte_count{counts.size * counts.width});
   gpu.launch(kernel, config, indices, count, counts, gpu.faults());

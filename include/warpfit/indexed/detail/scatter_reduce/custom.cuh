@@ -50,9 +50,10 @@ __global__ void __launch_bounds__(largest_block)
         if (has_entries) {
           const std::int64_t at = layout.begin + std::int64_t{step} * layout.step();
           batch entries;
-          entries.load(call, layout, at,
-                       static_cast<int>(lesser(layout.step(), entries_in_all - at)), team, column,
-                       faults);
+          entries.load(
+              call, layout, at,
+              static_cast<int>(cuda::std::min<std::int64_t>(layout.step(), entries_in_all - at)),
+              team, column, faults);
           if (N == 1 && thread == 0 && caches)
             detail::prefetch_entries(call, at + std::int64_t{2} * gridDim.x * layout.step(),
                                      layout.step());
@@ -72,12 +73,13 @@ __global__ void __launch_bounds__(largest_block)
     const auto sampled_at = [&](int k, unsigned noise) {
       const std::int64_t begin =
           layout.begin + std::int64_t{first_step - first_step % gridDim.x} * layout.step();
-      const std::int64_t size =
-          lesser(std::int64_t{layout.stretch} * gridDim.x * layout.step(), entries_in_all - begin);
+      const std::int64_t size = cuda::std::min<std::int64_t>(
+          std::int64_t{layout.stretch} * gridDim.x * layout.step(), entries_in_all - begin);
       const std::int64_t share = size >> layout.sample_shift;
-      return begin + lesser(k * share + __umulhi(noise + blockIdx.x * 0x61c88647U,
-                                                 static_cast<unsigned>(share)),
-                            size - 1);
+      return begin +
+             cuda::std::min<std::int64_t>(k * share + __umulhi(noise + blockIdx.x * 0x61c88647U,
+                                                               static_cast<unsigned>(share)),
+                                          size - 1);
     };
     if (!layout.always_caches &&
         (layout.cache.shared_bytes == 0 ||
@@ -138,25 +140,28 @@ void launch_long_scatter(gpu_call& gpu, const Call& call, const window_gate& gat
       gpu.choose_tiling({{largest_block, most_items}, whole_warps, {4, any_items.most}});
   const team_shape across = shape_teams(cells, chosen.block_threads, chosen.block_threads);
   const std::int64_t strips = across.by_strips.divisor();
-  const std::int64_t most = chosen.grid_blocks != 0
-                                ? lesser(chosen.grid_blocks, most_atomics_on_a_key)
-                                : divide_up(multiprocessors, strips);
+  const std::int64_t most = chosen.grid_blocks != 0 ? cuda::std::min<std::int64_t>(
+                                                          chosen.grid_blocks, most_atomics_on_a_key)
+                                                    : cuda::ceil_div(multiprocessors, strips);
 
   // The steps come in whole rounds of the blocks.
-  const std::int64_t of_team = divide_up(call.in.size(), most * across.teams);
-  const std::int64_t steps = divide_up(of_team, lesser(chosen.items_per_thread, most_items));
-  const auto items = static_cast<int>(divide_up(of_team, steps));
-  const std::int64_t all_steps = divide_up(call.in.size(), items * across.teams);
+  const std::int64_t of_team = cuda::ceil_div(call.in.size(), most * across.teams);
+  const std::int64_t steps =
+      cuda::ceil_div(of_team, cuda::std::min<std::int64_t>(chosen.items_per_thread, most_items));
+  const auto items = static_cast<int>(cuda::ceil_div(of_team, steps));
+  const std::int64_t all_steps = cuda::ceil_div(call.in.size(), items * across.teams);
   if (all_steps > INT32_MAX)
     refuse<path_refused>(call.name, "the kernel takes ", INT32_MAX, " steps, not ", all_steps);
   const int stretch = longest_stretch / items;
-  const std::int64_t stretch_entries = lesser(steps, stretch) * items * across.teams;
+  const std::int64_t stretch_entries =
+      cuda::std::min<std::int64_t>(steps, stretch) * items * across.teams;
   const cache_layout cache = lay_out_cache(gpu.card(), call.sink.out.rows, cells, N * sizeof(Out),
                                            stretch_entries * across.lanes);
   const bool always_caches =
       cache.shared_bytes != 0 && !cache.is_hashed() && stretch_entries >= 2 * call.sink.out.rows;
-  const int sample_shift =
-      bits_of(within(stretch_entries / 8, warp_lanes, hot_keys::most_samples)) - 1;
+  const int sample_shift = bits_of(cuda::std::clamp<std::int64_t>(stretch_entries / 8, warp_lanes,
+                                                                  hot_keys::most_samples)) -
+                           1;
 
   // A team's entries follow each other, so that it can merge them, unless that would split sectors.
   const bool interleaves = call.in.columns() * std::int64_t{sizeof(Out)} < 128;
@@ -179,17 +184,18 @@ void launch_long_scatter(gpu_call& gpu, const Call& call, const window_gate& gat
                         list,
                         is_listed ? list.period_shift : drain_shift + 2,
                         1 << bits_of(items - 1)};
-  const byte_count shared{greater(
+  const byte_count shared{cuda::std::max<std::int64_t>(
       cache.shared_bytes, hot_keys::counter_bytes / hot_keys::most_samples << sample_shift)};
   const step_counters counters{gpu, chosen.block_threads / warp_lanes, strips};
   const std::int64_t round_steps =
       is_listed ? (list.rows.size << list.period_shift) / layout.position_of(1, 0) : all_steps;
   for (std::int64_t done = 0; done < all_steps; done += round_steps) {
     layout.begin = done * layout.step();
-    layout.steps = static_cast<unsigned>(lesser(round_steps, all_steps - done));
+    layout.steps =
+        static_cast<unsigned>(cuda::std::min<std::int64_t>(round_steps, all_steps - done));
     gpu.launch_in_slices(scatter_reduce_kernel<N, Elements, Call>, {chosen.block_threads},
-                         {lesser(most, layout.steps), strips, shared}, layout, call, counters, gate,
-                         gpu.faults());
+                         {cuda::std::min<std::int64_t>(most, layout.steps), strips, shared}, layout,
+                         call, counters, gate, gpu.faults());
     if constexpr (drifts<typename Call::reducer>) {
       if (is_listed) put_back(gpu, layout, call.in.size(), call.count, call.sink.out, gate);
     }

@@ -69,7 +69,8 @@ void merge_entries(const Call& call, std::int64_t begin, std::int64_t end, const
   std::int64_t own[block];
   for (; begin < end; begin += block) {
     int count = 0;
-    for (std::int64_t entry = begin; entry < lesser(begin + block, end); ++entry) {
+    for (std::int64_t entry = begin; entry < cuda::std::min<std::int64_t>(begin + block, end);
+         ++entry) {
       own[count] = entry;
       count += has(row_at(entry) - low) ? 1 : 0;
     }
@@ -86,7 +87,8 @@ void scatter_reduce_part(host_call& host, const stored_scatter_call<T, Tag, Out>
       // One entry in 256 is offered. The gaps vary, so that no pattern of keys escapes.
       spilled_rows spilled{out};
       for (std::uint32_t noise = 0; begin < end; noise = noise * 1664525U + 1013904223U) {
-        const std::int64_t last = lesser(begin + 128 + (noise >> 24), end - 1);
+        const std::int64_t last =
+            cuda::std::min<std::int64_t>(begin + 128 + (noise >> 24), end - 1);
         detail::merge_entries(call, std::exchange(begin, last + 1), last + 1, out, low, row_at);
         if (const std::int64_t row = row_at(last) - low; row >= 0 && row < out.rows)
           spilled.offer(row, [&](std::int64_t column) {
@@ -108,11 +110,14 @@ void scatter_reduce_on_host(host_call& host, const stored_scatter_call<T, Tag, O
   if (call.work() == 0) return;
   const strided<Out>& out = call.sink.out;
   const std::int64_t cells = out.rows * out.columns;
-  const std::int64_t copies = lesser(call.work() / greater(16 * cells, 4 * host_grain), 64);
+  const std::int64_t copies = cuda::std::min<std::int64_t>(
+      call.work() / cuda::std::max<std::int64_t>(16 * cells, 4 * host_grain), 64);
   if (copies < 2) {
-    const std::int64_t parts = within(call.work() / host_grain, 1, host_threads());
+    const std::int64_t parts =
+        cuda::std::clamp<std::int64_t>(call.work() / host_grain, 1, host_threads());
     return detail::for_each_range(
-        out.rows, greater(divide_up(out.rows, parts), 1), [&](std::int64_t low, std::int64_t high) {
+        out.rows, cuda::std::max<std::int64_t>(cuda::ceil_div(out.rows, parts), 1),
+        [&](std::int64_t low, std::int64_t high) {
           const strided<Out> own{out.data + low * out.row_stride, high - low, out.columns,
                                  out.row_stride, out.column_stride};
           detail::scatter_reduce_part(host, call, 0, call.in.size(), own, low);
@@ -120,7 +125,7 @@ void scatter_reduce_on_host(host_call& host, const stored_scatter_call<T, Tag, O
   }
   const auto reducer = detail::neutral(typename stored_scatter_call<T, Tag, Out>::reducer{});
   const std::int64_t pitch = cells + 32;  // so that no two share a cache line
-  const std::int64_t each = divide_up(call.in.size(), copies);
+  const std::int64_t each = cuda::ceil_div(call.in.size(), copies);
   std::vector<Out> totals(static_cast<std::size_t>(copies * pitch), reducer.identity());
   const auto copy = [&](std::int64_t k) {
     return strided<Out>{totals.data() + k * pitch, out.rows, out.columns, out.columns, 1};

@@ -44,7 +44,7 @@ struct fold_span {
   __device__ void operator()(std::int64_t thread) const {
     const std::int64_t column = thread % call.in.columns();
     const std::int64_t begin = thread / call.in.columns() * length;
-    const std::int64_t end = lesser(begin + length, call.in.size());
+    const std::int64_t end = cuda::std::min<std::int64_t>(begin + length, call.in.size());
     held_row<reducer, Out, 1> held;
     bool has_one_row = true;
     const auto release = [&](std::int64_t row, const pack<Out, 1>& total) {
@@ -98,7 +98,7 @@ void merge_sorted(gpu_call& gpu, const stored_scatter_call<T, Tag, Out>& call,
                   const sorted_spans& spans) {
   const fold_span<T, Tag, Out> folded{call, spans.sorted, spans.has_values, spans.length,
                                       static_cast<Out*>(spans.totals)};
-  detail::for_each(gpu, divide_up(call.in.size(), spans.length) * call.in.columns(), folded);
+  detail::for_each(gpu, cuda::ceil_div(call.in.size(), spans.length) * call.in.columns(), folded);
   detail::for_each(gpu, call.in.size() / (sorted_spans::cluster * spans.length) * call.in.columns(),
                    fold_cluster<T, Tag, Out>{folded});
 }

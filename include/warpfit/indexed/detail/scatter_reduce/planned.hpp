@@ -21,7 +21,8 @@ struct planned_call {
   /// the choice.
   window_choice windows(const thresholds& card) const {
     using state = state_t<decltype(bags.reducer)>;
-    if (has_rows || (std::is_floating_point_v<state> && sizeof(state) > greater(sizeof(value), 4)))
+    if (has_rows || (std::is_floating_point_v<state> &&
+                     sizeof(state) > cuda::std::max<std::int64_t>(sizeof(value), 4)))
       return {};
     window_choice choice = choose_windows(card, detail::parts_of(bags.reader).indices,
                                           {window_use::gather, sizeof(value), sizeof(value)});

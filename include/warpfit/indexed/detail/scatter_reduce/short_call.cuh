@@ -146,7 +146,8 @@ template <int Items, int N, class Call>
 void launch_short_scatter(gpu_call& gpu, const Call& call, const window_gate& gate) {
   using reducer = typename Call::reducer;
   const std::int64_t cells = call.work() / N;
-  const std::int64_t fewest = drifts<reducer> ? divide_up(cells, Items * most_atomics_on_a_key) : 0;
+  const std::int64_t fewest =
+      drifts<reducer> ? cuda::ceil_div(cells, Items * most_atomics_on_a_key) : 0;
   const tiling chosen = gpu.choose_tiling({{fewest <= 256   ? 256
                                             : fewest <= 512 ? 512
                                                             : largest_block,
@@ -160,7 +161,7 @@ void launch_short_scatter(gpu_call& gpu, const Call& call, const window_gate& ga
   const byte_count shared = detail::bytes_to_merge<unsigned, typename Call::result>(
       merges == merging::in_block ? tile : 0, N);
   gpu.launch(scatter_short_kernel<Items, N, Call>,
-             gpu.size_launch(chosen, divide_up(cells, tile), largest_count, shared).config,
+             gpu.size_launch(chosen, cuda::ceil_div(cells, tile), largest_count, shared).config,
              static_cast<int>(cells), divider<int>{call.in.columns() / N}, merges, call, gate,
              gpu.faults());
 }

@@ -16,8 +16,9 @@ namespace warpfit::detail {
 class step_counters {
  public:
   step_counters(gpu_call& gpu, int warps, std::int64_t strips)
-      : pitch_{greater(strips, 64)},
-        counters_{reinterpret_cast<unsigned*>(gpu.zeroed_words(divide_up(warps * pitch_, 2)))} {}
+      : pitch_{cuda::std::max<std::int64_t>(strips, 64)},
+        counters_{
+            reinterpret_cast<unsigned*>(gpu.zeroed_words(cuda::ceil_div(warps * pitch_, 2)))} {}
 
   /// A warp's first step has its block's number, and it calls this once in each of its steps. So
   /// the last call of all leaves the counter at 0. The result is valid in the first lane.
@@ -55,8 +56,9 @@ struct scatter_layout {
 
   /// The round's steps, if the call has so many entries.
   __device__ unsigned steps_within(std::int64_t entries) const {
-    return static_cast<unsigned>(
-        lesser(by_step.divide(greater(entries - begin, 0) + step() - 1).quotient, steps));
+    return static_cast<unsigned>(cuda::std::min<std::int64_t>(
+        by_step.divide(cuda::std::max<std::int64_t>(entries - begin, 0) + step() - 1).quotient,
+        steps));
   }
 
   /// For drain_draw. A team's entries of one step have `span` positions in a row.
@@ -132,7 +134,8 @@ struct scatter_batch {
         loaded[k] = detail::load_once<N>(
             Elements ? in + k * element_step : in + k * where.step * call.in.values.row_stride);
     }
-    const auto limit = static_cast<unsigned>(lesser(call.indices.limit, INT32_MAX));
+    const auto limit =
+        static_cast<unsigned>(cuda::std::min<std::int64_t>(call.indices.limit, INT32_MAX));
     bool are_in_range = true;
 #pragma unroll
     for (int k = 0; k < size; ++k) {

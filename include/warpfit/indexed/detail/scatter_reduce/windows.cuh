@@ -68,7 +68,7 @@ struct merge_in_shared {
     pack<Out, n> neutral;
 #pragma unroll
     for (Out& total : neutral.at) total = detail::neutral_state<reducer>();
-    const auto places = static_cast<int>(round_up(window.rows, warp_lanes));
+    const auto places = static_cast<int>(cuda::round_up(window.rows, warp_lanes));
     for (int place = own_thread() * n; place < places; place += largest_block * n)
       detail::store_aligned(static_cast<Out*>(window.memory) + place, neutral);
   }

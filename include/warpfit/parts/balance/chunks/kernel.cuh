@@ -56,7 +56,7 @@ struct heavy_list {
                       std::int64_t total) const {
     const std::uint64_t before =
         atomicAdd(reinterpret_cast<unsigned long long*>(head),
-                  (1ULL << plan.piece_bits) + divide_up(total, plan.piece));
+                  (1ULL << plan.piece_bits) + cuda::ceil_div(total, plan.piece));
     if (slots_in(before) >= plan.most_heavy) return;
     chunks[slots_in(before)] = std::uint64_t{owner} << plan.piece_bits | pieces_in(before);
     if (starts != nullptr) starts[slots_in(before)] = start;
@@ -72,7 +72,8 @@ struct heavy_list {
   /// Finds the heavy chunk that holds a piece. The whole block calls it. In each round every thread
   /// probes one slot, which narrows the search by a factor of the block's size.
   __device__ heavy_chunk holder_of(const chunk_plan& plan, std::int64_t piece) const {
-    const auto all = static_cast<int>(lesser(slots_in(*head), plan.most_heavy));
+    const auto all =
+        static_cast<int>(cuda::std::min<std::int64_t>(slots_in(*head), plan.most_heavy));
     int low = 0;
     for (int slots = all; slots > 1;) {
       const int stride = (slots + chunk_threads - 1) / chunk_threads;
@@ -121,7 +122,7 @@ struct chunk_visit {
     int count = min(plan.segments - own, n);
     if (count > 0) {
       const segment_list list = given.cut();
-      count = static_cast<int>(within(list.size() - first, 0, count));
+      count = static_cast<int>(cuda::std::clamp<std::int64_t>(list.size() - first, 0, count));
       if (count > 0) {
         fetched = work.fetch({first, bits_between<n>(0, count)}, faults);
         list.template read<Work::is_ordered>(segments, first, count, faults);
@@ -143,10 +144,12 @@ struct chunk_visit {
         room = work.room();
       }
       if (threadIdx.x != 0) return std::uint64_t{0};
-      const std::int64_t total = within(room - start, 0, length) * plan.scale;
+      const std::int64_t total =
+          cuda::std::clamp<std::int64_t>(room - start, 0, length) * plan.scale;
       const std::int64_t offset = (piece - taken.first_piece) * plan.piece;
-      const std::int64_t size = pass != 0 ? within(total - offset, 0, pieces * plan.piece)
-                                          : own_or_list(taken.owner, start, total);
+      const std::int64_t size =
+          pass != 0 ? cuda::std::clamp<std::int64_t>(total - offset, 0, pieces * plan.piece)
+                    : own_or_list(taken.owner, start, total);
       job = {start,
              start * plan.scale,
              total,
@@ -213,13 +216,16 @@ __global__ void __launch_bounds__(chunk_threads,
     __shared__ std::int64_t ends[2];
     std::int64_t piece = 0;
     if (pass != 0) {
-      const std::int64_t all = lesser(heavy.pieces_in(*heavy.head), plan.most_pieces);
-      const std::int64_t joined = greater(
-          lesser(static_cast<unsigned>(lesser(all, INT32_MAX)) / (4 * gridDim.x), plan.most_joined),
+      const std::int64_t all =
+          cuda::std::min<std::int64_t>(heavy.pieces_in(*heavy.head), plan.most_pieces);
+      const std::int64_t joined = cuda::std::max<std::int64_t>(
+          cuda::std::min<std::int64_t>(
+              static_cast<unsigned>(cuda::std::min<std::int64_t>(all, INT32_MAX)) / (4 * gridDim.x),
+              plan.most_joined),
           (all >> 30) + 1);
       piece = tile * joined;
       if (piece >= all) return false;
-      if (threadIdx.x == 0) ends[1] = lesser(piece + joined, all);
+      if (threadIdx.x == 0) ends[1] = cuda::std::min<std::int64_t>(piece + joined, all);
       __syncthreads();
     } else if (plan.has_counts && tile != 0 &&
                std::int64_t{plan.by_strips.divide(tile).quotient} * plan.segments >=
@@ -231,7 +237,7 @@ __global__ void __launch_bounds__(chunk_threads,
       int pieces = 0;
       if (pass != 0) {
         taken = heavy.holder_of(plan, piece);
-        pieces = static_cast<int>(lesser(ends[1], taken.end_piece) - piece);
+        pieces = static_cast<int>(cuda::std::min<std::int64_t>(ends[1], taken.end_piece) - piece);
         if (threadIdx.x == 0) ends[0] = piece + pieces;
       }
       visit(taken, piece, pieces);
@@ -259,7 +265,8 @@ void walk_chunks(gpu_call& gpu, const tiling& chosen, const segment_list& list,
   const heavy_list heavy{gpu.zeroed_words(1), chunks, Work::concatenates ? starts : nullptr};
   const tiled_launch owners = size_chain(gpu, chosen, plan.owners, plan.has_counts);
   const tile_chain<std::uint64_t> chain{gpu, owners.schedule, Work::concatenates};
-  const std::int64_t helpers = lesser(plan.most_pieces, gpu.resident_blocks(kernel, chunk_threads));
+  const std::int64_t helpers =
+      cuda::std::min<std::int64_t>(plan.most_pieces, gpu.resident_blocks(kernel, chunk_threads));
   const tile_chain<std::uint64_t> drawn{gpu, {1 << 30, helpers, loop::grid_stride}, false};
   gpu.launch(kernel, owners.config, chain, list, plan, heavy, work, 0, gpu.faults());
   for (int pass = 1; pass <= Work::passes; ++pass) {

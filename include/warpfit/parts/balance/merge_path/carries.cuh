@@ -45,7 +45,8 @@ __global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
   path.offsets = path.offsets.cut();
   const std::int64_t first_tile = std::int64_t{blockIdx.x} * threads;
   const bool exists = first_tile + threadIdx.x < carries.tiles;
-  const std::int64_t tile = lesser(first_tile + threadIdx.x, carries.tiles - 1);
+  const std::int64_t tile =
+      cuda::std::min<std::int64_t>(first_tile + threadIdx.x, carries.tiles - 1);
   const bool is_last = tile == carries.tiles - 1;
   const std::int64_t segment = carries.cuts[tile].segment;
   const bool has_end = exists && carries.cuts[tile + 1].segment > segment;
@@ -58,13 +59,13 @@ __global__ void __launch_bounds__(carry_threads<state_t<Reducer>>)
   const std::int64_t earlier_tiles =
       open_segment == path.offsets.count
           ? 0
-          : greater(first_tile - path.first_tile_of(open_segment), 0);
-  const std::int64_t share = divide_up(earlier_tiles, threads);
+          : cuda::std::max<std::int64_t>(first_tile - path.first_tile_of(open_segment), 0);
+  const std::int64_t share = cuda::ceil_div(earlier_tiles, threads);
   const state* earlier_tails = carries.tails + first_tile - earlier_tiles;
   state earlier = reducer.identity();
 #pragma unroll 8
-  for (std::int64_t i = threadIdx.x * share; i < lesser((threadIdx.x + 1) * share, earlier_tiles);
-       ++i) {
+  for (std::int64_t i = threadIdx.x * share;
+       i < cuda::std::min<std::int64_t>((threadIdx.x + 1) * share, earlier_tiles); ++i) {
     earlier = reducer.merge(earlier, earlier_tails[i]);
   }
   earlier = detail::block_merge<threads>(reducer, earlier);

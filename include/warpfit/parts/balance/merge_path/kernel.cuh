@@ -24,8 +24,10 @@ struct element_tile_shape {
   }();
   /// Of each thread; a power of two.
   static constexpr int items =
-      1 << (bits_of(within(
-                lesser(fit::input_bytes / greater(item_bytes, 1), fit::state_bytes / sizeof(state)),
+      1 << (bits_of(cuda::std::clamp<std::int64_t>(
+                cuda::std::min<std::int64_t>(
+                    fit::input_bytes / cuda::std::max<std::int64_t>(item_bytes, 1),
+                    fit::state_bytes / sizeof(state)),
                 1, 16)) -
             1);
   static constexpr int threads = detail::threads_that_hold<state>(items, fit::threads);
@@ -62,7 +64,7 @@ struct tile_ends {
       const bool all_valid =
           !TakesCounts || (first_segment + segments) * offsets.length <= offsets.limit;
       // A longer segment is the only one to end in its tile.
-      const auto length = static_cast<int>(lesser(offsets.length, end + 1));
+      const auto length = static_cast<int>(cuda::std::min<std::int64_t>(offsets.length, end + 1));
       const auto first_last = static_cast<int>((first_segment + 1) * offsets.length - 1 - base);
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
@@ -96,7 +98,7 @@ struct tile_ends {
   template <class Offset, class Array>
   __device__ bool locate(Array offsets, std::int64_t limit, int own, int (&last)[batch]) const {
     const auto low = static_cast<Offset>(base + begin);
-    const auto high = static_cast<Offset>(lesser(base + end, limit));
+    const auto high = static_cast<Offset>(cuda::std::min<std::int64_t>(base + end, limit));
     bool all_valid = true;
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
@@ -191,9 +193,12 @@ __global__ void __launch_bounds__(
     const int begin =
         static_cast<int>((from.position + call.reader.template phase<items>()) & (items - 1));
     const std::int64_t base = from.position - begin;
-    const ends_type ends{from.segment,
-                         static_cast<int>(lesser(to.segment - from.segment, INT32_MAX / 2)), base,
-                         begin, static_cast<int>(within(to.position - base, begin, shape::size))};
+    const ends_type ends{
+        from.segment,
+        static_cast<int>(cuda::std::min<std::int64_t>(to.segment - from.segment, INT32_MAX / 2)),
+        base, begin,
+        static_cast<int>(cuda::std::min<std::int64_t>(
+            cuda::std::max<std::int64_t>(to.position - base, begin), shape::size))};
 
     // Backwards, so that the first batch is still in `last` for the output.
     int last[batch];

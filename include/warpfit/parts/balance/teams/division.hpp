@@ -159,8 +159,9 @@ struct segment_division {
   /// in every longer one.
   WARPFIT_HOST_DEVICE unsigned longest_short(std::int64_t covered) const {
     const std::int64_t usual = trusts_mean ? by_half_count.divide(covered).quotient : 0;
-    return static_cast<unsigned>(
-        greater(within(usual, always_short, longest_stretch), stretch_for(covered)));
+    return static_cast<unsigned>(cuda::std::max<std::int64_t>(
+        cuda::std::clamp<std::int64_t>(usual, always_short, longest_stretch),
+        stretch_for(covered)));
   }
 };
 

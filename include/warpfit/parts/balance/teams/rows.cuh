@@ -46,7 +46,9 @@ constexpr int widest_columns() {
   constexpr std::size_t bytes = sizeof(state_t<Reducer>);
   static_assert(bytes <= largest_state / 2,
                 "warpfit: on rows and matrices, a reducer's state may have at most 512 bytes");
-  return 1 << (bits_of(within(fitted::row_teams::state_bytes / bytes, 1, Reader::pack_size)) - 1);
+  return 1 << (bits_of(cuda::std::clamp<std::int64_t>(fitted::row_teams::state_bytes / bytes, 1,
+                                                      Reader::pack_size)) -
+               1);
 }
 
 struct team_layout {
@@ -253,7 +255,7 @@ void launch_row_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>&
   const team_shape across =
       shape_teams(columns / N, shape::threads, widest_team(call.offsets, shape::threads));
   const std::int64_t strips = across.by_strips.divisor();
-  const std::int64_t wave = divide_up(gpu.device().multiprocessors * shape::resident, strips);
+  const std::int64_t wave = cuda::ceil_div(gpu.device().multiprocessors * shape::resident, strips);
 
   // The tiling's items are the fewest rows that a helper's team gets.
   const tiling chosen = gpu.choose_tiling(
@@ -264,7 +266,7 @@ void launch_row_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>&
                        detail::bytes_in(call.reader)},
                       detail::reads_lean<N>(call.reader) && columns <= INT32_MAX);
   const team_layout layout{across.lanes, across.teams,
-                           static_cast<unsigned>(divide_up(1 << 16, across.lanes))};
+                           static_cast<unsigned>(cuda::ceil_div(1 << 16, across.lanes))};
 
   auto kernel = row_teams_kernel<N, std::int32_t, Reader, Reducer, Sink>;
   if constexpr (is_bag<Reader> && !is_lookup<Reader, Reducer>) {

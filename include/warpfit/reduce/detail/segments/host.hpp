@@ -91,7 +91,7 @@ template <class Call, class TakeEntry>
 /// Some columns of one segment, side by side, so that rows are read in order.
 template <class Reducer, class TakeEntry>
 struct host_strip {
-  static constexpr std::int64_t widest = divide_up(4096, sizeof(state_t<Reducer>));
+  static constexpr std::int64_t widest = cuda::ceil_div(4096, sizeof(state_t<Reducer>));
   using states = std::array<state_t<Reducer>, widest>;
 
   const Reducer& reducer;
@@ -136,33 +136,33 @@ void reduce_segments_on_host(host_call& host, const segments_call<Reader, Reduce
       const std::int64_t columns = call.sink.columns();
       const std::int64_t head = detail::head_width_of(call.reader);
       const std::int64_t width =
-          within(divide_up(offsets.count * columns, host_threads()), lesser(head, 16), head);
-      const std::int64_t each = lesser(width, strip::widest);
-      const std::int64_t of_head = divide_up(head, each);
+          cuda::std::clamp<std::int64_t>(cuda::ceil_div(offsets.count * columns, host_threads()),
+                                         cuda::std::min<std::int64_t>(head, 16), head);
+      const std::int64_t each = cuda::std::min<std::int64_t>(width, strip::widest);
+      const std::int64_t of_head = cuda::ceil_div(head, each);
       const std::int64_t strips = of_head * (columns / head);
-      detail::for_each_range(offsets.count * strips, divide_up(host_grain, mean_length * each),
-                             [&](std::int64_t first, std::int64_t last) {
-                               typename strip::states held;
-                               for (std::int64_t i = first; i < last; ++i) {
-                                 const std::int64_t segment = i / strips;
-                                 const std::int64_t in_head = i % strips % of_head * each;
-                                 const strip own{call.reducer,
-                                                 take_entry,
-                                                 segment,
-                                                 offsets.raw(segment),
-                                                 i % strips / of_head * head + in_head,
-                                                 lesser(each, head - in_head)};
-                                 if (!call.sink.takes(offsets.raw(segment + 1) == own.start))
-                                   continue;
-                                 own.fold(own.start, offsets.raw(segment + 1), held.data());
-                                 const auto sink = call.sink;
-                                 for (std::int64_t k = 0; k < own.width; ++k)
-                                   sink.store(call.reducer, segment, own.column + k,
-                                              held.data()[k]);
-                               }
-                             });
+      detail::for_each_range(
+          offsets.count * strips, cuda::ceil_div(host_grain, mean_length * each),
+          [&](std::int64_t first, std::int64_t last) {
+            typename strip::states held;
+            for (std::int64_t i = first; i < last; ++i) {
+              const std::int64_t segment = i / strips;
+              const std::int64_t in_head = i % strips % of_head * each;
+              const strip own{call.reducer,
+                              take_entry,
+                              segment,
+                              offsets.raw(segment),
+                              i % strips / of_head * head + in_head,
+                              cuda::std::min<std::int64_t>(each, head - in_head)};
+              if (!call.sink.takes(offsets.raw(segment + 1) == own.start)) continue;
+              own.fold(own.start, offsets.raw(segment + 1), held.data());
+              const auto sink = call.sink;
+              for (std::int64_t k = 0; k < own.width; ++k)
+                sink.store(call.reducer, segment, own.column + k, held.data()[k]);
+            }
+          });
     } else {
-      detail::for_each_range(offsets.count, divide_up(host_grain, mean_length),
+      detail::for_each_range(offsets.count, cuda::ceil_div(host_grain, mean_length),
                              [&](std::int64_t first, std::int64_t last) {
                                detail::reduce_elements_on_host(call, first, last, take_entry);
                              });

@@ -72,8 +72,8 @@ struct fold_part {
 
   __device__ void operator()(std::int64_t thread) const {
     const std::int64_t part = thread / call.sink.columns();
-    const std::int64_t rows = greater(call.offsets.length - part, 0);
-    partials[thread] = detail::fold_rows(call, part, part, parts, divide_up(rows, parts),
+    const std::int64_t rows = cuda::std::max<std::int64_t>(call.offsets.length - part, 0);
+    partials[thread] = detail::fold_rows(call, part, part, parts, cuda::ceil_div(rows, parts),
                                          thread % call.sink.columns(), faults);
   }
 };
@@ -100,7 +100,7 @@ struct fold_column {
     if (segment >= offsets.count) return;
     const auto [begin, end] = offsets.checked_ends(segment, faults);
     const std::int64_t first = (begin >> shift) + 1;
-    const std::int64_t pieces = greater((end >> shift) - first, 0);
+    const std::int64_t pieces = cuda::std::max<std::int64_t>((end >> shift) - first, 0);
     if (takes_pieces ? line < first || line >= first + pieces : !call.sink.takes(begin == end))
       return;
 
@@ -150,15 +150,15 @@ template <class Reader, class Reducer, class Sink>
 bool fold_in_parts(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& call) {
   constexpr std::int64_t fan_in = 32;
   const std::int64_t columns = call.sink.columns();
-  std::int64_t parts =
-      lesser(call.offsets.limit / fan_in, divide_up(resident_threads(gpu.device()), columns));
+  std::int64_t parts = cuda::std::min<std::int64_t>(
+      call.offsets.limit / fan_in, cuda::ceil_div(resident_threads(gpu.device()), columns));
   if (parts <= 1) return false;
   const auto [partials] = gpu.scratch(room_for<state_t<Reducer>>{parts * columns});
   detail::for_each(
       gpu, parts * columns,
       fold_part<segments_call<Reader, Reducer, Sink>>{call, gpu.faults(), parts, partials});
   while (parts > 1) {
-    const std::int64_t count = std::exchange(parts, divide_up(parts, fan_in)) * columns;
+    const std::int64_t count = std::exchange(parts, cuda::ceil_div(parts, fan_in)) * columns;
     detail::for_each(
         gpu, parts * columns,
         merge_partials<Reducer, Sink>{call.reducer, call.sink, partials, count, parts * columns});

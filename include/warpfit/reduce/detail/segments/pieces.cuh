@@ -47,10 +47,14 @@ struct piece_edge {
     std::int64_t around[2];
     pieces.offsets.read(around, [&](int k) { return segment + k; });
     const std::int64_t begin =
-        is_head ? within(around[0], 0, pieces.offsets.limit) : i << pieces.shift;
-    const std::int64_t most =
-        lesser(((begin >> pieces.shift) + (is_head ? 2 : 1)) << pieces.shift, pieces.offsets.limit);
-    return (IsEnd ? within(around[1], begin, most) : begin) + segment * pieces.padding;
+        is_head ? cuda::std::clamp<std::int64_t>(around[0], 0, pieces.offsets.limit)
+                : i << pieces.shift;
+    const std::int64_t most = cuda::std::min<std::int64_t>(
+        ((begin >> pieces.shift) + (is_head ? 2 : 1)) << pieces.shift, pieces.offsets.limit);
+    return (IsEnd
+                ? cuda::std::min<std::int64_t>(cuda::std::max<std::int64_t>(around[1], begin), most)
+                : begin) +
+           segment * pieces.padding;
   }
 };
 
@@ -110,7 +114,8 @@ void reduce_pieces(gpu_call& gpu, const Call& call, In in, std::int64_t padding)
   // The pieces are few enough for the fixed workspace.
   constexpr int least_shift = 16;
   constexpr std::int64_t most_pieces = fixed_workspace_bytes / 2 / (2 * sizeof(state));
-  const auto shift = static_cast<int>(greater(least_shift, bits_of(offsets.limit / most_pieces)));
+  const auto shift = static_cast<int>(
+      cuda::std::max<std::int64_t>(least_shift, bits_of(offsets.limit / most_pieces)));
   const bool has_tails = (offsets.is_uniform() ? offsets.length : offsets.limit) > std::int64_t{1}
                                                                                        << shift;
   const std::int64_t count = has_tails ? (offsets.limit >> shift) + 1 : 0;
