@@ -152,6 +152,10 @@ case_list bag_cases(int64_t n) {
   add("bags_weighted", spread::uniform, size, n / 128, {lengths::uniform, 64}, {}, true);
   add("bags_weighted_power_law", spread::uniform, size, size / 4, {lengths::power_law, size}, {},
       true);
+  // The bags take the first of 128 parts of the indices.
+  cases.push_back(bags_case("bags_part", drawn(at_least_one(n / 2), nodes),
+                            laid_out({lengths::equal, 8}, at_least_one(n / 256)), nodes, {16},
+                            false));
   return cases;
 }
 

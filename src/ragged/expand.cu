@@ -4,7 +4,7 @@
 #include <thrust/iterator/constant_iterator.h>
 #include <cub/device/device_copy.cuh>
 
-#include <warpfit/parts/balance/packing.hpp>
+#include <warpfit/parts/balance/concatenation.hpp>
 #include <warpfit/parts/balance/segments_call.hpp>
 
 #include "parts/write/words.hpp"

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include <warpfit/parts/balance/packing.hpp>
+#include <warpfit/parts/balance/concatenation.hpp>
 #include <warpfit/runtime/dispatch/library_call.cuh>
 
 #include "ragged/take_call.hpp"

@@ -17,12 +17,16 @@
 #endif
 
 namespace warpfit {
-namespace detail {
-
+namespace option_types {
 template <class Input>
 struct mask_option {
   Input mask;
 };
+}  // namespace option_types
+
+namespace detail {
+
+using option_types::mask_option;
 
 template <class Keep>
 inline constexpr bool is_mask = false;
@@ -149,9 +153,9 @@ auto where(Mask&& mask) {
   if constexpr (detail::are_accepted<detail::argument::mask<Mask, detail::takes::views>>()) {
     static_assert(std::is_integral_v<detail::value_of<Mask>>,
                   "warpfit: a mask holds bool or integers");
-    return detail::mask_option<detail::input_t<Mask&>>{detail::input_of(mask)};
+    return option_types::mask_option<detail::input_t<Mask&>>{detail::input_of(mask)};
   } else {
-    return detail::mask_option<span<const bool>>{};
+    return option_types::mask_option<span<const bool>>{};
   }
 }
 

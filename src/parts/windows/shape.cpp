@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include <warpfit/runtime/tuning/fitted.hpp>
+
 namespace warpfit::detail {
 namespace {
+
+using fit = fitted::windows;
 
 int log2_rows(std::int64_t bytes, const window_request& request) {
   return bits_of(std::max<std::int64_t>(bytes / request.table_row_bytes, 1)) - 1;
@@ -33,10 +37,8 @@ window_shape shape_of(const checked_indices& indices, const window_request& requ
 
 std::optional<window_shape> in_shared(const thresholds& card, const checked_indices& indices,
                                       const window_request& request) {
-  // The shortest mean run for which windows in shared memory pay. With shorter runs, L2 gets about
-  // as many requests as it would with windows in L2. The scatters accept shorter runs, because a
-  // write to L2 costs more than a read.
-  const int least_run = request.use == window_use::gather ? 3 : 2;
+  const int least_run =
+      request.use == window_use::gather ? fit::least_gathered_run : fit::least_scattered_run;
   const std::int64_t room = card.shared_bytes - window_shape::reserve_in_shared;
   const int tile_size = tile_size_in(room, request);
   const int mark_bits = request.use == window_use::scatter ? 1 : 0;
@@ -57,24 +59,21 @@ std::optional<window_shape> in_shared(const thresholds& card, const checked_indi
 
 std::optional<window_shape> in_l2(const thresholds& card, const checked_indices& indices,
                                   const window_request& request) {
-  // With few windows the runs would be few and long, and the device would work on many windows at
-  // once.
-  constexpr int least_windows = 256;
-  constexpr int most_windows = 512;
   const std::int64_t usual_rows = card.l2_window_bytes / request.table_row_bytes;
   const std::int64_t window_rows =
-      std::max<std::int64_t>(std::min<std::int64_t>(usual_rows, indices.limit / least_windows),
-                             cuda::ceil_div(indices.limit, most_windows));
+      std::max<std::int64_t>(std::min<std::int64_t>(usual_rows, indices.limit / fit::least_in_l2),
+                             cuda::ceil_div(indices.limit, fit::most_in_l2));
   const int tile_size = tile_size_in(card.shared_bytes - window_shape::reserve_in_l2, request);
   if (window_rows > 2 * usual_rows || tile_size == 0) return std::nullopt;
   return shape_of(indices, request, false, tile_size, window_rows);
 }
 
-/// The figures are fitted to the times of the routes `direct` and `windows` in the benchmark's map.
 route_costs costs_of(const thresholds& card, const window_shape& shape,
                      const window_request& request) {
   const auto real = [](std::int64_t n) { return static_cast<float>(n); };
-  const bool gathers = request.use == window_use::gather;
+  const fit::costs each = request.use == window_use::gather    ? fit::gather
+                          : request.use == window_use::scatter ? fit::scatter
+                                                               : fit::merge;
   const float bytes = real(std::max<std::int64_t>(request.entry_bytes, 4));
   const float table_bytes = real(shape.table_rows * request.table_row_bytes);
   const float sectors = request.has_rows ? 1.2F : 1;  // a row may lie in two
@@ -83,23 +82,19 @@ route_costs costs_of(const thresholds& card, const window_shape& shape,
   costs.sector_shift = log2_rows(sector_bytes, request);
   costs.horizon =
       static_cast<int>(std::max<std::int64_t>(card.kept_in_l2_bytes / sector_bytes, 8192));
-  costs.stream = 1.6F + 0.45F * bytes;
-  costs.request = sectors * (gathers ? 5 : request.use == window_use::scatter ? 13 : 9.5F);
-  costs.miss = sectors * (gathers ? 26 : request.use == window_use::scatter ? 58 : 48);
-  costs.repeat = gathers ? -1 : request.use == window_use::scatter ? 0.8F : 0;
+  costs.stream = fit::stream + fit::stream_per_byte * bytes;
+  costs.request = sectors * each.request;
+  costs.miss = sectors * each.miss;
+  costs.repeat = each.repeat;
   costs.most_misses = std::max(1 - real(card.kept_in_l2_bytes) / table_bytes, 0.0F);
-  costs.binning = shape.in_shared ? (request.use == window_use::scatter ? 5 : 6) + bytes
-                  : gathers       ? 11 + 1.25F * bytes
-                                  : 14 + 1.65F * bytes;
+  costs.binning = shape.in_shared ? each.binning_in_shared + bytes
+                                  : each.binning_in_l2 + each.binning_in_l2_per_byte * bytes;
   // Windows in shared memory pass over the whole table, and those in L2 over the lines that are
   // used.
   const float passed =
       shape.in_shared ? table_bytes : std::min(table_bytes, 256 * real(shape.entries));
-  costs.setup = (10 * real(card.window_setup_entries) + (shape.in_shared ? 0.4F
-                                                         : gathers       ? 0.25F
-                                                                         : 0.5F) *
-                                                            passed) /
-                real(shape.entries);
+  const float pass = shape.in_shared ? fit::pass_in_shared : each.pass_in_l2;
+  costs.setup = (10 * real(card.window_setup_entries) + pass * passed) / real(shape.entries);
   costs.avoids_hot_keys = request.use == window_use::merge;
   return costs;
 }

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include <warpfit/runtime/tuning/fitted.hpp>
+
 namespace warpfit::detail {
 
 thresholds thresholds_for(const device_info& device, span<const int> architectures) {
-  constexpr int measured_multiprocessors = 132;
+  using sizes = fitted::sizes;
   const auto scaled = [&](std::int64_t measured) {
-    return measured * device.multiprocessors / measured_multiprocessors;
+    return measured * device.multiprocessors / sizes::multiprocessors;
   };
   const std::int64_t l2 = device.l2_cache.value();
 
@@ -26,12 +28,13 @@ thresholds thresholds_for(const device_info& device, span<const int> architectur
   t.l2_window_bytes = l2 / 8;
   t.lead_bytes = l2 / 8;
 
-  t.shared_window_bytes = std::min<std::int64_t>(t.shared_bytes, 180 << 10);
-  t.cache_bytes = std::min<std::int64_t>(t.shared_bytes - (3 << 10), 192 << 10);
+  t.shared_window_bytes = std::min<std::int64_t>(t.shared_bytes, fitted::windows::shared_bytes);
+  t.cache_bytes =
+      std::min<std::int64_t>(t.shared_bytes - (3 << 10), fitted::scatter_reduce::cache_bytes);
 
-  t.sorted_row_bytes = scaled(1 << 29);
-  t.long_tile_indices = scaled(1 << 26);
-  t.merge_path_entries = scaled(24 << 20);
+  t.sorted_row_bytes = scaled(sizes::sorted_row_bytes);
+  t.long_tile_indices = scaled(sizes::long_tile_indices);
+  t.merge_path_entries = scaled(sizes::merge_path_entries);
   return t;
 }
 

@@ -4,6 +4,7 @@
 #include <warpfit/parts/block/chain.cuh>
 #include <warpfit/parts/read/tile_loader.cuh>
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
+#include <warpfit/runtime/tuning/fitted.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
@@ -178,7 +179,7 @@ void select_in_tiles(gpu_call& gpu, const select_call<Reader, Choice>& call) {
   constexpr int least_items = shape::step * n;
   constexpr std::int64_t staged_bytes = sizeof(typename Choice::staged);
   constexpr std::int64_t static_shared = 1024;
-  constexpr std::int64_t usual_tile_bytes = 32 << 10;  // six fill a multiprocessor of Hopper
+  constexpr std::int64_t usual_tile_bytes = fitted::select::tile_bytes;
   const std::int64_t room = (gpu.device().shared_per_block.value() - static_shared) / staged_bytes;
   if (room < warp_lanes * least_items)
     refuse<path_refused>(call.name, "32 elements of ", staged_bytes,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/parts/balance/packing.hpp>
+#include <warpfit/parts/balance/concatenation.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 #ifdef __CUDACC__
 #include <warpfit/parts/balance/chunks/kernel.cuh>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <warpfit/parts/balance/packing.hpp>
+#include <warpfit/parts/balance/concatenation.hpp>
 #include <warpfit/runtime/dispatch/library_call.cuh>
 
 namespace warpfit::detail {

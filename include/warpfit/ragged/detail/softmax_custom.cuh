@@ -10,6 +10,7 @@
 #include <warpfit/parts/read/cells.hpp>
 #include <warpfit/ragged/detail/softmax_call.hpp>
 #include <warpfit/ragged/detail/softmax_tile.cuh>
+#include <warpfit/runtime/tuning/fitted.hpp>
 
 namespace warpfit::detail {
 
@@ -37,7 +38,7 @@ struct softmax_work : chunk_work {
   using state = state_t<reducer>;
   using note = std::int64_t;  // where the segment begins
   static constexpr int passes = 2;
-  static constexpr int items = 64 / sizeof(number);
+  static constexpr int items = fitted::softmax::thread_bytes / sizeof(number);
 
   Call call;
   softmax_layout layout;
@@ -117,7 +118,8 @@ struct softmax_work : chunk_work {
     const number nothing = reducer{}.identity().max;
     if constexpr (Call::has_views) {
       pack<typename Call::value, 1> loaded[N] = {};
-      const listed_at rows{[&](int k) { return own.row + k * teams(); }, own.count};
+      // With a product in 32 bits, the compiler keeps all N of them in registers, and spills.
+      const listed_at rows{[&](int k) { return own.row + std::int64_t{k} * teams(); }, own.count};
       detail::read_packs(loaded, call.in, rows, [&](int /*k*/) { return own.column; }, faults);
 #pragma unroll
       for (int k = 0; k < N; ++k)
@@ -292,7 +294,7 @@ void softmax_in_chunks(gpu_call& gpu, const Call& call) {
   if constexpr (!Call::has_views) layout.in_bytes = bytes_between(call.in.values);
 
   // A giant segment's pieces each merge all of their states, so there are not many.
-  constexpr std::int64_t most_pieces = 2048;
+  constexpr std::int64_t most_pieces = fitted::softmax::most_pieces;
   const std::int64_t limit = call.offsets.limit;
   const std::int64_t piece =
       cuda::std::clamp<std::int64_t>(limit * strips / most_pieces, 2 * tile_rows, 1 << 28);

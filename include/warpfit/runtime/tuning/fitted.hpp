@@ -50,7 +50,7 @@ struct hopper {
     static constexpr int long_owners_from = 12;  // a mean length
     static constexpr int helper_waves = 4;
 
-    static constexpr int general_waves = 8;  // of owners in the general form [bags_narrow_indices]
+    static constexpr int general_waves = 8;  // of owners in the general form [first_segments]
     static constexpr int doubted_entries = 1 << 26;  // see doubts_plan [bags_part]
   };
 
@@ -86,7 +86,7 @@ struct hopper {
     static constexpr int rows_for_a_team = 64;
 
     static constexpr int doubted_mean = 96;  // a length [bags_part]
-    static constexpr int unsure_waves = 6;   // of owners that may find nothing [bags_counted]
+    static constexpr int unsure_waves = 6;   // of owners that may find nothing [bags_part]
   };
 
   struct element_teams {
@@ -132,6 +132,73 @@ struct hopper {
     static constexpr int small_waves = 2;  // up to which a thread takes one value [histogram_small]
     static constexpr int short_items = 4;  // of a thread beyond that [the map's scatter_reduce]
     static constexpr int sorted_from_row_bytes = 512;  // [scatter_add_rows_128]
+
+    /// The entries of one thread between two samples for hot keys [scatter_add_zipf].
+    static constexpr int longest_stretch = 1024;
+    /// A block's cache of hot rows, which leaves the rest to L1 [scatter_add_zipf].
+    static constexpr int cache_bytes = 192 << 10;
+  };
+
+  struct windows {
+    /// Of a window in shared memory. What is left to L1 holds the loads in flight [gather_random].
+    static constexpr int shared_bytes = 180 << 10;
+
+    // The shortest mean run for which windows in shared memory pay. With shorter runs, L2 gets
+    // about as many requests as it would with windows in L2. The scatters accept shorter runs,
+    // because a write to L2 costs more than a read [the map].
+    static constexpr int least_gathered_run = 3;
+    static constexpr int least_scattered_run = 2;
+
+    // With few windows in L2 the runs would be few and long, and the device would work on many
+    // windows at once [scatter_rows_3].
+    static constexpr int least_in_l2 = 256;
+    static constexpr int most_in_l2 = 512;
+
+    /// What each thing costs one entry, in a common unit of time [the map's routes `direct` and
+    /// `windows`].
+    struct costs {
+      float request;            // to L2, on the direct route
+      float miss;               // in L2, on the direct route
+      float repeat;             // of a neighbour's row, on the direct route
+      float binning_in_shared;  // beside one unit for each of the entry's bytes
+      float binning_in_l2;
+      float binning_in_l2_per_byte;
+      float pass_in_l2;  // over one byte of the table
+    };
+    static constexpr costs gather{5, 26, -1, 6, 11, 1.25F, 0.25F};
+    static constexpr costs scatter{13, 58, 0.8F, 5, 14, 1.65F, 0.5F};
+    static constexpr costs merge{9.5F, 48, 0, 6, 14, 1.65F, 0.5F};
+    static constexpr float stream = 1.6F;
+    static constexpr float stream_per_byte = 0.45F;
+    static constexpr float pass_in_shared = 0.4F;
+  };
+
+  struct scan {
+    static constexpr int most_threads = 256;                 // [scan_f32]
+    static constexpr by_bytes<int> resident{6, 6, 3, 3, 3};  // by the bytes of a state
+  };
+
+  struct select {
+    static constexpr int tile_bytes = 32 << 10;  // six fill a multiprocessor [select_50_ordered]
+  };
+
+  struct chunks {
+    static constexpr int threads = 256;  // [expand_power_law]
+    static constexpr int segments = 4;   // of a thread in a chunk
+    static constexpr int resident = 4;
+  };
+
+  struct softmax {
+    static constexpr int thread_bytes = 64;   // of values in a tile [softmax_power_law]
+    static constexpr int most_pieces = 2048;  // each merges the states of all in its segment
+  };
+
+  /// The sizes from which a route repays its launches, on a device with this many multiprocessors.
+  struct sizes {
+    static constexpr int multiprocessors = 132;
+    static constexpr int sorted_row_bytes = 1 << 29;     // [scatter_add_rows_128]
+    static constexpr int long_tile_indices = 1 << 26;    // [stencil_cube]
+    static constexpr int merge_path_entries = 24 << 20;  // [segments_sum_of_32]
   };
 
   struct move_loop {

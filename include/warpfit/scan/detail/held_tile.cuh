@@ -8,6 +8,7 @@
 
 #include <warpfit/parts/read/tile_loader.cuh>
 #include <warpfit/parts/reducers/reducer_traits.hpp>
+#include <warpfit/runtime/tuning/fitted.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
@@ -38,8 +39,8 @@ struct scan_shape {
   static constexpr int items = packs * pack_size;
   static constexpr int shared_bytes = packs == 1 ? 0 : packs * sizeof(slot);  // for each thread
 
-  static constexpr int most_threads = 256;
-  static constexpr int resident = sizeof(state_t<Reducer>) <= 8 ? 6 : 3;
+  static constexpr int most_threads = fitted::scan::most_threads;
+  static constexpr int resident = fitted::scan::resident(sizeof(state_t<Reducer>));
 };
 
 /// A warp's consecutive part of a tile. Places count from the tile's first pack, and the tile's

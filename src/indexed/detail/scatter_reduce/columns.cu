@@ -15,8 +15,9 @@ void scatter_by_sorting(gpu_call& gpu, const scatter_columns& all) {
   const bool sorts_values = all.size == 1 && first.in_bytes == sizeof(std::uint32_t) &&
                             first.has_elements && !first.is_repeated;
   const std::int64_t length =
-      cuda::round_up(cuda::std::max<std::int64_t>(8, entries >> 19), sorted_spans::batch);
-  const std::int64_t clustered = entries / (sorted_spans::cluster * length) * sorted_spans::cluster;
+      cuda::round_up(cuda::std::max<std::int64_t>(8, entries >> 19), sorted_stretches::batch);
+  const std::int64_t clustered =
+      entries / (sorted_stretches::cluster * length) * sorted_stretches::cluster;
   const auto [totals] = gpu.scratch(room_for<std::uint64_t>{clustered * first.width});
   const bool may_lack = all.indices.mode == bounds_mode::skip || all.count.is_set();
   const sorted_positions sorted = sort_with_cub(

@@ -260,7 +260,7 @@ struct radix_tile {
 // neighbouring tiles that share a sector or a DRAM page are written close in time, and are combined
 // in L2.
 template <class Word, int Items>
-__global__ void __launch_bounds__(most_radix_threads, 2)
+__global__ void __launch_bounds__(most_radix_threads, resident_at_most(2, most_radix_threads))
     place_digits_kernel(const __grid_constant__ radix_pass<Word> pass, int staged_words) {
   extern __shared__ uint4 radix_memory[];
   await_earlier_kernel();

@@ -8,15 +8,15 @@
 
 namespace warpfit::detail {
 
-/// How the route `cub_sort` cuts the sorted entries. Spans grow with the input.
-struct sorted_spans {
+/// How the route `cub_sort` cuts the sorted entries. Stretches grow with the input.
+struct sorted_stretches {
   static constexpr int batch = 4;
-  static constexpr int cluster = 128;  // of spans
+  static constexpr int cluster = 128;  // of stretches
 
   sorted_positions sorted;
   bool has_values;  // in place of the positions
   std::int64_t length;
-  void* totals;  // for each column of each span in a whole cluster
+  void* totals;  // for each column of each stretch in a whole cluster
 };
 
 /// What the direct kernel is launched with.
@@ -30,7 +30,7 @@ struct scatter_steps {
   bool (*needs_list)(const gpu_call&, const void*);
   void (*direct)(gpu_call&, const void*, const direct_scatter&);
   void (*walk)(gpu_call&, const void*, const binned_indices&, unsigned* next, const void* values);
-  void (*fold)(gpu_call&, const void*, const sorted_spans&);  // null without the library path
+  void (*fold)(gpu_call&, const void*, const sorted_stretches&);  // null without the library path
 };
 
 struct scatter_column {

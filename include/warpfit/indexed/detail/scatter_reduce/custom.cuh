@@ -7,6 +7,7 @@
 #include <warpfit/indexed/detail/scatter_reduce/short_call.cuh>
 #include <warpfit/indexed/detail/scatter_reduce/steps.cuh>
 #include <warpfit/parts/write/held_row.cuh>
+#include <warpfit/runtime/tuning/fitted.hpp>
 #include <warpfit/sizing/team_shape.hpp>
 
 namespace warpfit::detail {
@@ -133,7 +134,6 @@ void launch_long_scatter(gpu_call& gpu, const Call& call, const window_gate& gat
                          const drain_list& list) {
   using Out = typename Call::result;
   constexpr int most_items = scatter_batch<N, Elements, Call>::size;
-  constexpr int longest_stretch = 1024;  // of one thread's entries
   const std::int64_t cells = call.in.columns() / N;
   const std::int64_t multiprocessors = gpu.device().multiprocessors;
   const tiling chosen =
@@ -152,7 +152,7 @@ void launch_long_scatter(gpu_call& gpu, const Call& call, const window_gate& gat
   const std::int64_t all_steps = cuda::ceil_div(call.in.size(), items * across.teams);
   if (all_steps > INT32_MAX)
     refuse<path_refused>(call.name, "the kernel takes ", INT32_MAX, " steps, not ", all_steps);
-  const int stretch = longest_stretch / items;
+  const int stretch = fitted::scatter_reduce::longest_stretch / items;
   const std::int64_t stretch_entries =
       cuda::std::min<std::int64_t>(steps, stretch) * items * across.teams;
   const cache_layout cache = lay_out_cache(gpu.card(), call.sink.out.rows, cells, N * sizeof(Out),

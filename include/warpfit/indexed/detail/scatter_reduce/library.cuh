@@ -8,22 +8,22 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-/// A thread for each column of each span of sorted entries, with one atomic for each index in it.
-/// A cluster of spans that all have one index leaves its totals in `of_spans` instead, and
-/// fold_cluster makes one atomic of them. So no sum is fed by enough atomics to drift.
+/// A thread for each column of each stretch of sorted entries, with one atomic for each index in
+/// it. A cluster of stretches that all have one index leaves its totals in `of_stretches` instead,
+/// and fold_cluster makes one atomic of them. So no sum is fed by enough atomics to drift.
 template <class T, class Tag, class Out>
 struct fold_span {
   using reducer = typename stored_scatter_call<T, Tag, Out>::reducer;
 
-  static constexpr int batch = sorted_spans::batch;
+  static constexpr int batch = sorted_stretches::batch;
 
   stored_scatter_call<T, Tag, Out> call;
   sorted_positions sorted;
   bool has_values;  // in place of the positions
   std::int64_t length;
-  Out* of_spans;
+  Out* of_stretches;
 
-  static constexpr int cluster = sorted_spans::cluster;
+  static constexpr int cluster = sorted_stretches::cluster;
 
   /// The index of all entries of a cluster, or `absent`.
   __device__ std::int64_t only_row(std::int64_t number) const {
@@ -69,38 +69,40 @@ struct fold_span {
     for (; i < end; ++i) add(sorted.keys[i], value_at(sorted.keys[i], sorted.order[i], column));
     if (!has_one_row || only_row(thread / call.in.columns() / cluster) == absent)
       return held.flush(release);
-    of_spans[thread] = held.values.at[0];
+    of_stretches[thread] = held.values.at[0];
   }
 };
 
 template <class T, class Tag, class Out>
 struct fold_cluster {
   using spans_type = fold_span<T, Tag, Out>;
-  spans_type spans;
+  spans_type stretches;
 
   __device__ void operator()(std::int64_t thread) const {
-    const std::int64_t columns = spans.call.in.columns();
-    const std::int64_t row = spans.only_row(thread / columns);
+    const std::int64_t columns = stretches.call.in.columns();
+    const std::int64_t row = stretches.only_row(thread / columns);
     if (row == absent) return;
     const typename spans_type::reducer reducer;
-    const Out* totals =
-        spans.of_spans + thread / columns * spans_type::cluster * columns + thread % columns;
+    const Out* totals = stretches.of_stretches + thread / columns * spans_type::cluster * columns +
+                        thread % columns;
     pack<Out, 1> total{{totals[0]}};
 #pragma unroll 16
     for (int k = 1; k < spans_type::cluster; ++k)
       total.at[0] = reducer.merge(total.at[0], totals[k * columns]);
-    spans.call.sink.put(row, thread % columns, total);
+    stretches.call.sink.put(row, thread % columns, total);
   }
 };
 
 template <class T, class Tag, class Out>
 void merge_sorted(gpu_call& gpu, const stored_scatter_call<T, Tag, Out>& call,
-                  const sorted_spans& spans) {
-  const fold_span<T, Tag, Out> folded{call, spans.sorted, spans.has_values, spans.length,
-                                      static_cast<Out*>(spans.totals)};
-  detail::for_each(gpu, cuda::ceil_div(call.in.size(), spans.length) * call.in.columns(), folded);
-  detail::for_each(gpu, call.in.size() / (sorted_spans::cluster * spans.length) * call.in.columns(),
-                   fold_cluster<T, Tag, Out>{folded});
+                  const sorted_stretches& stretches) {
+  const fold_span<T, Tag, Out> folded{call, stretches.sorted, stretches.has_values,
+                                      stretches.length, static_cast<Out*>(stretches.totals)};
+  detail::for_each(gpu, cuda::ceil_div(call.in.size(), stretches.length) * call.in.columns(),
+                   folded);
+  detail::for_each(
+      gpu, call.in.size() / (sorted_stretches::cluster * stretches.length) * call.in.columns(),
+      fold_cluster<T, Tag, Out>{folded});
 }
 
 }  // namespace WARPFIT_ABI

@@ -29,8 +29,8 @@ scatter_steps steps_in_place() {
                              static_cast<const typename Call::value*>(values));
       },
 #ifdef WARPFIT_WITH_LIBRARY_PATH
-      [](gpu_call& gpu, erased call, const sorted_spans& spans) {
-        detail::merge_sorted(gpu, *static_cast<const Call*>(call), spans);
+      [](gpu_call& gpu, erased call, const sorted_stretches& stretches) {
+        detail::merge_sorted(gpu, *static_cast<const Call*>(call), stretches);
       }
 #else
       nullptr

@@ -50,7 +50,7 @@ struct scatter_layout {
   cache_layout cache;
   drain_list list;
   int period_shift;
-  int span;  // `items`, rounded up to a power of two
+  int padded_items;  // `items`, rounded up to a power of two
 
   WARPFIT_HOST_DEVICE int step() const { return teams * items; }
 
@@ -61,9 +61,9 @@ struct scatter_layout {
         steps));
   }
 
-  /// For drain_draw. A team's entries of one step have `span` positions in a row.
+  /// For drain_draw. A team's entries of one step have `padded_items` positions in a row.
   WARPFIT_HOST_DEVICE std::int64_t position_of(unsigned step, int team) const {
-    return std::int64_t{step} * (teams * span) + team * span;
+    return std::int64_t{step} * (teams * padded_items) + team * padded_items;
   }
 
   /// A team's part of the step that has `count` entries from `begin` on. Warps run at different
@@ -187,7 +187,7 @@ class batch_drainer {
     if constexpr (drifts<reducer>) {
       flush();
       const drain_draw draw{position, layout_.period_shift};
-      if (draw.k >= static_cast<unsigned>(layout_.span)) return;
+      if (draw.k >= static_cast<unsigned>(layout_.padded_items)) return;
       const Row row = draw.among(rows);
       pack<float, N> taken{};
       if (row != absent) taken = detail::drain<N>(total_of(row));

@@ -9,17 +9,18 @@
 #include <warpfit/parts/balance/chunks/segment_chunk.cuh>
 #include <warpfit/parts/block/chain.cuh>
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
+#include <warpfit/runtime/tuning/fitted.hpp>
 
 namespace warpfit::detail {
 
 /// The defaults of a Work. It overrides one by declaring a member of the same name.
 struct chunk_work {
   static constexpr bool is_ordered = false;
-  static constexpr int each = 4;  // a thread's segments in a chunk
+  static constexpr int each = fitted::chunks::segments;  // a thread's segments in a chunk
 
   /// The blocks that should fit a multiprocessor. Asking for more would spill registers, and spills
   /// cost traffic to DRAM.
-  static constexpr int resident = 4;
+  static constexpr int resident = fitted::chunks::resident;
 
   /// The number of launches over the heavy chunks. They follow the owners' launch, which is pass 0.
   static constexpr int passes = 1;

@@ -13,12 +13,13 @@
 #pragma once
 
 #include <warpfit/parts/balance/segment_list.hpp>
+#include <warpfit/runtime/tuning/fitted.hpp>
 #include <warpfit/runtime/tuning/thresholds.hpp>
 #include <warpfit/sizing/divider.hpp>
 
 namespace warpfit::detail {
 
-inline constexpr int chunk_threads = 256;
+inline constexpr int chunk_threads = fitted::chunks::threads;
 
 /// How an operation wants its work divided. Work is counted in places: a place is a position in a
 /// segment, or a byte for an operation that copies bytes.

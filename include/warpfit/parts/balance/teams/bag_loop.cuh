@@ -134,7 +134,7 @@ __device__ __forceinline__ void take_compact(const Bag& reader, folded_row<R, N,
   const unsigned own_pack =
       N == 1 ? column * static_cast<unsigned>(table.column_stride) : column / N;
 
-  index_cursor<Index> cursor{indices, own.first};
+  index_cursor<Index> cursor{indices, static_cast<std::uint64_t>(own.first)};
   const char* next_factor = bag.factors.cursor_at(own.first, own.column);
   unsigned highest = 0;
 

@@ -1,4 +1,4 @@
-#include <warpfit/parts/balance/packing.hpp>
+#include <warpfit/parts/balance/concatenation.hpp>
 
 #include <numeric>
 
