@@ -1,4 +1,4 @@
-// Where the direct scatter_reduce keeps the float totals that it drains; see reducers/drain.cuh.
+// Where the direct scatter_reduce keeps the float totals that it drains; see parts/write/drain.cuh.
 //
 // The kernel drains the output itself, so the totals have to wait elsewhere until it has ended. A
 // small kernel then puts them back. If the list cannot have a slot for each period of the input,
