@@ -1,4 +1,8 @@
-// The direct scatter_reduce.
+// The direct scatter_reduce: the choice of its kernel, and the kernel for long calls.
+//
+// That kernel has about one block on each multiprocessor. A block works in steps, each of which is
+// one batch for every thread; see steps.cuh. A stretch is its steps between two flushes of its
+// cache.
 #pragma once
 
 #include <warpfit/indexed/detail/scatter_reduce/call.hpp>

@@ -1,5 +1,5 @@
-// From checked arguments to the calls of scatter_reduce. Without a plan, outputs have 32 or 64
-// bits.
+// From checked arguments to the calls of scatter_reduce. Without a plan, a call's output has 32 or
+// 64 bits, and narrow.hpp gives a narrower one totals in scratch.
 #pragma once
 
 #include <warpfit/indexed/detail/plan/index_argument.hpp>

@@ -1,4 +1,5 @@
-// The direct scatter_reduce of a call that is too short to repay a sample and a cache.
+// The direct scatter_reduce of a call that is too short to repay a sample and a cache. Each block
+// takes one tile, may merge the values that meet on one cell, and sends the rest as atomics.
 #pragma once
 
 #include <warpfit/indexed/detail/scatter_reduce/call.hpp>

@@ -9,8 +9,9 @@
 
 namespace warpfit::detail {
 
-/// The embedding lookup: a sum in float, with no weights. Its kernel is launched neither with
-/// wf::skip nor on indices of 64 bits.
+/// The embedding lookup: a sum of rows in float, with no weights. Its kernel must be launched
+/// neither with wf::skip nor on indices of 64 bits, which reduce/detail/segments/runner.hpp
+/// ensures.
 template <class Reader, class Reducer>
 inline constexpr bool is_lookup = false;
 template <class T>
@@ -21,7 +22,8 @@ int index_bytes(const Bag& reader) {
   return detail::parts_of(reader).indices.values.width;
 }
 
-/// Whether a lean form can read it. Those take the indices as signed, which misleads only a clamp.
+/// Whether the lean form can read it in packs of N columns. That form takes all indices as signed,
+/// so it would clamp a huge unsigned one to the first row instead of the last.
 template <int N, class Reader>
 bool reads_lean([[maybe_unused]] const Reader& reader) {
   if constexpr (is_bag<Reader>) {
@@ -33,14 +35,14 @@ bool reads_lean([[maybe_unused]] const Reader& reader) {
   }
 }
 
-/// The index if it fits an int. Otherwise it is INT32_MAX, or some negative number if it is
-/// negative.
+/// The index if it fits an int. Otherwise it is INT32_MAX. Any negative index stays negative.
 __device__ inline int saturated(std::int32_t index) { return index; }
 __device__ inline int saturated(std::int64_t index) {
   return index >> 31 == 0 ? static_cast<int>(index) : static_cast<int>(index >> 32) | INT32_MAX;
 }
 
-/// Reads a thread's indices, batch after batch, in two steps.
+/// Reads a thread's indices, batch after batch. start() issues the loads, and finish() makes an int
+/// of each.
 template <class Index>
 class index_cursor {
  public:
@@ -116,7 +118,8 @@ class index_cursor<any_index> {
   const char* next_;
 };
 
-/// For a bag whose indices say that it is_compact.
+/// Folds a thread's entries of a compact bag, which is one whose table has few enough packs to
+/// number them in 32 bits; see bag_indices::is_compact.
 template <class Index, int Batch, class Bag, class R, int N, bool Long, class Position>
 __device__ __forceinline__ void take_compact(const Bag& reader, folded_row<R, N, Long>& folded,
                                              const own_entries<Position>& own,

@@ -1,17 +1,18 @@
 // How the route `teams` divides segments of any lengths among the blocks of one launch.
 //
 // A team is the threads that lie across one row; on elements it is a single thread. Each segment
-// has an owner, which is one team or a few, and which finds it without a search. That is the plain
-// kernel, and where lengths are even nothing else happens.
+// has an owner, which is one team or a few, and which finds it without a search. Where no segment
+// is long, the owners do all of the work.
 //
 // An owner leaves a long segment to the helper blocks. The entries that the offsets cover are cut
-// into equal stretches, one for each team of a helper. The team looks up the segment in which its
-// stretch starts, and leaves unless that is a long one. A segment's first helper also takes the
-// entries before its stretch.
+// into equal stretches, one for each team of a helper, or on elements for each warp. The team looks
+// up the segment in which its stretch starts, and has nothing to do unless that is a long one. The
+// team of a segment's first stretch also takes the segment's entries before that stretch. In the
+// picture, a number in the last line is that of a stretch.
 //
 //   segments   | 0 | 1  |             2 (long)            | 3 |  4  |
 //   stretches  0      1      2      3      4      5      6      7
-//   done by    |own|own |  helper 2 |  3   |  4   |  5   |6|own| own |
+//   done by    |own|own |     2     |  3   |  4   |  5   |6|own| own |
 //
 // The host knows only bounds: a count may lie on the device, and the offsets may cover a small part
 // of the input. So the length of a stretch is worked out on the device. Where the bounds could
@@ -36,7 +37,7 @@ struct owner_plan {
   bool expects_singles;   // the mean length is below 2
   bool are_owners_alone;  // each is one team, and has a few thousand entries at most
 
-  // The members of segment_offsets, with the counts applied.
+  // The members of segment_offsets. In the general form, late counts have been applied to them.
   std::int64_t count;
   /// The largest valid offset. Offsets are loaded without their sign, so negative ones exceed it.
   std::int64_t reach;
@@ -57,15 +58,15 @@ struct team_block {
   static constexpr int longest_alone = 4096;
 
   int threads;
-  int teams;            // of owners
+  int teams;            // in an owner block
   int usual_entries;    // on elements, what an owner's thread should get at most; 0 on rows
   std::int64_t wave;    // the blocks that the device holds at once
   std::int64_t strips;  // of columns. Each has its own blocks, and `wave` is its share.
 
   WARPFIT_HOST_DEVICE bool has_rows() const { return usual_entries == 0; }
 
-  /// For offsets without counts that cover so many entries. It compares products in place of
-  /// dividing, which a GPU is slow at.
+  /// The plan for offsets that cover so many entries. It takes their `count` as it stands, be it
+  /// cut or a bound. It compares products in place of dividing, which a GPU is slow at.
   WARPFIT_HOST_DEVICE owner_plan plan_for(const segment_offsets& offsets,
                                           std::int64_t covered) const {
     using fit = fitted::teams;
@@ -118,6 +119,7 @@ struct team_block {
   }
 };
 
+/// How one launch is divided among owners and helpers. The host makes it, in divide_segments.
 struct segment_division {
   /// It keeps every team's count of entries within an int.
   static constexpr int longest_stretch = 1 << 28;
@@ -167,13 +169,13 @@ struct segment_division {
 
 /// What the helpers of a launch may use.
 struct helper_budget {
-  int stretches;              // of each helper, which is its number of teams
+  int stretches;              // of each helper, one for a team or, on elements, for a warp
   int least_stretch;          // in entries
   std::int64_t helper_bytes;  // the scratch that one needs
   std::int64_t input_bytes;   // all together get a hundredth of this, beside the fixed workspace
 };
 
-/// `may_be_lean` says whether the reader and the sink suit the lean form.
+/// `may_be_lean` says whether the reader and the number of columns suit the lean form.
 segment_division divide_segments(const segment_offsets& offsets, const team_block& block,
                                  const helper_budget& budget, bool may_be_lean);
 

@@ -166,7 +166,8 @@ __device__ __forceinline__ void take_row(const cells_reader<Matrix>& cells,
                   : take_packs(constant<1>{});
 }
 
-/// Folds this thread's share of the entries. In memory and in bags, it has `Batch` in flight.
+/// Folds this thread's share of the entries. In bags and on single elements in memory, it has
+/// `Batch` loads in flight. The loops over packs choose their own batch.
 template <class Index, int Batch, class Reader, class R, class Sink, class Position>
 __device__ __forceinline__ void take_share(const segments_call<Reader, R, Sink>& call,
                                            folded_row<R, 1, true>& folded,

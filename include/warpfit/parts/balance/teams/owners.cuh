@@ -2,11 +2,12 @@
 //
 // Short segments are bound by instructions, and long ones by the registers that are left for loads.
 // So each kernel is compiled in two forms, from the same code and with the same loops:
-// - The lean form counts in 32 bits. Its plan is a kernel argument, and each block has one round.
-//   It takes the usual call, and is compiled once for each usual type of index.
+// - The lean form counts in 32 bits. Its plan is a kernel argument, and each block has one round,
+//   which is the `block_segments` segments that it owns at a time. It takes the usual call, and on
+//   bags is compiled for indices of 32 and of 64 bits.
 // - The general form counts in 64 bits, and takes indices of any type. One thread reads the call's
 //   counts, and leaves the plan in shared memory. A few waves of blocks then take as many rounds as
-//   the segments need, so that this start is paid for only once or twice.
+//   the segments need, so that this start is paid for once in a wave, and not once in a round.
 #pragma once
 
 #include <type_traits>
@@ -39,7 +40,8 @@ struct team_offsets {
   static constexpr bool is_general = sizeof(Position) == 8;
 
   const segment_offsets& given;
-  /// Volatile, so that it is read again at each use, and takes no registers from the loads.
+  /// In the general form it lies in shared memory and is volatile, so that it is read again at each
+  /// use, and takes no registers from the loads.
   std::conditional_t<is_general, volatile block_plan, const owner_plan>& plan;
 
   __device__ Position count() const { return static_cast<Position>(plan.count); }

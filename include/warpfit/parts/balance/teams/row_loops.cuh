@@ -1,8 +1,8 @@
-// The inner loop of the route `teams` on rows: one thread's columns of some entries.
+// How a thread of the route `teams` folds its entries in batches, which all of the inner loops
+// share, and the inner loop on rows in memory. That of bags is in bag_loop.cuh.
 //
-// Its speed is the number of loads that a thread has in flight, and whatever else is live around
-// the loop takes registers from those. So it counts in 32 bits, and rare work
-// waits until it has ended.
+// A loop's speed is the number of loads that a thread has in flight, and whatever else is live
+// around it takes registers from those. So it counts in 32 bits, and rare work waits until it ends.
 #pragma once
 
 #include <warpfit/parts/balance/segments_call.hpp>
@@ -27,7 +27,7 @@ struct own_entries {
 };
 
 /// A thread's states for N columns. Unless it `MayBeLong`, it is given a few thousand entries at
-/// most, and never parks.
+/// most, and never parks; see in_batches.
 template <class R, int N, bool MayBeLong>
 struct folded_row {
   using states = bundle<state_t<R>, N>;

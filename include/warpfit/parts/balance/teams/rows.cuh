@@ -90,8 +90,8 @@ struct row_thread {
   }
 
   /// Several teams share each segment: as the owners of a round or, if the block `helps`, as that
-  /// helper.
-  /// Each folds its part, and the first team of a segment merges the others' states.
+  /// helper. Each folds its part, and the first team of a segment merges the others' states. The
+  /// whole block calls it.
   __device__ __forceinline__ void share(bool helps, int helper, unsigned round, unsigned strip,
                                         const hand_over_area<state>& area) const {
     __shared__ block_splits splits;
@@ -128,7 +128,7 @@ struct row_thread {
     leader_duty duty;
   };
 
-  /// Whether the teams that share rows in memory take them in turn, and not in one stretch each.
+  /// Whether the teams that share rows in memory take them in turn, and not in one run each.
   /// That reads narrow rows coalesced too, but changes their order.
   static constexpr bool takes_in_turn = commutes<Reducer> && !is_bag<Reader>;
 
@@ -160,7 +160,8 @@ struct row_thread {
             {leads ? ways - 1 : -1, -1}};
   }
 
-  /// A team takes its own stretch. If one segment holds all of the block's, they take turns.
+  /// A team takes its own stretch. If one segment holds all of the block's stretches, and the
+  /// teams may take rows in turn, they do that.
   __device__ __forceinline__ entries helpers_entries(const helped_segment<position>& part) const {
     if constexpr (takes_in_turn) {
       const position stretch = part.stretch;
