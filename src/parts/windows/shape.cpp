@@ -7,7 +7,7 @@
 namespace warpfit::detail {
 namespace {
 
-using fit = fitted::windows;
+using window_fit = fitted::windows;
 
 int log2_rows(std::int64_t bytes, const window_request& request) {
   return bits_of(std::max<std::int64_t>(bytes / request.table_row_bytes, 1)) - 1;
@@ -37,8 +37,8 @@ window_shape shape_of(const checked_indices& indices, const window_request& requ
 
 std::optional<window_shape> in_shared(const thresholds& card, const checked_indices& indices,
                                       const window_request& request) {
-  const int least_run =
-      request.use == window_use::gather ? fit::least_gathered_run : fit::least_scattered_run;
+  const int least_run = request.use == window_use::gather ? window_fit::least_gathered_run
+                                                          : window_fit::least_scattered_run;
   const std::int64_t room = card.shared_bytes - window_shape::reserve_in_shared;
   const int tile_size = tile_size_in(room, request);
   const int mark_bits = request.use == window_use::scatter ? 1 : 0;
@@ -60,9 +60,9 @@ std::optional<window_shape> in_shared(const thresholds& card, const checked_indi
 std::optional<window_shape> in_l2(const thresholds& card, const checked_indices& indices,
                                   const window_request& request) {
   const std::int64_t usual_rows = card.l2_window_bytes / request.table_row_bytes;
-  const std::int64_t window_rows =
-      std::max<std::int64_t>(std::min<std::int64_t>(usual_rows, indices.limit / fit::least_in_l2),
-                             cuda::ceil_div(indices.limit, fit::most_in_l2));
+  const std::int64_t window_rows = std::max<std::int64_t>(
+      std::min<std::int64_t>(usual_rows, indices.limit / window_fit::least_in_l2),
+      cuda::ceil_div(indices.limit, window_fit::most_in_l2));
   const int tile_size = tile_size_in(card.shared_bytes - window_shape::reserve_in_l2, request);
   if (window_rows > 2 * usual_rows || tile_size == 0) return std::nullopt;
   return shape_of(indices, request, false, tile_size, window_rows);
@@ -71,9 +71,9 @@ std::optional<window_shape> in_l2(const thresholds& card, const checked_indices&
 route_costs costs_of(const thresholds& card, const window_shape& shape,
                      const window_request& request) {
   const auto real = [](std::int64_t n) { return static_cast<float>(n); };
-  const fit::costs each = request.use == window_use::gather    ? fit::gather
-                          : request.use == window_use::scatter ? fit::scatter
-                                                               : fit::merge;
+  const window_fit::costs each = request.use == window_use::gather    ? window_fit::gather
+                                 : request.use == window_use::scatter ? window_fit::scatter
+                                                                      : window_fit::merge;
   const float bytes = real(std::max<std::int64_t>(request.entry_bytes, 4));
   const float table_bytes = real(shape.table_rows * request.table_row_bytes);
   const float sectors = request.has_rows ? 1.2F : 1;  // a row may lie in two
@@ -82,7 +82,7 @@ route_costs costs_of(const thresholds& card, const window_shape& shape,
   costs.sector_shift = log2_rows(sector_bytes, request);
   costs.horizon =
       static_cast<int>(std::max<std::int64_t>(card.kept_in_l2_bytes / sector_bytes, 8192));
-  costs.stream = fit::stream + fit::stream_per_byte * bytes;
+  costs.stream = window_fit::stream + window_fit::stream_per_byte * bytes;
   costs.request = sectors * each.request;
   costs.miss = sectors * each.miss;
   costs.repeat = each.repeat;
@@ -93,7 +93,7 @@ route_costs costs_of(const thresholds& card, const window_shape& shape,
   // used.
   const float passed =
       shape.in_shared ? table_bytes : std::min(table_bytes, 256 * real(shape.entries));
-  const float pass = shape.in_shared ? fit::pass_in_shared : each.pass_in_l2;
+  const float pass = shape.in_shared ? window_fit::pass_in_shared : each.pass_in_l2;
   costs.setup = (10 * real(card.window_setup_entries) + pass * passed) / real(shape.entries);
   costs.avoids_hot_keys = request.use == window_use::merge;
   return costs;

@@ -106,7 +106,7 @@ segment_division divide_segments(const segment_offsets& offsets, const team_bloc
     division.stretches = budget.stretches;
     division.least_stretch = budget.least_stretch;
     division.by_stretches = divider<std::int64_t>{helpers * budget.stretches};
-    division.trusts_mean = owners() >= block.wave / 2 && !offsets.is_late();
+    division.trusts_mean = offsets.count > 1 && owners() >= block.wave / 2 && !offsets.is_late();
     if (division.trusts_mean) division.by_half_count = divider<std::int64_t>{offsets.count / 2};
     if (const std::int64_t longest_short = division.longest_short(offsets.limit);
         longest > longest_short) {
