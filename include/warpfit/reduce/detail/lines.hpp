@@ -3,6 +3,7 @@
 
 #include <warpfit/reduce/detail/functors.hpp>
 #include <warpfit/reduce/detail/segments/bags.hpp>
+#include <warpfit/reduce/detail/segments/runner.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 
 namespace warpfit::detail {
