@@ -146,9 +146,9 @@ case_list segment_cases(int64_t n) {
   add("segments_mostly_empty", {lengths::mostly_empty, 65536}, size);
   add("segments_few_of_4096", {lengths::equal, 4096}, at_least_one(n / 27));
   add("segments_of_rows_32", {lengths::uniform, 64}, at_least_one(n / 32), 32);
-  // The segments take the first of 128 parts of the input.
+  // The segments take the first of 1,024 parts of the input.
   cases.push_back(segments_case("segments_part",
-                                laid_out({lengths::uniform, 32}, at_least_one(n / 128)), n, {1}));
+                                laid_out({lengths::uniform, 32}, at_least_one(n / 1024)), n, {1}));
   for (const int64_t length : {4, 32, 1024}) {
     const integers offsets = laid_out({lengths::uniform, 2 * length}, size);
     cases.push_back({concat("segments_average_of_", length),

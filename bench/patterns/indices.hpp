@@ -73,7 +73,7 @@ class index_pattern {
       case spread::sorted:
         return rising(i, size_, rows_);
       case spread::banded:
-        return cuda::std::clamp<std::int64_t>(
+        return warpfit::detail::within(
             i * rows_ / size_ + static_cast<int64_t>(bits % (2 * parameter_ + 1)) - parameter_, 0,
             rows_ - 1);
       case spread::runs:

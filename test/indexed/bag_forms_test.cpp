@@ -39,7 +39,7 @@ void check_counted_bags(policy_test& t, int bags, int longest, int width) {
   const auto bounds = t.put(as<Offset>(offsets));
   const auto weights = t.put(factors);
   for (const int count : {bags, bags / 50, 0}) {
-    const auto held = t.put<int64_t>({count + 1});
+    const auto held = t.put<int64_t>({count});
     const auto out = t.put(std::vector<float>(int64_t{bags} * width, -1));
     t.call([&](auto p) {
       const auto reduce = [&](const auto& from, const auto& to) {
@@ -95,7 +95,7 @@ using gpu_small_part = gpu_test;
 // The sizes suggest segments of thousands of entries, so the owners make their plan on the device.
 TEST_F(gpu_small_part, of_a_huge_input_is_reduced) {
   constexpr int64_t size = int64_t{1} << 27;
-  constexpr int count = 30001;
+  constexpr int count = 15001;
   constexpr int width = 32;
   if (!has_free_memory(6 * size)) GTEST_SKIP() << "too little memory";
   dice random{3};

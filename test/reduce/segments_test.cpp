@@ -84,6 +84,21 @@ void draw_bad_offsets(policy_test& t) {
 using segments = policy_test;
 ON_EVERY_POLICY(segments);
 
+using gpu_merge_path_grid = gpu_test;
+
+// A block of the merge path then takes several tiles, and must not fetch ahead by cuts that no
+// block has found yet.
+TEST_F(gpu_merge_path_grid, may_be_smaller_than_a_few_dozen_tiles) {
+  const auto ones = on_gpu(std::vector<int>(150000, 1));
+  const auto out = gpu_room<int>(50000);
+  for (int blocks = 1; blocks < 40; ++blocks) {
+    wf::reduce_segments(gpu().custom({0, 0, blocks}).route("merge_path"), ones,
+                        wf::equal_segments(50000, 3), out, wf::sum{});
+    gpu().synchronize();
+    EXPECT_TRUE(out.get() == std::vector<int>(50000, 3)) << blocks;
+  }
+}
+
 TEST_P(segments, differential) { repeat(STOCK_DRAWS(draw_segments)); }
 
 TEST_P(segments, differential_rows_and_columns) { repeat(STOCK_DRAWS(draw_lines)); }

@@ -1,8 +1,7 @@
 // Counts of elements are std::int64_t. Counts of bytes are a type of their own.
 #pragma once
 
-#include <cuda/std/__algorithm/clamp.h>  // CCCL 3.0 has no <cuda/std/algorithm>
-#include <cuda/std/__algorithm/max.h>
+#include <cuda/std/__algorithm/max.h>  // CCCL 3.0 has no <cuda/std/algorithm>
 #include <cuda/std/__algorithm/min.h>
 #include <cuda/cmath>
 
@@ -58,6 +57,15 @@ constexpr std::int64_t checked_product(const char* operation, std::int64_t a, st
     refuse(operation, a, " times ", b, " is past the largest count, ", largest_count);
   }
   return a * b;
+}
+
+/// The value, forced into a range. If `low` is above `high`, as bad offsets can make it, the result
+/// is `high`. cuda::std::clamp is no use in a kernel: it returns a reference to one of its three
+/// arguments, for which nvcc puts them in local memory.
+WARPFIT_HOST_DEVICE constexpr std::int64_t within(std::int64_t value, std::int64_t low,
+                                                  std::int64_t high) {
+  const std::int64_t raised = value < low ? low : value;
+  return high < raised ? high : raised;
 }
 
 /// The number of bits that a count occupies: 0 for 0, 1 for 1, 2 for 2 and 3.

@@ -27,8 +27,7 @@ class divider {
   /// The divisor is clamped to the valid range. One that is 0 or too large comes only from an empty
   /// shape, for which nothing is divided.
   explicit divider(std::int64_t divisor)
-      : divisor_{static_cast<Signed>(
-            cuda::std::clamp<std::int64_t>(divisor, 1, std::numeric_limits<Signed>::max()))} {
+      : divisor_{static_cast<Signed>(within(divisor, 1, std::numeric_limits<Signed>::max()))} {
     if (divisor_ == 1) return;
     const int s = bits_of(divisor_ - 1);
     using product = std::conditional_t<bits == 32, std::uint64_t, wide>;

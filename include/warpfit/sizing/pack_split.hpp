@@ -16,8 +16,7 @@ struct pack_split {
 
   /// The same packs, as far as they lie within the first `count` elements.
   WARPFIT_HOST_DEVICE pack_split cut_to(std::int64_t count, int pack_items) const {
-    const std::int64_t whole =
-        cuda::std::clamp<std::int64_t>((count - head) / pack_items, 0, packs);
+    const std::int64_t whole = within((count - head) / pack_items, 0, packs);
     return {count, cuda::std::min<std::int64_t>(head, count), whole, whole * pack_items};
   }
 

@@ -17,16 +17,14 @@ struct select_shape {
       Choice::stages_values ? cuda::std::min<std::int64_t>(Reader::pack_size, pack_items<value>)
                             : cuda::std::min<std::int64_t>(Reader::pack_size, 4));
   static constexpr int step = static_cast<int>(
-      Choice::stages_values
-          ? cuda::std::clamp<std::int64_t>(
-                cuda::std::min<std::int64_t>(64 / sizeof(pack<value, pack_size>), 32 / pack_size),
-                1, 4)
-          : 1);
+      Choice::stages_values ? within(cuda::std::min<std::int64_t>(
+                                         64 / sizeof(pack<value, pack_size>), 32 / pack_size),
+                                     1, 4)
+                            : 1);
   static constexpr int batch = static_cast<int>(
       Choice::stages_values
           ? (sizeof(value) <= widest_access ? 2 : 1) * step
-          : cuda::std::clamp<std::int64_t>(
-                128 / cuda::std::max<std::int64_t>(Reader::item_bytes * pack_size, 1), 1, 8));
+          : within(128 / cuda::std::max<std::int64_t>(Reader::item_bytes * pack_size, 1), 1, 8));
   static constexpr int most_packs = 4 * batch;
 };
 
@@ -164,10 +162,8 @@ __global__ void __launch_bounds__(largest_block)
           if (lane == 0 && left <= tile_size) call.matched.store(0, before + total);
           return before;
         });
-    call.choice.emit(
-        list,
-        static_cast<int>(cuda::std::clamp<std::int64_t>(call.choice.room() - place, 0, listed)),
-        base + warp_offset, place, faults);
+    call.choice.emit(list, static_cast<int>(within(call.choice.room() - place, 0, listed)),
+                     base + warp_offset, place, faults);
     return true;
   });
 }
@@ -194,13 +190,13 @@ void select_in_tiles(gpu_call& gpu, const select_call<Reader, Choice>& call) {
   // Shorten the tiles of an input with few elements, so that there are enough tiles to fill the
   // device.
   const std::int64_t filling = call.judged.size() / (resident_threads(gpu.device()) / 4);
-  const auto most_items = static_cast<int>(cuda::std::clamp<std::int64_t>(
-                              room / threads / least_items, 1, shape::most_packs / shape::step)) *
-                          least_items;
+  const auto most_items =
+      static_cast<int>(within(room / threads / least_items, 1, shape::most_packs / shape::step)) *
+      least_items;
   const std::int64_t usual =
       cuda::std::min<std::int64_t>(filling, usual_tile_bytes / staged_bytes / threads);
-  const auto items = static_cast<int>(
-      cuda::std::clamp<std::int64_t>(usual / least_items * least_items, least_items, most_items));
+  const auto items =
+      static_cast<int>(within(usual / least_items * least_items, least_items, most_items));
   const tiling chosen =
       gpu.choose_tiling({{threads, items}, {warp_lanes, most_threads}, {least_items, most_items}});
 

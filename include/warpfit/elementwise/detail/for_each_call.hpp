@@ -34,7 +34,7 @@ void for_each_on_host(const for_each_call<Rank, F>& call) {
   if (call.size == 0) return;
   const extents& shape = call.shape;
   // The cost of f is unknown, so even a small domain is shared out.
-  const std::int64_t grain = cuda::std::clamp<std::int64_t>(call.size / 256, 1, host_grain);
+  const std::int64_t grain = within(call.size / 256, 1, host_grain);
   detail::for_each_range(call.size, grain, [&](std::int64_t begin, std::int64_t end) {
     F f = call.f;
     for (std::int64_t line = begin / shape.x; line * shape.x < end; ++line) {

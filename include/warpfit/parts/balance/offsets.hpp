@@ -47,7 +47,7 @@ struct segment_offsets {
 
   /// Offset i, forced into the input so that bad offsets touch nothing outside it.
   WARPFIT_HOST_DEVICE std::int64_t operator[](std::int64_t i) const {
-    return cuda::std::clamp<std::int64_t>(raw(i), 0, limit);
+    return within(raw(i), 0, limit);
   }
 
   template <int N, class Position>
@@ -91,9 +91,7 @@ struct segment_offsets {
     if (begin >= 0 && begin <= end && end <= limit) return {begin, end};
     if (segment == 0) check(0, 0, begin, faults);
     check(segment + 1, begin, end, faults);
-    return {cuda::std::clamp<std::int64_t>(begin, 0, limit),
-            cuda::std::clamp<std::int64_t>(end, cuda::std::clamp<std::int64_t>(begin, 0, limit),
-                                           limit)};
+    return {within(begin, 0, limit), within(end, within(begin, 0, limit), limit)};
   }
 };
 

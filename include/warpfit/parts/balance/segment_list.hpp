@@ -52,7 +52,7 @@ struct segment_list {
     const bool is_start = (is_ordered || number == 0) && !are_ends(begin, begin);
     offsets.check(is_start ? number : number + 1, is_start ? 0 : begin, is_start ? begin : end,
                   faults);
-    return {number, cuda::std::clamp<std::int64_t>(begin, 0, offsets.limit), 0};
+    return {number, within(begin, 0, offsets.limit), 0};
   }
 
 #ifdef __CUDACC__
@@ -91,7 +91,7 @@ struct segment_list {
       found[k] = {numbers[k], ends[2 * k], exists && is_valid ? ends[2 * k + 1] - ends[2 * k] : 0};
     }
     if (all_valid) return;
-    found[0].begin = cuda::std::clamp<std::int64_t>(found[0].begin, 0, offsets.limit);
+    found[0].begin = within(found[0].begin, 0, offsets.limit);
 #pragma unroll 1
     for (int k = 0; k < count; ++k) at(first + k, faults);
   }

@@ -11,8 +11,7 @@ namespace warpfit::detail {
 template <class Reader, int N, class Where>
 WARPFIT_HOST_DEVICE constexpr int packs_in_flight(int budget, int most) {
   const int bytes = Reader::item_bytes * N * (std::is_same_v<Where, shifted_at> ? 2 : 1);
-  return static_cast<int>(
-      cuda::std::clamp<std::int64_t>(budget / cuda::std::max<std::int64_t>(bytes, 1), 1, most));
+  return static_cast<int>(within(budget / cuda::std::max<std::int64_t>(bytes, 1), 1, most));
 }
 
 /// values[p] = the pack at(p). All loads start before any is waited for.

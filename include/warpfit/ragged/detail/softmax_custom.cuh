@@ -236,9 +236,7 @@ struct softmax_work : chunk_work {
     state total = reducer{}.identity();
     const int piece = plan.piece;
     if (pass == passes) {
-      const std::int64_t first =
-          cuda::std::clamp<std::int64_t>(chunk.notes[segment] - job.start, 0, job.total - 1) /
-          piece;
+      const std::int64_t first = within(chunk.notes[segment] - job.start, 0, job.total - 1) / piece;
       const std::int64_t stop =
           segment + 1 < job.segments ? chunk.notes[segment + 1] - job.start : job.total;
       // Bad offsets may have listed more pieces than there is room for.
@@ -296,8 +294,7 @@ void softmax_in_chunks(gpu_call& gpu, const Call& call) {
   // A giant segment's pieces each merge all of their states, so there are not many.
   constexpr std::int64_t most_pieces = fitted::softmax::most_pieces;
   const std::int64_t limit = call.offsets.limit;
-  const std::int64_t piece =
-      cuda::std::clamp<std::int64_t>(limit * strips / most_pieces, 2 * tile_rows, 1 << 28);
+  const std::int64_t piece = within(limit * strips / most_pieces, 2 * tile_rows, 1 << 28);
   const segment_list list{call.offsets};
   // Aim for 5.67 tiles a chunk. Lengths vary, and a chunk just over six tiles would pay for a
   // seventh that is nearly empty.

@@ -45,8 +45,7 @@ inline std::int64_t resident_threads(const device_info& device) {
 
 /// `usual` items for each thread, but fewer where that would leave part of the device idle.
 inline int items_to_fill(const device_info& device, std::int64_t size, int usual) {
-  return static_cast<int>(
-      cuda::std::clamp<std::int64_t>(size / (resident_threads(device) / 4), 1, usual));
+  return static_cast<int>(within(size / (resident_threads(device) / 4), 1, usual));
 }
 
 /// A grid of four waves, for a kernel that may find nothing to do. So few blocks exit quickly.

@@ -109,8 +109,13 @@ struct hopper {
     static constexpr int lone_bag_batch = 4;
     static constexpr int warp_batch = 8;
 
-    static constexpr int doubted_mean = 512;  // a length [segments_part]
-    static constexpr int unsure_waves = 2;    // of owners that may find nothing [first_segments]
+    // Mean lengths. The second is for a call that would otherwise take the lean form, which is a
+    // quarter faster on long segments [segments_part, segments_sum_of_1024].
+    static constexpr int doubted_mean = 512;
+    static constexpr int doubted_mean_if_lean = 8192;
+
+    static constexpr int staged_from_mean = 6;  // [program_assembly]
+    static constexpr int unsure_waves = 2;      // of owners that may find nothing [first_segments]
     static constexpr int longest_side_by_side = 4;  // [the map's segments-all_1]
   };
 

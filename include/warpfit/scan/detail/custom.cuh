@@ -157,8 +157,7 @@ __global__ void __launch_bounds__(Shape::most_threads,
     if (from.segment == offsets.count) return false;
     const auto begin = static_cast<int>((from.position + layout.phase) % thread::n);
     const std::int64_t base = from.position - begin;
-    const auto end = static_cast<int>(cuda::std::min<std::int64_t>(
-        cuda::std::max<std::int64_t>(to.position - base, begin), tile_size));
+    const auto end = static_cast<int>(within(to.position - base, begin, tile_size));
     held_tile<Shape> held;
     held.load(call.in, layout.reads_packs, base, begin, end, faults);
     if (threadIdx.x == blockDim.x - 1)
@@ -185,8 +184,8 @@ void scan_in_tiles(gpu_call& gpu, const scan_call<Reader, Reducer, Out, Segmente
   constexpr std::int64_t static_shared = 8 << 10;  // for the heads, and the warps' states
   const std::int64_t room = (gpu.device().shared_per_block.value() - static_shared) /
                             cuda::std::max<std::int64_t>(shape::shared_bytes, 1);
-  const auto threads = static_cast<int>(cuda::std::clamp<std::int64_t>(
-      room / warp_lanes * warp_lanes, warp_lanes, shape::most_threads));
+  const auto threads =
+      static_cast<int>(within(room / warp_lanes * warp_lanes, warp_lanes, shape::most_threads));
   const tiling chosen =
       gpu.choose_tiling({{threads, shape::items}, {warp_lanes, threads}, exactly(shape::items)});
   const int tile_size = chosen.block_threads * shape::items;

@@ -34,8 +34,7 @@ struct scan_shape {
   static constexpr int packs = static_cast<int>(
       sizeof(state_t<Reducer>) > 256
           ? 1
-          : cuda::std::clamp<std::int64_t>(
-                cuda::std::min<std::int64_t>(128 / sizeof(slot), 32 / pack_size), 1, 8));
+          : within(cuda::std::min<std::int64_t>(128 / sizeof(slot), 32 / pack_size), 1, 8));
   static constexpr int items = packs * pack_size;
   static constexpr int shared_bytes = packs == 1 ? 0 : packs * sizeof(slot);  // for each thread
 

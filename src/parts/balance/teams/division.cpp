@@ -52,9 +52,12 @@ bool suits_lean_form(const segment_offsets& offsets) {
 /// Whether the input is so large, and the mean length that it suggests so great, that the offsets
 /// may well cover only a small part. A plan for that mean could then be many times too slow. If it
 /// is the true mean, such long segments lose little to the general form.
-bool doubts_plan(const segment_offsets& offsets, const team_block& block, std::int64_t owners) {
-  const int doubted =
-      block.has_rows() ? fitted::row_teams::doubted_mean : fitted::element_teams::doubted_mean;
+bool doubts_plan(const segment_offsets& offsets, const team_block& block, std::int64_t owners,
+                 bool is_lean) {
+  using elements = fitted::element_teams;
+  const int doubted = block.has_rows() ? fitted::row_teams::doubted_mean
+                      : is_lean        ? elements::doubted_mean_if_lean
+                                       : elements::doubted_mean;
   return !offsets.is_uniform() && offsets.limit > fit::doubted_entries &&
          mean_length(offsets) >= doubted && owners > 2 * block.wave;
 }
@@ -95,8 +98,10 @@ segment_division divide_segments(const segment_offsets& offsets, const team_bloc
   division.always_short = always_short_for(block, 1 << division.plan.ways_shift);
   const auto owners = [&] { return cuda::ceil_div(offsets.count, division.plan.block_segments); };
 
-  division.doubts_plan = offsets.count <= INT32_MAX && doubts_plan(offsets, block, owners());
-  division.is_general = division.doubts_plan || !may_be_lean || !suits_lean_form(offsets);
+  const bool is_lean = may_be_lean && suits_lean_form(offsets);
+  division.doubts_plan =
+      offsets.count <= INT32_MAX && doubts_plan(offsets, block, owners(), is_lean);
+  division.is_general = division.doubts_plan || !is_lean;
 
   const bool may_be_small = offsets.is_late() || division.doubts_plan;
 

@@ -122,8 +122,7 @@ __global__ void __launch_bounds__(largest_block, 1)
     const int tile_size = threads * tiles.items;
     for (const std::int64_t tile : own_tiles(tiles.schedule)) {
       const auto first = static_cast<position>(tile) * tile_size;
-      const auto count = static_cast<int>(
-          cuda::std::clamp<std::int64_t>(tiles.count.cut(size) - first, 0, tile_size));
+      const auto count = static_cast<int>(within(tiles.count.cut(size) - first, 0, tile_size));
       if (count == 0) return;
 #pragma unroll 1
       for (int own = static_cast<int>(threadIdx.x); own < count; own += Batch * threads) {

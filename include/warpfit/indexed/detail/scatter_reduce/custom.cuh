@@ -163,9 +163,8 @@ void launch_long_scatter(gpu_call& gpu, const Call& call, const window_gate& gat
                                            stretch_entries * across.lanes);
   const bool always_caches =
       cache.shared_bytes != 0 && !cache.is_hashed() && stretch_entries >= 2 * call.sink.out.rows;
-  const int sample_shift = bits_of(cuda::std::clamp<std::int64_t>(stretch_entries / 8, warp_lanes,
-                                                                  hot_keys::most_samples)) -
-                           1;
+  const int sample_shift =
+      bits_of(within(stretch_entries / 8, warp_lanes, hot_keys::most_samples)) - 1;
 
   // A team's entries follow each other, so that it can merge them, unless that would split sectors.
   const bool interleaves = call.in.columns() * std::int64_t{sizeof(Out)} < 128;

@@ -113,8 +113,7 @@ void scatter_reduce_on_host(host_call& host, const stored_scatter_call<T, Tag, O
   const std::int64_t copies = cuda::std::min<std::int64_t>(
       call.work() / cuda::std::max<std::int64_t>(16 * cells, 4 * host_grain), 64);
   if (copies < 2) {
-    const std::int64_t parts =
-        cuda::std::clamp<std::int64_t>(call.work() / host_grain, 1, host_threads());
+    const std::int64_t parts = within(call.work() / host_grain, 1, host_threads());
     return detail::for_each_range(
         out.rows, cuda::std::max<std::int64_t>(cuda::ceil_div(out.rows, parts), 1),
         [&](std::int64_t low, std::int64_t high) {

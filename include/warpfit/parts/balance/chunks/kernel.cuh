@@ -123,7 +123,7 @@ struct chunk_visit {
     int count = min(plan.segments - own, n);
     if (count > 0) {
       const segment_list list = given.cut();
-      count = static_cast<int>(cuda::std::clamp<std::int64_t>(list.size() - first, 0, count));
+      count = static_cast<int>(within(list.size() - first, 0, count));
       if (count > 0) {
         fetched = work.fetch({first, bits_between<n>(0, count)}, faults);
         list.template read<Work::is_ordered>(segments, first, count, faults);
@@ -145,12 +145,10 @@ struct chunk_visit {
         room = work.room();
       }
       if (threadIdx.x != 0) return std::uint64_t{0};
-      const std::int64_t total =
-          cuda::std::clamp<std::int64_t>(room - start, 0, length) * plan.scale;
+      const std::int64_t total = within(room - start, 0, length) * plan.scale;
       const std::int64_t offset = (piece - taken.first_piece) * plan.piece;
-      const std::int64_t size =
-          pass != 0 ? cuda::std::clamp<std::int64_t>(total - offset, 0, pieces * plan.piece)
-                    : own_or_list(taken.owner, start, total);
+      const std::int64_t size = pass != 0 ? within(total - offset, 0, pieces * plan.piece)
+                                          : own_or_list(taken.owner, start, total);
       job = {start,
              start * plan.scale,
              total,

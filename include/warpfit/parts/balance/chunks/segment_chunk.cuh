@@ -23,8 +23,7 @@ struct chunk_job {
   /// clamped, so that the result fits an int.
   __device__ int relative(std::int64_t place) const {
     constexpr int far = 1 << 29;
-    return static_cast<int>(cuda::std::clamp<std::int64_t>(
-        cuda::std::min<std::int64_t>(place, total) - offset, -far, far));
+    return static_cast<int>(within(cuda::std::min<std::int64_t>(place, total) - offset, -far, far));
   }
 };
 

@@ -24,11 +24,10 @@ struct element_tile_shape {
   }();
   /// Of each thread; a power of two.
   static constexpr int items =
-      1 << (bits_of(cuda::std::clamp<std::int64_t>(
-                cuda::std::min<std::int64_t>(
-                    fit::input_bytes / cuda::std::max<std::int64_t>(item_bytes, 1),
-                    fit::state_bytes / sizeof(state)),
-                1, 16)) -
+      1 << (bits_of(within(cuda::std::min<std::int64_t>(
+                               fit::input_bytes / cuda::std::max<std::int64_t>(item_bytes, 1),
+                               fit::state_bytes / sizeof(state)),
+                           1, 16)) -
             1);
   static constexpr int threads = detail::threads_that_hold<state>(items, fit::threads);
   static constexpr int size = threads * items;
@@ -196,9 +195,7 @@ __global__ void __launch_bounds__(
     const ends_type ends{
         from.segment,
         static_cast<int>(cuda::std::min<std::int64_t>(to.segment - from.segment, INT32_MAX / 2)),
-        base, begin,
-        static_cast<int>(cuda::std::min<std::int64_t>(
-            cuda::std::max<std::int64_t>(to.position - base, begin), shape::size))};
+        base, begin, static_cast<int>(within(to.position - base, begin, shape::size))};
 
     // Backwards, so that the first batch is still in `last` for the output.
     int last[batch];
@@ -221,7 +218,7 @@ __global__ void __launch_bounds__(
     const auto values = detail::load_fragment<items>(
         call.reader, call.is_aligned,
         masked_at{base + first, bits_between<items>(ends.begin - first, ends.end - first)}, faults);
-    if (thread == threads - 1 && tile + lead < carries.tiles) {
+    if (thread == threads - 1 && carries.has_cuts && tile + lead < carries.tiles) {
       detail::prefetch_between(call.reader, call.offsets, carries.cuts[tile + lead],
                                carries.cuts[tile + lead + 1], shape::size);
     }

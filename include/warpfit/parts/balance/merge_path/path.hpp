@@ -40,9 +40,8 @@ struct merge_path {
     if (tile == 0) return {0, offsets[0]};
     std::int64_t ends[2];
     offsets.read(ends, [&](int k) { return k * offsets.count; });
-    const std::int64_t cost =
-        tile * tile_cost + cuda::std::clamp<std::int64_t>(ends[0], 0, offsets.limit);
-    const std::int64_t end = cuda::std::clamp<std::int64_t>(ends[1], 0, offsets.limit);
+    const std::int64_t cost = tile * tile_cost + within(ends[0], 0, offsets.limit);
+    const std::int64_t end = within(ends[1], 0, offsets.limit);
     if (cost >= end + (offsets.count >> shift)) return {offsets.count, end};
     return cut_at(cost, 0, offsets.count);
   }
@@ -61,16 +60,14 @@ struct merge_path {
       int passed = probes;
       WARPFIT_UNROLL
       for (int k = probes - 1; k >= 0; --k) {
-        if (cuda::std::clamp<std::int64_t>(ends[k], 0, offsets.limit) + (probe(k) >> shift) > cost)
-          passed = k;
+        if (within(ends[k], 0, offsets.limit) + (probe(k) >> shift) > cost) passed = k;
       }
       const std::int64_t next_low = passed == 0 ? low : probe(passed - 1) + 1;
       high = passed == probes ? high : probe(passed);
       low = next_low;
     }
     const std::int64_t end = offsets[cuda::std::min<std::int64_t>(low + 1, offsets.count)];
-    return {low, cuda::std::min<std::int64_t>(
-                     cuda::std::max<std::int64_t>(cost - (low >> shift), offsets[low]), end)};
+    return {low, within(cost - (low >> shift), offsets[low], end)};
   }
 };
 
@@ -82,8 +79,7 @@ void find_cuts(gpu_call& gpu, const merge_path& path, segment_cut* cuts);
 template <class Reader>
 __device__ void prefetch_between(const Reader& reader, const segment_offsets& offsets,
                                  segment_cut from, segment_cut to, int most) {
-  reader.prefetch(from.position, static_cast<int>(cuda::std::clamp<std::int64_t>(
-                                     to.position - from.position, 0, most)));
+  reader.prefetch(from.position, static_cast<int>(within(to.position - from.position, 0, most)));
   if (offsets.is_uniform()) return;
   offsets.array.prefetch(from.segment, static_cast<int>(cuda::std::min<std::int64_t>(
                                            to.segment - from.segment, most)));

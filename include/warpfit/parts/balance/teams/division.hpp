@@ -35,6 +35,7 @@ struct owner_plan {
   int block_segments;     // how many a block owns at a time
   int longest_for_lanes;  // on elements, owners leave a longer segment to their whole warp
   bool expects_singles;   // the mean length is below 2
+  bool stages;            // whether warps read their bags together; see staged_bags.cuh
   bool are_owners_alone;  // each is one team, and has a few thousand entries at most
 
   // The members of segment_offsets. In the general form, late counts have been applied to them.
@@ -162,8 +163,7 @@ struct segment_division {
   WARPFIT_HOST_DEVICE unsigned longest_short(std::int64_t covered) const {
     const std::int64_t usual = trusts_mean ? by_half_count.divide(covered).quotient : 0;
     return static_cast<unsigned>(cuda::std::max<std::int64_t>(
-        cuda::std::clamp<std::int64_t>(usual, always_short, longest_stretch),
-        stretch_for(covered)));
+        within(usual, always_short, longest_stretch), stretch_for(covered)));
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <warpfit/parts/balance/teams/element_loops.cuh>
 #include <warpfit/parts/balance/teams/long_segments.cuh>
+#include <warpfit/parts/balance/teams/staged_bags.cuh>
 #include <warpfit/parts/balance/teams/touch.cuh>
 #include <warpfit/parts/block/block_scan.cuh>
 
@@ -86,8 +87,16 @@ struct element_thread {
     if (leads() && whole.length > 0) call.sink.touch(offsets.segment(own));
 
     const bool is_for_warp = whole.length > offsets.plan.longest_for_lanes;
-    state total =
-        fold<Batch>({offsets.segment(own), whole.start, is_for_warp ? 0 : whole.length, 0, shift});
+    state total = [&] {
+      if constexpr (may_stage<Index, Reader, Reducer> && Batch == shape::lone_batch) {
+        state staged;
+        if (offsets.plan.stages && __all_sync(all_lanes, whole.is_own() && !is_for_warp) &&
+            detail::sum_staged(call.reader, call.reducer, whole, staged))
+          return staged;
+      }
+      return fold<Batch>(
+          {offsets.segment(own), whole.start, is_for_warp ? 0 : whole.length, 0, shift});
+    }();
     total = merge_lanes(total, ways);
     if (ways > warp_lanes) merge_warps(total, leads() ? ways / warp_lanes - 1 : 0);
     if (leads() && whole.is_own() && !is_for_warp && call.sink.takes(whole.length == 0))
@@ -234,7 +243,7 @@ void launch_element_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Si
   const tiling chosen = gpu.choose_tiling(
       {{shape::threads, fitted::teams::least_for_a_helper}, exactly(shape::threads)});
   const std::int64_t wave = gpu.device().multiprocessors * shape::resident;
-  const segment_division division =
+  segment_division division =
       divide_segments(call.offsets, {shape::threads, shape::threads, shape::usual_entries, wave, 1},
                       {shape::threads / warp_lanes, warp_lanes * chosen.items_per_thread,
                        area::helper_bytes(1), call.offsets.limit},
@@ -246,7 +255,14 @@ void launch_element_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Si
       kernel = element_teams_kernel<std::int64_t, Reader, Reducer, Sink>;
   }
   if (division.is_general) kernel = element_teams_kernel<any_index, Reader, Reducer, Sink>;
-  gpu.launch_in_slices(kernel, chosen, {division.blocks(), 1}, division, call,
+  byte_count shared;
+  if constexpr (may_stage<std::int32_t, Reader, Reducer>) {
+    division.plan.stages = suits_staging(division) && detail::index_bytes(call.reader) == 4 &&
+                           !detail::parts_of(call.reader).factors.is_absent();
+    if (division.plan.stages)
+      shared = bytes_of<staged_products<state_t<Reducer>>>(shape::threads / warp_lanes);
+  }
+  gpu.launch_in_slices(kernel, chosen, {division.blocks(), 1, shared}, division, call,
                        area{gpu, division, 1, 1}, gpu.faults());
 }
 

@@ -168,11 +168,9 @@ __device__ __forceinline__ team_offsets<Position> start_block(const segment_offs
       }
       const std::int64_t first =
           (static_cast<std::int64_t>(block) - division.helpers) * plan.block_segments;
-      shared = {
-          plan, first,
-          static_cast<unsigned>(cuda::std::clamp<std::int64_t>(plan.count - first, 0, INT32_MAX)),
-          static_cast<unsigned>(
-              cuda::std::min<std::int64_t>(division.owners * plan.block_segments, INT32_MAX))};
+      shared = {plan, first, static_cast<unsigned>(within(plan.count - first, 0, INT32_MAX)),
+                static_cast<unsigned>(cuda::std::min<std::int64_t>(
+                    division.owners * plan.block_segments, INT32_MAX))};
     }
     __syncthreads();
     return {given, shared};

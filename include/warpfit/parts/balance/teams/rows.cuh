@@ -46,9 +46,7 @@ constexpr int widest_columns() {
   constexpr std::size_t bytes = sizeof(state_t<Reducer>);
   static_assert(bytes <= largest_state / 2,
                 "warpfit: on rows and matrices, a reducer's state may have at most 512 bytes");
-  return 1 << (bits_of(cuda::std::clamp<std::int64_t>(fitted::row_teams::state_bytes / bytes, 1,
-                                                      Reader::pack_size)) -
-               1);
+  return 1 << (bits_of(within(fitted::row_teams::state_bytes / bytes, 1, Reader::pack_size)) - 1);
 }
 
 struct team_layout {

@@ -135,9 +135,8 @@ void reduce_segments_on_host(host_call& host, const segments_call<Reader, Reduce
       using strip = host_strip<Reducer, decltype(take_entry)>;
       const std::int64_t columns = call.sink.columns();
       const std::int64_t head = detail::head_width_of(call.reader);
-      const std::int64_t width =
-          cuda::std::clamp<std::int64_t>(cuda::ceil_div(offsets.count * columns, host_threads()),
-                                         cuda::std::min<std::int64_t>(head, 16), head);
+      const std::int64_t width = within(cuda::ceil_div(offsets.count * columns, host_threads()),
+                                        cuda::std::min<std::int64_t>(head, 16), head);
       const std::int64_t each = cuda::std::min<std::int64_t>(width, strip::widest);
       const std::int64_t of_head = cuda::ceil_div(head, each);
       const std::int64_t strips = of_head * (columns / head);

@@ -47,14 +47,10 @@ struct piece_edge {
     std::int64_t around[2];
     pieces.offsets.read(around, [&](int k) { return segment + k; });
     const std::int64_t begin =
-        is_head ? cuda::std::clamp<std::int64_t>(around[0], 0, pieces.offsets.limit)
-                : i << pieces.shift;
+        is_head ? within(around[0], 0, pieces.offsets.limit) : i << pieces.shift;
     const std::int64_t most = cuda::std::min<std::int64_t>(
         ((begin >> pieces.shift) + (is_head ? 2 : 1)) << pieces.shift, pieces.offsets.limit);
-    return (IsEnd
-                ? cuda::std::min<std::int64_t>(cuda::std::max<std::int64_t>(around[1], begin), most)
-                : begin) +
-           segment * pieces.padding;
+    return (IsEnd ? within(around[1], begin, most) : begin) + segment * pieces.padding;
   }
 };
 
