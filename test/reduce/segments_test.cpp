@@ -92,9 +92,10 @@ TEST_F(gpu_merge_path_grid, may_be_smaller_than_a_few_dozen_tiles) {
   const auto ones = on_gpu(std::vector<int>(150000, 1));
   const auto out = gpu_room<int>(50000);
   for (int blocks = 1; blocks < 40; ++blocks) {
-    wf::reduce_segments(gpu().custom({0, 0, blocks}).route("merge_path"), ones,
-                        wf::equal_segments(50000, 3), out, wf::sum{});
+    wf::reduce_segments(gpu().custom({256, 0, blocks}), ones, wf::equal_segments(50000, 3), out,
+                        wf::sum{});
     gpu().synchronize();
+    ASSERT_EQ(std::string{gpu().last_call().route}, "merge_path");  // `teams` has other blocks
     EXPECT_TRUE(out.get() == std::vector<int>(50000, 3)) << blocks;
   }
 }
