@@ -43,14 +43,6 @@ struct judge_position {
   }
 };
 
-struct store_cut {
-  late_count count;
-  std::int64_t bound;
-  std::int64_t* size;
-
-  __device__ void operator()(int /*only*/) const { *size = count.cut(bound); }
-};
-
 /// Stores a selected position, unless the output has no room for its value.
 struct store_listed {
   int* list;

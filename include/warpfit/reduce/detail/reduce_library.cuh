@@ -26,11 +26,10 @@ struct state_at_position {
 template <class Reader, class Reducer>
 struct state_below_count {
   state_at_position<Reader, Reducer> state_at;
-  late_count count;
+  const std::int64_t* size;  // after the count has cut it
 
   __device__ state_t<Reducer> operator()(std::int64_t position) const {
-    return position < count.cut(state_at.reader.size()) ? state_at(position)
-                                                        : state_at.reducer.identity();
+    return position < __ldg(size) ? state_at(position) : state_at.reducer.identity();
   }
 };
 
@@ -57,19 +56,25 @@ void reduce_with_cub(gpu_call& gpu, const reduce_call<Reader, Reducer, Out>& cal
     const auto out =
         thrust::make_transform_output_iterator(call.out, finisher<Reducer, Out>{call.reducer});
     const auto reduce = [&](auto in) {
-      detail::run_cub(gpu, [&](void* storage, std::size_t& bytes) {
+      return [&, in](void* storage, std::size_t& bytes) {
         return cub::DeviceReduce::Reduce(storage, bytes, in, out, call.reader.size(),
                                          merge_operator<Reducer>{call.reducer},
                                          lazy_identity<Reducer>{call.reducer}, gpu.stream());
-      });
+      };
     };
     const state_at_position<Reader, Reducer> state_at{call.reader, call.reducer, gpu.faults()};
     if (call.count.is_set()) {
-      reduce(detail::input_through(state_below_count<Reader, Reducer>{state_at, call.count}));
+      const auto below = [&](const std::int64_t* size) {
+        return reduce(detail::input_through(state_below_count<Reader, Reducer>{state_at, size}));
+      };
+      const auto room = detail::storage_for(gpu, below(nullptr));
+      const auto [storage, size] = gpu.scratch(room, room_for<std::int64_t>{1});
+      detail::for_each(gpu, 1, store_cut{call.count, call.reader.size(), size});
+      detail::run_cub(gpu, below(size), storage, room);
     } else if constexpr (suits_pointer<Reader, Reducer>) {
-      reduce(cuda::std::get<0>(call.reader.inputs).data());
+      detail::run_cub(gpu, reduce(cuda::std::get<0>(call.reader.inputs).data()));
     } else {
-      reduce(detail::input_through(state_at));
+      detail::run_cub(gpu, reduce(detail::input_through(state_at)));
     }
   }
 }

@@ -77,6 +77,15 @@ void for_each(gpu_call& gpu, Count count, const F& f) {
                    [&] { return cub::DeviceFor::Bulk(count, f, gpu.stream()); });
 }
 
+/// Stores a call's size, for a functor that CUB inlines too often to read the counts itself.
+struct store_cut {
+  late_count count;
+  std::int64_t bound;
+  std::int64_t* size;
+
+  __device__ void operator()(int /*only*/) const { *size = count.cut(bound); }
+};
+
 template <class Count, class F>
 struct below_count {
   F f;
