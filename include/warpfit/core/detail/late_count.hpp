@@ -27,11 +27,14 @@ class late_count {
   WARPFIT_HOST_DEVICE std::int64_t cut(std::int64_t bound) const {
     if (!is_set()) return bound;
     auto entries = static_cast<std::uint64_t>(cuda::std::min<std::int64_t>(bound, entries_));
-    WARPFIT_UNROLL
-    for (int k = 0; k < most; ++k) {
-      const std::uint64_t count = counts_[k] != nullptr ? read(k) : entries;
+    // Nearly every kernel holds a copy of this loop, so it stays rolled. It shifts the counts
+    // along, since an index that varies would move them to local memory.
+    late_count rest = *this;
+    WARPFIT_KEEP_ROLLED
+    do {
+      const std::uint64_t count = rest.take_first();
       entries = count < entries ? count : entries;
-    }
+    } while (rest.is_set());
     return cuda::std::min<std::int64_t>(static_cast<std::int64_t>(entries) * each_ + extra_, bound);
   }
 
@@ -61,11 +64,16 @@ class late_count {
 
   WARPFIT_HOST_DEVICE unsigned kind(int k) const { return kinds_ >> 2 * k & (wide | has_sign); }
 
-  WARPFIT_HOST_DEVICE std::uint64_t read(int k) const {
-    const bool is_wide = (kind(k) & wide) != 0;
-    const std::uint64_t bits = is_wide ? *static_cast<const any_wide*>(counts_[k])
-                                       : *static_cast<const std::uint32_t*>(counts_[k]);
-    return (kind(k) & has_sign) != 0 && bits >> (is_wide ? 63 : 31) != 0 ? 0 : bits;
+  /// Reads the first count, and removes it. A negative one counts as 0.
+  WARPFIT_HOST_DEVICE std::uint64_t take_first() {
+    const bool is_wide = (kind(0) & wide) != 0;
+    const std::uint64_t bits = is_wide ? *static_cast<const any_wide*>(counts_[0])
+                                       : *static_cast<const std::uint32_t*>(counts_[0]);
+    const bool is_negative = ((kind(0) & has_sign) != 0) & (bits >> (is_wide ? 63 : 31) != 0);
+    WARPFIT_UNROLL
+    for (int k = 0; k < most; ++k) counts_[k] = k + 1 < most ? counts_[k + 1] : nullptr;
+    kinds_ >>= 2;
+    return is_negative ? 0 : bits;
   }
 
   using any_wide [[gnu::may_alias]] = std::uint64_t;  // long or long long

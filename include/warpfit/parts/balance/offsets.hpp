@@ -86,11 +86,14 @@ struct segment_offsets {
 
   /// A segment's, forced into the input. Calls for all segments check all of the offsets.
   WARPFIT_HOST_DEVICE ends checked_ends(std::int64_t segment, const fault_reporter& faults) const {
-    const std::int64_t begin = raw(segment);
-    const std::int64_t end = raw(segment + 1);
+    std::int64_t around[2];
+    read(around, [segment](int k) { return segment + k; });
+    const auto [begin, end] = around;
     if (begin >= 0 && begin <= end && end <= limit) return {begin, end};
-    if (segment == 0) check(0, 0, begin, faults);
-    check(segment + 1, begin, end, faults);
+    // Only the first bad offset counts, and every start but the first is also an end.
+    const bool blames_start = segment == 0 && (begin < 0 || begin > limit);
+    check(blames_start ? 0 : segment + 1, blames_start ? 0 : begin, blames_start ? begin : end,
+          faults);
     return {within(begin, 0, limit), within(end, within(begin, 0, limit), limit)};
   }
 };
@@ -101,7 +104,9 @@ struct check_offset {
   fault_reporter faults;
 
   WARPFIT_HOST_DEVICE void operator()(std::int64_t i) const {
-    offsets.check(i, i == 0 ? 0 : offsets.raw(i - 1), offsets.raw(i), faults);
+    std::int64_t around[2];
+    offsets.read(around, [i](int k) { return i == 0 ? 0 : i - 1 + k; });
+    offsets.check(i, i == 0 ? 0 : around[0], around[1], faults);
   }
 };
 

@@ -169,7 +169,7 @@ bool fold_in_parts(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& ca
 template <class Reader, class Reducer, class Sink>
 void fold_columns(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& call) {
   const segment_offsets& offsets = call.offsets;
-  if constexpr (Reader::is_matrix) {
+  if constexpr (Reader::is_matrix && !is_bag<Reader>) {
     const bool is_one_segment = offsets.count == 1 && offsets.is_uniform() && !offsets.is_late();
     if (is_one_segment && detail::fold_in_parts(gpu, call)) return;
   }
