@@ -38,32 +38,27 @@ struct integer_array {
 
   /// An unsigned 64-bit value from 2^63 up comes back negative.
   WARPFIT_HOST_DEVICE std::int64_t operator[](std::int64_t i) const {
-    std::int64_t value[1];
-    read(value, [i](int /*only*/) { return i; });
-    return value[0];
+    if (is_int32()) return as<std::int32_t>()[i];
+    if (width == 8) return as<std::int64_t>()[i];
+    if (width == 4) return as<std::uint32_t>()[i];
+    if (width == 2) return is_signed ? as<std::int16_t>()[i] : +as<std::uint16_t>()[i];
+    return is_signed ? as<std::int8_t>()[i] : +as<std::uint8_t>()[i];
   }
 
   /// values[k] = (*this)[position(k)]. The type is tested once, so the loads are in flight
   /// together.
-  WARPFIT_CALLS_EITHER_SIDE
   template <int N, class Position>
   WARPFIT_HOST_DEVICE void read(std::int64_t (&values)[N], Position position) const {
-    if (is_int32()) return read_as<std::int32_t>(values, position);
-    if (width == 8) return read_as<std::int64_t>(values, position);
-    // The rarer types are loaded without their sign, which takes less code.
-    width == 4   ? read_as<std::uint32_t>(values, position)
-    : width == 2 ? read_as<std::uint16_t>(values, position)
-                 : read_as<std::uint8_t>(values, position);
-    const std::int64_t sign = is_signed ? 1 << (8 * width - 1) : 0;
-    WARPFIT_UNROLL
-    for (int k = 0; k < N; ++k) values[k] = (values[k] ^ sign) - sign;
-  }
-
-  WARPFIT_CALLS_EITHER_SIDE
-  template <class T, int N, class Position>
-  WARPFIT_HOST_DEVICE void read_as(std::int64_t (&values)[N], Position position) const {
-    WARPFIT_UNROLL
-    for (int k = 0; k < N; ++k) values[k] = as<T>()[position(k)];
+    if (is_int32()) {
+      WARPFIT_UNROLL
+      for (int k = 0; k < N; ++k) values[k] = as<std::int32_t>()[position(k)];
+    } else if (width == 8) {
+      WARPFIT_UNROLL
+      for (int k = 0; k < N; ++k) values[k] = as<std::int64_t>()[position(k)];
+    } else {
+      WARPFIT_UNROLL
+      for (int k = 0; k < N; ++k) values[k] = (*this)[position(k)];
+    }
   }
 
   /// On the host: calls f with a function from a position to its value, which for int32_t tests no
