@@ -18,7 +18,8 @@ function(warpfit_in_parts name parts)
 endfunction()
 
 # Parts compile side by side, and a program links only those that it calls. Segments and bags of one
-# type stay together, since they share kernels.
-warpfit_in_parts(segments 5 reduce/archive.cu indexed/archive.cu)
+# type stay together, since they share kernels. So do a type's minimum and maximum, which lie four
+# entries apart in their list.
+warpfit_in_parts(segments 4 reduce/archive.cu indexed/archive.cu)
 warpfit_in_parts(scatters 3 indexed/detail/scatter_reduce/archive.cu)
 warpfit_unity(warpfit_calls SOURCES ${sources})

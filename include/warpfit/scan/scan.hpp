@@ -45,7 +45,8 @@ struct runner<scan_call<Reader, Reducer, Out, Segmented>> {
   static void on_host(host_call& host, const call_type& call) { detail::scan_on_host(host, call); }
 
 #ifdef __CUDACC__
-  static void on_gpu(gpu_call& gpu, const call_type& call) {
+  static void on_gpu(gpu_call& gpu, const call_type& given) {
+    const auto call = given.sharing_kernels();
 #ifdef WARPFIT_WITH_LIBRARY_PATH
     if (gpu.takes(routes::cub_scan)) return detail::scan_with_cub(gpu, call);
 #endif

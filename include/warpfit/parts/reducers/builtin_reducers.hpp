@@ -121,6 +121,10 @@ inline constexpr bool takes_by_merging<sum_reducer<Acc>> = true;
 template <class Acc, class Result, bool Greatest>
 inline constexpr bool takes_by_merging<extreme_reducer<Acc, Result, Greatest>> = true;
 
+/// Whether combined() can merge its state into what an output holds.
+template <class Reducer>
+inline constexpr bool can_combine = takes_by_merging<Reducer>;
+
 /// A copy of the reducer whose identity can be merged into any output without changing its bits.
 template <class R>
 WARPFIT_HOST_DEVICE R neutral(R reducer) {

@@ -3,7 +3,7 @@
 
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/parts/read/reader.hpp>
-#include <warpfit/parts/reducers/builtin_reducers.hpp>
+#include <warpfit/parts/reducers/either_extreme.hpp>
 #include <warpfit/parts/write/sink.hpp>
 
 namespace warpfit::detail {
@@ -77,7 +77,7 @@ struct memory_sink {
     Out* to = row_for(segment) + (N == 1 ? column * out.column_stride : column);
     if constexpr (N > 1 && pack_items<Out> > 1) {
       pack<Out, N> results{};
-      if (takes_by_merging<R> && combines) results = detail::load_aligned<N>(to);
+      if (can_combine<R> && combines) results = detail::load_aligned<N>(to);
 #pragma unroll
       for (int k = 0; k < N; ++k) results.at[k] = result(reducer, results.at[k], states.at[k]);
       detail::store_aligned(to, results);
@@ -92,7 +92,7 @@ struct memory_sink {
   __device__ __forceinline__ void store_each(const R& reducer, const state_t<R> (&states)[N],
                                              unsigned wanted, std::int64_t segment,
                                              int step) const {
-    if constexpr (takes_by_merging<R>) {
+    if constexpr (can_combine<R>) {
       if (combines) {
         Out* to[N];
         array_of<Out, N> held = {};
@@ -110,7 +110,7 @@ struct memory_sink {
         return;
       }
     }
-    if (!takes_by_merging<R> && destinations.size != 0) {
+    if (!can_combine<R> && destinations.size != 0) {
 #pragma unroll
       for (int k = 0; k < N; ++k) {
         if (has_bit(wanted, k)) store(reducer, segment + k * step, 0, states[k]);
@@ -130,7 +130,7 @@ struct memory_sink {
   template <class R>
   WARPFIT_HOST_DEVICE Out result(const R& reducer, [[maybe_unused]] const Out& held,
                                  const state_t<R>& state) const {
-    if constexpr (takes_by_merging<R>) {
+    if constexpr (can_combine<R>) {
       if (combines) return detail::combined(reducer, held, state);
     }
     return detail::finish_as<Out>(reducer, state);

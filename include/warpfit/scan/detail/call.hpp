@@ -4,6 +4,7 @@
 #include <warpfit/parts/balance/offsets.hpp>
 #include <warpfit/parts/read/reader_of.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
+#include <warpfit/parts/reducers/either_extreme.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 
 namespace warpfit::detail {
@@ -59,6 +60,17 @@ struct scan_call {
   WARPFIT_HOST_DEVICE Out result(const state_t<Reducer>& before,
                                  const state_t<Reducer>& after) const {
     return detail::finish_as<Out>(reducer, is_exclusive ? before : after);
+  }
+
+  /// The same call, in a type that a minimum of an array shares with its maximum.
+  auto sharing_kernels() const {
+    if constexpr (is_memory<Reader>) {
+      const auto shared = detail::for_kernels(reducer);
+      return scan_call<Reader, std::decay_t<decltype(shared)>, Out, Segmented>{
+          name, in, offsets, shared, out, is_exclusive};
+    } else {
+      return *this;
+    }
   }
 
   std::int64_t work() const { return in.size(); }

@@ -81,8 +81,9 @@ struct runner<planned_call<Bags>> {
           detail::gather_elements(gpu, detail::parts_of(bags.reader).table.data(), order, sorted,
                                   sizeof(value), call.identity);
           return detail::reduce_along_merge_path(
-              gpu, segments_call{call.name, padded_reader<value>{{sorted, order.size(), 1, 1, 1}},
-                                 bags.offsets, bags.reducer, bags.sink});
+              gpu, detail::sharing_kernels(segments_call{
+                       call.name, padded_reader<value>{{sorted, order.size(), 1, 1, 1}},
+                       bags.offsets, bags.reducer, bags.sink}));
         }
         using tile = element_tile_shape<decltype(bags.reader), decltype(bags.reducer)>;
         const tiling& request = gpu.policy().tiling();
@@ -90,7 +91,7 @@ struct runner<planned_call<Bags>> {
                 ? request.block_threads == tile::threads
                 : may_take_windows || windowed.pays || bags.repays_merge_path(gpu.card())) {
           if (gpu.takes(routes::sampled)) gpu.hand_to(routes::direct);
-          return detail::reduce_along_merge_path(gpu, bags);
+          return detail::reduce_along_merge_path(gpu, detail::sharing_kernels(bags));
         }
       }
     }

@@ -192,9 +192,10 @@ void fold_columns(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& cal
 }
 
 template <class Reader, class Reducer, class Sink>
-void reduce_with_block_each(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& call) {
-  const auto in = detail::input_through(
-      state_in_segment<Reader, Reducer>{call.reader, call.reducer, call.offsets, gpu.faults()});
+void reduce_with_block_each(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& given) {
+  const auto call = detail::sharing_kernels(given);
+  const auto in = detail::input_through(state_in_segment<Reader, decltype(call.reducer)>{
+      call.reader, call.reducer, call.offsets, gpu.faults()});
   detail::reduce_pieces(gpu, call, in, 0);
 }
 
@@ -211,7 +212,7 @@ void reduce_segments_with_cub(gpu_call& gpu, const segments_call<Reader, Reducer
   detail::require_commuting<Reducer>(call.name);
   if constexpr (commutes<Reducer>) {
     if (call.is_empty()) return check_offsets(gpu, call.offsets);
-    if (gpu.takes(routes::cub_for)) return detail::fold_columns(gpu, call);
+    if (gpu.takes(routes::cub_for)) return detail::fold_columns(gpu, detail::sharing_kernels(call));
     if constexpr (!Reader::is_matrix) detail::reduce_with_block_each(gpu, call);
   }
 }
