@@ -16,16 +16,22 @@ struct indexed_calls<reduction<T, Tag, Out>> {
   using type = type_list<of_elements, of_rows, planned_call<of_elements>, planned_call<of_rows>>;
 };
 
-template <class Reduction>
+/// Both outputs of a 16-bit table stay together, since they share their kernels. A plan into 16
+/// bits is called as plain bags.
+template <class T>
 struct bag_calls {
-  using all = indexed_calls<Reduction>;
-  using type = type_list<typename all::of_elements, typename all::of_rows>;
+  using into_float = indexed_calls<reduction<T, sum, float>>;
+  using into_own = indexed_calls<reduction<T, sum, T>>;
+  using type = type_list<typename into_own::of_elements, typename into_own::of_rows,
+                         typename into_float::of_elements, typename into_float::of_rows,
+                         planned_call<typename into_float::of_elements>,
+                         planned_call<typename into_float::of_rows>>;
 };
 
 // The second list starts in another part than the first one's sums, which take longest.
 template const void*
 keep_in_archive<indexed_calls, stock_reductions, WARPFIT_PART, WARPFIT_PARTS>();
-template const void*
-keep_in_archive<bag_calls, stock_bags, WARPFIT_PARTS - 1 - WARPFIT_PART, WARPFIT_PARTS>();
+template const void* keep_in_archive<bag_calls, type_list<__half, __nv_bfloat16>,
+                                     WARPFIT_PARTS - 1 - WARPFIT_PART, WARPFIT_PARTS>();
 
 }  // namespace warpfit::detail

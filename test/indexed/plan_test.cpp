@@ -31,6 +31,30 @@ TEST_P(plan, makes_floating_sums_repeat) {
   EXPECT_EQ(results.size(), 1U);
 }
 
+template <class T, class Out>
+std::vector<float> planned_sums(policy_test& t, int width) {
+  const auto in = t.put(as<T>(std::vector<float>{1, 2, 4, 8}));
+  const auto indices = t.put(width == 1 ? std::vector<int>{1, 0, 1, 1} : std::vector<int>{0, 0});
+  const auto out = t.put(as<Out>(std::vector<float>{16, 32}));
+  t.call([&](auto p) {
+    const wf::index_plan plan{p, indices, 2 / width};
+    width == 1
+        ? wf::scatter_reduce(p, in, plan, out, wf::sum{})
+        : wf::scatter_reduce(p, wf::matrix(in, 2, 2), plan, wf::matrix(out, 1, 2), wf::sum{});
+  });
+  return as<float>(out.get());
+}
+
+// The manual lists them as precompiled, so this file must link.
+TEST_P(plan, sums_16_bits_into_either_output) {
+  for (const auto sums :
+       {planned_sums<__half, float>, planned_sums<__half, __half>,
+        planned_sums<__nv_bfloat16, float>, planned_sums<__nv_bfloat16, __nv_bfloat16>}) {
+    EXPECT_THAT(sums(*this, 1), ElementsAre(18, 45));
+    EXPECT_THAT(sums(*this, 2), ElementsAre(21, 42));
+  }
+}
+
 TEST_P(plan, is_refilled_and_keeps_its_option_and_table_size) {
   const auto table = put<float>({10, 20, 30});
   const auto out = room<float>(2);
