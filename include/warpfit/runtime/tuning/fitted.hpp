@@ -109,8 +109,8 @@ struct hopper {
     static constexpr int lone_bag_batch = 4;
     static constexpr int warp_batch = 8;
 
-    // Mean lengths. The second is for a call that would otherwise take the lean form, which is a
-    // quarter faster on long segments [segments_part, segments_sum_of_1024].
+    // Mean lengths. The second is for segments in memory that would otherwise take the lean form,
+    // which is a quarter faster on long ones [segments_part, segments_sum_of_1024].
     static constexpr int doubted_mean = 512;
     static constexpr int doubted_mean_if_lean = 8192;
 

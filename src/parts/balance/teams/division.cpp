@@ -55,9 +55,9 @@ bool suits_lean_form(const segment_offsets& offsets) {
 bool doubts_plan(const segment_offsets& offsets, const team_block& block, std::int64_t owners,
                  bool is_lean) {
   using elements = fitted::element_teams;
-  const int doubted = block.has_rows() ? fitted::row_teams::doubted_mean
-                      : is_lean        ? elements::doubted_mean_if_lean
-                                       : elements::doubted_mean;
+  const int doubted = block.has_rows()               ? fitted::row_teams::doubted_mean
+                      : is_lean && !block.has_bags() ? elements::doubted_mean_if_lean
+                                                     : elements::doubted_mean;
   return !offsets.is_uniform() && offsets.limit > fit::doubted_entries &&
          mean_length(offsets) >= doubted && owners > 2 * block.wave;
 }
@@ -111,7 +111,10 @@ segment_division divide_segments(const segment_offsets& offsets, const team_bloc
     division.stretches = budget.stretches;
     division.least_stretch = budget.least_stretch;
     division.by_stretches = divider<std::int64_t>{helpers * budget.stretches};
-    division.trusts_mean = offsets.count > 1 && owners() >= block.wave / 2 && !offsets.is_late();
+    // A count below its bound only lowers the mean that the device finds. But equal segments get
+    // no helpers at all where their mean is trusted, and a few of them would need some.
+    division.trusts_mean = offsets.count > 1 && owners() >= block.wave / 2 &&
+                           !(offsets.is_late() && offsets.is_uniform());
     if (division.trusts_mean) division.by_half_count = divider<std::int64_t>{offsets.count / 2};
     if (const std::int64_t longest_short = division.longest_short(offsets.limit);
         longest > longest_short) {

@@ -65,6 +65,10 @@ struct team_block {
   std::int64_t strips;  // of columns. Each has its own blocks, and `wave` is its share.
 
   WARPFIT_HOST_DEVICE bool has_rows() const { return usual_entries == 0; }
+  /// On elements, whether indices choose them.
+  WARPFIT_HOST_DEVICE bool has_bags() const {
+    return usual_entries <= fitted::element_teams::bag_entries;
+  }
 
   /// The plan for offsets that cover so many entries. It takes their `count` as it stands, be it
   /// cut or a bound. It compares products in place of dividing, which a GPU is slow at.
@@ -78,8 +82,7 @@ struct team_block {
     // at most a warp, but for very long bags: their indices may be local to each bag, and L1 holds
     // the neighbourhoods of only a few.
     const auto fills = [&](int ways) { return has_mean(((2 * usual_entries - 1) * ways + 1) / 2); };
-    const bool is_bag = usual_entries <= fitted::element_teams::bag_entries;
-    const int most_ways = has_rows() ? 1 : is_bag && fills(threads) ? threads : warp_lanes;
+    const int most_ways = has_rows() ? 1 : has_bags() && fills(threads) ? threads : warp_lanes;
     int shift = 0;
     WARPFIT_KEEP_ROLLED
     while (1 << shift < most_ways && fills(1 << shift)) ++shift;
@@ -100,7 +103,7 @@ struct team_block {
            (!has_rows() || (turns + 1) * teams <= threads))
       ++turns;
 
-    const int for_a_lane = (is_bag ? 2 : 4) * usual_entries;
+    const int for_a_lane = (has_bags() ? 2 : 4) * usual_entries;
     owner_plan plan{};
     plan.cut_to(offsets);
     plan.ways_shift = shift;
