@@ -24,7 +24,7 @@ def pasted(source: Path) -> str:
 def join(build: str, folder: str) -> None:
     tracked = subprocess.check_output(["git", "ls-files", "*.cpp", "*.cu"], text=True)
     alone = {Path(name).resolve(): name for name in tracked.splitlines()}
-    for unit in sorted(Path(build).glob("*/unity/*")):
+    for unit in sorted(Path(build).rglob("unity/*")):
         sources = [Path(name) for name in re.findall(r'#include "(/.*)"', unit.read_text())]
         sources = [source for source in sources if alone.pop(source.resolve(), None)]
         if sources:

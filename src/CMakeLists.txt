@@ -4,7 +4,7 @@ function(warpfit_library target)
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-    PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    PRIVATE ${PROJECT_SOURCE_DIR}/src)
   # A parent project may have only one of the two languages, and then knows no feature of the other.
   target_compile_features(${target} PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17>
                                     PRIVATE cxx_std_17 cuda_std_17)
@@ -40,7 +40,7 @@ target_compile_definitions(warpfit_core INTERFACE
   $<$<NOT:$<BOOL:$<TARGET_PROPERTY:WARPFIT_LINKS_PRECOMPILED>>>:WARPFIT_CORE_ONLY>)
 
 if(WARPFIT_PRECOMPILED)
-  include(precompiled.cmake)
+  add_subdirectory(precompiled)
   add_library(warpfit STATIC $<TARGET_OBJECTS:warpfit_core_objects> $<TARGET_OBJECTS:warpfit_calls>)
   add_library(warpfit::warpfit ALIAS warpfit)
   warpfit_library(warpfit)

@@ -1,10 +1,5 @@
-# Optimising the tests' host code would take far longer than it saves. Kernels are not affected.
-add_compile_options(-O1)
-# At that level, g++ takes an empty struct in CUB's scan for uninitialised.
-add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:GNU>>:-Xcompiler=-Wno-maybe-uninitialized>)
-foreach(type RELEASE RELWITHDEBINFO MINSIZEREL)
-  string(REGEX REPLACE "-O[0-9s]" "" CMAKE_CUDA_FLAGS_${type} "${CMAKE_CUDA_FLAGS_${type}}")
-endforeach()
+# Optimising the tests' host code would take far longer than it saves.
+warpfit_optimise_host_lightly()
 
 # The folders that are left out hold programs of their own.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp */*.cu)

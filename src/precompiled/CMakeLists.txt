@@ -1,11 +1,15 @@
 # The calls that warpfit::warpfit has beside the core: those of every archive.cu.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */archive.cu)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/archive.cu)
+
+# Their host code only launches kernels, since a call on wf::host is compiled in the user's file.
+warpfit_optimise_host_lightly()
 add_library(warpfit_calls OBJECT)
 warpfit_library(warpfit_calls)
 
 # Compiles the files in several parts, each with its share of their lists of types.
 function(warpfit_in_parts name parts)
-  list(REMOVE_ITEM sources ${ARGN})
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/ OUTPUT_VARIABLE taken)
+  list(REMOVE_ITEM sources ${taken})
   set(sources ${sources} PARENT_SCOPE)
   list(TRANSFORM ARGN REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE includes)
   list(JOIN includes "" includes)
