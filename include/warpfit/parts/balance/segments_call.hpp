@@ -112,32 +112,21 @@ template <class Reader, class Reducer, class Sink>
 segments_call(const char*, Reader, segment_offsets, Reducer, Sink)
     -> segments_call<Reader, Reducer, Sink>;
 
-/// The sink to compile a kernel for.
-template <class Reader, class Sink>
-auto sink_for_kernels([[maybe_unused]] const Reader& reader, const Sink& sink) {
-  if constexpr (is_bag<Reader>) {
-    using entry = typename decltype(detail::parts_of(reader))::entry;
-    if constexpr (is_narrow_float<entry> &&
-                  is_one_of<Sink, memory_sink<entry>, memory_sink<float>>) {
-      return either_sink<entry>{sink};
-    } else {
-      return sink;
-    }
-  } else {
-    return sink;
-  }
-}
-
-/// The same call, in a type that it shares with its near relations: a minimum with a maximum, and
-/// bags of 16 bits into float with those into their own type. That spares a third of the archive's
-/// kernels for segments.
+/// The same call, in the type that its kernels are compiled for. Bags of 16 bits have one for both
+/// of their usual outputs.
 template <class Reader, class Reducer, class Sink>
 auto sharing_kernels(const segments_call<Reader, Reducer, Sink>& call) {
-  if constexpr (segments_call<Reader, Reducer, Sink>::has_views) {
-    return call;
+  if constexpr (is_bag<Reader>) {
+    using entry = typename decltype(detail::parts_of(call.reader))::entry;
+    if constexpr (is_narrow_float<entry> &&
+                  is_one_of<Sink, memory_sink<entry>, memory_sink<float>>) {
+      return segments_call{call.name, call.reader, call.offsets, call.reducer,
+                           either_sink<entry>{call.sink}};
+    } else {
+      return call;
+    }
   } else {
-    return segments_call{call.name, call.reader, call.offsets, detail::for_kernels(call.reducer),
-                         detail::sink_for_kernels(call.reader, call.sink)};
+    return call;
   }
 }
 

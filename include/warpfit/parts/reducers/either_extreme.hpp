@@ -1,4 +1,7 @@
 // A minimum and a maximum as one type of reducer, so that the two share their kernels.
+//
+// Scans and the library path of segments use it. The hand-written kernels of segments do not: they
+// are bound by instructions, and lose up to 15% to one more for each value.
 #pragma once
 
 #include <warpfit/parts/reducers/builtin_reducers.hpp>

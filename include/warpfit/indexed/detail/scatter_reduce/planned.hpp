@@ -81,9 +81,8 @@ struct runner<planned_call<Bags>> {
           detail::gather_elements(gpu, detail::parts_of(bags.reader).table.data(), order, sorted,
                                   sizeof(value), call.identity);
           return detail::reduce_along_merge_path(
-              gpu, detail::sharing_kernels(segments_call{
-                       call.name, padded_reader<value>{{sorted, order.size(), 1, 1, 1}},
-                       bags.offsets, bags.reducer, bags.sink}));
+              gpu, segments_call{call.name, padded_reader<value>{{sorted, order.size(), 1, 1, 1}},
+                                 bags.offsets, bags.reducer, bags.sink});
         }
         using tile = element_tile_shape<decltype(bags.reader), decltype(bags.reducer)>;
         const tiling& request = gpu.policy().tiling();

@@ -191,9 +191,16 @@ void fold_columns(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& cal
   detail::for_each(gpu, offsets.count * columns, each);
 }
 
+/// The same call, in a type that a minimum shares with its maximum.
+template <class Call>
+auto sharing_extremes(const Call& call) {
+  return segments_call{call.name, call.reader, call.offsets, detail::for_kernels(call.reducer),
+                       call.sink};
+}
+
 template <class Reader, class Reducer, class Sink>
 void reduce_with_block_each(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& given) {
-  const auto call = detail::sharing_kernels(given);
+  const auto call = detail::sharing_extremes(given);
   const auto in = detail::input_through(state_in_segment<Reader, decltype(call.reducer)>{
       call.reader, call.reducer, call.offsets, gpu.faults()});
   detail::reduce_pieces(gpu, call, in, 0);
@@ -212,7 +219,8 @@ void reduce_segments_with_cub(gpu_call& gpu, const segments_call<Reader, Reducer
   detail::require_commuting<Reducer>(call.name);
   if constexpr (commutes<Reducer>) {
     if (call.is_empty()) return check_offsets(gpu, call.offsets);
-    if (gpu.takes(routes::cub_for)) return detail::fold_columns(gpu, detail::sharing_kernels(call));
+    if (gpu.takes(routes::cub_for))
+      return detail::fold_columns(gpu, detail::sharing_extremes(call));
     if constexpr (!Reader::is_matrix) detail::reduce_with_block_each(gpu, call);
   }
 }

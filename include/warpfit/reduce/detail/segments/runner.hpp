@@ -36,13 +36,13 @@ struct runner<segments_call<Reader, Reducer, Sink>> {
 
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const call_type& given) {
+    const auto call = detail::sharing_kernels(given);
 #ifdef WARPFIT_WITH_LIBRARY_PATH
     if constexpr (!call_type::has_views) {
       if (gpu.takes(routes::cub_for) || gpu.takes(routes::cub_segmented))
-        return detail::reduce_segments_with_cub(gpu, given);
+        return detail::reduce_segments_with_cub(gpu, call);
     }
 #endif
-    const auto call = detail::sharing_kernels(given);
     if (call.is_empty()) return check_offsets(gpu, call.offsets);
     if constexpr (call_type::has_merge_path) {
       if (gpu.takes(routes::merge_path)) return detail::reduce_along_merge_path(gpu, call);
