@@ -17,10 +17,12 @@ struct wide_totals {
   const std::int64_t* rows;  // may be null
 
   WARPFIT_HOST_DEVICE merged_state<total> operator()(std::int64_t k, std::int64_t column) const {
+    // Both loads start before either is waited for.
+    const std::int64_t row = rows != nullptr ? rows[k] : k;
     const total merged = totals(k, column);
     const total none = neutral(Reducer{}).identity();
-    return {merged, (merged == none && std::signbit(merged) == std::signbit(none)) ||
-                        (rows != nullptr && rows[k] == absent)};
+    const bool is_neutral = merged == none && std::signbit(merged) == std::signbit(none);
+    return {merged, is_neutral || row == absent};
   }
 };
 
