@@ -21,14 +21,17 @@ function(warpfit_archive target)
   target_compile_options(${target} PRIVATE -UWARPFIT_NO_LIBRARY_PATH)
 endfunction()
 
-# Compiles the host code of this folder's later targets with -O1, except in Debug. Kernels are not
+set(WARPFIT_LIGHT_OPTIMISATION -O1 CACHE STRING "For the host code of the tests and the precompiled calls")
+mark_as_advanced(WARPFIT_LIGHT_OPTIMISATION)
+
+# Compiles the host code of this folder's later targets at that level, except in Debug. Kernels are not
 # affected. nvcc warns about a second -O, so the build type's own is removed.
 macro(warpfit_optimise_host_lightly)
   foreach(type "" _RELEASE _RELWITHDEBINFO _MINSIZEREL)
     string(REGEX REPLACE "(^| )-O[0-9s]" "" CMAKE_CUDA_FLAGS${type} "${CMAKE_CUDA_FLAGS${type}}")
   endforeach()
-  add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
-  # At that level, g++ takes an empty struct in CUB's scan for uninitialised.
+  add_compile_options($<$<NOT:$<CONFIG:Debug>>:${WARPFIT_LIGHT_OPTIMISATION}>)
+  # At -O1, g++ takes an empty struct in CUB's scan for uninitialised.
   add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:GNU>>:-Xcompiler=-Wno-maybe-uninitialized>)
 endmacro()
 
