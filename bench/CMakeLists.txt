@@ -1,5 +1,5 @@
 # The part that needs neither a GPU nor Google Benchmark, which the tests link too.
-file(GLOB input CONFIGURE_DEPENDS harness/*.cpp)
+file(GLOB input CONFIGURE_DEPENDS harness/*.cpp forms/points.cpp forms/scoreboard.cpp)
 list(FILTER input EXCLUDE REGEX "/runner\\.cpp$")
 add_library(warpfit_bench_input OBJECT)
 warpfit_own_target(warpfit_bench_input)
@@ -8,12 +8,12 @@ target_include_directories(warpfit_bench_input PUBLIC ${CMAKE_CURRENT_SOURCE_DIR
 target_link_libraries(warpfit_bench_input PRIVATE ${warpfit_bench_library})
 
 # The cases of the group "sums" make the same calls, which on warpfit::core they compile only once.
-file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp cases/*.cu harness/*.cu peers/*.cpp peers/*.cu
+file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp cases/*.cu forms/cases.cpp forms/*.cu harness/*.cu peers/*.cpp peers/*.cu
      programs/*.cpp programs/*.cu)
 add_library(warpfit_bench_cases OBJECT)
 warpfit_own_target(warpfit_bench_cases)
 warpfit_unity(warpfit_bench_cases SOURCES ${cases} harness/runner.cpp main.cpp GROUPS
-  "sums=^cases/(bags|edges|keys|scatter_reduce|segments|views)\\.cu$" "others=^cases/.*\\.cu$")
+  "sums=^(cases/(bags|edges|keys|scatter_reduce|segments|views)|forms/.*)\\.cu$" "others=^cases/.*\\.cu$")
 target_link_libraries(warpfit_bench_cases PUBLIC
   ${warpfit_bench_library} warpfit_programs warpfit_bench_input benchmark::benchmark
   CUDA::cublas CUDA::cusparse)

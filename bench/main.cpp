@@ -4,6 +4,8 @@
 #include <iostream>
 
 #include "cases/map.hpp"
+#include "forms/scoreboard.hpp"
+#include "forms/trial.hpp"
 #include "harness/npy.hpp"
 #include "harness/runner.hpp"
 #include "harness/scoreboard.hpp"
@@ -70,6 +72,10 @@ void add_built_in_cases(runner& run, const options& given) {
   }
 }
 
+void note_left_out(int points) {
+  if (points > 0) std::cerr << points << " points do not fit the memory, and are left out\n";
+}
+
 /// Leaves out the points that are larger than was asked for, or than the memory allows.
 void add_map(runner& run, const options& given) {
   constexpr std::int64_t host_values = 1 << 16;
@@ -90,7 +96,18 @@ void add_map(runner& run, const options& given) {
     if (fits) run.add(point.what, point.entries);
     too_large += fits ? 0 : 1;
   }
-  if (too_large > 0) std::cerr << too_large << " points do not fit the memory, and are left out\n";
+  note_left_out(too_large);
+}
+
+void add_forms(runner& run, const options& given) {
+  int too_large = 0;
+  for (const forms::form_case& point : forms::form_cases(given.seed.value_or(0))) {
+    if (!given.elements.empty() && point.values > given.elements[0]) continue;
+    const bool fits = point.bytes <= run.free_bytes();
+    if (fits) run.add(point.what, point.entries);
+    too_large += fits ? 0 : 1;
+  }
+  note_left_out(too_large);
 }
 
 /// The options that choose the map's points.
@@ -117,7 +134,7 @@ void introduce(std::ostream& out, const runner& run, const options& given) {
     out << "No GPU was found, so the cases run on the host path, at smaller sizes.\n";
     benchmark::AddCustomContext("device", "host");
   }
-  if (!given.has_real_input() && !given.map)
+  if (!given.has_real_input() && !given.map && !given.forms)
     out << "STREAM suite: " << stream_settings_for(given, run.gpu()).text << '\n';
   out.flush();
 }
@@ -140,12 +157,16 @@ int run_all(std::vector<char*> arguments) {
   });
   const options given = parse_options({arguments.begin() + 1, arguments.begin() + count});
   runner run{given};
-  (given.map ? add_map : given.has_real_input() ? add_real_cases : add_built_in_cases)(run, given);
+  (given.forms              ? add_forms
+   : given.map              ? add_map
+   : given.has_real_input() ? add_real_cases
+                            : add_built_in_cases)(run, given);
 
   introduce(out, run, given);
   if (benchmark::RunSpecifiedBenchmarks() == 0) return 2;
   benchmark::Shutdown();
-  if (!given.map) print_table(out, run.results(), run.device());
+  if (!given.map && !given.forms) print_table(out, run.results(), run.device());
+  if (given.forms) forms::print_scoreboard(out, run.results(), given.seed.value_or(0));
   if (given.map && run.gpu()) print_scoreboard(out, run.results(), map_flags(given));
   run.finish();
   for (const std::string& failure : run.failures()) std::cerr << "FAILED " << failure << '\n';

@@ -19,8 +19,9 @@ const char* const usage =
   --elements=N[,N...]    the size of the cases, as a number or 2^K (default: up to 2^28)
   --device=N             the GPU to use
 
-The map, which ends with a scoreboard:
-  --map                  five families over sizes, types and patterns; --elements caps the sizes
+Sweeps, which end with a scoreboard; --elements caps their sizes:
+  --map                  five families over sizes, types and patterns
+  --forms                every operation with counts, index types, options, widths and layouts
   --seed=N               other sizes, strides and shares (default: 0)
 
 Your own arrays, in place of the built-in cases, or added to the map:
@@ -76,7 +77,10 @@ void check_combination(const options& o) {
   }
   if (o.table_rows && !o.indices) throw input_error{"--table-rows goes with --indices"};
   if (o.width && !o.has_real_input()) throw input_error{"--width goes with --indices or --offsets"};
-  if (o.seed && !o.map) throw input_error{"--seed goes with --map"};
+  if (o.seed && !o.map && !o.forms) throw input_error{"--seed goes with --map or --forms"};
+  if (o.forms && (o.map || o.has_real_input() || o.is_stream_only() || o.elements.size() > 1)) {
+    throw input_error{"--forms makes its own arrays, and takes one size at most"};
+  }
   if (o.map && o.is_stream_only()) {
     throw input_error{"--order, --type and --memory do not apply to --map"};
   }
@@ -115,9 +119,11 @@ options parse_options(const std::vector<std::string>& arguments) {
       {"--save-tuning", [&] { o.save_tuning = value; }},
       {"--load-tuning", [&] { o.load_tuning = value; }},
   };
+  const std::map<std::string, bool*> switches{
+      {"--map", &o.map}, {"--forms", &o.forms}, {"--sweep", &o.sweep}};
   for (const std::string& argument : arguments) {
-    if (argument == "--sweep" || argument == "--map") {
-      (argument == "--map" ? o.map : o.sweep) = true;
+    if (const auto given = switches.find(argument); given != switches.end()) {
+      *given->second = true;
       continue;
     }
     const std::size_t equals = argument.find('=');

@@ -13,6 +13,7 @@ struct options {
   std::optional<int> device;
 
   bool map = false;
+  bool forms = false;
   std::optional<int> seed;
 
   // Any of these three runs the STREAM suite alone.

@@ -59,8 +59,9 @@ runner::runner(options given) : options_{std::move(given)} {
         concat("--device is ", options_.device.value_or(0), ", but the number of GPUs is ", count)};
   }
   if (count == 0) {
-    if (options_.sweep || options_.save_tuning || options_.load_tuning) {
-      throw input_error{"--sweep, --save-tuning and --load-tuning need a GPU, and there is none"};
+    if (options_.forms || options_.sweep || options_.save_tuning || options_.load_tuning) {
+      throw input_error{
+          "--forms, --sweep, --save-tuning and --load-tuning need a GPU, and there is none"};
     }
     free_bytes_ = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE) / 2;
     return;
@@ -121,12 +122,13 @@ std::vector<runner::variant> runner::variants_of(const bench_case& added) {
   for (const std::string& peer : added.peers) {
     list.push_back({peer, role::peer, [peer](workload& w) { w.peers.at(peer)(); }});
   }
-  const bool has_paths = added.kind != variants::single;
+  const bool has_paths = added.kind != variants::single && added.kind != variants::automatic;
   if (has_paths) list.push_back(on_policy("library", role::path, gpu_->library()));
   if (has_paths) list.push_back(on_policy("custom", role::path, gpu_->custom()));
   list.push_back(on_policy("automatic", role::path, *gpu_));
   if (added.kind == variants::paths_and_sizings) add_sizings(list);
-  if (has_paths) add_routes(list, options_.sweep ? every_route() : added.routes);
+  if (added.kind != variants::single)
+    add_routes(list, options_.sweep ? every_route() : added.routes);
   if (has_paths && options_.sweep) add_sweep(list);
   if (has_paths && tuned_) {
     const wf::gpu_policy tuned = *tuned_;
@@ -169,6 +171,7 @@ workload& runner::prepared(const std::shared_ptr<bench_case>& which) {
   checked_variant_.clear();
   workload_ =
       std::make_unique<workload>(gpu_ ? std::optional<wf::gpu_policy>{*gpu_} : std::nullopt);
+  if (gpu_) workload_->context = &*gpu_;
   which->prepare(*workload_);
   current_ = which;
   return *workload_;

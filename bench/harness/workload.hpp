@@ -88,7 +88,8 @@ class workload {
   }
 
   std::optional<wf::gpu_policy> gpu;
-  double bytes = 0;  // the least that the operation must move
+  wf::context* context = nullptr;  // of that policy, for a case that captures a graph itself
+  double bytes = 0;                // the least that the operation must move
   std::function<void(wf::gpu_policy)> on_gpu;
   std::function<void(wf::host_policy)> on_host;
   std::map<std::string, std::function<void()>> peers;
@@ -116,6 +117,7 @@ class workload {
 enum class variants {
   paths,              // library, custom and automatic
   paths_and_sizings,  // and the usual hand sizings
+  automatic,          // alone, since the peers are what it is compared with
   single,             // the operation has no paths
 };
 
@@ -126,7 +128,7 @@ struct bench_case {
   variants kind = variants::paths;
   bool needs_gpu = false;
   std::vector<std::string> routes = {};  // to force, beside the paths
-  std::string family = {};               // only for a point of the map, which gets a quick look
+  std::string family = {};  // only in the map and the forms, whose points get a quick look
 };
 
 using case_list = std::vector<bench_case>;

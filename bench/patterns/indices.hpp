@@ -14,6 +14,7 @@ namespace bench {
 enum class spread {
   uniform,
   zipf,         ///< a frequency of 1 / rank, with the ranks spread over the table
+  ranked_zipf,  ///< the same, where the index is the rank
   equal,        ///< one index throughout
   consecutive,  ///< 0, 1, 2 and so on, again from 0 at the table's end
   sorted,       ///< rising, with random repeats and gaps
@@ -66,6 +67,8 @@ class index_pattern {
         return bits;
       case spread::zipf:
         return scramble(static_cast<int64_t>(pow(static_cast<double>(rows_), uniform(i, seed_))));
+      case spread::ranked_zipf:
+        return static_cast<int64_t>(pow(static_cast<double>(rows_), uniform(i, seed_))) - 1;
       case spread::equal:
         return rows_ / 2 + seed_;
       case spread::consecutive:
