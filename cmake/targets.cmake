@@ -21,16 +21,17 @@ function(warpfit_archive target)
   target_compile_options(${target} PRIVATE -UWARPFIT_NO_LIBRARY_PATH)
 endfunction()
 
-set(WARPFIT_LIGHT_OPTIMISATION -O1 CACHE STRING "For the host code of the tests and the precompiled calls")
-mark_as_advanced(WARPFIT_LIGHT_OPTIMISATION)
+set(WARPFIT_CALLS_OPTIMISATION -O1 CACHE STRING "For the host code of the precompiled calls")
+set(WARPFIT_TESTS_OPTIMISATION -Og CACHE STRING "For the host code of the tests")
+mark_as_advanced(WARPFIT_CALLS_OPTIMISATION WARPFIT_TESTS_OPTIMISATION)
 
 # Compiles the host code of this folder's later targets at that level, except in Debug. Kernels are not
-# affected. nvcc warns about a second -O, so the build type's own is removed.
-macro(warpfit_optimise_host_lightly)
+# affected. nvcc would put the build type's own -O last, so that is removed.
+macro(warpfit_optimise_host level)
   foreach(type "" _RELEASE _RELWITHDEBINFO _MINSIZEREL)
     string(REGEX REPLACE "(^| )-O[0-9s]" "" CMAKE_CUDA_FLAGS${type} "${CMAKE_CUDA_FLAGS${type}}")
   endforeach()
-  add_compile_options($<$<NOT:$<CONFIG:Debug>>:${WARPFIT_LIGHT_OPTIMISATION}>)
+  add_compile_options($<$<NOT:$<CONFIG:Debug>>:$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>${level}>)
   # At -O1, g++ takes an empty struct in CUB's scan for uninitialised.
   add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:GNU>>:-Xcompiler=-Wno-maybe-uninitialized>)
 endmacro()

@@ -2,7 +2,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/archive.cu)
 
 # Their host code only launches kernels, since a call on wf::host is compiled in the user's file.
-warpfit_optimise_host_lightly()
+warpfit_optimise_host(${WARPFIT_CALLS_OPTIMISATION})
 add_library(warpfit_calls OBJECT)
 warpfit_library(warpfit_calls)
 
