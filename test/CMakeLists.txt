@@ -1,5 +1,5 @@
 # Optimising the tests' host code would take far longer than it saves.
-warpfit_optimise_host_lightly()
+warpfit_optimise_host(${WARPFIT_TESTS_OPTIMISATION})
 
 # The folders that are left out hold programs of their own.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp */*.cu)
@@ -23,6 +23,8 @@ foreach(case stencil_cube scatter_add_256 stream_dot segments_sum_of_4)
   add_test(NAME bench.${case} COMMAND warpfit_bench --elements=5000 --benchmark_filter=^${case}/)
 endforeach()
 add_test(NAME bench.map COMMAND warpfit_bench --map --seed=1 --elements=2^14 --benchmark_format=csv)
+add_test(NAME bench.forms COMMAND warpfit_bench --forms --seed=1 --elements=2^17 --benchmark_format=csv)
+set_tests_properties(bench.forms PROPERTIES SKIP_REGULAR_EXPRESSION "need a GPU")
 add_test(NAME bench.mistyped_option COMMAND warpfit_bench --indicies=a.npy)
 set_tests_properties(bench.mistyped_option PROPERTIES WILL_FAIL ON)
 

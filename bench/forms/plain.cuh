@@ -59,7 +59,7 @@ std::function<void()> each_team(workload& w, const cell_grid& grid, F f) {
   return [=, &w] { each_team_kernel<<<blocks, plain::block, 0, w.stream()>>>(grid, by_inner, f); };
 }
 
-inline bool is_column_major(const cells& rows) { return rows.column_stride != 1; }
+using wf::detail::is_column_major;
 
 /// A thread for each pack of N columns of each entry, in the order of `listed`.
 inline cell_grid entry_grid(const arguments& a, const cells& listed, int n) {

@@ -19,41 +19,62 @@ struct timed_point {
   double over_plain() const { return own / (1.5 * plain + 5); }
 };
 
-void print_kind(std::ostream& out, const std::string& kind,
-                const std::vector<timed_point>& points) {
+using timed_points = std::vector<timed_point>;
+
+/// A call that is too long to have been timed in a graph stands there with its usual time.
+timed_points times_of(const std::vector<const case_result*>& results, bool in_graph) {
+  timed_points points;
+  for (const case_result* result : results) {
+    const measurement* all[] = {result->find("automatic"), result->find("usual"),
+                                result->find("plain")};
+    if (std::count(std::begin(all), std::end(all), nullptr) != 0) continue;
+    const auto time = [&](int k) {
+      return in_graph && all[k]->graph_microseconds > 0 ? all[k]->graph_microseconds
+                                                        : all[k]->microseconds;
+    };
+    points.push_back({result, time(0), time(1), time(2)});
+  }
+  return points;
+}
+
+void print_totals(std::ostream& out, const timed_points& points) {
   const auto print_against = [&](double timed_point::* peer, auto is_behind) {
     double logarithms = 0;
     for (const timed_point& at : points) logarithms += std::log(at.*peer / at.own);
-    out << std::setw(10) << fixed(std::exp(logarithms / static_cast<double>(points.size())), 2)
+    out << std::setw(8) << fixed(std::exp(logarithms / static_cast<double>(points.size())), 2)
         << std::setw(8) << std::count_if(points.begin(), points.end(), is_behind);
   };
-  out << std::left << std::setw(20) << kind << std::right << std::setw(7) << points.size();
   print_against(&timed_point::usual, [](const timed_point& at) { return at.is_behind_usual(); });
   print_against(&timed_point::plain, [](const timed_point& at) { return at.over_plain() > 1; });
+}
+
+void print_kind(std::ostream& out, const std::string& kind,
+                const std::vector<const case_result*>& results) {
+  const timed_points on_stream = times_of(results, false);
+  if (on_stream.empty()) return;
+  out << std::left << std::setw(18) << kind << std::right << std::setw(7) << on_stream.size();
+  print_totals(out, on_stream);
+  print_totals(out, times_of(results, true));
   out << '\n';
 }
 
 }  // namespace
 
 void print_scoreboard(std::ostream& out, const std::vector<case_result>& results, int seed) {
-  std::vector<timed_point> all;
-  std::map<std::string, std::vector<timed_point>> kinds;
-  for (const case_result& result : results) {
-    const measurement* own = result.find("automatic");
-    const measurement* usual = result.find("usual");
-    const measurement* plain = result.find("plain");
-    if (own == nullptr || usual == nullptr || plain == nullptr) continue;
-    all.push_back({&result, own->microseconds, usual->microseconds, plain->microseconds});
-    kinds[result.family].push_back(all.back());
-  }
-  if (all.empty()) return;
+  std::vector<const case_result*> every;
+  std::map<std::string, std::vector<const case_result*>> kinds;
+  for (const case_result& result : results)
+    kinds[result.family].push_back(every.emplace_back(&result));
 
   out << '\n'
-      << std::setw(45) << "the usual form" << std::setw(18) << "a plain kernel" << '\n'
-      << std::setw(63) << "points      mean  behind      mean  behind" << '\n';
+      << std::setw(57) << "on a stream, beside" << std::setw(32) << "in a graph, beside" << '\n'
+      << std::setw(89) << "the usual form  a plain kernel  the usual form  a plain kernel" << '\n'
+      << std::setw(89) << "points    mean  behind    mean  behind    mean  behind    mean  behind"
+      << '\n';
   for (const auto& [kind, points] : kinds) print_kind(out, kind, points);
-  print_kind(out, "all", all);
+  print_kind(out, "all", every);
 
+  timed_points all = times_of(every, false);
   std::sort(all.begin(), all.end(), [](const timed_point& a, const timed_point& b) {
     return a.over_plain() > b.over_plain();
   });
@@ -66,7 +87,7 @@ void print_scoreboard(std::ostream& out, const std::vector<case_result>& results
   out << "\nA mean is geometric, of the other's time over warpfit's. A point is behind if it takes "
          "over\n"
          "1.25 times the usual form plus 4 us, or over 1.5 times the plain kernel plus 5 us.\n"
-         "The worst points are in microseconds, each with a filter. To run one again:\n"
+         "The worst points on a stream are in microseconds, each with a filter. To run one again:\n"
          "  warpfit_bench --forms --seed="
       << seed << " --benchmark_filter=FILTER\n";
 }

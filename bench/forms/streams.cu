@@ -153,10 +153,11 @@ trial select_trial(workload& w, const shape& given, const form& how) {
   return made;
 }
 
-/// Sums each line of `lines`, or its squares. Lines whose values are neighbours get a team each,
-/// and the others a thread. Where that leaves too few threads, lines are cut and added by atomics.
-template <bool Squares>
-std::function<void()> plain_lines(const arguments& a, cells lines, float* out) {
+/// Sums each line of `lines`, or its products with `factors`. Lines whose values are neighbours get
+/// a team each, and the others a thread. Where that leaves too few threads, lines are cut and added
+/// by atomics.
+template <bool HasFactors>
+std::function<void()> plain_lines(const arguments& a, cells lines, cells factors, float* out) {
   workload& w = a.w;
   const int shift =
       is_column_major(lines) ? 0 : wf::detail::bits_of(std::min<int64_t>(lines.columns / 8, 31));
@@ -169,7 +170,7 @@ std::function<void()> plain_lines(const arguments& a, cells lines, float* out) {
         const int end = min((part + 1) * each, static_cast<int>(lines.columns));
 #pragma unroll 4
         for (int k = part * each + own.lane; k < end; k += own.lanes)
-          sum += lines(line, k) * (Squares ? lines(line, k) : 1);
+          sum += lines(line, k) * (HasFactors ? factors(line, k) : 1);
         sum = own.sum(sum);
         if (own.lane == 0 && parts == 1) out[line] = sum;
         if (own.lane == 0 && parts != 1) atomicAdd(out + line, sum);
@@ -180,20 +181,21 @@ std::function<void()> plain_lines(const arguments& a, cells lines, float* out) {
   };
 }
 
-enum class line_sum { of_rows, of_columns, of_squares };
+enum class line_sum { of_rows, of_columns, of_products };
 
 template <line_sum Kind>
 trial lines_trial(workload& w, const shape& work, const form& how) {
   constexpr bool of_columns = Kind == line_sum::of_columns;
-  constexpr bool squares = Kind == line_sum::of_squares;
+  constexpr bool squares = Kind == line_sum::of_products;
   const arguments a{w, work, how, 0};
   const cells in = a.entry_input();
+  const cells twin = squares ? a.entry_input() : in;
   const cells out = a.matrix(how.out, of_columns ? work.width : a.bound, 1);
   trial made;
   made.call = [=](wf::gpu_policy gpu) {
     a.with_count(as_matrix(in), [&](auto rows) {
-      if constexpr (Kind == line_sum::of_squares) {
-        wf::dot_each_row(gpu, rows, as_matrix(in), as_span(out));
+      if constexpr (Kind == line_sum::of_products) {
+        wf::dot_each_row(gpu, rows, as_matrix(twin), as_span(out));
       } else if constexpr (Kind == line_sum::of_columns) {
         wf::reduce_each_column(gpu, rows, as_span(out), wf::sum{});
       } else {
@@ -202,7 +204,7 @@ trial lines_trial(workload& w, const shape& work, const form& how) {
     });
   };
   const cells used = rows_of(in, 0, work.entries);
-  made.plain = plain_lines<squares>(a, of_columns ? used.transposed() : used, out.data);
+  made.plain = plain_lines<squares>(a, of_columns ? used.transposed() : used, twin, out.data);
   const int64_t width = work.width;
   const auto term_of = [=] __host__ __device__(int64_t i) {
     const int64_t row = of_columns ? i % used.rows : i / width;
@@ -225,7 +227,7 @@ std::vector<tried_operation> stream_operations() {
           {{"select", has::elements | has::rows}, select_trial},
           {{"reduce_each_row", has::rows}, lines_trial<line_sum::of_rows>},
           {{"reduce_each_column", has::rows}, lines_trial<line_sum::of_columns>},
-          {{"dot_each_row", has::rows}, lines_trial<line_sum::of_squares>}};
+          {{"dot_each_row", has::rows}, lines_trial<line_sum::of_products>}};
 }
 
 }  // namespace bench::forms
