@@ -142,6 +142,17 @@ TEST_P(choices, for_segments_follow_their_number_and_size) {
   EXPECT_EQ(route(1 << 28, 1000), "teams");
 }
 
+TEST_P(choices, for_many_wide_rows_that_meet_group_them_first) {
+  const auto route = [&](int64_t entries, int64_t rows, int64_t width) {
+    auto call = scatter_reduce_of(entries, rows, width);
+    call.by_groups = [](detail::gpu_call& /*gpu*/, const decltype(call)& /*call*/) {};
+    return first_of(call.rank(limits));
+  };
+  EXPECT_EQ(route(1 << 20, 1 << 16, 512), "grouped");
+  EXPECT_EQ(route(1 << 10, 1 << 6, 512), "direct");
+  EXPECT_EQ(route(1 << 26, 1 << 16, 8), "direct");
+}
+
 TEST(sort_choice, takes_cub_for_many_groups_and_keeps_the_slow_one_for_last) {
   const auto ranked = [](int64_t groups, bool moves_one_word) {
     return detail::rank_sorts({{nullptr, 1 << 26, 4, true}, groups}, moves_one_word);
@@ -170,24 +181,23 @@ TEST(window_choice, is_for_large_tables_and_many_indices) {
 }
 
 TEST(window_choice, weighs_what_the_samplers_saw) {
-  const auto costs = [&](int64_t entries, int64_t rows) {
+  const auto shape = [&](int64_t entries, int64_t rows) {
     return choose_windows(h100.running({900}), {{nullptr, entries}, rows},
                           {window_use::scatter, 4, 4})
-        .shape.value()
-        .costs;
+        .shape.value();
   };
-  const auto pays = [](const detail::route_costs& of, const detail::locality& seen) {
-    return of.windows(seen) < of.direct(seen);
+  const auto pays = [](const window_shape& of, const detail::locality& seen) {
+    return of.costs.windows(seen, of.entries) < of.costs.direct(seen);
   };
   const detail::locality scattered{1, 1, 1, 0, false, false};
-  EXPECT_TRUE(pays(costs(1 << 26, 1 << 26), scattered));
-  EXPECT_FALSE(pays(costs(1 << 26, 1 << 26), {1.0F / 8, 1.0F / 16, 0.004F, 0, false, true}))
+  EXPECT_TRUE(pays(shape(1 << 26, 1 << 26), scattered));
+  EXPECT_FALSE(pays(shape(1 << 26, 1 << 26), {1.0F / 8, 1.0F / 16, 0.004F, 0, false, true}))
       << "consecutive";
-  EXPECT_FALSE(pays(costs(1 << 26, 1 << 26), {0.5F, 0.25F, 0.016F, 0, false, true}))
+  EXPECT_FALSE(pays(shape(1 << 26, 1 << 26), {0.5F, 0.25F, 0.016F, 0, false, true}))
       << "a short stride";
-  EXPECT_FALSE(pays(costs(1 << 22, 1 << 29), scattered)) << "no two entries share a sector";
-  EXPECT_FALSE(pays(costs(1 << 24, 1 << 12), {0.25F, 0, 0.01F, 0, false, false})) << "long runs";
-  EXPECT_TRUE(pays(costs(1 << 24, 1 << 10), {0.9F, 0, 0, 0.98F, false, false})) << "a tiny table";
+  EXPECT_FALSE(pays(shape(1 << 22, 1 << 29), scattered)) << "no two entries share a sector";
+  EXPECT_FALSE(pays(shape(1 << 24, 1 << 12), {0.25F, 0, 0.01F, 0, false, false})) << "long runs";
+  EXPECT_TRUE(pays(shape(1 << 24, 1 << 10), {0.9F, 0, 0, 0.98F, false, false})) << "a tiny table";
 }
 
 }  // namespace

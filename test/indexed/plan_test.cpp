@@ -149,7 +149,7 @@ TEST_P(plan, large_rows_that_mostly_share_one_index) {
 
 using gpu_plan = gpu_test;
 
-TEST_F(gpu_plan, keeps_its_bits_when_a_verdict_is_recalled_and_takes_the_tiling_that_it_reports) {
+TEST_F(gpu_plan, keeps_its_bits_in_a_second_sampled_call_and_takes_the_tiling_that_it_reports) {
   std::vector<int> keys(1000000);
   for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = static_cast<int>(i / 1000);
   const auto in = on_gpu(dice{1}.terms<float>(1000000));

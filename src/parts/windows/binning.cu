@@ -106,9 +106,9 @@ __global__ void __launch_bounds__(largest_block)
   auto* staged = reinterpret_cast<Place*>(staged_slots + (HasColumns ? shape.tile_size : 0));
   int* counts = reinterpret_cast<int*>(staged + shape.tile_size);
 
-  for (std::int64_t tile = blockIdx.x; tile < shape.tiles; tile += gridDim.x) {
+  for (std::int64_t tile = blockIdx.x; tile < bins.tiles(); tile += gridDim.x) {
     const std::int64_t base = tile * shape.tile_size;
-    const int size = shape.size_of(tile);
+    const int size = bins.size_of(tile);
     const int groups = shape.tile_size / group_size;
     own_rows rows;
     if (size < shape.tile_size || !indices.values.is_usual(base) ||
@@ -172,8 +172,8 @@ __global__ void __launch_bounds__(largest_block)
         });
       }
     }
-    if (const std::int64_t next = tile + gridDim.x; next < shape.tiles && threadIdx.x == 0)
-      indices.values.prefetch(next * shape.tile_size, shape.size_of(next));
+    if (const std::int64_t next = tile + gridDim.x; next < bins.tiles() && threadIdx.x == 0)
+      indices.values.prefetch(next * shape.tile_size, bins.size_of(next));
     __syncthreads();
   }
 }
@@ -196,13 +196,6 @@ void launch_binning(gpu_call& gpu, const checked_indices& indices, const binned_
 
 void bin_by_window(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins,
                    const binned_columns& columns) {
-  if (bins.is_sampled()) {
-    sample_locality(gpu, indices, bins);  // which clears the counters too
-  } else {
-    gpu.zero(bins.counters, bytes_of<work_counters>(1));
-    gpu.zero(bins.window_sizes,
-             bytes_of<unsigned long long>(bins.shape.in_shared ? bins.shape.windows : 0));
-  }
   (bins.shape.in_shared ? launch_binning<std::uint16_t> : launch_binning<int>)(gpu, indices, bins,
                                                                                columns);
   make_directory(gpu, bins);

@@ -12,7 +12,7 @@ void for_each_array(binned_indices& bins, Place place) {
     place(pointer, cuda::round_up(count * std::int64_t{sizeof *pointer}, allocation_alignment));
   };
   const bool gathers = shape.use == window_use::gather;
-  array(bins.windowed, 1);
+  array(bins.state, 1);
   array(bins.counters, 1);
   if (shape.in_shared) array(bins.window_sizes, shape.windows);
   place(bins.places, shape.padded_entries() * (shape.in_shared ? 2 : 4));
@@ -23,7 +23,7 @@ void for_each_array(binned_indices& bins, Place place) {
   array(bins.window_ranks, shape.bands() * shape.edges());
   if (gathers) array(bins.run_ranks, shape.tiles * shape.edges());
   // Every block of the walk ends by drawing an empty job.
-  array(bins.jobs, shape.windows + 2 * shape.even_jobs);
+  array(bins.jobs, shape.windows + 2 * shape.jobs_for(shape.entries));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 // bitmap. Only pairs whose hash starts with some zeros are marked, so that 16,384 bits are enough.
 // Each block also counts the distinct sectors and DRAM pages of its first 8,192 entries.
 #include <cuda/atomic>
+#include <cuda/std/bit>
 
 #include <warpfit/parts/block/block_scan.cuh>
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
@@ -22,7 +23,7 @@ constexpr int bitmap_words = (1 << bitmap_bits) / 32;
 /// What the blocks have counted. It lies in the context's zeroed words, so the last block clears it
 /// again.
 struct findings {
-  unsigned arrived;
+  unsigned arrived;  // and above its low byte, the blocks that sampled
   unsigned requests[stretches];
   unsigned sectors[stretches];
   unsigned pages[stretches];
@@ -32,10 +33,27 @@ struct findings {
 };
 
 struct sampling {
-  int length;     // of a stretch; a multiple of blocks_each
-  int thinning;   // one sector_pair in 2^thinning is counted
-  unsigned near;  // in rows; a batch that stays so close to its first index is crowded
+  std::int64_t entries;
+  int length;    // of a stretch; a multiple of blocks_each
+  int thinning;  // one sector_pair in 2^thinning is counted
   findings* found;
+
+  __device__ sampling(const window_shape& shape, std::int64_t used, findings* counts)
+      : entries{used},
+        length{
+            static_cast<int>(cuda::std::min<std::int64_t>(shape.costs.horizon, used / stretches)) /
+            blocks_each * blocks_each},
+        thinning{cuda::std::max(
+            cuda::std::bit_width(static_cast<unsigned>(length)) + 2 - bitmap_bits, 0)},
+        found{counts} {}
+
+  /// The distance in rows within which a block's first entries count as crowded. It is two windows,
+  /// or twice the rows that so many entries would span if the indices went through the table once
+  /// in order. Such indices fetch each sector only once, so windows would save no misses.
+  __device__ unsigned near_rows(const window_shape& shape) const {
+    const float share = fminf(batch * largest_block / static_cast<float>(entries), 0.125F);
+    return 2 * max(shape.window_rows(), static_cast<int>(share * shape.table_rows));
+  }
 };
 
 __device__ unsigned hash(unsigned x) {
@@ -96,12 +114,13 @@ __device__ void sample_part(const checked_indices& indices, const window_shape& 
   __syncthreads();
 
   const int count = plan.length / blocks_each;
-  const std::int64_t share = indices.size() / stretches;
+  const std::int64_t share = plan.entries / stretches;
   const std::int64_t first =
       blockIdx.y * share + (share - plan.length) / 2 + std::int64_t{blockIdx.x} * count;
   bool is_request = false;
   bool is_hot = false;
   bool is_far = shape.windows < 8;
+  const unsigned near = plan.near_rows(shape);
   const auto first_row = static_cast<unsigned>(indices.values[first]);
 #pragma unroll 1
   for (int done = 0; done < count; done += batch * largest_block) {
@@ -127,7 +146,7 @@ __device__ void sample_part(const checked_indices& indices, const window_shape& 
       if (done != 0) continue;
       sectors.show(row >> costs.sector_shift);
       pages.show(row >> costs.sector_shift >> page_shift);
-      is_far |= max(row, first_row) - min(row, first_row) > plan.near;
+      is_far |= max(row, first_row) - min(row, first_row) > near;
       if (costs.avoids_hot_keys)
         is_hot |= atomicAdd(&counters[hash(row) >> (32 - counter_bits)], 1) >= hot_from;
     }
@@ -177,67 +196,89 @@ __device__ float gain_of_windows(const route_costs& costs, const sampling& plan,
       sectors < requests ? 1 - sectors / requests : 0,
       2 * found.hot_blocks[stretch] > blocks_each,
       2 * found.crowded_blocks[stretch] > blocks_each};
-  return costs.direct(seen) - costs.windows(seen);
+  return costs.direct(seen) - costs.windows(seen, plan.entries);
 }
 
-// The grid has a row of 32 blocks for each stretch, and each block samples an equal part of it. The
-// last block to finish compares the routes and writes the verdict. The kernel also clears the
-// counters of the kernels that follow, which saves their memsets.
-__global__ void __launch_bounds__(largest_block)
-    sample_locality_kernel(checked_indices indices, const __grid_constant__ binned_indices bins,
-                           sampling plan) {
-  __shared__ float gains[stretches];
-  if (bins.shape.in_shared && blockIdx.y == 0) {
-    for (const std::int64_t window : grid_stride(bins.shape.windows)) bins.window_sizes[window] = 0;
-  }
-  sample_part(indices, bins.shape, plan);
-  __syncthreads();
-  const cuda::atomic_ref<unsigned, cuda::thread_scope_device> arrived{plan.found->arrived};
-  const bool is_last = threadIdx.x == 0 && arrived.fetch_add(1, cuda::memory_order_acq_rel) ==
-                                               stretches * blocks_each - 1;
-  if (__syncthreads_or(is_last ? 1 : 0) == 0) return;
+/// Does what prepare_bins() says, with all of the kernel's threads along x.
+__device__ void prepare(const binned_indices& bins, std::int64_t entries) {
+  const window_shape& shape = bins.shape;
+  for (const std::int64_t window : grid_stride(shape.in_shared ? shape.windows : 0))
+    bins.window_sizes[window] = 0;
+  if (blockIdx.x != 0 || threadIdx.x != blockDim.x - 1) return;
+  const std::int64_t tiles = cuda::ceil_div(entries, shape.tile_size);
+  bins.state->tiles = static_cast<int>(tiles);
+  bins.state->last_size = static_cast<int>(entries - (tiles - 1) * shape.tile_size);
+  *bins.counters = {};
+}
 
-  std::uint64_t memo = 0;
-  if (warp_in_block() < stretches) {
+__global__ void prepare_bins_kernel(const __grid_constant__ binned_indices bins, late_count count) {
+  prepare(bins, count.cut(bins.shape.entries));
+}
+
+// The grid has a row of 32 blocks for each stretch, and each block samples an equal part of it,
+// unless a glance settles the verdict. The last block to finish compares the routes and writes the
+// verdict. Another stream's call may change the record meanwhile, so blocks may disagree on whether
+// to sample. All of them arrive either way.
+__global__ void __launch_bounds__(largest_block)
+    sample_locality_kernel(checked_indices indices, late_count count,
+                           const __grid_constant__ binned_indices bins,
+                           const __grid_constant__ sample_memo memo, findings* found) {
+  constexpr unsigned one_sampler = 256;
+  __shared__ float gains[stretches];
+  __shared__ sample_memo::glance seen;
+  const sampling plan{bins.shape, count.cut(indices.size()), found};
+  if (warp_in_block() == 0) {
+    const auto own =
+        memo.record != nullptr ? memo.look(indices.values, plan.entries) : sample_memo::glance{};
+    if (threadIdx.x == 0) seen = own;
+  }
+  if (blockIdx.y == 0) prepare(bins, plan.entries);
+  __syncthreads();
+  if (!seen.is_settled) sample_part(indices, bins.shape, plan);
+
+  __syncthreads();
+  unsigned arrivals = seen.is_settled ? 1 : 1 + one_sampler;
+  if (threadIdx.x == 0) {
+    arrivals += cuda::atomic_ref<unsigned, cuda::thread_scope_device>{found->arrived}.fetch_add(
+        arrivals, cuda::memory_order_acq_rel);
+  }
+  if (__syncthreads_or(arrivals % one_sampler == stretches * blocks_each ? 1 : 0) == 0) return;
+
+  const bool has_findings = __syncthreads_or(arrivals >= one_sampler ? 1 : 0) != 0;
+  if (warp_in_block() < stretches && !seen.is_settled) {
     const float gain = gain_of_windows(bins.shape.costs, plan, warp_in_block());
     if (lane_in_warp() == 0) gains[warp_in_block()] = gain;
-  } else if (warp_in_block() == stretches) {
-    memo = bins.memo.word_for(indices.values);
   }
   __syncthreads();
-  for (unsigned word = threadIdx.x; word < sizeof(findings) / sizeof(unsigned);
-       word += largest_block)
-    reinterpret_cast<unsigned*>(plan.found)[word] = 0;
-  if (threadIdx.x != stretches * warp_lanes) return;
-  float gain = 0;
-  for (const float of_stretch : gains) gain += of_stretch;
-  *bins.counters = {};
-  *bins.windowed = gain > 0 ? 1 : 0;
-  if (bins.memo.word != nullptr) *bins.memo.word = gain > 0 ? 0 : memo;
-}
+  const unsigned used_words = has_findings ? sizeof(findings) / sizeof(unsigned) : 1;
+  for (unsigned word = threadIdx.x; word < used_words; word += largest_block)
+    reinterpret_cast<unsigned*>(found)[word] = 0;
+  if (threadIdx.x != 0) return;
 
-/// The distance in rows within which a block's first entries count as crowded. It is two windows,
-/// or twice the rows that so many entries would span if the indices went through the table once in
-/// order. Such indices fetch each sector only once, so windows would save no misses.
-unsigned near_rows(const window_shape& shape) {
-  const std::int64_t passed = shape.table_rows * batch * largest_block / shape.entries;
-  return static_cast<unsigned>(
-      2 * cuda::std::max<std::int64_t>(shape.window_rows(),
-                                       cuda::std::min<std::int64_t>(passed, shape.table_rows / 8)));
+  const bool has_windows =
+      seen.is_settled ? seen.has_windows : gains[0] + gains[1] + gains[2] + gains[3] > 0;
+  bins.state->is_chosen = has_windows ? 1 : 0;
+  if (memo.record == nullptr) return;
+  *memo.record = {memo.tag, seen.fingerprint, has_windows ? 1U : 0U,
+                  memo.record->tag == memo.tag ? memo.record->streak : 0};
+  memo.notice->local_tag = has_windows ? 0 : memo.tag;
+  memo.settle_lease(!has_windows, plan.entries);
 }
 
 }  // namespace
 
-void sample_locality(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins) {
-  const auto length = static_cast<int>(cuda::std::min<std::int64_t>(bins.shape.costs.horizon,
-                                                                    indices.size() / stretches)) /
-                      blocks_each * blocks_each;
-  const sampling plan{length, std::max(bits_of(length) + 2 - bitmap_bits, 0), near_rows(bins.shape),
-                      reinterpret_cast<findings*>(gpu.zeroed_words(
-                          cuda::ceil_div(sizeof(findings), sizeof(std::uint64_t))))};
+void prepare_bins(gpu_call& gpu, const late_count& count, const binned_indices& bins) {
+  gpu.launch(prepare_bins_kernel, launch_config{grid_dims{1}, block_dims{largest_block}}, bins,
+             count);
+}
+
+void sample_locality(gpu_call& gpu, const checked_indices& indices, const late_count& count,
+                     const binned_indices& bins, const sample_memo& memo) {
+  auto* found = reinterpret_cast<findings*>(
+      gpu.zeroed_words(cuda::ceil_div(sizeof(findings), sizeof(std::uint64_t))));
   gpu.launch(sample_locality_kernel,
              launch_config{grid_dims{blocks_each, stretches}, block_dims{largest_block}}, indices,
-             bins, plan);
+             count, bins, memo, found);
 }
 
 }  // namespace warpfit::detail

@@ -21,8 +21,9 @@ int tile_size_in(std::int64_t shared_bytes, const window_request& request) {
       std::clamp<std::int64_t>(fitting / step * step, 0, window_shape::most_items * largest_block));
 }
 
-window_shape shape_of(const checked_indices& indices, const window_request& request, bool in_shared,
-                      int tile_size, std::int64_t window_rows) {
+window_shape shape_of(const thresholds& card, const checked_indices& indices,
+                      const window_request& request, bool in_shared, int tile_size,
+                      std::int64_t window_rows) {
   return {request.use,
           in_shared,
           indices.values.size,
@@ -31,7 +32,7 @@ window_shape shape_of(const checked_indices& indices, const window_request& requ
           tile_size,
           divider<int>{window_rows},
           static_cast<int>(cuda::ceil_div(indices.limit, window_rows)),
-          0,
+          card.multiprocessors,
           {}};
 }
 
@@ -49,12 +50,7 @@ std::optional<window_shape> in_shared(const thresholds& card, const checked_indi
       cuda::ceil_div(indices.limit, window_rows) * least_run > tile_size) {
     return std::nullopt;
   }
-  window_shape shape = shape_of(indices, request, true, tile_size, window_rows);
-  // Several jobs for each multiprocessor even out their sizes, but each has to open its window.
-  const std::int64_t waves =
-      std::clamp<std::int64_t>(shape.entries / (4 * window_rows * card.multiprocessors), 2, 16);
-  shape.even_jobs = static_cast<int>(waves) * card.multiprocessors;
-  return shape;
+  return shape_of(card, indices, request, true, tile_size, window_rows);
 }
 
 std::optional<window_shape> in_l2(const thresholds& card, const checked_indices& indices,
@@ -65,7 +61,7 @@ std::optional<window_shape> in_l2(const thresholds& card, const checked_indices&
       cuda::ceil_div(indices.limit, window_fit::most_in_l2));
   const int tile_size = tile_size_in(card.shared_bytes - window_shape::reserve_in_l2, request);
   if (window_rows > 2 * usual_rows || tile_size == 0) return std::nullopt;
-  return shape_of(indices, request, false, tile_size, window_rows);
+  return shape_of(card, indices, request, false, tile_size, window_rows);
 }
 
 route_costs costs_of(const thresholds& card, const window_shape& shape,
@@ -94,7 +90,7 @@ route_costs costs_of(const thresholds& card, const window_shape& shape,
   const float passed =
       shape.in_shared ? table_bytes : std::min(table_bytes, 256 * real(shape.entries));
   const float pass = shape.in_shared ? window_fit::pass_in_shared : each.pass_in_l2;
-  costs.setup = (10 * real(card.window_setup_entries) + pass * passed) / real(shape.entries);
+  costs.setup = 10 * real(card.window_setup_entries) + pass * passed;
   costs.avoids_hot_keys = request.use == window_use::merge;
   return costs;
 }
@@ -110,11 +106,9 @@ window_choice choose_windows(const thresholds& card, const checked_indices& indi
   if (!shape) return {};
 
   shape->costs = costs_of(card, *shape, request);
-  const locality scattered{1, 1, 1, 0, false, false};
   const bool is_cached = request.use == window_use::merge &&
                          indices.limit * request.table_row_bytes <= card.cache_bytes;
-  return {true, !is_cached && shape->costs.windows(scattered) < shape->costs.direct(scattered),
-          shape};
+  return {true, !is_cached && shape->entries >= shape->least_entries(), shape};
 }
 
 }  // namespace warpfit::detail

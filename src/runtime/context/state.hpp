@@ -11,25 +11,27 @@
 #include <warpfit/runtime/errors/count_check.hpp>
 #include <warpfit/runtime/launch.hpp>
 #include <warpfit/runtime/tuning/route.hpp>
+#include <warpfit/runtime/tuning/sample_record.hpp>
 
 #include "runtime/memory/context_memory.hpp"
 #include "runtime/tuning/tuning_table.hpp"
 
 namespace warpfit::detail {
 
+inline constexpr int memo_count = 64;
+
 /// What the kernels of all calls and graphs of a context share.
 struct device_block {
   fault_log faults;
   unsigned long long latest_verdict;  // see verdict_slot
+  sample_record records[memo_count];
 };
-
-inline constexpr int memo_count = 64;
 
 /// Pinned memory that kernels write and the host reads without waiting for the stream.
 struct pinned_block {
   fault_mailbox faults;
-  unsigned long long verdict;       // see verdict_slot
-  std::uint64_t memos[memo_count];  // see sample_memo
+  unsigned long long verdict;  // see verdict_slot
+  sample_notice notices[memo_count];
 };
 
 /// A call whose route the device chooses.
@@ -111,9 +113,9 @@ struct context_state : std::enable_shared_from_this<context_state> {
   owned<void, cudaFreeHost> result;
   byte_count result_bytes;
 
-  std::int64_t kept_workspace = 0;    // see gpu_call::keep_scratch
-  int keepers = 0;                    // the calls and view stores of the operation in progress
-  unsigned recalls[memo_count] = {};  // see suits_windows
+  std::int64_t kept_workspace = 0;  // see gpu_call::keep_scratch
+  int keepers = 0;                  // the calls and view stores of the operation in progress
+  unsigned sampled_calls[memo_count] = {};  // see sample_memo
 
   std::map<std::tuple<const void*, int, std::int64_t>, std::int64_t> resident_blocks;
 

@@ -143,7 +143,8 @@ tiled_launch gpu_call::size_launch(const tiling& chosen, std::int64_t tiles,
 
 const launch_config& gpu_call::as_main(const launch_config& config) {
   context_state& state = state_of(policy_);
-  return state.last_call.launch = state.open_choice.second_launch = config;
+  if (state.open_choice.call == 0) state.last_call.launch = config;
+  return state.open_choice.second_launch = config;
 }
 
 void gpu_call::hand_to(const route& way) {

@@ -33,6 +33,7 @@ thresholds thresholds_for(const device_info& device, span<const int> architectur
       std::min<std::int64_t>(t.shared_bytes - (3 << 10), fitted::scatter_reduce::cache_bytes);
 
   t.sorted_row_bytes = scaled(sizes::sorted_row_bytes);
+  t.grouped_bytes = scaled(sizes::grouped_bytes);
   t.long_tile_indices = scaled(sizes::long_tile_indices);
   t.merge_path_entries = scaled(sizes::merge_path_entries);
   return t;

@@ -35,7 +35,8 @@ __global__ void __launch_bounds__(l2_walk_threads, resident_at_most(6, l2_walk_t
   const window_shape& shape = bins.shape;
   const int words = by_words.divisor();
   const int window_words = shape.window_rows() * words;
-  const auto groups = static_cast<unsigned>(cuda::ceil_div(shape.tiles, warps));
+  const auto groups = static_cast<unsigned>(bins.tiles() + warps - 1) / warps;
+  if (groups == 0) return;
   work_queue queue{next};
   for (unsigned drawn = queue.draw();;) {
     const auto window = static_cast<int>(drawn / groups);
@@ -48,7 +49,7 @@ __global__ void __launch_bounds__(l2_walk_threads, resident_at_most(6, l2_walk_t
       if (word + share <= shape.table_rows * words)
         detail::prefetch_to_l2(visit.table + word, static_cast<int>(share * sizeof(*visit.table)));
     }
-    if (tile < shape.tiles) {
+    if (tile < bins.tiles()) {
       const std::uint16_t* start = bins.start_in(tile / warp_lanes, window, tile % warp_lanes);
       const int end = start[warp_lanes] * words;
       const std::int64_t base = std::int64_t{tile} * shape.tile_size;

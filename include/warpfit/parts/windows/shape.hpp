@@ -40,8 +40,12 @@ struct locality {
   bool is_crowded;  // thousands of consecutive entries fall in a few of many windows
 };
 
+inline constexpr locality scattered_indices{1, 1, 1, 0, false, false};
+
 /// The time of an entry on either route, in picoseconds on an H100. Only the ratios matter.
 struct route_costs {
+  static constexpr float margin = 1.1F;  // it makes a close call go directly
+
   int sector_shift;  // from a row to its sector of 32 bytes
   int horizon;       // the entries over which L2 remembers a sector
   float stream;
@@ -50,7 +54,7 @@ struct route_costs {
   float repeat;       // added to a repeated request: L1 serves a load, and stores queue up
   float most_misses;  // since a part of the table stays in L2 whatever the order
   float binning;
-  float setup;  // the windows' launches and their pass over the table
+  float setup;  // the windows' launches and their pass over the table, for all entries together
   bool avoids_hot_keys;
 
   /// The cost on the direct route. Nearly half of a miss goes to opening a DRAM page, and nearby
@@ -63,16 +67,17 @@ struct route_costs {
 
   /// The cost with windows. Neighbouring entries in one window contend for its counter during
   /// binning. Crowded entries make a few long runs, which balance badly. A hot key's atomics queue
-  /// up in its window, whereas the direct kernel merges them in a cache first. The extra tenth
-  /// makes a close call go directly.
-  WARPFIT_HOST_DEVICE float windows(const locality& seen) const {
-    const float usual = 1.1F * (setup + binning * (1.4F - 0.4F * seen.requests));
+  /// up in its window, whereas the direct kernel merges them in a cache first.
+  WARPFIT_HOST_DEVICE float windows(const locality& seen, std::int64_t entries) const {
+    const float usual =
+        margin * (setup / static_cast<float>(entries) + binning * (1.4F - 0.4F * seen.requests));
     return usual * (seen.is_crowded ? 3.0F : avoids_hot_keys && seen.has_hot_key ? 2.0F : 1.0F);
   }
 };
 
 /// A tile is a stretch of entries, and a window a stretch of the table. A run is the entries of one
-/// tile in one window. A band is 32 tiles, one for each lane of a warp.
+/// tile in one window. A band is 32 tiles, one for each lane of a warp. With a count on the device,
+/// `entries` and `tiles` are bounds.
 struct window_shape {
   static constexpr int most_items = 32;  // indices of each thread while binning
 
@@ -88,17 +93,29 @@ struct window_shape {
   int tile_size;
   divider<int> by_window;  // from a row to its window and its place there
   int windows;
-  int even_jobs;  // the jobs to aim for; each window gets its share
+  int multiprocessors;
   route_costs costs;
 
   WARPFIT_HOST_DEVICE int window_rows() const { return by_window.divisor(); }
-  WARPFIT_HOST_DEVICE std::int64_t bands() const { return cuda::ceil_div(tiles, warp_lanes); }
+  std::int64_t bands() const { return cuda::ceil_div(tiles, warp_lanes); }
+
+  /// The jobs to aim for in shared memory, of which each window gets its share. Several for each
+  /// multiprocessor even out their sizes, but each has to open its window.
+  WARPFIT_HOST_DEVICE int jobs_for(std::int64_t used) const {
+    const std::int64_t of_a_wave = std::int64_t{4} * window_rows() * multiprocessors;
+    return static_cast<int>(within(used / of_a_wave, 2, 16)) * multiprocessors;
+  }
+
+  /// The fewest entries for which windows pay, if they are scattered.
+  std::int64_t least_entries() const {
+    const float gain = costs.direct(scattered_indices) / costs.margin - costs.binning;
+    return gain > 0 ? static_cast<std::int64_t>(fminf(costs.setup / gain, 1e18F)) + 2
+                    : largest_count;
+  }
+
   /// The length of a tile's row of run starts: one for each window, then the end of the last run.
   /// That end is repeated up to a multiple of 32, which keeps a warp's accesses aligned.
   WARPFIT_HOST_DEVICE int edges() const { return (windows + warp_lanes) & -warp_lanes; }
-  WARPFIT_HOST_DEVICE int size_of(std::int64_t tile) const {
-    return static_cast<int>(cuda::std::min<std::int64_t>(tile_size, entries - tile * tile_size));
-  }
   std::int64_t padded_entries() const { return tiles * tile_size; }
 
   // The dynamic shared memory of each kernel, for rows of that many bytes.

@@ -59,9 +59,9 @@ __global__ void __launch_bounds__(largest_block)
                              window_memory};
     visit.open(window);
 
-    for (std::int64_t first_band = 0; first_band < shape.bands(); first_band += largest_block) {
+    for (std::int64_t first_band = 0; first_band < bins.bands(); first_band += largest_block) {
       const std::int64_t band =
-          cuda::std::min<std::int64_t>(first_band + threadIdx.x, shape.bands() - 1);
+          cuda::std::min<std::int64_t>(first_band + threadIdx.x, bins.bands() - 1);
       const std::uint32_t* rank = bins.window_ranks + band * shape.edges() + job.window;
       runs.list(rank[0], rank[band == first_band + threadIdx.x ? 1 : 0]);
       __pipeline_wait_prior(0);
@@ -91,7 +91,7 @@ void walk_shared_windows(gpu_call& gpu, const binned_indices& bins, unsigned* ne
   gpu.launch(kernel,
              gpu.as_main(detail::one_wave(gpu, kernel, largest_block,
                                           bins.shape.bytes_to_walk(sizeof *visit.table),
-                                          bins.shape.even_jobs)),
+                                          bins.shape.jobs_for(bins.shape.entries))),
              bins, next, visit);
 }
 

@@ -1,37 +1,82 @@
 // How the samplers' choice between `windows` and `direct` reaches the kernels, and later calls.
+//
+// The device decides in time for the call itself: the kernels of both routes are launched, and
+// those that were not chosen leave. That costs local indices some microseconds. So where that
+// matters, the device grants the host a lease, under which the next call on the same indices
+// launches only the direct kernel. That kernel looks at a few indices, and renews the lease or ends
+// it.
+//
+// - A lease covers one call, and a few more after many were right. Calls that are queued beyond it
+//   decide for themselves.
+// - After a wrong lease or a verdict of `windows`, the next lease takes 16 verdicts of `direct` in
+// a
+//   row. So local and scattered indices that take turns in one buffer get none.
+// - A large call gets none, and a captured call uses none.
 #pragma once
 
-#include <optional>
-
+#include <warpfit/core/detail/late_count.hpp>
 #include <warpfit/parts/windows/shape.hpp>
 #include <warpfit/runtime/dispatch/gpu_call.hpp>
+#include <warpfit/runtime/tuning/sample_record.hpp>
 
 namespace warpfit::detail {
 
-/// A word in pinned memory, which says that some indices were found better off on the direct route.
-/// The next call on them then launches that kernel alone. The word has a hash of the call, and a
-/// fingerprint of the indices. A direct kernel that finds another fingerprint clears it, so the
-/// call after that samples again. A wrong memo costs only time.
+/// One call's access to what is remembered of its indices. A wrong memo costs only time.
 struct sample_memo {
-  std::uint64_t* word = nullptr;
-  std::uint64_t tag = 0;  // the word's upper half; never 0
+  static constexpr int calls_to_regain_trust = 16;
+
+  sample_record* record = nullptr;
+  sample_notice* notice = nullptr;
+  unsigned tag = 0;
+  unsigned number = 0;  // of this call, among those with its record
+  int near_rows = 0;
+  std::int64_t least_entries = 0;  // for which windows can pay
+  std::int64_t most_leased = 0;    // in entries
 
   /// An `identity` stands in for the indices' address, for those of a plan or a view.
   static sample_memo of(gpu_policy policy, const checked_indices& indices,
                         const window_shape& shape, std::uint64_t identity = 0);
 
-  /// The word if it is about this call, and else 0.
-  std::uint64_t recall() const {
-    const std::uint64_t found = __atomic_load_n(word, __ATOMIC_RELAXED);
-    return (found ^ tag) >> 32 == 0 ? found : 0;
-  }
+  /// Whether the latest verdict on these indices, however old, was `direct`.
+  bool were_local() const { return __atomic_load_n(&notice->local_tag, __ATOMIC_RELAXED) == tag; }
 
 #ifdef __CUDACC__
-  /// A whole warp calls it.
-  __device__ std::uint64_t word_for(const integer_array& indices) const {
+  struct glance {
+    unsigned fingerprint;
+    bool is_settled;  // the verdict is known without a sample
+    bool has_windows;
+  };
+
+  /// Looks at 32 pairs of neighbours among the first `entries` indices. The recorded verdict holds
+  /// if they are the same as before, or if it was `direct` and each pair lies close together. A
+  /// whole warp calls it.
+  __device__ __forceinline__ glance look(const integer_array& indices, std::int64_t entries) const {
+    if (entries < least_entries) return {0, true, false};
     const int lane = lane_in_warp();
-    const auto index = static_cast<unsigned>(indices[(indices.size - 1) * lane / (warp_lanes - 1)]);
-    return tag | __ballot_sync(all_lanes, (index + lane) * golden_ratio >> 31 != 0);
+    const std::int64_t position = (entries - 2) / warp_lanes * lane;
+    unsigned index = 0;
+    unsigned distance = 0;
+#pragma unroll 1
+    for (int k = 0; k < 2; ++k) {
+      distance = index;
+      index = static_cast<unsigned>(indices[position + k]);
+    }
+    const bool are_near = __all_sync(all_lanes, index - distance + near_rows <= 2U * near_rows);
+    const unsigned fingerprint = __ballot_sync(all_lanes, (index + lane) * golden_ratio >> 31 != 0);
+    const sample_record known = *record;
+    const bool holds = known.fingerprint == fingerprint || (are_near && known.has_windows == 0);
+    return {fingerprint, known.tag == tag && holds, known.has_windows != 0};
+  }
+
+  /// Renews the lease after a call that was right to go directly, and ends it after any other. One
+  /// thread calls it.
+  __device__ __forceinline__ void settle_lease(bool was_right, std::int64_t entries) const {
+    constexpr int most_ahead = 32;
+    const int streak = record->streak =
+        was_right ? min(record->streak + 1, most_ahead * calls_to_regain_trust)
+                  : 1 - calls_to_regain_trust;
+    const unsigned last = number + 1 + streak / calls_to_regain_trust;
+    notice->lease = streak > 0 && entries <= most_leased ? std::uint64_t{tag} << 32 | last : 0;
   }
 #endif
 };
@@ -39,29 +84,23 @@ struct sample_memo {
 /// What stands before a direct kernel. By default it is open.
 struct window_gate {
   const unsigned* verdict = nullptr;  // of this call's samplers: whether windows do the work
-  sample_memo memo = {};              // if it stands in for them: its tag is the whole word
+  sample_memo leased = {};            // if a lease stands in for them
+  late_count count = {};              // of the indices, for that lease
 
-  bool is_always_open() const { return verdict == nullptr && memo.word == nullptr; }
+  bool is_always_open() const { return verdict == nullptr && leased.record == nullptr; }
 
 #ifdef __CUDACC__
   /// Every thread of the direct kernel calls it first.
   __device__ bool is_closed(const integer_array& indices) const {
     if (verdict != nullptr) return *verdict != 0;
-    if (memo.word != nullptr && blockIdx.x == 0 && threadIdx.x < warp_lanes) {
-      const sample_memo bare{memo.word, memo.tag >> 32 << 32};
-      if (bare.word_for(indices) != memo.tag) *memo.word = 0;
+    if (leased.record != nullptr && blockIdx.x + blockIdx.y == 0 && threadIdx.x < warp_lanes) {
+      const std::int64_t entries = count.cut(indices.size);
+      const sample_memo::glance seen = leased.look(indices, entries);
+      if (threadIdx.x == 0) leased.settle_lease(seen.is_settled && !seen.has_windows, entries);
     }
     return false;
   }
 #endif
 };
-
-/// On the route `sampled`, the gate for the direct kernel alone, if a memo calls for that.
-inline std::optional<window_gate> recall_direct(gpu_call& gpu, const sample_memo& memo) {
-  const std::uint64_t found = gpu.takes(routes::sampled) ? memo.recall() : 0;
-  if (found == 0) return std::nullopt;
-  gpu.hand_to_recalled(routes::direct);
-  return window_gate{nullptr, {memo.word, found}};
-}
 
 }  // namespace warpfit::detail

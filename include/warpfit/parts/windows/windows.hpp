@@ -3,12 +3,12 @@
 // DRAM serves scattered accesses at a quarter of L2's rate, and L2 at a tenth of shared memory's.
 // So each tile of indices is first ordered by the window of the table that they fall in, and then
 // the table is worked through a window at a time. That detour only loses on indices that are local
-// already, so on the route `sampled` a few blocks sample them first. The windowed kernels and the
-// direct one are all launched; each reads the samplers' verdict, and leaves if it was not chosen.
-// The route `windows` has no samplers and no direct kernel.
+// already, so on the route `sampled` a few blocks sample them first. See verdict.hpp for how their
+// choice takes effect. The route `windows` has no samplers and no direct kernel.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include <warpfit/core/word.hpp>
 #include <warpfit/parts/windows/verdict.hpp>
@@ -24,15 +24,23 @@ struct window_job {
 
 /// The kernels of each column draw their work from these.
 struct work_counters {
+  unsigned directory;  // its blocks that have finished
   unsigned walk[most_columns];
   unsigned restore[most_columns];
+};
+
+/// What the first kernel of a call finds out for the others.
+struct window_state {
+  unsigned is_chosen;  // the samplers' verdict
+  int tiles;           // within the count
+  int last_size;       // of the last of those
 };
 
 /// Indices ordered by window within each tile. Absent ones are left out.
 struct binned_indices {
   window_shape shape{};
-  unsigned* windowed = nullptr;       // the samplers' verdict
-  work_counters* counters = nullptr;  // binning leaves them at 0
+  window_state* state = nullptr;
+  work_counters* counters = nullptr;  // the first kernel sets them to 0
   void* places = nullptr;             // in their windows: 16 bits in shared memory, 32 in L2
 
   std::uint16_t* starts_by_tile = nullptr;  // of the runs in their tiles: [tile][edge]
@@ -47,14 +55,18 @@ struct binned_indices {
   window_job* jobs = nullptr;
 
   verdict_slot verdict = {};  // has a mailbox if the samplers choose
-  sample_memo memo = {};
 
   WARPFIT_HOST_DEVICE bool is_sampled() const { return verdict.mailbox != nullptr; }
-  WARPFIT_HOST_DEVICE window_gate gate() const { return {windowed}; }
 
 #ifdef __CUDACC__
   /// Whether the windowed kernels are to run.
-  __device__ bool are_chosen() const { return !is_sampled() || *windowed != 0; }
+  __device__ bool are_chosen() const { return !is_sampled() || state->is_chosen != 0; }
+
+  __device__ int tiles() const { return __ldg(&state->tiles); }
+  __device__ int bands() const { return (tiles() + warp_lanes - 1) / warp_lanes; }
+  __device__ int size_of(std::int64_t tile) const {
+    return tile + 1 == tiles() ? __ldg(&state->last_size) : shape.tile_size;
+  }
 
   /// The same, from the kernel that tells the host.
   __device__ bool announce_choice() const {
@@ -92,40 +104,40 @@ inline bool takes_windows(const gpu_call& gpu) {
   return gpu.takes(routes::windows) || gpu.takes(routes::sampled);
 }
 
-/// The bins as this call's route uses them.
-inline binned_indices for_route(gpu_call& gpu, binned_indices bins, const sample_memo& memo) {
-  bins.memo = memo;
-  if (gpu.takes(routes::sampled))
-    bins.verdict = gpu.let_device_choose(routes::direct, routes::windows);
-  return bins;
-}
+/// The first kernel of a call, which fills in the bins' state and clears their counters.
+void prepare_bins(gpu_call& gpu, const late_count& count, const binned_indices& bins);
 
-/// Leaves the verdict in the bins, and in their memo if they have one.
-void sample_locality(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins);
+/// The same, and it leaves a verdict in that state and in the memo, if that has a record.
+void sample_locality(gpu_call& gpu, const checked_indices& indices, const late_count& count,
+                     const binned_indices& bins, const sample_memo& memo = {});
 
-/// Bins the indices and the columns, after sampling them if the samplers choose.
+/// Bins the indices and the columns, after one of those two.
 void bin_by_window(gpu_call& gpu, const checked_indices& indices, const binned_indices& bins,
                    const binned_columns& columns = {});
 
-/// The one place that chooses between windows and the direct kernel. It returns the gate that the
-/// caller is to put before its direct kernel, or none if that kernel is not needed.
-///
-/// On the routes `windows` and `sampled`, choose() gives the call's window_choice, and
-/// by_window(shape, memo) launches the windowed kernels and returns their bins.
-template <class Choose, class ByWindow>
-std::optional<window_gate> run_windows(gpu_call& gpu, const checked_indices& indices,
-                                       std::uint64_t identity, Choose choose, ByWindow by_window) {
-  const std::optional<window_shape> shape = takes_windows(gpu) ? choose().shape : std::nullopt;
-  if (!shape) {
-    if (gpu.takes(routes::sampled)) gpu.hand_to(routes::direct);
-    return window_gate{};
-  }
-  const auto memo = sample_memo::of(gpu.policy(), indices, *shape, identity);
-  if (const auto recalled = recall_direct(gpu, memo)) return recalled;
-  const binned_indices bins = by_window(*shape, memo);
-  if (!bins.is_sampled()) return std::nullopt;
-  return bins.gate();
-}
+/// Gives the memo its call's number, and says whether that call may go directly without a sample.
+bool take_lease(gpu_call& gpu, sample_memo& memo);
+
+struct windowed_call {
+  checked_indices indices;
+  late_count count;
+  std::uint64_t identity;             // see sample_memo
+  std::optional<window_shape> shape;  // none unless the route has windows
+  std::int64_t extra_bytes = 0;       // of scratch for the windowed kernels, beside the bins
+  const binned_indices* planned = nullptr;
+};
+
+/// What is left to launch. The direct kernel goes first, since the host's time for the other
+/// launches then passes while it runs.
+struct window_start {
+  std::optional<window_gate> gate;          // for the direct kernel, unless that is not needed
+  std::optional<binned_indices> bins = {};  // for the windowed kernels, likewise
+  std::byte* extra = nullptr;
+};
+
+/// The one place that chooses between windows and the direct kernel. It takes the scratch, and
+/// launches the samplers.
+window_start start_windows(gpu_call& gpu, const windowed_call& call);
 
 /// The blocks of a direct kernel, whose gate may be closed or whose count may be small.
 inline std::int64_t most_gated_blocks(const gpu_call& gpu, const window_gate& gate,
@@ -136,7 +148,7 @@ inline std::int64_t most_gated_blocks(const gpu_call& gpu, const window_gate& ga
 
 /// Whether a call on views should store them, so that the samplers can consider windows. It is
 /// false where windows cannot pay, and mostly so after the samplers have chosen the direct route.
-/// No kernel on views checks that memo, so it is forgotten now and then.
+/// No kernel on views checks that verdict, so it is forgotten now and then.
 bool suits_windows(gpu_policy policy, const checked_indices& indices, const window_request& request,
                    std::uint64_t identity);
 

@@ -77,6 +77,7 @@ class gpu_call {
   gpu_policy policy() const { return policy_; }
   const device_info& device() const { return policy_.device(); }
   const thresholds& card() const { return card_; }
+  bool is_captured() const { return graph_ != nullptr; }
   bool takes(const route& way) const {
     return way_ == &way || (way_->name[0] == way.name[0] && way_->is(way.name));
   }

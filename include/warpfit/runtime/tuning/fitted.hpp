@@ -30,8 +30,13 @@ struct by_bytes {
 /// "Resident" is the blocks that a multiprocessor is to hold, which sets a kernel's registers. A
 /// "batch" is the loads that a thread has in flight.
 struct hopper {
-  /// The choice among the library's routes for segments.
   struct segments {
+    /// From this mean length by the bounds on, and so many entries, the offsets may well cover only
+    /// a small part of the input [the forms' part].
+    static constexpr int doubted_mean = 128;
+    static constexpr int doubted_entries = 1 << 22;
+
+    // The choice among the library's routes.
     static constexpr int too_short_for_a_block = 64;  // [segments_sum_of_32]
     static constexpr int enough_threads = 128;  // for each multiprocessor [segments_few_of_4096]
   };
@@ -84,6 +89,7 @@ struct hopper {
     static constexpr int lanes = 64;
     static constexpr int lanes_in_one_segment = 32;
     static constexpr int rows_for_a_team = 64;
+    static constexpr int column_entries = 16;  // of a thread [the forms' column_major]
 
     static constexpr int doubted_mean = 96;  // a length [bags_part]
     static constexpr int unsure_waves = 6;   // of owners that may find nothing [bags_part]
@@ -111,7 +117,7 @@ struct hopper {
 
     // Mean lengths. The second is for segments in memory that would otherwise take the lean form,
     // which is a quarter faster on long ones [segments_part, segments_sum_of_1024].
-    static constexpr int doubted_mean = 512;
+    static constexpr int doubted_mean = 128;
     static constexpr int doubted_mean_if_lean = 8192;
 
     static constexpr int staged_from_mean = 6;  // [program_assembly]
@@ -125,6 +131,9 @@ struct hopper {
     static constexpr int state_bytes = 128;   // of a thread [segments_argmax_of_32]
     static constexpr int longest_mean = 512;  // that repays it [segments_sum_of_1024]
 
+    /// Its shared memory would crowd a smaller table out of L1 [the forms' gather_reduce].
+    static constexpr int least_table_bytes = 1 << 20;
+
     static constexpr int waves = 16;  // of blocks, which may find nothing [segments_part]
 
     static constexpr int resident_on_memory = 6;      // [segments_power_law]
@@ -136,7 +145,10 @@ struct hopper {
   struct scatter_reduce {
     static constexpr int small_waves = 2;  // up to which a thread takes one value [histogram_small]
     static constexpr int short_items = 4;  // of a thread beyond that [the map's scatter_reduce]
-    static constexpr int sorted_from_row_bytes = 512;  // [scatter_add_rows_128]
+    static constexpr int counted_waves =
+        8;  // of values that it takes of a count [the forms' count_far]
+    static constexpr int sorted_from_row_bytes = 512;   // [scatter_add_rows_128]
+    static constexpr int grouped_from_row_bytes = 192;  // [the forms' reduce_by_index]
 
     /// The entries of one thread between two samples for hot keys [scatter_add_zipf].
     static constexpr int longest_stretch = 1024;
@@ -159,6 +171,10 @@ struct hopper {
     static constexpr int least_in_l2 = 256;
     static constexpr int most_in_l2 = 512;
 
+    /// A call with more entries than so many of thresholds::window_setup_entries loses under a
+    /// tenth to the launches that it turns out not to need [the forms' in_turns and queued].
+    static constexpr int leased_setups = 6;
+
     /// What each thing costs one entry, in a common unit of time [the map's routes `direct` and
     /// `windows`].
     struct costs {
@@ -178,29 +194,49 @@ struct hopper {
     static constexpr float pass_in_shared = 0.4F;
   };
 
+  /// When a column-major table is worth a detour [the forms' column_major].
+  struct layouts {
+    static constexpr int least_copied_columns = 4;
+    static constexpr int least_values_read = 1 << 20;
+    static constexpr int most_rows_for_a_read = 2;
+    static constexpr int most_rows_for_a_winner = 4;
+  };
+
   struct scan {
-    static constexpr int most_threads = 256;                 // [scan_f32]
+    static constexpr int most_threads = 256;  // [scan_f32]
+    static constexpr int stored_waves = 4;    // of a computed view [the forms' scan-costly]
     static constexpr by_bytes<int> resident{6, 6, 3, 3, 3};  // by the bytes of a state
   };
 
   struct select {
     static constexpr int tile_bytes = 32 << 10;  // six fill a multiprocessor [select_50_ordered]
+
+    // From these sizes on, rows are moved by a second kernel [the forms' select-width].
+    static constexpr int wide_row_bytes = 48;
+    static constexpr int wide_bytes = 64 << 10;
   };
 
   struct chunks {
-    static constexpr int threads = 256;  // [expand_power_law]
-    static constexpr int segments = 4;   // of a thread in a chunk
+    static constexpr int threads = 256;          // [expand_power_law]
+    static constexpr int segments = 4;           // of a thread in a chunk
+    static constexpr int doubted_segments = 12;  // in a chunk [the forms' part]
     static constexpr int resident = 4;
   };
 
   struct softmax {
     static constexpr int thread_bytes = 64;   // of values in a tile [softmax_power_law]
     static constexpr int most_pieces = 2048;  // each merges the states of all in its segment
+
+    // Where teams take whole segments of rows [the forms' softmax_segments-width].
+    static constexpr int longest_mean_for_teams = 12;
+    static constexpr int longest_for_a_team = 48;
+    static constexpr int widest_for_teams = 128;  // columns
   };
 
   /// The sizes from which a route repays its launches, on a device with this many multiprocessors.
   struct sizes {
     static constexpr int multiprocessors = 132;
+    static constexpr int grouped_bytes = 320 << 20;      // [the forms' reduce_by_index]
     static constexpr int sorted_row_bytes = 1 << 29;     // [scatter_add_rows_128]
     static constexpr int long_tile_indices = 1 << 26;    // [stencil_cube]
     static constexpr int merge_path_entries = 24 << 20;  // [segments_sum_of_32]

@@ -30,6 +30,7 @@ inline constexpr route direct{"direct", path::custom, true, true};
 inline constexpr route by_column{"by_column", path::custom, true};
 inline constexpr route windows{"windows", path::custom, false};
 inline constexpr route sampled{"sampled", path::custom, false};
+inline constexpr route grouped{"grouped", path::custom, false};
 inline constexpr route hash{"hash", path::custom, true};
 inline constexpr route radix_sort{"radix_sort", path::custom, true};
 inline constexpr route sort_in_place{"sort_in_place", path::custom, true};
@@ -50,7 +51,7 @@ inline constexpr const route* all[] = {
     &tiles,      &teams,         &merge_path,    &direct,      &by_column, &windows,
     &sampled,    &radix_sort,    &sort_in_place, &cuda_memcpy, &cub_for,   &cub_transform,
     &cub_reduce, &cub_segmented, &cub_scan,      &cub_select,  &cub_sort,  &chunks,
-    &hash,       &cub_batched,   &cub_histogram};
+    &hash,       &cub_batched,   &cub_histogram, &grouped};
 
 }  // namespace routes
 
@@ -91,7 +92,7 @@ class ranking {
   }
 
  private:
-  std::array<entry, 6> entries_{};
+  std::array<entry, 7> entries_{};
   std::size_t count_ = 0;
 };
 

@@ -40,6 +40,9 @@ struct thresholds {
   /// A block's cache in scatter_reduce, which leaves the rest to L1 (scatter_add_zipf).
   std::int64_t cache_bytes;
 
+  /// Grouping repays its launches from so many bytes of rows on, into an output that fits L2
+  /// (the forms' reduce_by_index).
+  std::int64_t grouped_bytes;
   /// Sorting repays itself for wide rows where so many bytes of the output are touched
   /// (scatter_add_rows_128).
   std::int64_t sorted_row_bytes;

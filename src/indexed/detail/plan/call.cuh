@@ -104,10 +104,10 @@ struct runner<plan_call> {
   static void on_gpu(gpu_call& gpu, const plan_call& call) {
     fill_plan(gpu, call,
               call.sorts() ? sort_on_gpu(gpu, call.given, call.arrays.order) : sorted_keys{});
-    if (call.bins.windowed == nullptr) return;
+    if (call.bins.state == nullptr) return;
     // Bin the indices whatever the samplers decide, so that a gather can still be forced to use
     // windows.
-    sample_locality(gpu, call.given, call.bins);
+    sample_locality(gpu, call.given, {}, call.bins);
     bin_by_window(gpu, call.given, call.bins);
   }
 };
