@@ -38,7 +38,7 @@ void check_request(Policy policy, const move_request& request) {
 
 /// A plan's bins are made for single words of up to four bytes.
 const binned_indices* bins_for(const plan_view* plan, const move_columns& columns) {
-  const bool has_bins = plan != nullptr && plan->bins.windowed != nullptr;
+  const bool has_bins = plan != nullptr && plan->bins.state != nullptr;
   return has_bins && columns.are_flat() && columns.widest_row() <= planned_word ? &plan->bins
                                                                                 : nullptr;
 }

@@ -76,6 +76,12 @@ WARPFIT_HOST_DEVICE bool has_contiguous_rows(const Rows& m) {
   return m.columns <= 1 || m.column_stride == 1;
 }
 
+/// Whether the cells of a column lie closer together than those of a row.
+template <class Rows>
+WARPFIT_HOST_DEVICE bool is_column_major(const Rows& m) {
+  return m.rows > 1 && m.columns > 1 && m.row_stride < m.column_stride;
+}
+
 /// Whether the cells lie one after another, row by row.
 template <class T>
 WARPFIT_HOST_DEVICE bool is_dense(const strided<T>& m) {

@@ -18,6 +18,8 @@ struct word_rows {
   std::int64_t row_stride;
   std::int64_t word_stride;
 
+  WARPFIT_HOST_DEVICE bool is_column_major() const { return row_stride < word_stride; }
+
   template <class Word>
   WARPFIT_HOST_DEVICE Word& at(std::int64_t row, std::int64_t word) const {
     return *reinterpret_cast<Word*>(data + row * row_stride + word * word_stride);
@@ -65,6 +67,10 @@ struct move_column {
   }
 
   WARPFIT_HOST_DEVICE bool is_dense() const { return is_dense(from) && is_dense(to); }
+
+  bool is_column_major() const {
+    return words > 1 && (from.is_column_major() || to.is_column_major());
+  }
 
   /// Whether both sides are plain arrays of one word each.
   WARPFIT_HOST_DEVICE bool is_flat() const { return words == 1 && is_dense(); }

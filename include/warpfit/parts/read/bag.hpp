@@ -119,6 +119,17 @@ inline constexpr bool is_bag<bag_reader<T, IsMatrix>> = true;
 template <class F, class Factors, class T, bool IsMatrix>
 inline constexpr bool is_bag<weighted_bag_reader<F, Factors, T, IsMatrix>> = true;
 
+template <class T>
+void replace_table(bag_reader<T, true>& bag, const strided<const T>& table) {
+  bag = detail::bag_of<true>(table, bag.indices);
+}
+
+template <class F, class Factors, class T>
+void replace_table(weighted_bag_reader<F, Factors, T, true>& bag, const strided<const T>& table) {
+  auto& [factors, entries] = bag.inputs;
+  entries = detail::bag_of<true>(table, entries.indices, factors.row_bytes());
+}
+
 /// Stands in for the broadcast_reader of a bag that has none.
 struct no_factors {
   struct value {};

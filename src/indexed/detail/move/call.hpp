@@ -71,6 +71,8 @@ void move_with_cub(gpu_call& gpu, const move_call& call);
 /// The direct kernel, behind a gate.
 void move_directly(gpu_call& gpu, const move_call& call, const window_gate& gate);
 
+void move_column_major(gpu_call& gpu, const move_call& call);
+
 /// with_word, for the sizes that may pass through windows.
 template <direction Way, class F>
 void with_windowed_word(int bytes, F f) {
@@ -79,11 +81,12 @@ void with_windowed_word(int bytes, F f) {
   });
 }
 
-/// The windowed kernels.
-binned_indices gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape,
-                                const sample_memo& memo);
-binned_indices scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape,
-                                 const sample_memo& memo);
+/// The windowed kernels, and the scratch in which they hold the values.
+std::int64_t binned_bytes(const move_call& call, const window_shape& shape);
+void gather_by_window(gpu_call& gpu, const move_call& call, const binned_indices& bins,
+                      std::byte* ranked);
+void scatter_by_window(gpu_call& gpu, const move_call& call, const binned_indices& bins,
+                       std::byte* values);
 
 /// Puts the values that were gathered by window in the order of the indices. With windows in L2
 /// they lie in the output already, and with windows in shared memory in `ranked`. `next` is a

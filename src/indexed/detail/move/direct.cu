@@ -100,6 +100,9 @@ void launch_words(gpu_call& gpu, const move_call& call, const window_gate& gate)
 }  // namespace
 
 void move_directly(gpu_call& gpu, const move_call& call, const window_gate& gate) {
+  if (call.columns.count == 1 && call.columns.at[0].is_column_major() &&
+      gpu.policy().tiling() == tiling{})
+    return move_column_major(gpu, call);
   void (*launch)(gpu_call&, const move_call&, const window_gate&) = nullptr;
   with_direction(call.way, [&](auto way) {
     constexpr direction chosen = decltype(way)::value;

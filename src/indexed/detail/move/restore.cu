@@ -52,7 +52,7 @@ __device__ void restore_from_ranks(const binned_indices& bins, std::int64_t tile
                                    const Word* ranked, Word* staged, Word* to) {
   constexpr int step = largest_block * own_words<Word>;
   constexpr int in_flight = 8;
-  const int size = bins.shape.size_of(tile);
+  const int size = bins.size_of(tile);
   const std::uint16_t* slots = bins.slots + tile * bins.shape.tile_size;
   collect_runs(bins, tile, ranked, staged);
 #pragma unroll 1
@@ -84,7 +84,7 @@ __device__ void restore_in_place(const binned_indices& bins, std::int64_t tile,
   start_staging(staged, to, bins.starts_by_tile[tile * shape.edges() + shape.windows] * words);
   __pipeline_wait_prior(0);
   __syncthreads();
-  const int end = shape.size_of(tile) * words;
+  const int end = bins.size_of(tile) * words;
 #pragma unroll 2
   for (int first = static_cast<int>(threadIdx.x) * own_words<Word>; first < end;
        first += largest_block * own_words<Word>) {
@@ -109,7 +109,7 @@ __global__ void __launch_bounds__(largest_block, 1)
     staged[shape.tile_size * words + threadIdx.x] = fill.at<Word>(threadIdx.x);
 
   work_queue queue{next};
-  for (std::int64_t tile = blockIdx.x; tile < shape.tiles; tile = gridDim.x + queue.draw()) {
+  for (std::int64_t tile = blockIdx.x; tile < bins.tiles(); tile = gridDim.x + queue.draw()) {
     Word* to = out + tile * shape.tile_size * words;
     if constexpr (InShared) {
       restore_from_ranks(bins, tile, ranked, staged, to);

@@ -16,7 +16,7 @@ void upload_fills(gpu_call& gpu, move_call& call) {
 }  // namespace
 
 window_choice move_call::windows(const thresholds& card) const {
-  if (entries() != 0 && (!columns.are_dense() || count.is_set())) return {};
+  if (entries() != 0 && !columns.are_dense()) return {};
   const std::int64_t widest = columns.widest_row();
   window_choice choice =
       choose_windows(card, indices, {use_of(way), widest, widest, !columns.are_flat()});
@@ -50,13 +50,14 @@ void move_on_gpu(gpu_call& gpu, move_call call) {
                     {});
     return;
   }
-  const auto by_window = call.way == direction::gather ? gather_by_window : scatter_by_window;
-  const std::optional<window_gate> gate = run_windows(
-      gpu, call.indices, call.identity, [&] { return call.windows(gpu.card()); },
-      [&](const window_shape& shape, const sample_memo& memo) {
-        return by_window(gpu, call, shape, memo);
-      });
+  windowed_call windowed{call.indices, call.count, call.identity, {}, 0, call.planned_bins};
+  if (takes_windows(gpu)) windowed.shape = call.windows(gpu.card()).shape;
+  if (windowed.shape) windowed.extra_bytes = binned_bytes(call, *windowed.shape);
+  const auto [gate, bins, binned] = start_windows(gpu, windowed);
   if (gate) move_directly(gpu, call, *gate);
+  if (bins)
+    (call.way == direction::gather ? gather_by_window : scatter_by_window)(gpu, call, *bins,
+                                                                           binned);
 }
 
 void gather_elements(gpu_call& gpu, const void* table, const checked_indices& indices, void* out,

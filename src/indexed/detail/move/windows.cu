@@ -116,52 +116,36 @@ void walk_column(gpu_call& gpu, const binned_indices& bins, unsigned* next,
   });
 }
 
-room_for<std::byte> room_for_ranked(const window_shape& shape, std::int64_t row_bytes) {
-  return {shape.in_shared ? shape.padded_entries() * row_bytes : 0};
-}
-
 }  // namespace
 
-binned_indices gather_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape,
-                                const sample_memo& memo) {
-  const bool is_planned = call.planned_bins != nullptr;
-  const auto [memory, ranked] =
-      gpu.scratch(is_planned ? room_for<std::byte>{sizeof(work_counters)} : room_for_bins(shape),
-                  room_for_ranked(shape, call.columns.widest_row()));
-  binned_indices bins =
-      for_route(gpu, is_planned ? *call.planned_bins : bins_in(memory, shape), memo);
-  if (is_planned) {
-    // Other streams may be using the plan.
-    bins.counters = reinterpret_cast<work_counters*>(memory);
-    gpu.zero(bins.counters, bytes_of<work_counters>(1));
-  } else {
-    bin_by_window(gpu, call.indices, bins);
-  }
+std::int64_t binned_bytes(const move_call& call, const window_shape& shape) {
+  if (call.way == direction::scatter) return shape.padded_entries() * call.columns.row_bytes();
+  return shape.in_shared ? shape.padded_entries() * call.columns.widest_row() : 0;
+}
+
+void gather_by_window(gpu_call& gpu, const move_call& call, const binned_indices& bins,
+                      std::byte* ranked) {
+  if (call.planned_bins == nullptr) bin_by_window(gpu, call.indices, bins);
   for (int c = 0; c < call.columns.count; ++c) {
     const move_column& column = call.columns.at[c];
     walk_column<direction::gather>(gpu, bins, bins.counters->walk + c, column,
-                                   shape.in_shared ? ranked : column.to.data);
+                                   bins.shape.in_shared ? ranked : column.to.data);
     restore_order(gpu, bins, bins.counters->restore + c, column, ranked);
   }
-  return bins;
 }
 
-binned_indices scatter_by_window(gpu_call& gpu, const move_call& call, const window_shape& shape,
-                                 const sample_memo& memo) {
-  auto [memory, values] = gpu.scratch(
-      room_for_bins(shape), room_for<std::byte>{call.columns.row_bytes() * shape.padded_entries()});
-  const binned_indices bins = for_route(gpu, bins_in(memory, shape), memo);
+void scatter_by_window(gpu_call& gpu, const move_call& call, const binned_indices& bins,
+                       std::byte* values) {
   binned_columns ordered{{}, call.columns.count};
   for (int c = 0; c < ordered.count; ++c) {
     const move_column& column = call.columns.at[c];
     ordered.at[c] = {column.from.data, values, column.word, divider<int>{column.words}};
-    values += column.row_bytes() * shape.padded_entries();
+    values += column.row_bytes() * bins.shape.padded_entries();
   }
   bin_by_window(gpu, call.indices, bins, ordered);
   for (int c = 0; c < ordered.count; ++c)
     walk_column<direction::scatter>(gpu, bins, bins.counters->walk + c, call.columns.at[c],
                                     ordered.at[c].to);
-  return bins;
 }
 
 }  // namespace warpfit::detail

@@ -1,6 +1,7 @@
 // Every route of a segments_call that this compiler can build.
 #pragma once
 
+#include <warpfit/parts/write/row_major.hpp>
 #include <warpfit/parts/write/view_store.hpp>
 #include <warpfit/reduce/detail/segments/host.hpp>
 #ifdef __CUDACC__
@@ -25,6 +26,18 @@ inline constexpr bool
 
 inline namespace WARPFIT_ABI {
 
+/// Gives a bag a row-major copy of its table, where that pays.
+template <class Bag>
+void prefer_row_major(gpu_call& gpu, Bag& reader, const segment_offsets& offsets) {
+  const auto bag = detail::parts_of(reader);
+  const auto table = bag.table.values;
+  if (!detail::is_column_major(table) || offsets.is_late()) return;
+  const void* copy = row_major_copy(gpu, detail::reads("table", table), offsets.limit);
+  if (copy == nullptr) return;
+  detail::replace_table(reader, {static_cast<decltype(table.data)>(copy), table.rows, table.columns,
+                                 table.columns, 1});
+}
+
 template <class Reader, class Reducer, class Sink>
 struct runner<segments_call<Reader, Reducer, Sink>> {
   using call_type = segments_call<Reader, Reducer, Sink>;
@@ -36,7 +49,7 @@ struct runner<segments_call<Reader, Reducer, Sink>> {
 
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const call_type& given) {
-    const auto call = detail::sharing_kernels(given);
+    auto call = detail::sharing_kernels(given);
 #ifdef WARPFIT_WITH_LIBRARY_PATH
     if constexpr (!call_type::has_views) {
       if (gpu.takes(routes::cub_for) || gpu.takes(routes::cub_segmented))
@@ -48,6 +61,7 @@ struct runner<segments_call<Reader, Reducer, Sink>> {
       if (gpu.takes(routes::merge_path)) return detail::reduce_along_merge_path(gpu, call);
     }
     if constexpr (Reader::is_matrix) {
+      if constexpr (is_bag<Reader>) detail::prefer_row_major(gpu, call.reader, call.offsets);
       constexpr int n = detail::widest_columns<Reader, Reducer>();
       if (!call.reader.template can_pack<n>() || !call.sink.template can_pack<n>())
         return detail::launch_row_teams<1>(gpu, call);
