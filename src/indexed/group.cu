@@ -1,5 +1,7 @@
 #include <warpfit/indexed/group.hpp>
 
+#include <warpfit/indexed/detail/scatter_reduce/grouped.hpp>
+
 #include <warpfit/runtime/dispatch/arguments.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 #include <warpfit/runtime/dispatch/each_item.cuh>
@@ -164,6 +166,23 @@ struct runner<group_call> {
     group_all(gpu, call.keys, call.order, call.offsets);
   }
 };
+
+grouped_positions group_in_scratch(gpu_policy policy, const char* operation,
+                                   const checked_indices& indices, const late_count& count) {
+  grouped_positions groups{};
+  run_ahead(policy, operation, [&](gpu_call& gpu) {
+    const int width = indices.size() <= INT32_MAX ? 4 : 8;
+    const auto [positions, starts] = gpu.scratch(room_for<std::byte>{indices.size() * width},
+                                                 room_for<std::byte>{(indices.limit + 1) * width});
+    radix_request request{indices, count, {positions, indices.size(), width}, {}, false};
+    request.sets_bad_keys_aside = true;
+    const integer_output offsets{starts, indices.limit + 1, width};
+    for_each_item(gpu, offsets.size, write_offset{sort_by_radix(gpu, request), offsets, count});
+    groups = {request.order.values(), segment_offsets::given(offsets.values(), indices.size())};
+  });
+  groups.offsets.late_entries = count;
+  return groups;
+}
 
 void group_erased(gpu_policy policy, const group_request& request) {
   group_and_carry(policy, request);

@@ -3,6 +3,7 @@
 #include <limits>
 #include <numeric>
 
+#include "patterns/indices.hpp"
 #include "support/plans.hpp"
 
 namespace test {
@@ -233,6 +234,35 @@ void expect_sums(wf::context& gpu, int size, int width, int rows, KeyOf key_of) 
   wf::scatter_reduce(gpu.route("direct"), wf::matrix(on_gpu(values), size, width), on_gpu(keys),
                      wf::matrix(out, rows, width), wf::sum{}, wf::skip);
   EXPECT_TRUE(same_bits(out.get(), expected)) << size << " rows of " << width << " into " << rows;
+}
+
+// The blocks send the lowest cells in a round of their own.
+TEST_F(gpu_scatter_reduce, large_sums_on_ids_that_are_ranked_by_frequency) {
+  constexpr int size = 3000000;
+  const auto values = dice{1}.small_values<float>(size);
+  for (const int first : {0, 70001}) {
+    const bench::index_pattern ranked{bench::spread::ranked_zipf, size, 1 << 20};
+    std::vector<int> keys(size);
+    std::vector<float> expected((1 << 20) + first);
+    const auto out = on_gpu(expected);
+    for (int i = 0; i < size; ++i)
+      expected[keys[i] = first + static_cast<int>(ranked(i))] += values[i];
+    wf::scatter_reduce(gpu(), on_gpu(values), on_gpu(keys), out, wf::sum{});
+    EXPECT_TRUE(same_bits(out.get(), expected));
+  }
+}
+
+TEST_F(gpu_scatter_reduce, the_grouped_route_repeats_its_bits) {
+  constexpr int size = 20000;
+  const auto in = on_gpu(dice{1}.terms<float>(size * 48));
+  const auto keys = on_gpu(dice{2}.indices(size, 50));
+  const auto sums = [&] {
+    const auto out = gpu_room<float>(50 * 48);
+    wf::reduce_by_index(gpu().route("grouped"), wf::matrix(in, size, 48), keys,
+                        wf::matrix(out, 50, 48), wf::sum{});
+    return out.get();
+  };
+  EXPECT_TRUE(same_bits(sums(), sums()));
 }
 
 TEST_F(gpu_scatter_reduce, a_short_call_adds_rows_in_packs) {

@@ -50,6 +50,36 @@ __device__ void shared_merge(sum_reducer<T> /*sum*/, T* target, T value) {
   atomicAdd(reinterpret_cast<native*>(target), static_cast<native>(value));
 }
 
+/// Shared memory adds floating numbers by a loop of compare-and-swap. From Hopper on, one loop can
+/// take a whole pack.
+template <class R, class T, int N>
+__device__ void shared_merge(R reducer, pack<T, N>* target, const pack<T, N>& values) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  if constexpr (std::is_floating_point_v<T> && std::is_same_v<R, sum_reducer<T>> &&
+                sizeof values == sizeof(uint4)) {
+    auto* bits = reinterpret_cast<uint4*>(target);
+    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(bits));
+    uint4 seen;
+    asm volatile("ld.relaxed.cta.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(seen.x), "=r"(seen.y), "=r"(seen.z), "=r"(seen.w)
+                 : "r"(address));
+    for (bool is_done = false; !is_done;) {
+      auto sums = detail::from_bits<pack<T, N>>(seen);
+#pragma unroll
+      for (int k = 0; k < N; ++k) sums.at[k] += values.at[k];
+      const uint4 held = atomicCAS_block(bits, seen, detail::from_bits<uint4>(sums));
+      is_done =
+          ((held.x ^ seen.x) | (held.y ^ seen.y) | (held.z ^ seen.z) | (held.w ^ seen.w)) == 0;
+      seen = held;
+    }
+  } else
+#endif
+  {
+#pragma unroll
+    for (int k = 0; k < N; ++k) detail::shared_merge(reducer, &target->at[k], values.at[k]);
+  }
+}
+
 /// atomicMax or atomicMin as a `red` instruction, which returns nothing. The global_merge of sums
 /// says why that is written in PTX.
 template <class Integer>

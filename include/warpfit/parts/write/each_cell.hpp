@@ -81,9 +81,10 @@ void fill_cells(Policy policy, const char* operation, const strided<T>& out, T v
                 const late_count& count = {}) {
   if constexpr (std::is_same_v<Policy, gpu_policy>) {
     using word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    const strided<word> words{reinterpret_cast<word*>(out.data), out.rows, out.columns,
+                              out.row_stride, out.column_stride};
     detail::fill_words(policy, operation,
-                       {reinterpret_cast<word*>(out.data), out.rows, out.columns, out.row_stride,
-                        out.column_stride},
+                       detail::is_column_major(out) && !count.is_set() ? words.transposed() : words,
                        detail::from_bits<word>(value), count);
   } else {
     detail::for_each_cell(policy, operation, {out.rows, out.columns, count},

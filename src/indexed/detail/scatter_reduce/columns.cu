@@ -27,16 +27,12 @@ void scatter_by_sorting(gpu_call& gpu, const scatter_columns& all) {
     column.steps.fold(gpu, column.call, {sorted, sorts_values, length, totals});
 }
 
-binned_indices scatter_by_window(gpu_call& gpu, const scatter_columns& all,
-                                 const window_shape& shape, const sample_memo& memo) {
-  const auto bytes_for = [&](const scatter_column& column) {
-    return column.is_repeated ? 0 : shape.padded_entries() * column.in_bytes;
-  };
-  std::int64_t bytes = 0;
-  for (const scatter_column& column : all) bytes += bytes_for(column);
-  auto [memory, next] = gpu.scratch(room_for_bins(shape), room_for<std::byte>{bytes});
-  const binned_indices bins = for_route(gpu, bins_in(memory, shape), memo);
+std::int64_t binned_bytes(const scatter_column& column, const window_shape& shape) {
+  return column.is_repeated ? 0 : shape.padded_entries() * column.in_bytes;
+}
 
+void scatter_by_window(gpu_call& gpu, const scatter_columns& all, const binned_indices& bins,
+                       std::byte* next) {
   binned_columns binned{};
   const void* values[most_columns] = {};
   for (int c = 0; c < all.size; ++c) {
@@ -45,17 +41,16 @@ binned_indices scatter_by_window(gpu_call& gpu, const scatter_columns& all,
     if (column.is_repeated) continue;
     binned.at[binned.count++] = {
         static_cast<const std::byte*>(column.in), next, column.in_bytes, {}};
-    next += bytes_for(column);
+    next += binned_bytes(column, bins.shape);
   }
   bin_by_window(gpu, all.indices, bins, binned);
   for (int c = 0; c < all.size; ++c)
     all.at[c].steps.walk(gpu, all.at[c].call, bins, bins.counters->walk + c, values[c]);
-  return bins;
 }
 
 /// The columns use it one after another.
 drain_list drain_list_for(gpu_call& gpu, const scatter_columns& all) {
-  if (gpu.takes(routes::windows) || gpu.takes(routes::cub_sort)) return {};
+  if (gpu.takes(routes::windows)) return {};
   for (const scatter_column& column : all) {
     if (column.steps.needs_list(gpu, column.call))
       return take_drain_list(gpu, all.indices.size(), column.width, all.indices.limit);
@@ -69,7 +64,7 @@ struct zip_call {
   std::string (*signature_of)(const scatter_columns&);
 
   std::int64_t work() const { return columns.indices.size(); }
-  ranking rank(const thresholds& card) const { return rank_scatters(columns.windows(card), false); }
+  ranking rank(const thresholds& card) const { return rank_scatters({}, columns.windows(card)); }
   std::string signature() const { return signature_of(columns); }
 };
 
@@ -77,19 +72,14 @@ struct zip_call {
 
 template <>
 struct runner<zip_call> {
-  static void on_gpu(gpu_call& gpu, const zip_call& call) {
-    const std::optional<direct_scatter> direct = call.columns.run_up_to_direct(gpu);
-    if (!direct) return;
-    for (const scatter_column& column : call.columns)
-      column.steps.direct(gpu, column.call, *direct);
-  }
+  static void on_gpu(gpu_call& gpu, const zip_call& call) { call.columns.run(gpu); }
 };
 
 window_choice scatter_columns::windows(const thresholds& card) const {
   window_request request{window_use::merge, 0, 0};
   bool drifts = false;
   for (const scatter_column& column : *this) {
-    if (!column.has_elements || count.is_set()) return {indices.size() * column.width == 0};
+    if (!column.has_elements) return {indices.size() * column.width == 0};
     request.table_row_bytes =
         cuda::std::max<std::int64_t>(request.table_row_bytes, column.out_bytes);
     request.entry_bytes = cuda::std::max<std::int64_t>(request.entry_bytes, column.in_bytes);
@@ -100,24 +90,25 @@ window_choice scatter_columns::windows(const thresholds& card) const {
   return drifts && choice.shape && !choice.shape->in_shared ? window_choice{} : choice;
 }
 
-std::optional<direct_scatter> scatter_columns::run_up_to_direct(gpu_call& gpu) const {
+void scatter_columns::run(gpu_call& gpu) const {
+  if (indices.size() * at[0].width == 0)
+    return void(start_windows(gpu, {indices, count, identity, {}}));
+  if (gpu.takes(routes::cub_sort)) return scatter_by_sorting(gpu, *this);
   // All scratch is taken before anything is written.
   const drain_list list = drain_list_for(gpu, *this);
-  const std::optional<window_gate> gate = run_windows(
-      gpu, indices, identity, [&] { return windows(gpu.card()); },
-      [&](const window_shape& shape, const sample_memo& memo) {
-        return scatter_by_window(gpu, *this, shape, memo);
-      });
-  if (!gate || indices.size() * at[0].width == 0) return std::nullopt;
-  if (!gpu.takes(routes::cub_sort)) return direct_scatter{*gate, list};
-  scatter_by_sorting(gpu, *this);
-  return std::nullopt;
+  windowed_call windowed{indices, count, identity, {}};
+  if (takes_windows(gpu)) windowed.shape = windows(gpu.card()).shape;
+  for (const scatter_column& column : *this)
+    windowed.extra_bytes += windowed.shape ? binned_bytes(column, *windowed.shape) : 0;
+  const auto [gate, bins, binned] = start_windows(gpu, windowed);
+  for (const scatter_column& column : *this) {
+    if (gate) column.steps.direct(gpu, column.call, {*gate, list});
+  }
+  if (bins) scatter_by_window(gpu, *this, *bins, binned);
 }
 
-ranking rank_scatters(const window_choice& windowed, bool repays_sorting) {
-  return ranking{}
-      .prefer(routes::cub_sort, repays_sorting)
-      .prefer(routes::sampled, windowed.pays)
+ranking rank_scatters(ranking first, const window_choice& windowed) {
+  return first.prefer(routes::sampled, windowed.pays)
       .then(routes::direct)
       .then(routes::cub_sort)
       .then(routes::windows, windowed.is_possible)

@@ -40,13 +40,15 @@ __global__ void __launch_bounds__(put_back_threads)
       if (at < size) totals[k] = {{list.totals[at]}};
     }
     merge_across_warp<reducer>(cells, totals);
-    merge_equal_cells<reducer>(cells, totals);
+    send_merged<reducer>(cells, totals, true, [&] {
 #pragma unroll
-    for (int k = 0; k < put_back_items; ++k) {
-      if (cells[k] == absent) continue;
-      const auto [row, column] = by_columns.divide(cells[k]);
-      atomic_merge_pack(reducer{}, &out(row, column), totals[k]);
-    }
+      for (int k = 0; k < put_back_items; ++k) {
+        if (cells[k] == absent) continue;
+        const auto [row, column] = by_columns.divide(cells[k]);
+        atomic_merge_pack(reducer{}, &out(row, column), totals[k]);
+      }
+    });
+    __syncthreads();
   }
 }
 

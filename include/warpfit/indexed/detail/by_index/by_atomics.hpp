@@ -36,15 +36,13 @@ void merge_by_index(const scatter_request<Policy, Indices, Tag>& request, const 
   constexpr bool loses_nothing = !std::is_same_v<Tag, sum> || std::is_same_v<acc, Out> ||
                                  (std::is_integral_v<acc> && std::is_integral_v<Out>);
   if constexpr (has_atomics<Out> && loses_nothing) {
-    detail::fill_cells(request.policy, request.name, out,
-                       detail::finish_as<Out>(reducer{}, reducer{}.identity()));
-    detail::scatter_values(request, in, out);
+    detail::scatter_values(request, in, out,
+                           detail::finish_as<Out>(reducer{}, reducer{}.identity()));
   } else {
     using total = decltype(+acc{});
     view_store store{request.policy, request.name};
     const auto totals = detail::rows_in<total>(store, out.rows, out.columns);
-    detail::fill_cells(request.policy, request.name, totals, total{reducer{}.identity()});
-    detail::scatter_values(request, in, totals);
+    detail::scatter_values(request, in, totals, total{reducer{}.identity()});
     detail::finish_totals(request.policy, request.name, out.rows, plain_totals<acc, total>{totals},
                           reducer{}, memory_sink<Out>{out});
   }
@@ -68,7 +66,6 @@ void average_by_index(const scatter_request<Policy, Indices, mean>& given, const
   const int width = in.size() <= INT32_MAX ? 4 : 8;
   const integer_output counts{store.template room<std::byte>(out.rows * width).data(), out.rows,
                               width};
-  detail::fill_cells(request.policy, request.name, sums, acc{});
 
   bool goes_together = false;
   if constexpr (std::is_same_v<Policy, gpu_policy> && !has_rows<In>) {
@@ -77,13 +74,14 @@ void average_by_index(const scatter_request<Policy, Indices, mean>& given, const
         !counts_in_shared(request.policy.device().shared_per_block.value(), in.size(), out.rows);
     if (goes_together) {
       const auto narrow = detail::rows_of(span{static_cast<std::int32_t*>(counts.data), out.rows});
+      detail::fill_cells(request.policy, request.name, sums, acc{});
       detail::fill_cells(request.policy, request.name, narrow, 0);
       detail::scatter_together(request, cuda::std::make_tuple(in, qualified::repeat(1, in.size())),
                                cuda::std::make_tuple(sums, narrow), std::index_sequence<0, 1>{});
     }
   }
   if (!goes_together) {
-    detail::scatter_values(request, in, sums);
+    detail::scatter_values(request, in, sums, acc{});
     detail::run_aside(request.policy, [&](auto policy) {
       detail::count_indices(policy, request.name, request.indices, request.mode, request.count,
                             counts);

@@ -96,11 +96,11 @@ void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const I
     using way = ranked_entry<acc, greatest>;
     if (in.rows <= std::int64_t{way::last_position}) {
       const auto best = detail::rows_in<double>(store, out.rows, 1);
-      detail::fill_cells(policy, name, best, -cuda::std::numeric_limits<double>::infinity());
       // While the table stays in L2, the look before each atomic is faster than windows.
       detail::scatter_values(
           detail::merged_by<maximum>(request),
           qualified::mapped(warpfit::zip(stored, qualified::iota(in.rows)), way{}), best,
+          -cuda::std::numeric_limits<double>::infinity(),
           bytes_of<double>(out.rows) > policy.device().l2_cache);
       return detail::finish_totals(policy, name, out.rows,
                                    found_positions<way, reducer, value, double>{in, best},
@@ -112,12 +112,11 @@ void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const I
   const auto entries = store.stored(indices, count);
   const auto extremes = detail::rows_in<acc>(store, out.rows, out.columns);
   const auto positions = detail::rows_in<std::int64_t>(store, out.rows, out.columns);
-  detail::fill_cells(policy, name, extremes, extreme_reducer<acc, acc, greatest>{}.identity());
   detail::fill_cells(policy, name, positions, largest_count);
   detail::scatter_values(
       scatter_request<Policy, std::decay_t<decltype(entries)>, extreme>{
           policy, name, entries, mode, count, {}},
-      stored, extremes);
+      stored, extremes, extreme_reducer<acc, acc, greatest>{}.identity());
   detail::for_each_cell(
       policy, name, {in.rows, in.columns, count},
       way{in, {detail::integers_of(entries), out.rows, mode}, extremes, positions});

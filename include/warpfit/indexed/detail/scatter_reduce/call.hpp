@@ -29,6 +29,11 @@ struct scatter_reduce_call {
   late_count count = {};
   std::uint64_t identity = 0;  // see sample_memo
   bool may_store = true;       // whether views may be stored for the sake of windows
+  bool overwrites = false;     // if so, the output starts as `empty`
+  Out empty = {};
+
+  /// The route `grouped`. It is null on elements, so that those compile no kernels for bags.
+  void (*by_groups)(gpu_call&, const scatter_reduce_call&) = nullptr;
 
   WARPFIT_HOST_DEVICE static Out as_output(const value& given) {
     return std::is_same_v<Tag, sum> ? detail::convert<Out>(given) : detail::saturate<Out>(given);
@@ -75,6 +80,15 @@ struct scatter_reduce_call {
     }
   }
 
+  /// Whether neighbouring threads should take neighbouring entries of one column.
+  bool is_column_major() const {
+    if constexpr (has_views) {
+      return false;
+    } else {
+      return detail::is_column_major(in.values) && detail::is_column_major(sink.out);
+    }
+  }
+
   /// Whether both sides are plain arrays.
   bool has_elements() const {
     return in.columns() == 1 && has_dense_input() && sink.out.row_stride == 1;
@@ -99,6 +113,21 @@ struct scatter_reduce_call {
                          identity);
   }
 
+  /// Grouping costs a fixed time, and each entry about as much as atomics on a short row. After it
+  /// the rows are only read, and each row of the output is written once. That gains most where
+  /// atomics would miss L2, or each touch a sector of their own.
+  bool repays_grouping(const thresholds& card) const {
+    using fit = fitted::scatter_reduce;
+    const std::int64_t row_bytes = in.columns() * std::int64_t{sizeof(Out)};
+    if (by_groups == nullptr || count.is_set() || row_bytes < fit::grouped_from_row_bytes)
+      return false;
+    const std::int64_t bytes = in.size() * row_bytes;
+    const bool has_repeats = in.size() >= (overwrites ? 1 : 2) * sink.out.rows;
+    if (detail::is_column_major(sink.out))
+      return (has_repeats || !is_column_major()) && bytes >= card.grouped_bytes / 8;
+    return has_repeats && bytes >= card.grouped_bytes / (outgrows_l2(card) ? 2 : 1);
+  }
+
   /// Many wide rows into a large output repay the library's sort, as it visits DRAM in order.
   bool repays_sorting(const thresholds& card) const {
     const std::int64_t row_bytes = in.columns() * std::int64_t{sizeof(Out)};
@@ -109,7 +138,10 @@ struct scatter_reduce_call {
   /// A view of elements has only the kernel for plain arrays, which counts rows in 32 bits.
   ranking rank(const thresholds& card) const {
     if (!may_have_rows && (!has_elements() || sink.out.rows > INT32_MAX)) return {};
-    return rank_scatters(windows(card), repays_sorting(card));
+    const ranking first = ranking{}
+                              .prefer(routes::grouped, repays_grouping(card))
+                              .prefer(routes::cub_sort, repays_sorting(card));
+    return rank_scatters(first, windows(card)).then(routes::grouped, by_groups != nullptr);
   }
 
   std::string signature() const {

@@ -57,12 +57,12 @@ struct scatter_columns {
 
   window_choice windows(const thresholds& card) const;
 
-  /// Launches the windows or the sort, if the route that gpu.takes() has them. The caller is to
-  /// launch the direct kernel of each column afterwards, unless the result is empty.
-  std::optional<direct_scatter> run_up_to_direct(gpu_call& gpu) const;
+  /// Runs the route that gpu.takes().
+  void run(gpu_call& gpu) const;
 };
 
-ranking rank_scatters(const window_choice& windowed, bool repays_sorting);
+/// The routes that all scatters have, after those that are ranked `first`.
+ranking rank_scatters(ranking first, const window_choice& windowed);
 
 /// signature(columns) is for tuning.
 void dispatch_columns(gpu_policy policy, const char* name, const scatter_columns& columns,

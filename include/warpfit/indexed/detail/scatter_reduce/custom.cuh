@@ -135,18 +135,24 @@ __global__ void __launch_bounds__(largest_block)
 
 template <int N, bool Elements, class Call>
 void launch_long_scatter(gpu_call& gpu, const Call& call, const window_gate& gate,
-                         const drain_list& list) {
+                         const drain_list& list, std::int64_t short_entries) {
   using Out = typename Call::result;
   constexpr int most_items = scatter_batch<N, Elements, Call>::size;
   const std::int64_t cells = call.in.columns() / N;
   const std::int64_t multiprocessors = gpu.device().multiprocessors;
   const tiling chosen =
       gpu.choose_tiling({{largest_block, most_items}, whole_warps, {4, any_items.most}});
-  const team_shape across = shape_teams(cells, chosen.block_threads, chosen.block_threads);
+  const bool is_by_column = call.is_column_major() && !call.fits_cache(gpu.card());
+  const team_shape across =
+      shape_teams(cells, chosen.block_threads, is_by_column ? 1 : chosen.block_threads);
   const std::int64_t strips = across.by_strips.divisor();
-  const std::int64_t most = chosen.grid_blocks != 0 ? cuda::std::min<std::int64_t>(
-                                                          chosen.grid_blocks, most_atomics_on_a_key)
-                                                    : cuda::ceil_div(multiprocessors, strips);
+  // A wave of a column-major call has only as many columns as L2 keeps.
+  const std::int64_t waves =
+      is_by_column ? within(call.out_bytes() / gpu.card().together_in_l2_bytes + 1, 1, strips) : 1;
+  const std::int64_t most =
+      chosen.grid_blocks != 0
+          ? cuda::std::min<std::int64_t>(chosen.grid_blocks, most_atomics_on_a_key)
+          : cuda::ceil_div(waves * multiprocessors, strips);
 
   // The steps come in whole rounds of the blocks.
   const std::int64_t of_team = cuda::ceil_div(call.in.size(), most * across.teams);
@@ -167,7 +173,7 @@ void launch_long_scatter(gpu_call& gpu, const Call& call, const window_gate& gat
       bits_of(within(stretch_entries / 8, warp_lanes, hot_keys::most_samples)) - 1;
 
   // A team's entries follow each other, so that it can merge them, unless that would split sectors.
-  const bool interleaves = call.in.columns() * std::int64_t{sizeof(Out)} < 128;
+  const bool interleaves = call.in.columns() * std::int64_t{sizeof(Out)} < 128 || is_by_column;
   // With no list, drained totals go from the cache to the output. Longer periods keep them few.
   const bool is_listed = drifts<typename Call::reducer> && list.is_set();
   scatter_layout layout{across.lanes,
@@ -186,7 +192,8 @@ void launch_long_scatter(gpu_call& gpu, const Call& call, const window_gate& gat
                         cache,
                         list,
                         is_listed ? list.period_shift : drain_shift + 2,
-                        1 << bits_of(items - 1)};
+                        1 << bits_of(items - 1),
+                        short_entries};
   const byte_count shared{cuda::std::max<std::int64_t>(
       cache.shared_bytes, hot_keys::counter_bytes / hot_keys::most_samples << sample_shift)};
   const step_counters counters{gpu, chosen.block_threads / warp_lanes, strips};
@@ -221,26 +228,25 @@ template <class Call>
 void scatter_reduce_directly(gpu_call& gpu, const Call& call, const direct_scatter& direct) {
   constexpr int n = Call::pack_size;
   const auto& [gate, list] = direct;
-  if (detail::suits_short_kernel(gpu, call)) {
-    if (call.work() <= fitted::scatter_reduce::small_waves * resident_threads(gpu.device()))
-      return detail::launch_short_scatter<1, 1>(gpu, call, gate);
-    constexpr int any_architecture = INT32_MAX;
-    if constexpr (Call::may_have_rows && n == 4 &&
-                  detail::has_wide_atomic<typename Call::reducer>(any_architecture)) {
-      if (call.sends_packs(gpu.card())) return detail::launch_short_scatter<1, n>(gpu, call, gate);
-    }
-    return detail::launch_short_scatter<fitted::scatter_reduce::short_items, 1>(gpu, call, gate);
-  }
+  if (detail::suits_short_kernel(gpu, call))
+    return detail::launch_short_scatter(gpu, call, call.in.size(), gate);
 
+  // Only the device knows whether a count is small. So both kernels are launched, and one leaves.
+  std::int64_t taken = 0;
+  if (call.count.is_set() && detail::fits_short_kernel(gpu, call)) {
+    taken =
+        fitted::scatter_reduce::counted_waves * resident_threads(gpu.device()) / call.in.columns();
+    detail::launch_short_scatter(gpu, call, taken, {gate.verdict});
+  }
   if constexpr (Call::may_have_rows) {
     if (call.takes_packs(gpu.card()))
-      return detail::launch_long_scatter<n, false>(gpu, call, gate, list);
+      return detail::launch_long_scatter<n, false>(gpu, call, gate, list, taken);
   }
   if constexpr (!Call::has_views) {
     if (call.has_elements() && call.sink.out.rows <= INT32_MAX)
-      return detail::launch_long_scatter<1, true>(gpu, call, gate, list);
+      return detail::launch_long_scatter<1, true>(gpu, call, gate, list, taken);
   }
-  detail::launch_long_scatter<1, !Call::may_have_rows>(gpu, call, gate, list);
+  detail::launch_long_scatter<1, !Call::may_have_rows>(gpu, call, gate, list, taken);
 }
 
 }  // namespace WARPFIT_ABI

@@ -82,8 +82,7 @@ void scatter_into_narrow(const scatter_request<Policy, Indices, Tag>& request, c
     settled.rows = numbering.rows;
     settled.count = numbering.distinct;
   } else {
-    detail::fill_cells(policy, name, totals, neutral);
-    detail::scatter_values(request, in, totals);
+    detail::scatter_values(request, in, totals, neutral);
   }
   settle_totals(policy, name, settled);
 }

@@ -73,9 +73,11 @@ struct runner<planned_call<Bags>> {
         const window_choice windowed = call.windows(gpu.card());
         const checked_indices& order = detail::parts_of(bags.reader).indices;
         const bool may_take_windows = takes_windows(gpu) && windowed.shape;
-        if (may_take_windows &&
-            !recall_direct(gpu,
-                           sample_memo::of(gpu.policy(), order, *windowed.shape, call.identity))) {
+        // A plan's order never changes, so its verdict holds for good.
+        if (may_take_windows && gpu.takes(routes::sampled) &&
+            sample_memo::of(gpu.policy(), order, *windowed.shape, call.identity).were_local()) {
+          gpu.hand_to_recalled(routes::direct);
+        } else if (may_take_windows) {
           using value = typename planned_call<Bags>::value;
           const auto [sorted] = gpu.scratch(room_for<value>{order.size()});
           detail::gather_elements(gpu, detail::parts_of(bags.reader).table.data(), order, sorted,

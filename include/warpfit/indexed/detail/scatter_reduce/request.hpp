@@ -3,6 +3,7 @@
 #pragma once
 
 #include <warpfit/indexed/detail/plan/index_argument.hpp>
+#include <warpfit/indexed/detail/scatter_reduce/grouped.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/planned.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/runner.hpp>
 #include <warpfit/parts/write/each_cell.hpp>
@@ -50,7 +51,8 @@ auto as_scattered(const In& in) {
 inline namespace WARPFIT_ABI {
 
 /// The call for the request's values and indices, which are stored or views.
-template <class Policy, class Indices, class Tag, class In, class Entries, class Out>
+template <bool MayGroup = false, class Policy, class Indices, class Tag, class In, class Entries,
+          class Out>
 auto scatter_call_for(const scatter_request<Policy, Indices, Tag>& request, const In& in,
                       const Entries& entries, const strided<Out>& out,
                       [[maybe_unused]] bool may_store = true) {
@@ -66,8 +68,10 @@ auto scatter_call_for(const scatter_request<Policy, Indices, Tag>& request, cons
     const auto checked = detail::checked_reader_of(entries, out.rows, request.mode);
     const std::uint64_t identity = detail::identity_of_view<Indices>();
     if constexpr (is_stored<In> && is_stored<Entries>) {
-      return stored_scatter_call<value_of<In>, Tag, Out>{
+      stored_scatter_call<value_of<In>, Tag, Out> call{
           request.name, detail::rows_reader_of(in), checked, {out}, request.count, identity};
+      if constexpr (MayGroup) call.by_groups = detail::scatter_by_groups<value_of<In>, Tag, Out>;
+      return call;
     } else {
       return scatter_reduce_call<reader_t<In>, Tag, Out, std::decay_t<decltype(checked)>>{
           request.name, detail::reader_of(in), checked, {out}, request.count, identity, may_store};
@@ -79,19 +83,31 @@ template <class Policy, class Indices, class Tag, class In, class Out>
 void scatter_into_narrow(const scatter_request<Policy, Indices, Tag>& request, const In& in,
                          const strided<Out>& out);
 
-/// Merges one array or matrix into `out`. Views that the direct kernel can read are stored only if
-/// `may_store`, and if windows could repay that.
+/// Merges one array or matrix into `out`, which starts as `empty` if that is given. Views that the
+/// direct kernel can read are stored only if `may_store`, and if windows could repay that.
 template <class Policy, class Indices, class Tag, class In, class Out>
 void scatter_values(const scatter_request<Policy, Indices, Tag>& request, const In& in,
-                    const strided<Out>& out, [[maybe_unused]] bool may_store = true) {
+                    const strided<Out>& out,
+                    std::optional<cuda::std::type_identity_t<Out>> empty = {},
+                    [[maybe_unused]] bool may_store = true) {
   constexpr bool has_plan = scatter_request<Policy, Indices, Tag>::has_plan;
+  if constexpr ((has_plan || is_too_narrow<value_of<In>, Tag, Out>) && has_atomics<Out>) {
+    if (empty) detail::fill_cells(request.policy, request.name, out, *empty);
+  }
   // With a plan, the bags round once by themselves.
   if constexpr (!has_plan && is_too_narrow<value_of<In>, Tag, Out>) {
     detail::scatter_into_narrow(request, in, out);
   } else {
     view_store store{request.policy, request.name};
     const auto call_for = [&](const auto& values, const auto& entries) {
-      return detail::scatter_call_for(request, values, entries, out, may_store);
+      constexpr bool may_group =
+          has_rows<In> && is_stored<In> && std::is_same_v<Policy, gpu_policy>;
+      auto call = detail::scatter_call_for<may_group>(request, values, entries, out, may_store);
+      if constexpr (!has_plan) {
+        call.overwrites = empty.has_value();
+        call.empty = empty.value_or(Out{});
+      }
+      return call;
     };
     detail::dispatch_inputs<!has_plan>(store, request.count, call_for,
                                        detail::as_scattered<has_plan>(in), request.indices);

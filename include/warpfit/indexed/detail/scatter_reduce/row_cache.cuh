@@ -52,8 +52,7 @@ class row_cache {
         return sink_.put(row, column, values);
       at = is_hot ? copied << layout_.copy_shift | own_copy_ : layout_.copies() + single;
     }
-#pragma unroll
-    for (int k = 0; k < N; ++k) detail::shared_merge(R{}, &values_[at].at[k], values.at[k]);
+    detail::shared_merge(R{}, values_ + at, values);
   }
 
   /// Where the thread's values for a cell go: its copy if the cache has the cell, or the output.

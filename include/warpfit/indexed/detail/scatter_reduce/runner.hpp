@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warpfit/indexed/detail/scatter_reduce/host.hpp>
+#include <warpfit/parts/write/each_cell.hpp>
 #ifdef __CUDACC__
 #include <warpfit/indexed/detail/scatter_reduce/custom.cuh>
 #include <warpfit/indexed/detail/scatter_reduce/windows.cuh>
@@ -60,24 +61,24 @@ struct runner<scatter_reduce_call<Reader, Tag, Out, Indices>> {
   using call_type = scatter_reduce_call<Reader, Tag, Out, Indices>;
 
   static void on_host(host_call& host, call_type call) {
+    if (call.overwrites) detail::fill_cells(host_policy{}, call.name, call.sink.out, call.empty);
     call.in.values.rows = call.count.cut(call.in.size());
     detail::scatter_reduce_on_host(host, call);
   }
 
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const call_type& call) {
-    std::optional<direct_scatter> direct;
+    if (gpu.takes(routes::grouped)) return call.by_groups(gpu, call);
+    if (call.overwrites) detail::fill_cells(gpu.policy(), call.name, call.sink.out, call.empty);
     if constexpr (!call_type::has_views) {
-      direct =
-          scatter_columns{
-              call.indices, call.count, call.identity, {detail::column_with_steps(call)}, 1}
-              .run_up_to_direct(gpu);
-    } else if (detail::needs_drain_list(gpu, call)) {
-      direct = {{}, take_drain_list(gpu, call.in.size(), call.in.columns(), call.sink.out.rows)};
+      scatter_columns{call.indices, call.count, call.identity, {detail::column_with_steps(call)}, 1}
+          .run(gpu);
     } else if (call.work() != 0) {
-      direct.emplace();
+      direct_scatter direct{};
+      if (detail::needs_drain_list(gpu, call))
+        direct.list = take_drain_list(gpu, call.in.size(), call.in.columns(), call.sink.out.rows);
+      detail::scatter_reduce_directly(gpu, call, direct);
     }
-    if (direct) detail::scatter_reduce_directly(gpu, call, *direct);
   }
 #endif
 };

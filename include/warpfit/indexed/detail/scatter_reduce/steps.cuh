@@ -50,12 +50,14 @@ struct scatter_layout {
   cache_layout cache;
   drain_list list;
   int period_shift;
-  int padded_items;  // `items`, rounded up to a power of two
+  int padded_items;            // `items`, rounded up to a power of two
+  std::int64_t short_entries;  // a count of up to so many is the short kernel's
 
   WARPFIT_HOST_DEVICE int step() const { return teams * items; }
 
   /// The round's steps, if the call has so many entries.
   __device__ unsigned steps_within(std::int64_t entries) const {
+    if (entries <= short_entries) return 0;
     return static_cast<unsigned>(cuda::std::min<std::int64_t>(
         by_step.divide(cuda::std::max<std::int64_t>(entries - begin, 0) + step() - 1).quotient,
         steps));
@@ -94,7 +96,8 @@ struct scatter_batch {
                                        const fault_reporter& faults) {
     const auto where = layout.template entries_of<Elements>(team, begin, count);
     if constexpr (!Call::has_views) {
-      if (call.indices.values.is_int32() && load_usual(call, where, layout.items, column)) return;
+      if (call.indices.values.width == sizeof(int) && load_usual(call, where, layout.items, column))
+        return;
     }
     const auto raw = call.indices.template start<size>(where, faults);
     pack<T, N> loaded[size];
@@ -115,7 +118,7 @@ struct scatter_batch {
     }
   }
 
-  /// The same for int32_t. False if an index is out of range.
+  /// The same for indices of 32 bits. False if one is out of range, unless it is to be skipped.
   __device__ __forceinline__ bool load_usual(const Call& call, const spaced_at<std::int64_t>& where,
                                              int items, std::int64_t column) {
     const std::int64_t first = where.base + where.own;
@@ -143,7 +146,11 @@ struct scatter_batch {
 #pragma unroll
       for (int i = 0; i < N; ++i) values[k].at[i] = call.as_output(loaded[k].at[i]);
     }
-    return are_in_range;
+    if (are_in_range) return true;
+    if (call.indices.mode != bounds_mode::skip || call.indices.limit > INT32_MAX) return false;
+#pragma unroll
+    for (auto& row : rows) row = static_cast<unsigned>(row) < limit ? row : absent;
+    return true;
   }
 
   /// Merges the entries that follow each other on one row: within the thread, then across the warp.
