@@ -80,15 +80,17 @@ struct list_words {
     }
     bool all_in_range = true;
     WARPFIT_UNROLL
-    for (int k = 0; k < N; ++k) all_in_range &= lists[k] != absent && call.lists.in_range(rows[k]);
+    for (int k = 0; k < N; ++k) {
+      const bool is_empty = rows[k] < 0 && call.lists.values.is_signed;
+      all_in_range &= lists[k] != absent && (is_empty || call.lists.in_range(rows[k]));
+      if (is_empty) rows[k] = empty_slot;
+    }
     if (all_in_range) return found;
     WARPFIT_UNROLL
     for (int k = 0; k < N; ++k) {
       if (lists[k] == absent) {
         rows[k] = absent;
-      } else if (rows[k] < 0 && call.lists.values.is_signed) {
-        rows[k] = empty_slot;
-      } else {
+      } else if (rows[k] != empty_slot || !call.lists.values.is_signed) {
         rows[k] = call.lists.resolve(rows[k], lists[k] * call.slots + locate(item(k)).slot, faults);
       }
     }

@@ -56,8 +56,20 @@ struct integer_array {
       WARPFIT_UNROLL
       for (int k = 0; k < N; ++k) values[k] = as<std::int64_t>()[position(k)];
     } else {
+      std::uint32_t bits[N];
+      if (width == 4) {
+        WARPFIT_UNROLL
+        for (int k = 0; k < N; ++k) bits[k] = as<std::uint32_t>()[position(k)];
+      } else if (width == 2) {
+        WARPFIT_UNROLL
+        for (int k = 0; k < N; ++k) bits[k] = as<std::uint16_t>()[position(k)];
+      } else {
+        WARPFIT_UNROLL
+        for (int k = 0; k < N; ++k) bits[k] = as<std::uint8_t>()[position(k)];
+      }
+      const std::uint32_t sign = is_signed ? 1U << (8 * width - 1) : 0;
       WARPFIT_UNROLL
-      for (int k = 0; k < N; ++k) values[k] = (*this)[position(k)];
+      for (int k = 0; k < N; ++k) values[k] = std::int64_t{bits[k] ^ sign} - sign;
     }
   }
 
@@ -80,9 +92,9 @@ struct integer_array {
     read(static_cast<const unsigned char*>(address));
   }
 
-  /// The usual case, which has a faster way: aligned int32_t from `first` on.
+  /// The usual case, which has a faster way: aligned integers of 32 bits from `first` on.
   __device__ bool is_usual(std::int64_t first) const {
-    return is_int32() && misalignment<4>(as<std::int32_t>() + first) == 0;
+    return width == 4 && misalignment<4>(as<std::int32_t>() + first) == 0;
   }
 
   /// That way: `count` packs, `step` apart, which are read once. Those past `count` become 0.
@@ -97,7 +109,6 @@ struct integer_array {
 
   /// The four values from `first` on, which are read once.
   __device__ void read_four(std::int64_t (&values)[4], std::int64_t first) const {
-    // is_usual, spelt out: through the call, the sorting scatter_reduce needs 8 more registers.
     if (is_int32() && misalignment<4>(as<std::int32_t>() + first) == 0) {
       pack<std::int32_t, 4> usual[1];
       read_usual(usual, first, 0);

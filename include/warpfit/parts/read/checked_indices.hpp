@@ -107,7 +107,7 @@ struct checked_indices {
   }
 
 #ifdef __CUDACC__
-  /// integer_array::read_usual, and whether all that it read are in range.
+  /// integer_array::read_usual, with the indices resolved. False if that takes the general way.
   template <int N>
   __device__ bool read_usual(pack<std::int32_t, 4> (&rows)[N], std::int64_t first, int step,
                              int count = N) const {
@@ -118,7 +118,31 @@ struct checked_indices {
 #pragma unroll
       for (const std::int32_t row : four.at) largest = max(largest, static_cast<unsigned>(row));
     }
-    return largest <= INT32_MAX && largest < limit;
+    if (largest <= INT32_MAX && largest < limit) return true;
+    if (reports() || limit > INT32_MAX) return false;
+#pragma unroll
+    for (auto& four : rows) {
+#pragma unroll
+      for (std::int32_t& row : four.at) {
+        if (static_cast<unsigned>(row) >= limit) row = static_cast<std::int32_t>(replacement(row));
+      }
+    }
+    return true;
+  }
+
+  /// Eight indices of one or two bytes from `first` on, in one load. False unless they are aligned
+  /// for that, and in range.
+  __device__ bool read_narrow(unsigned (&rows)[8], std::int64_t first) const {
+    const auto read_from = [&](const auto* from) {
+      if (detail::misalignment<8>(from) != 0) return false;
+      const auto eight = detail::load_once<8>(from);
+      unsigned largest = 0;
+#pragma unroll
+      for (int k = 0; k < 8; ++k) largest = max(largest, rows[k] = eight.at[k]);
+      return largest < limit && largest <= values.largest();
+    };
+    return values.width == 1 ? read_from(values.as<std::uint8_t>() + first)
+                             : read_from(values.as<std::uint16_t>() + first);
   }
 
   __device__ void prefetch(std::int64_t first, int count) const { values.prefetch(first, count); }

@@ -18,7 +18,8 @@ namespace warpfit::detail {
 namespace {
 
 constexpr int batch = 4;
-constexpr int registers = 2048;  // of the HyperLogLog sketch, for an error of 2%
+constexpr int registers = 2048;     // of the HyperLogLog sketch, for an error of 2%
+constexpr int least_slots = 16384;  // so that a few hot keys seldom share their first probe
 constexpr int sketch_threads = 512;
 
 /// Calls f(where) for a thread's part of each of its block's tiles, until that returns false.
@@ -209,10 +210,11 @@ void factorize_by_hashing(gpu_call& gpu, const factorize_call& call) {
   const std::int64_t most = may_give_up ? call.most_keys + in_flight : possible;
   const std::int64_t in_l2 =
       cuda::round_up(gpu.card().kept_in_l2_bytes / std::int64_t{sizeof(hash_slot)}, 2);
-  const std::int64_t capacity =
-      cuda::round_up(cuda::std::max<std::int64_t>(most + most / 4 + 1,
-                                                  cuda::std::min<std::int64_t>(2 * most, in_l2)),
-                     2);
+  const std::int64_t capacity = cuda::round_up(
+      cuda::std::max<std::int64_t>(
+          most + most / 4 + 1,
+          cuda::std::min<std::int64_t>(cuda::std::max<std::int64_t>(2 * most, least_slots), in_l2)),
+      2);
   const auto [slots, states] =
       gpu.scratch(room_for<hash_slot>{capacity + 2}, room_for<table_state>{3});
   hash_table table{slots, capacity > in_l2 ? capacity : 0, states,

@@ -27,7 +27,10 @@ __global__ void __launch_bounds__(threads)
                         const __grid_constant__ factorize_call call, first_appearances firsts) {
   await_earlier_kernel();
   const sum_reducer<std::int64_t> adds{};
-  chain.for_each_tile([&](unsigned tile) {
+  const auto needed = [&] {
+    return cuda::ceil_div(firsts.words_for(call.size()), threads * own_items);
+  };
+  chain.for_each_tile(needed, [&](unsigned tile) {
     const std::int64_t words = firsts.words_for(call.size());
     if (std::int64_t{tile} * threads * own_items >= words) return false;
     const std::int64_t own = (std::int64_t{tile} * threads + threadIdx.x) * own_items;

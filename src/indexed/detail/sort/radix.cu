@@ -36,7 +36,7 @@ tiling choose_shape(gpu_call& gpu, std::int64_t size) {
 
 template <class Word>
 sorted_keys radix_sort(gpu_call& gpu, const radix_request& request) {
-  const auto& [indices, count, order, carried, keeps_keys, words] = request;
+  const auto& [indices, count, order, carried, keeps_keys, words, sets_bad_keys_aside] = request;
   const std::int64_t size = order.size;
   const tiling chosen = choose_shape<Word>(gpu, size);
   sorted_keys sorted{{indices, gpu.faults()}, {{}, order.values()}};
@@ -44,7 +44,7 @@ sorted_keys radix_sort(gpu_call& gpu, const radix_request& request) {
 
   // With wf::skip, absent keys need a value of their own, so that they sort last. Otherwise an
   // absent key means that the call has failed, and where it lands does not matter.
-  const std::int64_t last_key = indices.mode == bounds_mode::skip
+  const std::int64_t last_key = indices.mode == bounds_mode::skip || sets_bad_keys_aside
                                     ? indices.limit
                                     : cuda::std::max<std::int64_t>(indices.limit - 1, 0);
   const int key_bits = std::max(bits_of(last_key), 1);

@@ -162,7 +162,7 @@ struct radix_tile {
       return row == absent ? pass.last_key : static_cast<Word>(row);
     };
     const integer_array& given = pass.keys.values;
-    if (given.is_int32() && size == pass.tile_size) {
+    if (given.width == sizeof(int) && size == pass.tile_size) {
       const int* from = pinned(given.template as<int>() + first_position());
       unsigned largest = 0;
 #pragma unroll
@@ -171,7 +171,16 @@ struct radix_tile {
       for (const Word key : keys) largest = max(largest, static_cast<unsigned>(key));
       if (pass.keys.in_range(static_cast<int>(largest))) return;
     }
-    read(keys, ~Word{}, [&](int step) { return resolved(given[first_position() + step]); });
+    constexpr int batch = 4;
+#pragma unroll
+    for (int done = 0; done < n; done += batch) {
+      const spaced_at<std::int64_t> where{base, first_entry() + done * warp_lanes, warp_lanes,
+                                          size};
+      std::int64_t raw[batch];
+      given.read(raw, where);
+#pragma unroll
+      for (int k = 0; k < batch; ++k) keys[done + k] = where.has(k) ? resolved(raw[k]) : ~Word{};
+    }
   }
 
   __device__ __forceinline__ void load_positions(Word (&positions)[n]) const {

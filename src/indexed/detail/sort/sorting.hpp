@@ -111,6 +111,7 @@ struct radix_request {
   carried_words carried = {};
   bool keeps_keys = true;                // if false, only first_from() is sure to be fast
   const std::uint32_t* words = nullptr;  // in a narrow sort, moved instead of the positions
+  bool sets_bad_keys_aside = false;      // they then sort last, as skipped ones do
 };
 
 /// The first of each pair of arrays has the entries, and the other is spare.

@@ -18,13 +18,20 @@ __device__ __forceinline__ void visit_indices(const Indices& indices, std::int64
   const auto threads = static_cast<int>(blockDim.x);
   if constexpr (std::is_same_v<Indices, checked_indices>) {
     pack<std::int32_t, 4> rows[counted_items / 4];
-    // A warp stays together, since the two ways share out its indices differently.
+    // A warp stays together, since the ways share out its indices differently.
     const std::int64_t of_warp = first + warp_in_block() * warp_lanes * counted_items;
     if (size == threads * counted_items && indices.values.is_usual(first) &&
         __all_sync(all_lanes,
                    indices.read_usual(rows, of_warp + 4 * lane_in_warp(), 4 * warp_lanes))) {
 #pragma unroll
-      for (int k = 0; k < counted_items; ++k) visit(static_cast<unsigned>(rows[k / 4].at[k % 4]));
+      for (int k = 0; k < counted_items; ++k) visit(rows[k / 4].at[k % 4]);
+      return;
+    }
+    if (unsigned narrow[counted_items];
+        size == threads * counted_items && indices.values.width < 4 &&
+        __all_sync(all_lanes, indices.read_narrow(narrow, first + threadIdx.x * counted_items))) {
+#pragma unroll
+      for (const unsigned row : narrow) visit(row);
       return;
     }
   }
@@ -43,31 +50,44 @@ __device__ __forceinline__ void visit_indices(const Indices& indices, std::int64
 }
 
 // One wave of blocks each count in bins of their own, and add those to the output at the end.
-// Shared memory adds up a warp's increments of one word by itself, so hot bins cost nothing.
+// Shared memory adds up a warp's increments of one word by itself, so hot bins cost nothing. But
+// different words in one bank take turns, which narrow indices come fast enough to feel. So there
+// may be 2^copy_shift copies of each bin, among which the lanes are spread.
 template <class Indices>
 __global__ void __launch_bounds__(largest_block)
     histogram_kernel(const __grid_constant__ Indices indices, late_count count,
-                     integer_output counts, const __grid_constant__ fault_reporter faults) {
+                     integer_output counts, int copy_shift,
+                     const __grid_constant__ fault_reporter faults) {
   extern __shared__ unsigned own_bins[];
   const std::int64_t size = count.cut(indices.size());
   const std::int64_t tile = blockDim.x * counted_items;
   if (blockIdx.x * tile >= size) return;
-  for (unsigned bin = threadIdx.x; bin < counts.size; bin += blockDim.x) own_bins[bin] = 0;
+  for (unsigned bin = threadIdx.x; bin < counts.size << copy_shift; bin += blockDim.x)
+    own_bins[bin] = 0;
+  const unsigned copies = 1U << copy_shift;
+  unsigned* own_copy = own_bins + (threadIdx.x & (copies - 1));
   __syncthreads();
   for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
+    if (const std::int64_t later = first + 2 * gridDim.x * tile;
+        indices.values.width < 4 && threadIdx.x == 0 && later + tile <= size)
+      indices.prefetch(later, static_cast<int>(tile));
     detail::visit_indices(indices, first,
                           static_cast<int>(cuda::std::min<std::int64_t>(size - first, tile)),
                           faults, [&](std::int64_t row) {
-                            if (row != absent) atomicAdd(own_bins + static_cast<unsigned>(row), 1);
+                            if (row != absent)
+                              atomicAdd(own_copy + (static_cast<unsigned>(row) << copy_shift), 1);
                           });
   }
   __syncthreads();
   for (unsigned bin = threadIdx.x; bin < counts.size; bin += blockDim.x) {
+    unsigned sum = 0;
+    for (unsigned k = 0; k < copies; ++k)
+      sum += own_bins[(bin << copy_shift) + ((bin + k) & (copies - 1))];
     const auto add_to = [&](auto* bins) {
       using total = std::decay_t<decltype(*bins)>;
-      detail::global_merge(sum_reducer<total>{}, bins + bin, total{own_bins[bin]});
+      detail::global_merge(sum_reducer<total>{}, bins + bin, total{sum});
     };
-    if (own_bins[bin] == 0) continue;
+    if (sum == 0) continue;
     counts.width == 8 ? add_to(static_cast<std::uint64_t*>(counts.data))
                       : add_to(static_cast<std::uint32_t*>(counts.data));
   }
@@ -77,7 +97,10 @@ template <class Indices>
 void count_in_shared(gpu_call& gpu, const Indices& indices, const late_count& count,
                      const integer_output& counts) {
   const auto kernel = histogram_kernel<Indices>;
-  const byte_count shared = bytes_of<unsigned>(counts.size);
+  const bool has_copies = indices.values.width < 4 && counts.size <= 256 &&
+                          indices.size() >= counted_items * resident_threads(gpu.device());
+  const int copy_shift = has_copies ? bits_of(warp_lanes - 1) : 0;
+  const byte_count shared = bytes_of<unsigned>(counts.size << copy_shift);
   const tiling chosen =
       gpu.choose_tiling({{counts.size > 4096 ? largest_block : 512, counted_items},
                          whole_warps,
@@ -93,7 +116,7 @@ void count_in_shared(gpu_call& gpu, const Indices& indices, const late_count& co
   if (indices.size() / cuda::std::max<std::int64_t>(config.grid.x, 1) > INT32_MAX)
     refuse<path_refused>(gpu.operation(), "a block counts up to ", INT32_MAX, " indices");
   gpu.zero(counts.data, byte_count{counts.size * counts.width});
-  gpu.launch(kernel, config, indices, count, counts, gpu.faults());
+  gpu.launch(kernel, config, indices, count, counts, copy_shift, gpu.faults());
 }
 
 }  // namespace WARPFIT_ABI
