@@ -2,7 +2,7 @@
 #include <warpfit/append/select.hpp>
 #include <warpfit/sizing/divider.hpp>
 
-#include "parts/write/words.hpp"
+#include "append/take_rows.hpp"
 
 namespace warpfit::detail {
 namespace {
@@ -15,6 +15,7 @@ struct kept_words : kept_positions {
   move_columns columns;
   divider<int> by_words[most_columns];
   std::int64_t rows;
+  std::int64_t* positions;  // if not null, the kernel writes these, and moves nothing
 
   std::string signature() const {
     std::string text = "mask";
@@ -22,7 +23,7 @@ struct kept_words : kept_positions {
     return text;
   }
   WARPFIT_HOST_DEVICE std::int64_t room() const { return rows; }
-  std::int64_t row_bytes() const { return columns.row_bytes(); }
+  std::int64_t row_bytes() const { return positions != nullptr ? 1 : columns.row_bytes(); }
 
   WARPFIT_HOST_DEVICE void copy(std::int64_t position, std::int64_t place,
                                 const fault_reporter& /*faults*/) const {
@@ -46,6 +47,11 @@ struct kept_words : kept_positions {
 
   __device__ void emit(const staged* list, int count, std::int64_t first_position,
                        std::int64_t first_place, const fault_reporter& /*faults*/) const {
+    if (positions != nullptr) {
+      for (int i = lane_in_warp(); i < count; i += warp_lanes)
+        positions[first_place + i] = first_position + list[i];
+      return;
+    }
 #pragma unroll 1
     for (int c = 0; c < columns.count; ++c) {
       const move_column& column = columns.at[c];
@@ -93,6 +99,46 @@ struct kept_words : kept_positions {
     }
   }
 };
+
+/// A tile has at least a thousand entries, so wide rows would leave most of the device idle. Their
+/// positions are selected first, and then the rows are moved. False, with nothing done, if they are
+/// narrow or there is no scratch for that.
+template <class Flag>
+bool select_positions_first(gpu_call& gpu, select_call<memory_reader<Flag>, kept_words> call) {
+  const move_columns& columns = call.choice.columns;
+  const bool is_wide =
+      columns.row_bytes() >= fitted::select::wide_row_bytes ||
+      std::any_of(columns.begin(), columns.end(), std::mem_fn(&move_column::is_column_major));
+  if (!is_wide || columns.row_bytes() * call.work() < fitted::select::wide_bytes) return false;
+  const std::int64_t room = std::min(call.choice.rows, call.work());
+  std::int64_t* count = nullptr;
+  try {
+    std::tie(call.choice.positions, count) =
+        gpu.scratch(room_for<std::int64_t>{room}, room_for<std::int64_t>{1});
+  } catch (const scratch_exhausted&) {
+    return false;
+  }
+  const integer_output matched = std::exchange(call.matched, {count, 1, sizeof *count});
+  select_in_tiles(gpu, call);
+  take_rows(gpu, columns, {call.choice.positions, room}, count, matched);
+  return true;
+}
+
+}  // namespace
+
+template <class Flag>
+struct runner<select_call<memory_reader<Flag>, kept_words>> {
+  using call_type = select_call<memory_reader<Flag>, kept_words>;
+
+  static void on_host(host_call& host, const call_type& call) { select_on_host(host, call); }
+
+  static void on_gpu(gpu_call& gpu, const call_type& call) {
+    if (gpu.takes(routes::cub_select)) return select_with_cub(gpu, call);
+    if (!select_positions_first(gpu, call)) select_in_tiles(gpu, call);
+  }
+};
+
+namespace {
 
 template <class Policy>
 void select_columns(Policy policy, span<const selected_column> columns, const integer_array& mask,

@@ -132,7 +132,10 @@ __global__ void __launch_bounds__(largest_block)
   extern __shared__ uint4 tile_memory[];
   const int warp_items = layout.packs * warp_lanes * n;
   const int tile_size = static_cast<int>(blockDim.x) * layout.packs * n;
-  chain.for_each_tile([&](unsigned tile) {
+  const auto needed = [&] {
+    return cuda::ceil_div(call.count.cut(call.judged.size()) + layout.phase, tile_size);
+  };
+  chain.for_each_tile(needed, [&](unsigned tile) {
     const int lane = own_thread() % warp_lanes;
     const int warp_offset = own_thread() / warp_lanes * warp_items;
     auto* list = reinterpret_cast<typename Choice::staged*>(tile_memory) + warp_offset;
