@@ -6,6 +6,7 @@
 
 #include <warpfit/parts/balance/concatenation.hpp>
 #include <warpfit/parts/balance/segments_call.hpp>
+#include <warpfit/sizing/team_shape.hpp>
 
 #include "parts/write/words.hpp"
 
@@ -35,14 +36,17 @@ struct expand_call {
   }
 };
 
-// Expands rows. Neighbouring threads take neighbouring words of the output, across the ends of
-// rows, so stores are coalesced at any width. A segment repeats one input row, so L1 serves all but
-// its first read.
+// Expands a strip of the columns. A thread keeps to one word of it, and loads that only when its
+// segment changes. The block first looks up the segments of some rows, once for all of their words.
+// Neighbouring threads lie along what is contiguous in the output, so stores are coalesced.
 struct expand_rows_work : chunk_work {
   using note = std::int64_t;  // the segment
+  static constexpr int staged_rows = 1024;
 
   move_column column;
-  divider<int> by_words;
+  int lanes;
+  int teams;
+  divider<int> by_neighbours;  // the lanes, or in a column-major output the teams
 
   __device__ note note_for(const listed_segment& segment, std::int64_t /*shift*/,
                            char /*none*/) const {
@@ -51,26 +55,51 @@ struct expand_rows_work : chunk_work {
 
   __device__ void visit(const segment_chunk<note, each>& chunk, const chunk_job& job, int /*pass*/,
                         const fault_reporter& /*faults*/) const {
-    constexpr int batch = 2;
-    const int cells = job.size * by_words.divisor();
-    with_word(column.word, [&](auto type) {
-      using word = decltype(type);
+    __shared__ std::uint16_t segment_of[staged_rows];
+    const auto [outer, inner] = by_neighbours.divide(own_thread());
+    const int team = column.to.is_column_major() ? inner : outer;
+    const int lane = column.to.is_column_major() ? outer : inner;
+    const std::int64_t word = std::int64_t{job.strip} * lanes + lane;
 #pragma unroll 1
-      for (int own = own_thread(); own < cells; own += batch * chunk_threads) {
-        const spaced_at<int> cell{0, own, chunk_threads, cells};
-        word words[batch];
+    for (int done = 0; done < job.size; done += staged_rows) {
+      const int rows = min(job.size - done, staged_rows);
+      if (done != 0) __syncthreads();
+      for (int row = own_thread(); row < rows; row += chunk_threads)
+        segment_of[row] = chunk.find(done + row, job.segments);
+      __syncthreads();
+      if (team >= teams || lane >= lanes || word >= column.words) continue;
+      with_word(column.word, [&](auto type) {
+        auto* to = &column.to.at<decltype(type)>(job.first() + done + team, word);
+        repeat_words(chunk, segment_of, team, rows, word, to);
+      });
+    }
+  }
+
+ private:
+  template <class Word>
+  __device__ __forceinline__ void repeat_words(const segment_chunk<note, each>& chunk,
+                                               const std::uint16_t* segment_of, int row, int rows,
+                                               std::int64_t word, Word* to) const {
+    constexpr int batch = 4;
+    const std::int64_t step = teams * column.to.row_stride / std::int64_t{sizeof(Word)};
+    int segment = -1;
+    Word held{};
+#pragma unroll 1
+    for (; row < rows; row += batch * teams) {
+      Word loaded[batch] = {};
+      bool is_new[batch];
 #pragma unroll
-        for (int k = 0; k < batch; ++k) {
-          const auto [place, w] = by_words.divide(cell(k));
-          words[k] = column.from.at<word>(chunk.notes[chunk.find(place, job.segments)], w);
-        }
-#pragma unroll
-        for (int k = 0; k < batch; ++k) {
-          const auto [place, w] = by_words.divide(cell(k));
-          if (cell.has(k)) column.to.at<word>(job.first() + place, w) = words[k];
-        }
+      for (int k = 0; k < batch; ++k) {
+        const int next = segment_of[min(row + k * teams, rows - 1)];
+        is_new[k] = cuda::std::exchange(segment, next) != next;
+        if (is_new[k]) loaded[k] = column.from.at<Word>(chunk.notes[next], word);
       }
-    });
+#pragma unroll
+      for (int k = 0; k < batch; ++k, to += step) {
+        if (is_new[k]) held = loaded[k];
+        if (row + k * teams < rows) *to = held;
+      }
+    }
   }
 };
 
@@ -85,16 +114,20 @@ void expand_in_chunks(gpu_call& gpu, const expand_call& call) {
       }
     });
   }
-  constexpr std::int64_t most_words = 1 << 20;  // a block counts its words in an int
-  if (column.words > most_words)
-    refuse<path_refused>(name, "the kernel takes rows of ", most_words, " words, not ",
-                         column.words);
-  const tiling chosen = choose_chunk_tiling(gpu, 8);
+  const bool is_by_column = column.to.is_column_major();
+  const team_shape across =
+      shape_teams(column.words, chunk_threads, is_by_column ? 8 : chunk_threads / 2);
+  const tiling chosen = choose_chunk_tiling(gpu, column.word == widest_access ? 8 : 16);
   const std::int64_t limit = call.list.offsets.limit;
-  const chunk_request request{cuda::ceil_div(chunk_threads * chosen.items_per_thread, column.words),
-                              limit, limit};
+  chunk_request request{across.teams * chosen.items_per_thread, limit, limit};
+  request.least_own = request.usual;
+  request.strips = across.by_strips.divisor();
   walk_chunks(gpu, chosen, call.list, request,
-              expand_rows_work{{}, column, divider<int>{column.words}});
+              expand_rows_work{{},
+                               column,
+                               across.lanes,
+                               across.teams,
+                               divider<int>{is_by_column ? across.teams : across.lanes}});
 }
 
 /// The library route: a thread takes one word of the output, and searches the offsets for its

@@ -43,6 +43,10 @@ __device__ inline void touch(const void* address) {
   asm volatile("prefetch.global.L1 [%0];" : : "l"(__cvta_generic_to_global(address)));
 }
 
+__device__ inline void touch_in_l2(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
+}
+
 /// Loads a pack that will not be read again. Where the type allows, it uses the streaming hint, so
 /// that the caches evict it before a table that is read often.
 template <int N, class T>

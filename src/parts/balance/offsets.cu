@@ -6,12 +6,22 @@
 namespace warpfit::detail {
 namespace {
 
-// A thread for each cut searches the offsets, so that the tiles can start loading at once.
-__global__ void find_cuts_kernel(merge_path path, std::int64_t tiles, segment_cut* cuts) {
-  await_earlier_kernel();
+// A thread for each cut searches the offsets, so that the tiles can start loading at once. Where
+// the offsets cover few of the tiles, there are threads enough for half a warp each.
+__global__ void find_cuts_kernel(merge_path path, std::int64_t tiles, segment_cut* cuts,
+                                 span<std::uint64_t> to_clear) {
+  constexpr int lanes = merge_path::searching_lanes;
+  for (const std::int64_t word : grid_stride(to_clear.size())) to_clear[word] = 0;
   path.offsets = path.offsets.cut();
+  const std::int64_t used = path.tiles_in_use();
+  const std::int64_t shared =
+      used * lanes <= gridDim.x * std::int64_t{blockDim.x} && used <= tiles ? used : 0;
+  for (const std::int64_t thread : grid_stride(shared * lanes)) {
+    const segment_cut found = path.cut_by_lanes(thread / lanes);
+    if (thread % lanes == 0) cuts[thread / lanes] = found;
+  }
   for (const std::int64_t tile : grid_stride(tiles + 1)) {
-    cuts[tile] = path.cut_of(tile);
+    if (tile >= shared) cuts[tile] = path.cut_of(tile);
   }
 }
 
@@ -21,9 +31,11 @@ struct check_cut_offset : check_offset {
 
 }  // namespace
 
-void find_cuts(gpu_call& gpu, const merge_path& path, segment_cut* cuts) {
-  gpu.launch(find_cuts_kernel, gpu.one_thread_each(path.tiles() + 1, 128), path, path.tiles(),
-             cuts);
+void find_cuts(gpu_call& gpu, const merge_path& path, segment_cut* cuts,
+               span<std::uint64_t> to_clear) {
+  const std::int64_t threads = std::max(path.tiles() + 1, resident_threads(gpu.device()) / 8);
+  gpu.launch(find_cuts_kernel, gpu.one_thread_each(threads, 128), path, path.tiles(), cuts,
+             to_clear);
 }
 
 void check_offsets(gpu_call& gpu, const segment_offsets& offsets) {

@@ -5,6 +5,7 @@
 
 #include <warpfit/core/detail/view_types.hpp>
 #include <warpfit/runtime/errors/fault.hpp>
+#include <warpfit/runtime/tuning/fitted.hpp>
 
 namespace warpfit::detail {
 
@@ -35,6 +36,13 @@ struct segment_offsets {
     return late_segments.is_set() || late_entries.is_set();
   }
 
+  /// Whether the bounds may be far above the work, so that the device should size it.
+  bool may_cover_little() const {
+    using fit = fitted::segments;
+    return is_late() ||
+           (!is_uniform() && limit >= fit::doubted_entries && limit / fit::doubted_mean >= count);
+  }
+
   WARPFIT_HOST_DEVICE segment_offsets cut() const {
     const std::int64_t entries = late_entries.cut(limit);
     return {array, late_segments.cut(count), is_whole ? entries : length, entries};
@@ -55,6 +63,13 @@ struct segment_offsets {
     if (!is_uniform()) return array.read(values, position);
     WARPFIT_UNROLL
     for (int k = 0; k < N; ++k) values[k] = position(k) * length;
+  }
+
+  /// The entries from the first offset to the last.
+  WARPFIT_HOST_DEVICE std::int64_t covered() const {
+    std::int64_t ends[2];
+    read(ends, [this](int k) { return k * count; });
+    return cuda::std::max<std::int64_t>(within(ends[1], 0, limit) - within(ends[0], 0, limit), 0);
   }
 
   /// The segment that holds a position; `count` after the last, and 0 before the first.

@@ -84,7 +84,9 @@ struct segments_call {
     if (!may_repay_merge_path || offsets.limit / fitted::merge_path::longest_mean > offsets.count)
       return false;
     if constexpr (is_bag<Reader>) {
-      return detail::parts_of(reader).indices.values.width <= 4 &&
+      const auto bag = detail::parts_of(reader);
+      return bag.indices.values.width <= 4 &&
+             bag.table.size() * bag.table.item_bytes >= fitted::merge_path::least_table_bytes &&
              offsets.limit >= card.merge_path_entries;
     } else {
       // Without indices, an entry takes a quarter of the time.

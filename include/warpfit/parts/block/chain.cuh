@@ -23,16 +23,27 @@ template <class State>
 class tile_chain {
  public:
   /// If `is_ordered` is false, the chain only hands out tiles, and before() must not be called.
-  tile_chain(gpu_call& gpu, const tile_schedule& schedule, bool is_ordered = true)
+  /// Given `to_clear`, it leaves there the words that an earlier kernel is to set to 0.
+  tile_chain(gpu_call& gpu, const tile_schedule& schedule, bool is_ordered = true,
+             span<std::uint64_t>* to_clear = nullptr)
       : tiles_{schedule.tiles()},
         words_{1 + (is_ordered ? (tiles_ + tiles_ / (warp_lanes - 1)) * posted::words : 0)},
+        blocks_{static_cast<unsigned>(schedule.blocks())},
+        is_ordered_{is_ordered},
         draws_{schedule.blocks() < tiles_} {
     if (tiles_ > UINT32_MAX / 2)
       refuse<path_refused>(gpu.operation(), "the kernel takes ", UINT32_MAX / 2, " tiles, not ",
                            tiles_);
     if (tiles_ == 1 || !(is_ordered || draws_)) return;
     clears_ = words_ <= most_cleared;
-    memory_ = clears_ ? gpu.zeroed_words(words_) : cleared(gpu);
+    memory_ = clears_ ? gpu.zeroed_words(words_)
+                      : std::get<0>(gpu.scratch(room_for<std::uint64_t>{words_}));
+    if (clears_) return;
+    if (to_clear != nullptr) {
+      *to_clear = {memory_, words_};
+    } else {
+      gpu.zero(memory_, bytes_of<std::uint64_t>(words_));
+    }
   }
 
   /// Calls work(tile) for each of the block's tiles. The whole block calls it. `work` returns false
@@ -40,32 +51,55 @@ class tile_chain {
   ///
   /// A tile may wait for earlier ones, so those must be running already. With a block for each tile
   /// they are, because blocks start in order. With fewer blocks, each block draws its next tile
-  /// from a counter.
-  template <class Work>
-  __device__ __forceinline__ void for_each_tile(Work work) const {
-    for_each_tile(work, [] {});
+  /// from a counter. But first one of its threads asks needed() how many tiles the call's counts
+  /// leave. If the blocks are enough for those, nothing is drawn.
+  template <class Needed, class Work>
+  __device__ __forceinline__ void for_each_tile(Needed needed, Work work) const {
+    for (unsigned tile = first_tile(needed); tile != no_tile && work(tile);) tile = next_tile();
+    finish();
   }
 
-  /// The same, and one thread of the last block to finish calls at_last(). That is guaranteed only
-  /// for an unordered chain with fewer blocks than tiles.
-  template <class Work, class AtLast>
-  __device__ __forceinline__ void for_each_tile(Work work, AtLast at_last) const {
-    auto* counters = reinterpret_cast<unsigned*>(memory_);
-    const work_queue queue{counters};
-    if (threadIdx.x == 0 && !draws_) prefetch(blockIdx.x + words_lead);
-    for (unsigned tile = draws_ ? queue.draw() : blockIdx.x; tile < tiles_ && work(tile) && draws_;
-         tile = queue.draw())
-      __syncthreads();
-    if (!clears_ || warp_in_block() != 0) return;
+  /// The steps of for_each_tile(), for a kernel that has other blocks after the chain's. The whole
+  /// block calls each of them.
+  static constexpr unsigned no_tile = UINT32_MAX;
+
+  template <class Needed>
+  __device__ __forceinline__ unsigned first_tile(Needed needed) const {
+    if (!draws_) {
+      if (threadIdx.x == 0) prefetch(blockIdx.x + words_lead);
+      return blockIdx.x < tiles_ ? blockIdx.x : no_tile;
+    }
+    if (threadIdx.x == 0) used() = static_cast<unsigned>(within(needed(), 1, tiles_));
+    __syncthreads();
+    // Where no tile waits for another, a block's first needs no draw.
+    const unsigned tile = is_ordered_ && draws() ? work_queue{counters()}.draw() : blockIdx.x;
+    return tile < used() ? tile : no_tile;
+  }
+
+  __device__ __forceinline__ unsigned next_tile() const {
+    if (!draws()) return no_tile;
+    __syncthreads();
+    const unsigned tile = work_queue{counters()}.draw() + (is_ordered_ ? 0 : blocks_);
+    return tile < used() ? tile : no_tile;
+  }
+
+  __device__ __forceinline__ void finish() const {
+    if (!clears_ || warp_in_block() != 0 || !(is_ordered_ || draws())) return;
+    const unsigned blocks = draws_ ? min(used(), blocks_) : blocks_;
+    if (blockIdx.x >= blocks) return;
     __syncwarp();
-    const cuda::atomic_ref<unsigned, cuda::thread_scope_device> ended{counters[1]};
+    const cuda::atomic_ref<unsigned, cuda::thread_scope_device> ended{counters()[1]};
     const bool is_last =
-        lane_in_warp() == 0 && ended.fetch_add(1, cuda::memory_order_acq_rel) == gridDim.x - 1;
+        lane_in_warp() == 0 && ended.fetch_add(1, cuda::memory_order_acq_rel) == blocks - 1;
     if (__any_sync(all_lanes, is_last) == 0) return;
     for (int word = lane_in_warp(); word < words_; word += warp_lanes)
       posted_words{memory_}.post(word, 0);
-    if (is_last) at_last();
   }
+
+  WARPFIT_HOST_DEVICE unsigned blocks() const { return blocks_; }
+
+  /// Whether a block may get more than one tile. It is known after first_tile().
+  __device__ bool draws() const { return draws_ && used() > blocks_; }
 
   /// Prefetches the slots of a later tile's group into L2. One thread calls it, well ahead of that
   /// tile. The kernel's own data has evicted the slots since they were cleared, so the tiles that
@@ -127,20 +161,23 @@ class tile_chain {
  private:
   using posted = posted_states<State>;
 
+  __device__ unsigned* counters() const { return reinterpret_cast<unsigned*>(memory_); }
+
+  __device__ static unsigned& used() {
+    __shared__ unsigned tiles;
+    return tiles;
+  }
+
   static constexpr unsigned words_lead = 256;  // in tiles
 
   /// A chain of up to this many words uses the context's zeroed words, and its last block clears
   /// them again. That saves a memset before the launch.
   static constexpr int most_cleared = 2048;
 
-  std::uint64_t* cleared(gpu_call& gpu) const {
-    const auto [words] = gpu.scratch(room_for<std::uint64_t>{words_});
-    gpu.zero(words, bytes_of<std::uint64_t>(words_));
-    return words;
-  }
-
   std::int64_t tiles_;
   std::int64_t words_;  // the first has the counters of drawn tiles and of ended blocks
+  unsigned blocks_;
+  bool is_ordered_;
   bool draws_;
   bool clears_ = false;
   std::uint64_t* memory_ = nullptr;

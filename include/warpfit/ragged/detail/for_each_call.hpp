@@ -51,11 +51,16 @@ struct loop_work : chunk_work {
                                         const chunk_job& job, int /*pass*/,
                                         const fault_reporter& /*faults*/) const {
     F own = f;
-    const int size = job.size;
     const int segments = job.segments;
+    // A warp takes consecutive places, so that it mostly stays in its segment and need not search.
+    const int each_warp = (job.size + chunk_threads - 1) / chunk_threads * warp_lanes;
+    const int first = own_thread() / warp_lanes * each_warp;
+    const int end = min(first + each_warp, job.size);
+    int segment = 0;
 #pragma unroll 1
-    for (int place = own_thread(); place < size; place += chunk_threads) {
-      const note found = chunk.notes[chunk.find(place, segments)];
+    for (int place = first + lane_in_warp(); place < end; place += warp_lanes) {
+      if (place >= chunk.starts[segment + 1]) segment = chunk.find(place, segments);
+      const note found = chunk.notes[segment];
       own(found.segment, found.shift + place);
     }
   }
@@ -82,6 +87,7 @@ struct runner<ragged_loop_call<F, Ordered>> {
         choose_chunk_tiling(gpu, list.size() < resident_threads(gpu.device()) / 8 ? 1 : 4);
     chunk_request request{chunk_threads * chosen.items_per_thread};
     request.least_own = 4 * request.piece;
+    request.usual = chunk_threads * 32;
     detail::walk_chunks(gpu, chosen, list, request, loop_work<F, Ordered>{{}, call.f});
   }
 #endif

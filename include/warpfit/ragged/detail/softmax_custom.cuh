@@ -4,6 +4,9 @@
 // one after another in shared memory, which makes rows the same problem as elements. A longer
 // segment is read twice. Where pieces cut it, each leaves its state in pass 1, and in pass 2 merges
 // all of them in order. So the bits repeat.
+//
+// Short segments of wide rows need no tile: each team of threads takes whole segments, and reads
+// them a second time from L1.
 #pragma once
 
 #include <warpfit/parts/balance/chunks/kernel.cuh>
@@ -27,6 +30,10 @@ struct softmax_layout {
   int in_bytes;
   int out_bytes;
   int staged_step;
+
+  // If there are no tiles: the threads across a strip, each with `team_columns` of its columns.
+  int team_columns = 0;
+  divider<int> by_lanes = {};
 };
 
 inline namespace WARPFIT_ABI {
@@ -39,10 +46,12 @@ struct softmax_work : chunk_work {
   using note = std::int64_t;  // where the segment begins
   static constexpr int passes = 2;
   static constexpr int items = fitted::softmax::thread_bytes / sizeof(number);
+  using result = std::decay_t<decltype(*std::declval<Call>().out.data)>;
+  static constexpr int pack_size = pack_items<typename Call::value, result, number>;
 
   Call call;
   softmax_layout layout;
-  chunk_plan plan;
+  std::int64_t most_pieces;
   state* of_pieces;  // [piece][side][column]: side 0 began earlier, and side 1 begins in the piece
 
   __device__ note note_for(const listed_segment& segment, std::int64_t /*shift*/,
@@ -54,14 +63,23 @@ struct softmax_work : chunk_work {
                                         const chunk_job& job, int pass,
                                         const fault_reporter& faults) const {
     __shared__ state totals[chunk_threads];
-    const int tile_rows = teams() * items;
+    const int tile_rows =
+        layout.team_columns != 0 ? fitted::softmax::longest_for_a_team : teams() * items;
+    if constexpr (!Call::has_views) {
+      if (layout.team_columns != 0) {
+        const bool has_long =
+            pass == passes || (layout.team_columns == 1 ? take_by_teams<1>(chunk, job)
+                                                        : take_by_teams<pack_size>(chunk, job));
+        if (__syncthreads_or(has_long ? 1 : 0) == 0) return;
+      }
+    }
     for (int segment = chunk.find(0, job.segments); chunk.starts[segment] < job.size;) {
       const int start = chunk.starts[segment];
       if (end_of(chunk, job, segment) - start > tile_rows) {
         take_long(chunk, job, segment++, pass, totals, faults);
       } else if (pass == passes) {
         segment = max(segment + 1, chunk.find(job.size - 1, job.segments));
-      } else if (start < 0) {
+      } else if (start < 0 || layout.team_columns != 0) {
         ++segment;
       } else {
         const int fitting = start + tile_rows >= job.relative(job.total)
@@ -143,8 +161,15 @@ struct softmax_work : chunk_work {
   /// Asks for the next tile, while this one is worked on.
   __device__ void prefetch(const chunk_job& job, int start) const {
     const int rows = min(job.size - start, teams() * items);
-    if (threadIdx.x == 0 && rows > 0 && (Call::has_views || call.in.columns() == width()))
-      call.in.prefetch(job.first() + start, rows);
+    if constexpr (!Call::has_views) {
+      if (call.in.columns() != width()) {
+        if (own_thread() < rows && call.in.values.column_stride == 1)
+          detail::touch_in_l2(&call.in.values(job.first() + start + own_thread(),
+                                              std::int64_t{job.strip} * width()));
+        return;
+      }
+    }
+    if (threadIdx.x == 0 && rows > 0) call.in.prefetch(job.first() + start, rows);
   }
 
   __device__ __forceinline__ void take_tile(const segment_chunk<note, each>& chunk,
@@ -194,6 +219,29 @@ struct softmax_work : chunk_work {
     if (has_team()) write<items>(cells_in(job, start, rows), staging());
   }
 
+  /// Takes the short segments that start in the job. True if the thread has met a longer one.
+  template <int N>
+  __device__ __forceinline__ bool take_by_teams(const segment_chunk<note, each>& chunk,
+                                                const chunk_job& job) const {
+    const auto [team, lane] = layout.by_lanes.divide(own_thread());
+    const int all_teams = layout.by_lanes.divide(chunk_threads).quotient;
+    const std::int64_t column = std::int64_t{job.strip} * width() + lane * N;
+    if (team >= all_teams || column >= call.out.columns) return false;
+    bool has_long = false;
+#pragma unroll 1
+    for (int segment = chunk.find(0, job.segments) + team;
+         segment < job.segments && chunk.starts[segment] < job.size; segment += all_teams) {
+      const int start = chunk.starts[segment];
+      const int rows = end_of(chunk, job, segment) - start;
+      has_long |= rows > fitted::softmax::longest_for_a_team;
+      if (start < 0 || rows > fitted::softmax::longest_for_a_team) continue;
+      detail::softmax_down_columns<number, N>(
+          &call.in.values(job.first() + start, column), call.in.values.row_stride,
+          &call.out(job.first() + start, column), call.out.row_stride, rows);
+    }
+    return has_long;
+  }
+
   /// The whole block calls it. Every thread gets its column's total.
   __device__ __forceinline__ state merge_teams(const state& own, state* totals) const {
     const auto [team, lane] = layout.by_width.divide(own_thread());
@@ -234,7 +282,7 @@ struct softmax_work : chunk_work {
     };
 
     state total = reducer{}.identity();
-    const int piece = plan.piece;
+    const int piece = job.piece_size;
     if (pass == passes) {
       const std::int64_t first = within(chunk.notes[segment] - job.start, 0, job.total - 1) / piece;
       const std::int64_t stop =
@@ -242,7 +290,7 @@ struct softmax_work : chunk_work {
       // Bad offsets may have listed more pieces than there is room for.
       const std::int64_t last = cuda::std::min<std::int64_t>(
           cuda::ceil_div(cuda::std::min<std::int64_t>(stop, job.total), piece),
-          plan.most_pieces - job.piece);
+          most_pieces - job.piece);
       for (std::int64_t k = first + team; k < last && team < teams(); k += teams())
         total = reducer{}.merge(total, left_by(k, k == first));
     } else {
@@ -272,9 +320,22 @@ void softmax_in_chunks(gpu_call& gpu, const Call& call) {
   using work = softmax_work<Call>;
   const tiling chosen = gpu.choose_tiling(
       {{chunk_threads, work::items}, exactly(chunk_threads), exactly(work::items)});
-  const std::int64_t strips = cuda::ceil_div(call.out.columns, softmax_layout::widest);
-  const std::int64_t width = cuda::ceil_div(call.out.columns, strips);
-  const std::int64_t teams = chunk_threads / width / work::items * work::items;
+  int team_columns = 0;
+  if constexpr (!Call::has_views) {
+    const bool has_packs = call.in.template can_pack<work::pack_size>() &&
+                           detail::rows_are_packs<work::pack_size>(call.out);
+    if (call.out.columns > softmax_layout::widest && !detail::is_column_major(call.in.values) &&
+        !detail::is_column_major(call.out) &&
+        call.offsets.limit / fitted::softmax::longest_mean_for_teams < call.offsets.count)
+      team_columns = has_packs ? work::pack_size : 1;
+  }
+  const int step = std::max(team_columns, 1);
+  const std::int64_t strips =
+      cuda::ceil_div(call.out.columns, team_columns != 0 ? fitted::softmax::widest_for_teams
+                                                         : softmax_layout::widest);
+  const std::int64_t width = cuda::round_up(cuda::ceil_div(call.out.columns, strips), step);
+  const std::int64_t teams =
+      team_columns != 0 ? chunk_threads / width : chunk_threads / width / work::items * work::items;
   const std::int64_t tile_rows = teams * work::items;
   // The columns of a warp's rows start in different banks.
   const std::int64_t skew = warp_lanes / width;
@@ -286,25 +347,29 @@ void softmax_in_chunks(gpu_call& gpu, const Call& call) {
                            " apart");
     return static_cast<int>(bytes);
   };
-  softmax_layout layout{divider<int>{width},     divider<int>{teams},
-                        static_cast<int>(pitch), 0,
-                        bytes_between(call.out), static_cast<int>(teams + teams / work::items)};
+  softmax_layout layout{divider<int>{width},
+                        divider<int>{teams},
+                        static_cast<int>(pitch),
+                        0,
+                        bytes_between(call.out),
+                        static_cast<int>(teams + teams / work::items),
+                        team_columns,
+                        divider<int>{width / step}};
   if constexpr (!Call::has_views) layout.in_bytes = bytes_between(call.in.values);
 
   // A giant segment's pieces each merge all of their states, so there are not many.
-  constexpr std::int64_t most_pieces = fitted::softmax::most_pieces;
   const std::int64_t limit = call.offsets.limit;
-  const std::int64_t piece = within(limit * strips / most_pieces, 2 * tile_rows, 1 << 28);
   const segment_list list{call.offsets};
   // Aim for 5.67 tiles a chunk. Lengths vary, and a chunk just over six tiles would pay for a
   // seventh that is nearly empty.
   const chunk_plan plan =
       plan_chunks(call.name, gpu.card(), list,
-                  {piece, limit, limit, 2 * tile_rows, 17 * tile_rows / 3, 1, strips, false},
-                  chunk_threads * work::each);
+                  {2 * tile_rows, limit, limit, 2 * tile_rows, 17 * tile_rows / 3, 1, strips, false,
+                   fitted::softmax::most_pieces},
+                  chunk_threads * work::each, work::resident);
   const auto [of_pieces] =
       gpu.scratch(room_for<typename work::state>{2 * plan.most_pieces * width});
-  detail::walk_chunks(gpu, chosen, list, plan, work{{}, call, layout, plan, of_pieces});
+  detail::walk_chunks(gpu, chosen, list, plan, work{{}, call, layout, plan.most_pieces, of_pieces});
 }
 
 }  // namespace WARPFIT_ABI

@@ -41,6 +41,50 @@ struct run_merger : log_sum_exp_reducer<Number> {
   }
 };
 
+/// The softmax of N neighbouring columns of a short segment, by one thread. It reads them twice.
+template <class Number, int N, class T, class Out>
+__device__ __forceinline__ void softmax_down_columns(const T* in, std::int64_t in_stride, Out* out,
+                                                     std::int64_t out_stride, int rows) {
+  constexpr int batch = N == 1 ? 8 : 4;
+  const auto for_each_batch = [&](auto use) {
+#pragma unroll 1
+    for (int done = 0; done < rows; done += batch) {
+      pack<T, N> loaded[batch] = {};
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        if (done + k < rows) loaded[k] = detail::load_aligned<N>(in + (done + k) * in_stride);
+      }
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        if (done + k < rows) use(done + k, loaded[k]);
+      }
+    }
+  };
+  const run_merger<Number> reducer;
+  state_t<run_merger<Number>> totals[N];
+#pragma unroll
+  for (auto& total : totals) total = reducer.identity();
+  for_each_batch([&](int /*row*/, const pack<T, N>& values) {
+#pragma unroll
+    for (int i = 0; i < N; ++i) {
+      const Number x = detail::convert<Number>(values.at[i]);
+      const Number max = fmax(totals[i].max, x);
+      totals[i] = {
+          max, totals[i].sum * detail::quick_exp(totals[i].max - max) + detail::quick_exp(x - max)};
+    }
+  });
+#pragma unroll
+  for (auto& total : totals) total.sum = detail::reciprocal(total.sum);
+  for_each_batch([&](int row, const pack<T, N>& values) {
+    pack<Out, N> results;
+#pragma unroll
+    for (int i = 0; i < N; ++i)
+      results.at[i] = detail::convert<Out>(
+          detail::quick_exp(detail::convert<Number>(values.at[i]) - totals[i].max) * totals[i].sum);
+    detail::store_aligned(out + row * out_stride, results);
+  });
+}
+
 /// Replaces each thread's scores `x` by their softmax. The whole block calls it, and it is a
 /// barrier. Bit k of `ends` says that value k is the last of its segment. If the thread's last
 /// value is not, that segment ends in thread `last_ends_in`. `totals` is shared memory with a state

@@ -118,7 +118,10 @@ __global__ void __launch_bounds__(Shape::most_threads,
                 const __grid_constant__ fault_reporter faults) {
   using thread = scan_thread<Reader, Reducer, Out, false>;
   const int tile_size = static_cast<int>(blockDim.x) * Shape::items;
-  chain.for_each_tile([&](unsigned tile) {
+  const auto needed = [&] {
+    return (call.offsets.late_entries.cut(call.in.size()) + layout.phase) / tile_size + 1;
+  };
+  chain.for_each_tile(needed, [&](unsigned tile) {
     const std::int64_t base = std::int64_t{tile} * tile_size - layout.phase;
     const std::int64_t left = call.offsets.late_entries.cut(call.in.size()) - base;
     if (left < 0) return false;
@@ -149,7 +152,8 @@ __global__ void __launch_bounds__(Shape::most_threads,
   using thread = scan_thread<Reader, Reducer, Out, true>;
   __shared__ tile_heads<Shape::most_threads> heads;
   await_earlier_kernel();
-  chain.for_each_tile([&](unsigned tile) {
+  const auto needed = [&] { return cuts.tiles_in_use(call.offsets.cut()); };
+  chain.for_each_tile(needed, [&](unsigned tile) {
     const int tile_size = static_cast<int>(blockDim.x) * Shape::items;
     const segment_offsets offsets = call.offsets.cut();
     heads.clear();
@@ -207,9 +211,11 @@ void scan_in_tiles(gpu_call& gpu, const scan_call<Reader, Reducer, Out, Segmente
     // One pack is kept spare for aligning the tile, and an end is a quarter of a value's work.
     const merge_path path{call.offsets, 2, tile_size - n};
     const tiled_launch tiled =
-        size_chain(gpu, chosen, path.tiles(), call.offsets.is_late(), shared);
-    const tile_chain<restarted<state_t<Reducer>>> chain{gpu, tiled.schedule};
-    const tile_cuts cuts{gpu, path};
+        size_chain(gpu, chosen, path.tiles(), call.offsets.may_cover_little(), shared);
+    span<std::uint64_t> to_clear;
+    const tile_chain<restarted<state_t<Reducer>>> chain{
+        gpu, tiled.schedule, true, tile_cuts::are_found_first(gpu, path) ? &to_clear : nullptr};
+    const tile_cuts cuts{gpu, path, to_clear};
     gpu.overlapping().launch(scan_segments_kernel<Reader, Reducer, Out>, tiled.config, chain,
                              layout, cuts, call, gpu.faults());
   } else if (!call.out.empty()) {

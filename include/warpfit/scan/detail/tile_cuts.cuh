@@ -12,21 +12,30 @@ namespace warpfit::detail {
 /// that launch.
 class tile_cuts {
  public:
-  tile_cuts(gpu_call& gpu, const merge_path& path)
+  static bool are_found_first(const gpu_call& gpu, const merge_path& path) {
+    return path.tiles() > 4 * gpu.device().multiprocessors;
+  }
+
+  /// If so, that kernel also sets `to_clear` to 0.
+  tile_cuts(gpu_call& gpu, const merge_path& path, span<std::uint64_t> to_clear)
       : tiles_{path.tiles()}, tile_cost_{path.tile_cost}, shift_{path.shift} {
-    if (tiles_ <= 4 * gpu.device().multiprocessors) return;
+    if (!are_found_first(gpu, path)) return;
     found_ = std::get<0>(gpu.scratch(room_for<segment_cut>{tiles_ + 1}));
-    find_cuts(gpu, path, found_);
+    find_cuts(gpu, path, found_, to_clear);
+  }
+
+  __device__ std::int64_t tiles_in_use(const segment_offsets& offsets) const {
+    return merge_path{offsets, shift_, tile_cost_}.tiles_in_use();
   }
 
   /// The cuts at the start and the end of a tile. The whole block calls it, and it is a barrier.
   __device__ __forceinline__ cuda::std::pair<segment_cut, segment_cut> around(
       const segment_offsets& offsets, unsigned tile) const {
     __shared__ segment_cut own[2];
-    if (threadIdx.x < 2) {
-      own[threadIdx.x] = found_ != nullptr
-                             ? found_[tile + threadIdx.x]
-                             : merge_path{offsets, shift_, tile_cost_}.cut_of(tile + threadIdx.x);
+    if (found_ != nullptr) {
+      if (threadIdx.x < 2) own[threadIdx.x] = found_[tile + threadIdx.x];
+    } else {
+      merge_path{offsets, shift_, tile_cost_}.find_both_cuts(tile, own);
     }
     __syncthreads();
     return {own[0], own[1]};

@@ -51,15 +51,17 @@ bool suits_lean_form(const segment_offsets& offsets) {
 
 /// Whether the input is so large, and the mean length that it suggests so great, that the offsets
 /// may well cover only a small part. A plan for that mean could then be many times too slow. If it
-/// is the true mean, such long segments lose little to the general form.
+/// is the true mean, such long segments lose little to the general form. A count on the device
+/// makes the mean as doubtful, and has that form anyway.
 bool doubts_plan(const segment_offsets& offsets, const team_block& block, std::int64_t owners,
                  bool is_lean) {
   using elements = fitted::element_teams;
   const int doubted = block.has_rows()               ? fitted::row_teams::doubted_mean
                       : is_lean && !block.has_bags() ? elements::doubted_mean_if_lean
                                                      : elements::doubted_mean;
-  return !offsets.is_uniform() && offsets.limit > fit::doubted_entries &&
-         mean_length(offsets) >= doubted && owners > 2 * block.wave;
+  if (offsets.is_uniform()) return false;
+  return offsets.is_late() || (offsets.limit > fit::doubted_entries &&
+                               mean_length(offsets) >= doubted && owners > 2 * block.wave);
 }
 
 /// The owners of the general form. They must be few enough to leave quickly if they turn out to

@@ -6,7 +6,7 @@
 //   visit(chunk, job, pass, faults)     processes the job's places; the whole block calls it
 #pragma once
 
-#include <warpfit/parts/balance/chunks/segment_chunk.cuh>
+#include <warpfit/parts/balance/chunks/heavy_list.cuh>
 #include <warpfit/parts/block/chain.cuh>
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
 #include <warpfit/runtime/tuning/fitted.hpp>
@@ -22,7 +22,7 @@ struct chunk_work {
   /// cost traffic to DRAM.
   static constexpr int resident = fitted::chunks::resident;
 
-  /// The number of launches over the heavy chunks. They follow the owners' launch, which is pass 0.
+  /// How often the helpers go over the heavy chunks. The owners' visit is pass 0.
   static constexpr int passes = 1;
 
   /// Whether the output is the listed segments, one after another. Such a Work also has room(), the
@@ -34,58 +34,6 @@ struct chunk_work {
   __device__ fragment<char, each> fetch(masked_at /*entries*/,
                                         const fault_reporter& /*faults*/) const {
     return {};
-  }
-};
-
-struct heavy_chunk {
-  std::int64_t first_piece;
-  std::int64_t end_piece;
-  int slot;
-  unsigned owner;
-};
-
-/// The list of heavy chunks, which owners add to in pass 0. `head` counts the slots in its high
-/// bits and the pieces in its low bits. One atomic therefore reserves both, so the piece numbers
-/// rise along the list and can be searched.
-struct heavy_list {
-  std::uint64_t* head;    // 0 between calls
-  std::uint64_t* chunks;  // the owner in the high bits, the first piece in the low
-  std::int64_t* starts;   // in positions, if the segments are concatenated
-
-  /// Only bad offsets can overfill the list, and they have been reported.
-  __device__ void add(const chunk_plan& plan, unsigned owner, std::int64_t start,
-                      std::int64_t total) const {
-    const std::uint64_t before =
-        atomicAdd(reinterpret_cast<unsigned long long*>(head),
-                  (1ULL << plan.piece_bits) + cuda::ceil_div(total, plan.piece));
-    if (slots_in(before) >= plan.most_heavy) return;
-    chunks[slots_in(before)] = std::uint64_t{owner} << plan.piece_bits | pieces_in(before);
-    if (starts != nullptr) starts[slots_in(before)] = start;
-  }
-
-  __device__ static int slots_in(std::uint64_t word) {
-    return static_cast<int>(word >> chunk_plan::piece_bits);
-  }
-  __device__ static std::int64_t pieces_in(std::uint64_t word) {
-    return static_cast<std::int64_t>(word & ((1ULL << chunk_plan::piece_bits) - 1));
-  }
-
-  /// Finds the heavy chunk that holds a piece. The whole block calls it. In each round every thread
-  /// probes one slot, which narrows the search by a factor of the block's size.
-  __device__ heavy_chunk holder_of(const chunk_plan& plan, std::int64_t piece) const {
-    const auto all =
-        static_cast<int>(cuda::std::min<std::int64_t>(slots_in(*head), plan.most_heavy));
-    int low = 0;
-    for (int slots = all; slots > 1;) {
-      const int stride = (slots + chunk_threads - 1) / chunk_threads;
-      const int own = own_thread() * stride;
-      const int passed =
-          (__syncthreads_count(own < slots && pieces_in(chunks[low + own]) <= piece) - 1) * stride;
-      low += passed;
-      slots = min(stride, slots - passed);
-    }
-    return {pieces_in(chunks[low]), pieces_in(low + 1 < all ? chunks[low + 1] : *head), low,
-            static_cast<unsigned>(slots_in(chunks[low]))};
   }
 };
 
@@ -102,10 +50,11 @@ struct chunk_visit {
   const tile_chain<std::uint64_t>& chain;
   const segment_list& given;
   const chunk_plan& plan;
+  const chunk_sizes& sizes;  // in shared memory
   const heavy_list& heavy;
   const Work& work;
   const fault_reporter& faults;
-  int pass;
+  const int& pass;  // in shared memory
 
   /// In pass 0 only `taken.owner` matters. In later passes the block visits `pieces` pieces of the
   /// heavy chunk, from `piece` on.
@@ -116,11 +65,11 @@ struct chunk_visit {
     auto& chunk = storage.Alias();
     const auto owner = plan.by_strips.divide(static_cast<int>(taken.owner));
     const int own = own_thread() * n;
-    const std::int64_t first = std::int64_t{owner.quotient} * plan.segments + own;
+    const std::int64_t first = std::int64_t{owner.quotient} * sizes.segments + own;
     listed_segment segments[n] = {};
     decltype(work.fetch({}, faults)) fetched{};
     std::uint64_t sums = 0;
-    int count = min(plan.segments - own, n);
+    int count = min(sizes.segments - own, n);
     if (count > 0) {
       const segment_list list = given.cut();
       count = static_cast<int>(within(list.size() - first, 0, count));
@@ -146,14 +95,15 @@ struct chunk_visit {
       }
       if (threadIdx.x != 0) return std::uint64_t{0};
       const std::int64_t total = within(room - start, 0, length) * plan.scale;
-      const std::int64_t offset = (piece - taken.first_piece) * plan.piece;
-      const std::int64_t size = pass != 0 ? within(total - offset, 0, pieces * plan.piece)
+      const std::int64_t offset = (piece - taken.first_piece) * sizes.piece;
+      const std::int64_t size = pass != 0 ? within(total - offset, 0, pieces * sizes.piece)
                                           : own_or_list(taken.owner, start, total);
       job = {start,
              start * plan.scale,
              total,
              offset,
              taken.first_piece,
+             sizes.piece,
              static_cast<int>(size),
              static_cast<int>(all % (1 << count_bits)),
              owner.remainder};
@@ -187,66 +137,63 @@ struct chunk_visit {
   /// put the chunk on the heavy list.
   __device__ std::int64_t own_or_list(unsigned owner, std::int64_t start,
                                       std::int64_t total) const {
-    if (total <= plan.least_own) return total;
-    if (total <= plan.most_own_among(given.cut().size())) return total;
-    heavy.add(plan, owner, start, total);
-    return 0;
+    const bool is_heavy = total > sizes.most_own;
+    if (is_heavy) heavy.add(plan, owner, start, cuda::ceil_div(total, sizes.piece));
+    if (!chain.draws()) heavy.close();
+    return is_heavy ? 0 : total;
   }
 };
 
 // A block loads the segments of one chunk, scans their lengths, and keeps each one's start and note
 // in shared memory. Neighbouring threads then take neighbouring places, whichever segments those
-// lie in, so accesses are coalesced and short segments leave no lanes idle. In pass 0 a block's
-// tile is one chunk. In later passes it is a few consecutive pieces of the heavy chunks.
+// lie in, so accesses are coalesced and short segments leave no lanes idle. The first blocks are
+// the owners of chunks, and the others are helpers, which take pieces of the heavy chunks.
 template <class Work>
 __global__ void __launch_bounds__(chunk_threads,
                                   detail::resident_at_most(Work::resident, chunk_threads))
     chunks_kernel(const __grid_constant__ tile_chain<std::uint64_t> chain,
                   const __grid_constant__ segment_list list,
                   const __grid_constant__ chunk_plan plan, const __grid_constant__ heavy_list heavy,
-                  const __grid_constant__ Work work, int pass,
+                  const __grid_constant__ Work work,
                   const __grid_constant__ fault_reporter faults) {
   await_earlier_kernel();
-  if (pass != 0 && *heavy.head == 0) return;
-  const chunk_visit<Work> visit{chain, list, plan, heavy, work, faults, pass};
-  const auto take_tile = [&](unsigned tile) {
-    // The block's next piece, and the end of its pieces. They lie in shared memory because
-    // registers are too scarce to hold them during a visit.
-    __shared__ std::int64_t ends[2];
+  __shared__ chunk_sizes sizes;
+  __shared__ chunk_share share;
+  const auto is_helper = [&] { return blockIdx.x >= chain.blocks(); };
+  const auto draw_share = [&] { heavy.draw(plan, chain.blocks(), Work::passes, share); };
+  if (threadIdx.x == 0) {
+    sizes = plan.is_late ? plan.late_sizes(list) : plan.sizes;
+    share.pass = 0;
+    if (is_helper()) draw_share();
+  }
+  __syncthreads();
+  const chunk_visit<Work> visit{chain, list, plan, sizes, heavy, work, faults, share.pass};
+  unsigned owner = is_helper() ? 0 : chain.first_tile([&] { return sizes.owners; });
+  while (is_helper() ? share.pass <= Work::passes : owner < sizes.owners) {
+    heavy_chunk taken{0, 0, 0, owner};
     std::int64_t piece = 0;
-    if (pass != 0) {
-      const std::int64_t all =
-          cuda::std::min<std::int64_t>(heavy.pieces_in(*heavy.head), plan.most_pieces);
-      const std::int64_t joined = cuda::std::max<std::int64_t>(
-          cuda::std::min<std::int64_t>(
-              static_cast<unsigned>(cuda::std::min<std::int64_t>(all, INT32_MAX)) / (4 * gridDim.x),
-              plan.most_joined),
-          (all >> 30) + 1);
-      piece = tile * joined;
-      if (piece >= all) return false;
-      if (threadIdx.x == 0) ends[1] = cuda::std::min<std::int64_t>(piece + joined, all);
+    int pieces = 0;
+    if (is_helper()) {
+      piece = share.piece;
+      taken = heavy.holder_of(plan, piece);
+      pieces =
+          static_cast<int>(cuda::std::min<std::int64_t>(share.end_piece, taken.end_piece) - piece);
       __syncthreads();
-    } else if (plan.has_counts && tile != 0 &&
-               std::int64_t{plan.by_strips.divide(tile).quotient} * plan.segments >=
-                   list.cut().size()) {
-      return false;
+      if (threadIdx.x == 0) share.piece += pieces;
     }
-    for (;;) {
-      heavy_chunk taken{0, 0, 0, tile};
-      int pieces = 0;
-      if (pass != 0) {
-        taken = heavy.holder_of(plan, piece);
-        pieces = static_cast<int>(cuda::std::min<std::int64_t>(ends[1], taken.end_piece) - piece);
-        if (threadIdx.x == 0) ends[0] = piece + pieces;
-      }
-      visit(taken, piece, pieces);
-      if (pass == 0 || (piece = ends[0]) >= ends[1]) return true;
+    visit(taken, piece, pieces);
+    if (is_helper()) {
       __syncthreads();
+      if (threadIdx.x == 0 && share.piece >= share.end_piece) draw_share();
+      __syncthreads();
+      owner = 0;
+    } else {
+      owner = chain.next_tile();
     }
-  };
-  chain.for_each_tile(take_tile, [&] {
-    if (pass == Work::passes) *heavy.head = 0;
-  });
+  }
+  if (is_helper()) return;
+  if (threadIdx.x == 0 && (chain.draws() || blockIdx.x >= sizes.owners)) heavy.close();
+  chain.finish();
 }
 
 inline tiling choose_chunk_tiling(gpu_call& gpu, int items) {
@@ -261,25 +208,26 @@ void walk_chunks(gpu_call& gpu, const tiling& chosen, const segment_list& list,
   const auto [chunks, starts] =
       gpu.scratch(room_for<std::uint64_t>{plan.most_heavy},
                   room_for<std::int64_t>{Work::concatenates ? plan.most_heavy : 0});
-  const heavy_list heavy{gpu.zeroed_words(1), chunks, Work::concatenates ? starts : nullptr};
-  const tiled_launch owners = size_chain(gpu, chosen, plan.owners, plan.has_counts);
+  const std::int64_t wave = gpu.resident_blocks(kernel, chunk_threads);
+  const std::int64_t helpers = cuda::std::min<std::int64_t>(plan.most_pieces, wave);
+  const heavy_list heavy{reinterpret_cast<heavy_counters*>(
+                             gpu.zeroed_words(sizeof(heavy_counters) / sizeof(std::uint64_t))),
+                         chunks, Work::concatenates ? starts : nullptr,
+                         static_cast<unsigned>(helpers)};
+  const tiled_launch owners = gpu.size_launch(chosen, plan.most_chunks * plan.by_strips.divisor(),
+                                              plan.is_late ? wave : largest_count);
   const tile_chain<std::uint64_t> chain{gpu, owners.schedule, Work::concatenates};
-  const std::int64_t helpers =
-      cuda::std::min<std::int64_t>(plan.most_pieces, gpu.resident_blocks(kernel, chunk_threads));
-  const tile_chain<std::uint64_t> drawn{gpu, {1 << 30, helpers, loop::grid_stride}, false};
-  gpu.launch(kernel, owners.config, chain, list, plan, heavy, work, 0, gpu.faults());
-  for (int pass = 1; pass <= Work::passes; ++pass) {
-    gpu.overlapping().launch(kernel, launch_config{grid_dims{helpers}, block_dims{chunk_threads}},
-                             drawn, list, plan, heavy, work, pass, gpu.faults());
-  }
+  gpu.launch(kernel, launch_config{grid_dims{chain.blocks() + helpers}, block_dims{chunk_threads}},
+             chain, list, plan, heavy, work, gpu.faults());
 }
 
 template <class Work>
 void walk_chunks(gpu_call& gpu, const tiling& chosen, const segment_list& list,
                  const chunk_request& request, const Work& work) {
-  detail::walk_chunks(
-      gpu, chosen, list,
-      plan_chunks(gpu.operation(), gpu.card(), list, request, chunk_threads * Work::each), work);
+  detail::walk_chunks(gpu, chosen, list,
+                      plan_chunks(gpu.operation(), gpu.card(), list, request,
+                                  chunk_threads * Work::each, Work::resident),
+                      work);
 }
 
 }  // namespace WARPFIT_ABI

@@ -2,15 +2,18 @@
 //
 // A chunk is up to 1,024 consecutive segments of the list. One block, its owner, adds up their
 // lengths. That usually gives a few thousand positions, and the owner visits them itself. A chunk
-// with many more is heavy: the owner puts it on a list, and a second launch of the same kernel cuts
-// the listed chunks into equal pieces, which any block can take.
+// with many more is heavy: the owner puts it on a list. The last blocks of the launch are
+// helpers, which take equal pieces of the listed chunks.
 //
 //   chunks    | 0 |  1 |                2 (heavy)                | 3 |
 //   done by   |own| own| piece 0 | piece 1 | piece 2 | piece 3 |4|own|
 //
 // Where lengths are even, no block has to search the offsets for its work. The host never needs to
-// know the total length.
+// know the total length. Where its bounds may mislead it, as with a count on the device or offsets
+// that cover a small part of the input, each block sizes the chunks again from what they do cover.
 #pragma once
+
+#include <cmath>
 
 #include <warpfit/parts/balance/segment_list.hpp>
 #include <warpfit/runtime/tuning/fitted.hpp>
@@ -32,36 +35,83 @@ struct chunk_request {
   std::int64_t scale = 1;          // places for each position
   std::int64_t strips = 1;         // ranges of columns; each repeats all the chunks
   bool joins_pieces = true;        // whether a block may take neighbouring pieces as one
+  std::int64_t most_pieces = 0;    // if not 0, pieces grow so that there are about so many at most
+};
+
+struct chunk_sizes {
+  int segments;  // in a chunk
+  int piece;
+  int most_own;  // the most places that an owner visits itself
+  unsigned owners;
 };
 
 struct chunk_plan {
-  int segments;  // in a chunk
-  bool has_counts;
+  chunk_sizes sizes;  // by the bounds
+  bool is_late;       // then the device works them out again
+  bool measures;      // from the offsets, and not from `expected`
   int scale;
   divider<int> by_strips;
-  int piece;
   int most_joined;
-  int least_own;
-  std::int64_t busy_segments;  // enough to give all multiprocessors some owners
-  std::int64_t owners;
 
-  // Bounds on the heavy chunks and their pieces. If they are 0, the later passes are not launched.
+  // From the request, the Work and the device.
+  int least_piece;
+  float piece_share;  // of all places
+  int least_own;
+  int usual;
+  int largest_chunk;
+  int wave;
+  std::int64_t expected;
+
+  // Bounds. If the last two are 0, there are no helpers.
+  std::int64_t most_chunks;
   std::int64_t most_heavy;
   std::int64_t most_pieces;
 
-  /// The most places that an owner visits itself, in a list of `all` segments. The limit is lower
-  /// where there are few owners, because one slow owner then delays the whole call.
-  WARPFIT_HOST_DEVICE std::int64_t most_own_among(std::int64_t all) const {
-    return std::int64_t{least_own} * (all >= 4 * busy_segments   ? 4
-                                      : all >= 2 * busy_segments ? 2
-                                                                 : 1);
+  /// The places to aim for in a chunk: the usual number, or fewer where the chunks would then be
+  /// too few for one wave.
+  WARPFIT_HOST_DEVICE float share_of(std::int64_t places) const {
+    const float even = 1.05F * static_cast<float>(places) * by_strips.divisor() / wave;
+    return fminf(fmaxf(even, least_own / 4.0F), static_cast<float>(usual));
   }
+
+  /// For a list of `count` segments with so many places, which are -1 if that is unknown.
+  WARPFIT_HOST_DEVICE int segments_for(std::int64_t count, std::int64_t places) const {
+    if (places <= 0) return largest_chunk;
+    const float wanted =
+        ceilf(share_of(places) * static_cast<float>(count) / static_cast<float>(places) - 0.5F);
+    const std::int64_t least = count <= most_chunks ? 1 : cuda::ceil_div(count, most_chunks);
+    return static_cast<int>(
+        within(static_cast<std::int64_t>(fminf(wanted, 1e9F)), least, largest_chunk));
+  }
+
+  WARPFIT_HOST_DEVICE chunk_sizes sizes_for(std::int64_t count, std::int64_t places) const {
+    const int segments = segments_for(count, places);
+    const std::int64_t chunks = count <= segments ? 1 : cuda::ceil_div(count, segments);
+    const auto owners = static_cast<unsigned>(chunks * by_strips.divisor());
+    const float piece = fminf(ceilf(piece_share * static_cast<float>(places)), 1 << 28);
+    // One slow owner delays the whole call where there are few. But a usual chunk is never heavy.
+    const std::int64_t waves = owners / static_cast<unsigned>(wave);
+    const int slack = waves >= 2 ? 4 : waves == 1 ? 2 : 1;
+    const auto twice_usual = static_cast<int>(2 * share_of(places));
+    return {segments, cuda::std::max(static_cast<int>(piece), least_piece),
+            cuda::std::max(slack * least_own, twice_usual), owners};
+  }
+
+#ifdef __CUDACC__
+  __device__ __forceinline__ chunk_sizes late_sizes(const segment_list& given) const {
+    const segment_list list = given.cut();
+    const float share =
+        static_cast<float>(list.size()) / fmaxf(static_cast<float>(given.size()), 1);
+    const auto estimate = expected < 0 ? expected : static_cast<std::int64_t>(share * expected);
+    return sizes_for(list.size(), measures && list.size() != 0 ? list.offsets.covered() : estimate);
+  }
+#endif
 
   static constexpr int piece_bits = 40;  // see heavy_list
 };
 
 /// Throws path_refused if there are too many chunks.
 chunk_plan plan_chunks(const char* operation, const thresholds& card, const segment_list& list,
-                       const chunk_request& request, int largest_chunk);
+                       const chunk_request& request, int largest_chunk, int resident);
 
 }  // namespace warpfit::detail

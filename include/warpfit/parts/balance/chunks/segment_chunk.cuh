@@ -13,6 +13,7 @@ struct chunk_job {
   std::int64_t total;     // of the chunk
   std::int64_t offset;    // of the stretch in the chunk
   std::int64_t piece;     // the chunk's first, if it is heavy
+  int piece_size;
   int size;
   int segments;  // that are not empty
   int strip;

@@ -19,9 +19,7 @@ struct tile_carries {
   /// Every thread of the block calls it. Neighbouring blocks write the same cut between them.
   __device__ void ensure_cuts(const merge_path& path, std::int64_t tile) const {
     if (has_cuts) return;
-    if (threadIdx.x < 2) {
-      cuts[tile + threadIdx.x] = path.cut_of(tile + threadIdx.x);
-    }
+    path.find_both_cuts(tile, cuts + tile);
     __syncthreads();
   }
 };

@@ -59,10 +59,11 @@ struct team_block {
   static constexpr int longest_alone = 4096;
 
   int threads;
-  int teams;            // in an owner block
-  int usual_entries;    // on elements, what an owner's thread should get at most; 0 on rows
-  std::int64_t wave;    // the blocks that the device holds at once
-  std::int64_t strips;  // of columns. Each has its own blocks, and `wave` is its share.
+  int teams;                  // in an owner block
+  int usual_entries;          // on elements, what an owner's thread should get at most; 0 on rows
+  std::int64_t wave;          // the blocks that the device holds at once
+  std::int64_t strips;        // of columns. Each has its own blocks, and `wave` is its share.
+  bool is_by_column = false;  // on rows: a team is one thread, in a column-major matrix
 
   WARPFIT_HOST_DEVICE bool has_rows() const { return usual_entries == 0; }
   /// On elements, whether indices choose them.
@@ -81,8 +82,11 @@ struct team_block {
     // On elements, a segment gets enough threads to leave each fewer than `usual_entries`. That is
     // at most a warp, but for very long bags: their indices may be local to each bag, and L1 holds
     // the neighbourhoods of only a few.
-    const auto fills = [&](int ways) { return has_mean(((2 * usual_entries - 1) * ways + 1) / 2); };
-    const int most_ways = has_rows() ? 1 : has_bags() && fills(threads) ? threads : warp_lanes;
+    const int usual = is_by_column ? fitted::row_teams::column_entries : usual_entries;
+    const auto fills = [&](int ways) { return has_mean(((2 * usual - 1) * ways + 1) / 2); };
+    const int most_ways = has_rows()                     ? (is_by_column ? warp_lanes : 1)
+                          : has_bags() && fills(threads) ? threads
+                                                         : warp_lanes;
     int shift = 0;
     WARPFIT_KEEP_ROLLED
     while (1 << shift < most_ways && fills(1 << shift)) ++shift;

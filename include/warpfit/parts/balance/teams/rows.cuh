@@ -28,6 +28,16 @@ struct row_shape {
   static constexpr int shared_batch = loop.shared_batch;
 };
 
+/// The matrix that a reader of rows reads.
+template <class Reader>
+auto rows_behind(const Reader& reader) {
+  if constexpr (is_bag<Reader>) {
+    return detail::parts_of(reader).table.values;
+  } else {
+    return reader.values;
+  }
+}
+
 /// The memory that lies behind a reader of rows.
 template <class T>
 std::int64_t bytes_in(const memory_reader<T, true>& matrix) {
@@ -204,7 +214,8 @@ struct row_thread {
 };
 
 // A block is an owner or a helper, for one strip of the columns. A team's lanes lie across the
-// strip, so every row is read coalesced, and each thread keeps several rows in flight.
+// strip, so every row is read coalesced, and each thread keeps several rows in flight. In a
+// column-major matrix a strip is one column, and the threads that share a segment are neighbours.
 template <int N, class Index, class Reader, class Reducer, class Sink,
           class Shape = row_shape<N, Reader, Reducer>>
 __global__ void __launch_bounds__(Shape::threads,
@@ -251,8 +262,9 @@ void launch_row_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>&
   using shape = row_shape<N, Reader, Reducer>;
   using area = hand_over_area<state_t<Reducer>>;
   const std::int64_t columns = call.sink.columns();
-  const team_shape across =
-      shape_teams(columns / N, shape::threads, widest_team(call.offsets, shape::threads));
+  const bool is_by_column = detail::is_column_major(detail::rows_behind(call.reader));
+  const team_shape across = shape_teams(
+      columns / N, shape::threads, is_by_column ? 1 : widest_team(call.offsets, shape::threads));
   const std::int64_t strips = across.by_strips.divisor();
   const std::int64_t wave = cuda::ceil_div(gpu.device().multiprocessors * shape::resident, strips);
 
@@ -260,7 +272,7 @@ void launch_row_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>&
   const tiling chosen = gpu.choose_tiling(
       {{shape::threads, fitted::teams::least_for_a_helper}, exactly(shape::threads), {1, 1 << 22}});
   const segment_division division =
-      divide_segments(call.offsets, {shape::threads, across.teams, 0, wave, strips},
+      divide_segments(call.offsets, {shape::threads, across.teams, 0, wave, strips, is_by_column},
                       {across.teams, chosen.items_per_thread, area::helper_bytes(columns),
                        detail::bytes_in(call.reader)},
                       detail::reads_lean<N>(call.reader) && columns <= INT32_MAX);
