@@ -59,9 +59,22 @@ template <bool Segmented, class Policy, class Input, class Reducer, class Out>
 void dispatch_scan(Policy policy, const char* name, view_store<Policy>& store, const Input& in,
                    const segment_offsets& offsets, const Reducer& reducer, span<Out> out,
                    bool is_exclusive) {
-  const auto reader = detail::reader_of(store.readable(in, offsets.late_entries));
-  detail::dispatch(policy, scan_call<std::decay_t<decltype(reader)>, Reducer, Out, Segmented>{
-                               name, reader, offsets, reducer, out, is_exclusive});
+  const auto run = [&](const auto& values) {
+    const auto reader = detail::reader_of(values);
+    detail::dispatch(policy, scan_call<std::decay_t<decltype(reader)>, Reducer, Out, Segmented>{
+                                 name, reader, offsets, reducer, out, is_exclusive});
+  };
+  // A thread of a scan computes some tens of values one after another. Where that would leave most
+  // of the device idle, a functor of unknown cost is better run by a thread for each.
+  if constexpr (is_computed<uncounted_t<Input>> && !is_valid<simple_t, uncounted_t<Input>> &&
+                can_launch_on_views<Policy>) {
+    try {
+      if (in.size() <= fitted::scan::stored_waves * resident_threads(policy.device()))
+        return run(store.stored(in, offsets.late_entries));
+    } catch (const scratch_exhausted&) {  // NOLINT(bugprone-empty-catch): it is read in the kernel
+    }
+  }
+  run(store.readable(in, offsets.late_entries));
 }
 
 }  // namespace WARPFIT_ABI

@@ -151,6 +151,11 @@ template <class F, class T, class... Inputs>
 inline constexpr bool is_mapped<mapped_view<F, T, Inputs...>> = true;
 
 template <class Input>
+inline constexpr bool is_computed = false;
+template <class F, class T>
+inline constexpr bool is_computed<computed_view<F, T>> = true;
+
+template <class Input>
 inline constexpr bool is_gathered = false;
 template <class Table, class Indices, class Option>
 inline constexpr bool is_gathered<gathered_view<Table, Indices, Option>> = true;

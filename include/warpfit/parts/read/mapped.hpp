@@ -202,4 +202,9 @@ struct as_is {
   }
 };
 
+template <class F>
+inline constexpr bool is_own_functor = std::is_same_v<F, as_is>;
+template <class Acc>
+inline constexpr bool is_own_functor<product<Acc>> = true;
+
 }  // namespace warpfit::detail

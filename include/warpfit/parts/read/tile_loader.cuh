@@ -1,7 +1,8 @@
 // Streaming a reader through a block's threads, in packs.
 #pragma once
 
-#include <warpfit/parts/read/reader.hpp>
+#include <warpfit/parts/read/computed.hpp>
+#include <warpfit/parts/read/mapped.hpp>
 #include <warpfit/runtime/dispatch/gpu_call.hpp>
 #include <warpfit/sizing/pack_split.hpp>
 
@@ -23,6 +24,24 @@ __device__ __forceinline__ void load_each(fragment<Value, N> (&values)[Packs], c
   for (int p = 0; p < Packs; ++p) started[p] = reader.template start<N>(at(p), faults);
 #pragma unroll
   for (int p = 0; p < Packs; ++p) values[p] = reader.template finish<N>(started[p], at(p), faults);
+}
+
+/// Whether a reader calls a functor of the user's, which may take any time.
+template <class Reader>
+inline constexpr bool has_functor = false;
+template <class F, class T>
+inline constexpr bool has_functor<computed_reader<F, T>> = true;
+template <class F, class... Readers>
+inline constexpr bool has_functor<mapped_reader<F, Readers...>> =
+    (sizeof...(Readers) != 0 && !is_own_functor<F>) || (has_functor<Readers> || ...);
+
+/// The values for each thread. A thread calls a functor for them one after another, so with one,
+/// the device is filled first.
+template <class Reader>
+int items_for(const device_info& device, const Reader& reader, int pack, int usual) {
+  if (!has_functor<Reader>) return usual;
+  const std::int64_t filling = reader.size() / resident_threads(device);
+  return filling == 0 ? 1 : static_cast<int>(within(filling / pack * pack, pack, usual));
 }
 
 struct own_packs {

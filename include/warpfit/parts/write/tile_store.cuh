@@ -65,7 +65,7 @@ void store_in_tiles(gpu_call& gpu, const Reader& reader, const cuda::std::tuple<
                     const late_count& count) {
   constexpr auto n =
       static_cast<int>(cuda::std::min<std::int64_t>(Reader::pack_size, pack_items<Outs...>));
-  const tiling chosen = gpu.choose_tiling({{256, n}});
+  const tiling chosen = gpu.choose_tiling({{256, detail::items_for(gpu.device(), reader, n, n)}});
 
   // Packs start where the first output reaches a cache line, so no store straddles two.
   constexpr std::int64_t line = 128;

@@ -78,8 +78,9 @@ template <class Reader, class Launch>
 void with_reduce_tiles(gpu_call& gpu, const Reader& reader, Launch launch) {
   constexpr int n = Reader::pack_size;
   const int head = (n - reader.template phase<n>()) % n;
-  const tiling chosen =
-      gpu.choose_tiling({{256, n * reduce_batch<Reader, n, aligned_at>}, whole_warps});
+  const tiling chosen = gpu.choose_tiling(
+      {{256, detail::items_for(gpu.device(), reader, n, n * reduce_batch<Reader, n, aligned_at>)},
+       whole_warps});
   detail::with_tile_access<n, (Reader::arrays > 1)>(
       chosen, reader.size(), head, n, reader.template is_aligned<n>(head),
       [&](auto access, const pack_split& split) { launch(access, chosen, split); });
