@@ -130,21 +130,6 @@ struct checked_indices {
     return true;
   }
 
-  /// Eight indices of one or two bytes from `first` on, in one load. False unless they are aligned
-  /// for that, and in range.
-  __device__ bool read_narrow(unsigned (&rows)[8], std::int64_t first) const {
-    const auto read_from = [&](const auto* from) {
-      if (detail::misalignment<8>(from) != 0) return false;
-      const auto eight = detail::load_once<8>(from);
-      unsigned largest = 0;
-#pragma unroll
-      for (int k = 0; k < 8; ++k) largest = max(largest, rows[k] = eight.at[k]);
-      return largest < limit && largest <= values.largest();
-    };
-    return values.width == 1 ? read_from(values.as<std::uint8_t>() + first)
-                             : read_from(values.as<std::uint16_t>() + first);
-  }
-
   __device__ void prefetch(std::int64_t first, int count) const { values.prefetch(first, count); }
 #endif
 

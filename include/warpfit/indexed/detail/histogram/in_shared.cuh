@@ -1,6 +1,8 @@
 // Counting indices in a block's shared memory.
 #pragma once
 
+#include <cuda/std/bit>
+
 #include <warpfit/parts/read/checked_indices.hpp>
 #include <warpfit/parts/write/atomic_merge.cuh>
 #include <warpfit/runtime/dispatch/gpu_call.hpp>
@@ -10,8 +12,52 @@ inline namespace WARPFIT_ABI {
 
 inline constexpr int counted_items = 8;  // of each thread, in one tile
 
-/// The whole block calls it. It calls visit(row) for the `size` indices from `first` on, which are
-/// at most a tile. The row may be `absent`.
+/// visit_indices for those of one or two bytes. They are bound by instructions, so a thread takes
+/// 16 bytes at a time, and loads its next ones meanwhile.
+template <class Narrow, class Visit>
+__device__ __forceinline__ void visit_narrow(const checked_indices& indices, std::int64_t first,
+                                             int size, const fault_reporter& faults, Visit visit) {
+  constexpr int n = pack_items<Narrow>;
+  const Narrow* from = indices.values.as<Narrow>() + first;
+  const int head = min((n - detail::misalignment<n>(from) / int{sizeof(Narrow)}) % n, size);
+  const int end = head + (size - head) / n * n;
+  const auto limit = static_cast<unsigned>(
+      cuda::std::min<std::int64_t>(indices.limit, indices.values.largest() + 1));
+  const int step = static_cast<int>(blockDim.x) * n;
+  int at = head + own_thread() * n;
+  const bool skips = indices.mode == bounds_mode::skip;
+  bool are_valid = true;
+  pack<unsigned, 4> next{};
+  const auto fetch = [&](int place) {
+    if (place < end) next = detail::load_once<4>(reinterpret_cast<const unsigned*>(from + place));
+  };
+#pragma unroll 1
+  for (fetch(at); at < end; at += step) {
+    const auto held = cuda::std::bit_cast<pack<Narrow, n>>(next);
+    fetch(at + step);
+#pragma unroll
+    for (const unsigned row : held.at) {
+      if (row < limit) visit(row);
+      if (row >= limit && skips) visit(absent);
+      are_valid &= row < limit;
+    }
+  }
+
+  // What is left: the few around the packs, and those out of range.
+  const int around = own_thread() < head ? own_thread() : own_thread() - head + end;
+  if (around < size) visit(indices.at(first + around, faults));
+  if (are_valid || skips) return;
+#pragma unroll 1
+  for (at = head + own_thread() * n; at < end; at += step) {
+#pragma unroll 1
+    for (int k = at; k < at + n; ++k) {
+      if (from[k] >= limit) visit(indices.at(first + k, faults));
+    }
+  }
+}
+
+/// The whole block calls it. It calls visit(row) for the `size` indices from `first` on. Unless
+/// they are stored and narrow, those are at most a tile. The row may be `absent`.
 template <class Indices, class Visit>
 __device__ __forceinline__ void visit_indices(const Indices& indices, std::int64_t first, int size,
                                               const fault_reporter& faults, Visit visit) {
@@ -27,13 +73,10 @@ __device__ __forceinline__ void visit_indices(const Indices& indices, std::int64
       for (int k = 0; k < counted_items; ++k) visit(rows[k / 4].at[k % 4]);
       return;
     }
-    if (unsigned narrow[counted_items];
-        size == threads * counted_items && indices.values.width < 4 &&
-        __all_sync(all_lanes, indices.read_narrow(narrow, first + threadIdx.x * counted_items))) {
-#pragma unroll
-      for (const unsigned row : narrow) visit(row);
-      return;
-    }
+    if (indices.values.width == 1)
+      return detail::visit_narrow<std::uint8_t>(indices, first, size, faults, visit);
+    if (indices.values.width == 2)
+      return detail::visit_narrow<std::uint16_t>(indices, first, size, faults, visit);
   }
   constexpr int batch = std::is_same_v<Indices, checked_indices> ? 4 : counted_items;
 #pragma unroll 1
@@ -60,7 +103,9 @@ __global__ void __launch_bounds__(largest_block)
                      const __grid_constant__ fault_reporter faults) {
   extern __shared__ unsigned own_bins[];
   const std::int64_t size = count.cut(indices.size());
-  const std::int64_t tile = blockDim.x * counted_items;
+  std::int64_t tile = blockDim.x * counted_items;
+  if (std::is_same_v<Indices, checked_indices> && indices.values.width < 4)
+    tile = within(cuda::round_up(size / gridDim.x + 1, 2 * tile), tile, 1 << 30);
   if (blockIdx.x * tile >= size) return;
   for (unsigned bin = threadIdx.x; bin < counts.size << copy_shift; bin += blockDim.x)
     own_bins[bin] = 0;
@@ -68,9 +113,6 @@ __global__ void __launch_bounds__(largest_block)
   unsigned* own_copy = own_bins + (threadIdx.x & (copies - 1));
   __syncthreads();
   for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
-    if (const std::int64_t later = first + 2 * gridDim.x * tile;
-        indices.values.width < 4 && threadIdx.x == 0 && later + tile <= size)
-      indices.prefetch(later, static_cast<int>(tile));
     detail::visit_indices(indices, first,
                           static_cast<int>(cuda::std::min<std::int64_t>(size - first, tile)),
                           faults, [&](std::int64_t row) {
