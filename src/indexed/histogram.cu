@@ -4,6 +4,8 @@
 #include <warpfit/indexed/detail/histogram/request.hpp>
 #include <warpfit/indexed/detail/scatter_reduce/runner.hpp>
 
+#include "runtime/context/state.hpp"
+
 namespace warpfit::detail {
 namespace {
 
@@ -108,9 +110,8 @@ struct runner<histogram_call> {
     if (gpu.takes(routes::tiles))
       return count_in_shared(gpu, call.indices, call.count, call.counts);
     if (gpu.takes(routes::cub_histogram)) return count_with_cub(gpu, call);
-    const std::byte* uploaded = gpu.upload({reinterpret_cast<const std::byte*>(&one), sizeof one});
     gpu.zero(call.counts.data, byte_count{call.counts.size * call.counts.width});
-    call.as_scatter(reinterpret_cast<const std::int32_t*>(uploaded), [&](const auto& scatter) {
+    call.as_scatter(&state_of(gpu.policy()).on_device->one, [&](const auto& scatter) {
       runner<std::decay_t<decltype(scatter)>>::on_gpu(gpu, scatter);
     });
   }

@@ -45,9 +45,8 @@ context_state::context_state(cudaStream_t first_stream)
   check(cudaMalloc(&memory, sizeof(device_block)), "cudaMalloc");
   on_device.reset(static_cast<device_block*>(memory));
 
-  const fault_log empty{0, 0, 0, 0, &mailbox->faults};
-  check(cudaMemsetAsync(on_device.get(), 0, sizeof(device_block), side), "cudaMemsetAsync");
-  check(cudaMemcpyAsync(&on_device->faults, &empty, sizeof empty, cudaMemcpyDefault, side),
+  const device_block start{{0, 0, 0, 0, &mailbox->faults}, 0, {}, 1};
+  check(cudaMemcpyAsync(on_device.get(), &start, sizeof start, cudaMemcpyDefault, side),
         "cudaMemcpyAsync");
   check(cudaStreamSynchronize(side), "cudaStreamSynchronize");
 }

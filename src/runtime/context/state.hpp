@@ -25,6 +25,7 @@ struct device_block {
   fault_log faults;
   unsigned long long latest_verdict;  // see verdict_slot
   sample_record records[memo_count];
+  std::int32_t one;  // what a histogram adds
 };
 
 /// Pinned memory that kernels write and the host reads without waiting for the stream.
