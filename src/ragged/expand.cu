@@ -80,7 +80,7 @@ struct expand_rows_work : chunk_work {
   __device__ __forceinline__ void repeat_words(const segment_chunk<note, each>& chunk,
                                                const std::uint16_t* segment_of, int row, int rows,
                                                std::int64_t word, Word* to) const {
-    constexpr int batch = 4;
+    constexpr int batch = sizeof(Word) == 4 ? 16 : sizeof(Word) == widest_access ? 4 : 8;
     const std::int64_t step = teams * column.to.row_stride / std::int64_t{sizeof(Word)};
     int segment = -1;
     Word held{};
