@@ -10,6 +10,7 @@
 
 #include <warpfit/core/detail/late_count.hpp>
 #include <warpfit/runtime/buffer.hpp>
+#include <warpfit/runtime/errors/count_check.hpp>
 #include <warpfit/runtime/errors/cuda_check.hpp>
 #include <warpfit/runtime/errors/fault.hpp>
 #include <warpfit/runtime/launch.hpp>
@@ -53,10 +54,10 @@ inline std::int64_t few_waves(const device_info& device, int block_threads) {
   return 4 * resident_threads(device) / block_threads;
 }
 
-/// The cap on a grid. With a count on the device it is a few waves, so that the kernel's time
+/// The cap on a grid. With a count on the device it is two waves, so that the kernel's time
 /// follows the count and not its bound.
 inline std::int64_t most_blocks(const device_info& device, const late_count& count, int threads) {
-  return count.is_set() ? few_waves(device, threads) : largest_count;
+  return count.is_set() ? 2 * resident_threads(device) / threads : largest_count;
 }
 
 class graph_memory;
@@ -116,6 +117,11 @@ class gpu_call {
   /// Like scratch(), but the words are 0, and the call's kernels must leave them at 0. Thanks to
   /// that rule the first few thousand need no memset.
   std::uint64_t* zeroed_words(std::int64_t count);
+
+  /// One of the call's counts, for a kernel of this route to check against its bound. That spares
+  /// the launch that would otherwise follow the route; see room_check.hpp.
+  bound_check carry_check();
+  const bound_check& carried_check() const { return carried_; }
 
   /// The policy's tiling, completed from the defaults; it becomes the one that the call reports.
   tiling choose_tiling(const tiling_rules& rules);
@@ -205,6 +211,7 @@ class gpu_call {
   fault_reporter faults_;
   std::int64_t workspace_used_;
   std::int64_t zeroed_used_ = 0;
+  bound_check carried_;
   bool follows_kernel_ = false;
   bool overlaps_ = false;
 };

@@ -10,7 +10,8 @@
 namespace warpfit::detail {
 
 /// Queues the check to run after the kernels of the operation's next route. There its launch
-/// overlaps them, whereas before them it would delay them by microseconds.
+/// overlaps them, whereas before them it would delay them by microseconds. A route may also
+/// do it in a kernel of its own, through gpu_call::carry_check.
 void check_after_next_route(gpu_policy policy, const count_check& check);
 
 /// The dispatcher calls this when a route has queued its work.

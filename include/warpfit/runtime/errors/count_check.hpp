@@ -22,4 +22,18 @@ struct count_check {
   }
 };
 
+/// The check of a wf::first, small enough to ride on another kernel. By default it checks nothing.
+struct bound_check {
+  integer_array count = {};
+  std::int64_t bound = 0;
+
+#ifdef __CUDACC__
+  /// Every thread may call it. The first one of the grid does the check.
+  __device__ __forceinline__ void operator()(const fault_reporter& faults) const {
+    if (count.data != nullptr && blockIdx.x + threadIdx.x == 0)
+      count_check{fault_kind::count, {count.data, 1, count.width, count.is_signed}, bound}(faults);
+  }
+#endif
+};
+
 }  // namespace warpfit::detail

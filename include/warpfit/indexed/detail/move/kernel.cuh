@@ -93,6 +93,7 @@ struct move_tiles {
   late_count count;
   window_gate gate;
   integer_array indices;  // for the gate
+  bound_check check;
 };
 
 /// In place of that: each thread has one batch. A small call's time is the length of one thread's
@@ -118,6 +119,7 @@ __global__ void __launch_bounds__(largest_block, 1)
       return move.template take<Batch>(whole_at<int>{packs.own, threads}, faults);
     if (packs.has(0)) move.template take<Batch>(packs, faults);
   } else {
+    tiles.check(faults);
     if (tiles.gate.is_closed(tiles.indices)) return;
     const int tile_size = threads * tiles.items;
     for (const std::int64_t tile : own_tiles(tiles.schedule)) {
@@ -148,9 +150,10 @@ void launch_move(gpu_call& gpu, const Move& move, std::int64_t size, const fitte
       gpu.choose_tiling({{loop.threads, items_to_fill(gpu.device(), size, loop.items)}});
   const auto [config, schedule] = gpu.size_launch(
       chosen, tiles_for(size, chosen), most_gated_blocks(gpu, gate, count, chosen.block_threads));
-  gpu.launch(move_kernel<Batch, Move, move_tiles>, config,
-             static_cast<typename Move::position>(size), move, gpu.faults(),
-             move_tiles{schedule, chosen.items_per_thread, count, gate, indices});
+  gpu.launch(
+      move_kernel<Batch, Move, move_tiles>, config, static_cast<typename Move::position>(size),
+      move, gpu.faults(),
+      move_tiles{schedule, chosen.items_per_thread, count, gate, indices, gpu.carry_check()});
 }
 
 /// The same with no loop, for a call that has no count, no gate and no tiling.

@@ -125,11 +125,12 @@ __global__ void __launch_bounds__(
     largest_block,
     detail::resident_at_most(sizeof(typename Call::result) > 4 && Items > 1 ? 1 : 2, largest_block))
     scatter_short_kernel(int size, divider<int> by_columns, merging merges,
-                         const __grid_constant__ Call call, window_gate gate,
+                         const __grid_constant__ Call call, window_gate gate, bound_check check,
                          fault_reporter faults) {
   using reducer = typename Call::reducer;
   using Out = typename Call::result;
   constexpr auto none = static_cast<unsigned>(absent);
+  check(faults);
   if (gate.is_closed(call.indices.values)) return;
   const auto threads = static_cast<int>(blockDim.x);
   if (call.count.is_set()) {
@@ -224,7 +225,7 @@ void launch_short_tiles(gpu_call& gpu, const Call& call, std::int64_t entries,
   gpu.launch(scatter_short_kernel<Items, N, Call>,
              gpu.size_launch(chosen, cuda::ceil_div(cells, tile), largest_count, shared).config,
              static_cast<int>(cells), divider<int>{call.in.columns() / N}, merges, call, gate,
-             gpu.faults());
+             gpu.carry_check(), gpu.faults());
 }
 
 /// For a call of up to so many entries.

@@ -154,9 +154,10 @@ __global__ void __launch_bounds__(chunk_threads,
     chunks_kernel(const __grid_constant__ tile_chain<std::uint64_t> chain,
                   const __grid_constant__ segment_list list,
                   const __grid_constant__ chunk_plan plan, const __grid_constant__ heavy_list heavy,
-                  const __grid_constant__ Work work,
+                  const __grid_constant__ Work work, bound_check check,
                   const __grid_constant__ fault_reporter faults) {
   await_earlier_kernel();
+  check(faults);
   __shared__ chunk_sizes sizes;
   __shared__ chunk_share share;
   const auto is_helper = [&] { return blockIdx.x >= chain.blocks(); };
@@ -218,7 +219,7 @@ void walk_chunks(gpu_call& gpu, const tiling& chosen, const segment_list& list,
                                               plan.is_late ? wave : largest_count);
   const tile_chain<std::uint64_t> chain{gpu, owners.schedule, Work::concatenates};
   gpu.launch(kernel, launch_config{grid_dims{chain.blocks() + helpers}, block_dims{chunk_threads}},
-             chain, list, plan, heavy, work, gpu.faults());
+             chain, list, plan, heavy, work, gpu.carry_check(), gpu.faults());
 }
 
 template <class Work>
