@@ -80,7 +80,7 @@ struct expand_rows_work : chunk_work {
   __device__ __forceinline__ void repeat_words(const segment_chunk<note, each>& chunk,
                                                const std::uint16_t* segment_of, int row, int rows,
                                                std::int64_t word, Word* to) const {
-    constexpr int batch = sizeof(Word) == 4 ? 16 : sizeof(Word) == widest_access ? 4 : 8;
+    constexpr int batch = 4;
     const std::int64_t step = teams * column.to.row_stride / std::int64_t{sizeof(Word)};
     int segment = -1;
     Word held{};
@@ -103,6 +103,75 @@ struct expand_rows_work : chunk_work {
   }
 };
 
+// Expands rows of 4-byte words, such as those of odd width, into a dense output. It takes the
+// output as one sequence, so it can store aligned packs, which run across the ends of rows.
+struct expand_odd_rows_work : chunk_work {
+  using note = const std::uint32_t*;  // the segment's row
+  static constexpr int staged_rows = 512;
+  static constexpr int n = pack_items<std::uint32_t>;
+
+  move_column column;
+  divider<int> by_words;
+
+  static bool suits(const move_column& column) {
+    constexpr std::int64_t most_words = 2048;
+    return column.word == 4 && column.words >= n && column.words <= most_words &&
+           column.from.word_stride == 4 && column.to.word_stride == 4 &&
+           column.to.row_stride == 4 * column.words;
+  }
+
+  __device__ note note_for(const listed_segment& segment, std::int64_t /*shift*/,
+                           char /*none*/) const {
+    return &column.from.at<std::uint32_t>(segment.number, 0);
+  }
+
+  __device__ void visit(const segment_chunk<note, each>& chunk, const chunk_job& job, int /*pass*/,
+                        const fault_reporter& /*faults*/) const {
+    __shared__ note source_of[staged_rows];
+#pragma unroll 1
+    for (int done = 0; done < job.size; done += staged_rows) {
+      const int rows = min(job.size - done, staged_rows);
+      if (done != 0) __syncthreads();
+      for (int row = own_thread(); row < rows; row += chunk_threads)
+        source_of[row] = chunk.notes[chunk.find(done + row, job.segments)];
+      __syncthreads();
+      repeat_rows(source_of, rows * by_words.divisor(),
+                  &column.to.at<std::uint32_t>(job.first() + done, 0));
+    }
+  }
+
+ private:
+  __device__ __forceinline__ void repeat_rows(const note* source_of, int size,
+                                              std::uint32_t* to) const {
+    constexpr int batch = 4;
+    const int head = (n - misalignment<n>(to) / 4) % n;
+    const int end = head + (size - head) / n * n;
+#pragma unroll 1
+    for (int first = head + n * own_thread(); first < end; first += batch * n * chunk_threads) {
+      pack<std::uint32_t, n> words[batch];
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        const auto [row, word] = by_words.divide(min(first + k * n * chunk_threads, end - n));
+        const int left = by_words.divisor() - word;
+        const note here = source_of[row] + word;
+        const note next = source_of[left < n ? row + 1 : row] - left;
+#pragma unroll
+        for (int i = 0; i < n; ++i) words[k].at[i] = __ldg((i < left ? here : next) + i);
+      }
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        if (const int at = first + k * n * chunk_threads; at < end)
+          store_aligned(to + at, words[k]);
+      }
+    }
+    if (const int around = own_thread() < head ? own_thread() : own_thread() - head + end;
+        around < size) {
+      const auto [row, word] = by_words.divide(around);
+      to[around] = source_of[row][word];
+    }
+  }
+};
+
 void expand_in_chunks(gpu_call& gpu, const expand_call& call) {
   const move_column& column = call.column;
   if (call.has_elements()) {
@@ -114,11 +183,18 @@ void expand_in_chunks(gpu_call& gpu, const expand_call& call) {
       }
     });
   }
+  const std::int64_t limit = call.list.offsets.limit;
+  const tiling chosen =
+      choose_chunk_tiling(gpu, std::min(fitted::chunks::expanded_bytes / column.word, 64));
+  if (expand_odd_rows_work::suits(column)) {
+    const chunk_request request{
+        cuda::ceil_div(chunk_threads * chosen.items_per_thread, column.words), limit, limit};
+    return walk_chunks(gpu, chosen, call.list, request,
+                       expand_odd_rows_work{{}, column, divider<int>{column.words}});
+  }
   const bool is_by_column = column.to.is_column_major();
   const team_shape across =
       shape_teams(column.words, chunk_threads, is_by_column ? 8 : chunk_threads / 2);
-  const tiling chosen = choose_chunk_tiling(gpu, column.word == widest_access ? 8 : 16);
-  const std::int64_t limit = call.list.offsets.limit;
   chunk_request request{across.teams * chosen.items_per_thread, limit, limit};
   request.least_own = request.usual;
   request.strips = across.by_strips.divisor();

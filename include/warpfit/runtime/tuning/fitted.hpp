@@ -219,6 +219,7 @@ struct hopper {
   struct chunks {
     static constexpr int threads = 256;          // [expand_power_law]
     static constexpr int segments = 4;           // of a thread in a chunk
+    static constexpr int expanded_bytes = 128;   // of a thread in a piece [the forms' expand-width]
     static constexpr int doubted_segments = 12;  // in a chunk [the forms' part]
     static constexpr int resident = 4;
   };

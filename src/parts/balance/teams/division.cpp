@@ -52,7 +52,8 @@ bool suits_lean_form(const segment_offsets& offsets) {
 /// Whether the input is so large, and the mean length that it suggests so great, that the offsets
 /// may well cover only a small part. A plan for that mean could then be many times too slow. If it
 /// is the true mean, such long segments lose little to the general form. A count on the device
-/// makes the mean as doubtful, and has that form anyway.
+/// has that form anyway, so on elements it takes only a mean for which threads would share a
+/// segment.
 bool doubts_plan(const segment_offsets& offsets, const team_block& block, std::int64_t owners,
                  bool is_lean) {
   using elements = fitted::element_teams;
@@ -60,8 +61,10 @@ bool doubts_plan(const segment_offsets& offsets, const team_block& block, std::i
                       : is_lean && !block.has_bags() ? elements::doubted_mean_if_lean
                                                      : elements::doubted_mean;
   if (offsets.is_uniform()) return false;
-  return offsets.is_late() || (offsets.limit > fit::doubted_entries &&
-                               mean_length(offsets) >= doubted && owners > 2 * block.wave);
+  if (offsets.is_late() && !block.has_rows() && mean_length(offsets) >= block.usual_entries)
+    return true;
+  return offsets.limit > fit::doubted_entries && mean_length(offsets) >= doubted &&
+         owners > 2 * block.wave;
 }
 
 /// The owners of the general form. They must be few enough to leave quickly if they turn out to

@@ -163,9 +163,9 @@ __global__ void __launch_bounds__(chunk_threads,
   const auto is_helper = [&] { return blockIdx.x >= chain.blocks(); };
   const auto draw_share = [&] { heavy.draw(plan, chain.blocks(), Work::passes, share); };
   if (threadIdx.x == 0) {
-    sizes = plan.is_late ? plan.late_sizes(list) : plan.sizes;
     share.pass = 0;
     if (is_helper()) draw_share();
+    if (share.pass <= Work::passes) sizes = plan.is_late ? plan.late_sizes(list) : plan.sizes;
   }
   __syncthreads();
   const chunk_visit<Work> visit{chain, list, plan, sizes, heavy, work, faults, share.pass};
