@@ -58,7 +58,11 @@ struct group_call : group_request {
   std::string signature() const {
     return sort_signature(keys) + (carried.empty() ? "" : concat(",carry", carried.size()));
   }
-  ranking rank(const thresholds& /*card*/) const { return rank_sorts(keys, moves_one_word()); }
+  ranking rank(const thresholds& /*card*/) const {
+    const bool is_small =
+        work() <= most_in_one_block && keys.limit <= fitted::one_block::most_groups;
+    return rank_sorts(keys, moves_one_word(), ranking{}.prefer(routes::one_block, is_small));
+  }
 };
 
 struct write_offset {
@@ -159,6 +163,12 @@ struct runner<group_call> {
   }
 
   static void on_gpu(gpu_call& gpu, const group_call& call) {
+    if (gpu.takes(routes::one_block)) {
+      const auto [request, carries] = call.in_passes();
+      group_in_one_block(gpu, request, call.offsets);
+      *call.has_carried = carries;
+      return;
+    }
     if (gpu.takes(routes::radix_sort)) return group_by_radix(gpu, call);
     if (gpu.takes(routes::cub_sort) && call.moves_one_word() && sorts_as_given(call.keys))
       return group_as_given(gpu, call);

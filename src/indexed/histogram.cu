@@ -24,7 +24,7 @@ struct histogram_call {
   integer_output counts;
   std::uint64_t identity;
 
-  /// Calls use(call) with the scatter_reduce that adds `one` for each index.
+  /// Calls use(call) with the scatter_reduce that clears the bins, and adds `one` for each index.
   template <class Use>
   auto as_scatter(const std::int32_t* one, Use use) const {
     const auto into = [&](auto* bins) {
@@ -34,7 +34,9 @@ struct histogram_call {
           indices,
           {{bins, counts.size, 1, 1, 1}},
           count,
-          identity});
+          identity,
+          true,
+          true});
     };
     return counts.width == 8 ? into(static_cast<std::int64_t*>(counts.data))
                              : into(static_cast<std::int32_t*>(counts.data));
@@ -50,6 +52,7 @@ struct histogram_call {
     const bool suits_cub = counts.width == 4 && counts.size != 0 && counts.size <= 1 << 16 &&
                            work() != 0 && work() <= INT32_MAX / 2;
     return ranking{}
+        .prefer(routes::one_block, divide_output(card, work(), counts.size, 1).has_value())
         .prefer(routes::tiles, fits && repays_shared(work(), counts.size))
         .prefer(routes::sampled, windowed.pays)
         .then(routes::direct)
@@ -101,7 +104,6 @@ template <>
 struct runner<histogram_call> {
   static void on_host(host_call& host, const histogram_call& call) {
     call.as_scatter(&one, [&](const auto& scatter) {
-      std::fill_n(scatter.sink.out.data, scatter.sink.out.rows, 0);
       runner<std::decay_t<decltype(scatter)>>::on_host(host, scatter);
     });
   }
@@ -110,7 +112,6 @@ struct runner<histogram_call> {
     if (gpu.takes(routes::tiles))
       return count_in_shared(gpu, call.indices, call.count, call.counts);
     if (gpu.takes(routes::cub_histogram)) return count_with_cub(gpu, call);
-    gpu.zero(call.counts.data, byte_count{call.counts.size * call.counts.width});
     call.as_scatter(&state_of(gpu.policy()).on_device->one, [&](const auto& scatter) {
       runner<std::decay_t<decltype(scatter)>>::on_gpu(gpu, scatter);
     });

@@ -55,6 +55,7 @@ graph::graph(cudaStream_t stream, const std::function<void()>& calls) : stream_{
   EXPECT_NO_THROW(calls());
   EXPECT_EQ(cudaStreamEndCapture(stream, &recorded), cudaSuccess);
   EXPECT_EQ(cudaGraphInstantiate(&executable_, recorded), cudaSuccess);
+  EXPECT_EQ(cudaGraphGetNodes(recorded, nullptr, &nodes_), cudaSuccess);
   cudaGraphDestroy(recorded);
 }
 

@@ -68,10 +68,12 @@ class graph {
   ~graph();
 
   void replay() const;
+  std::size_t nodes() const { return nodes_; }
 
  private:
   cudaStream_t stream_;
   cudaGraphExec_t executable_ = nullptr;
+  std::size_t nodes_ = 0;
 };
 
 // Makes the context believe in an L2 of 24 KiB, so that small tables go window by window.

@@ -202,6 +202,14 @@ struct hopper {
     static constexpr int most_rows_for_a_winner = 4;
   };
 
+  /// Small calls in one launch.
+  struct one_block {
+    static constexpr int usual_values = 1024;  // that a block reads, and that it clears
+    static constexpr int least_columns = 8;
+    static constexpr int values_for_a_slice = 128;  // of the output's rows
+    static constexpr int most_groups = 1 << 18;
+  };
+
   struct scan {
     static constexpr int most_threads = 256;  // [scan_f32]
     static constexpr int stored_waves = 4;    // of a computed view [the forms' scan-costly]

@@ -123,8 +123,16 @@ struct factorize_call {
   }
 
   std::int64_t work() const { return ids.size; }
-  ranking rank(const thresholds& /*card*/) const {
-    return ranking{}.then(routes::hash).then(routes::cub_sort);
+
+  // For the route `one_block`: its table, and with that each key's slot.
+  std::int64_t slots_in_block() const { return 7 * work() / 4 + 1; }
+  byte_count bytes_in_block() const { return byte_count{4 * slots_in_block() + 2 * work()}; }
+
+  ranking rank(const thresholds& card) const {
+    constexpr std::int64_t static_shared = 4 << 10;
+    const bool is_small = work() <= most_in_one_block &&
+                          bytes_in_block().value() + static_shared <= card.shared_bytes;
+    return ranking{}.prefer(routes::one_block, is_small).then(routes::hash).then(routes::cub_sort);
   }
   std::string signature() const {
     return concat(keys.count, 'b', keys.bytes, is_ordered ? "" : ",unordered");
@@ -149,6 +157,8 @@ struct first_appearances {
 #endif
 };
 
+void factorize_on_host(const factorize_call& call);
+void factorize_in_one_block(gpu_call& gpu, const factorize_call& call);
 void factorize_by_hashing(gpu_call& gpu, const factorize_call& call);
 void factorize_by_sorting(gpu_call& gpu, const factorize_call& call);
 

@@ -39,11 +39,10 @@ inline constexpr int most_digit_bits = 10;  // of one hand-written pass
 /// CUB's passes are faster than ours. So CUB comes first where it needs no copies and our sort
 /// would need several passes (benchmark case group_many). The sort in place is far slower than
 /// both, but needs no scratch.
-inline ranking rank_sorts(const checked_indices& indices, bool moves_one_word) {
+inline ranking rank_sorts(const checked_indices& indices, bool moves_one_word, ranking first = {}) {
   const bool suits_cub =
       moves_one_word && sorts_as_given(indices) && indices.limit > 1 << most_digit_bits;
-  return ranking{}
-      .prefer(routes::cub_sort, suits_cub)
+  return first.prefer(routes::cub_sort, suits_cub)
       .then(routes::radix_sort)
       .then(routes::cub_sort)
       .then(routes::sort_in_place);
@@ -130,6 +129,9 @@ sorted_keys sort_with_cub(gpu_call& gpu, const checked_indices& indices, integer
 sorted_keys sort_as_given(gpu_call& gpu, const radix_request& request);  // checks no key
 sorted_keys sort_by_radix(gpu_call& gpu, const radix_request& request);
 sorted_keys sort_in_place(gpu_call& gpu, const checked_indices& indices, integer_output order);
+
+/// Sorts up to most_in_one_block keys, and writes the groups' offsets, in one launch.
+void group_in_one_block(gpu_call& gpu, const radix_request& request, integer_output offsets);
 
 inline sorted_keys sort_on_gpu(gpu_call& gpu, const checked_indices& indices,
                                integer_output order) {

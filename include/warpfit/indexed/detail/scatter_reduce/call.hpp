@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warpfit/indexed/detail/scatter_reduce/columns.hpp>
+#include <warpfit/indexed/detail/scatter_reduce/owned_cells.hpp>
 #include <warpfit/parts/read/reader_of.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
 #include <warpfit/parts/write/atomic_sink.hpp>
@@ -135,10 +136,17 @@ struct scatter_reduce_call {
            std::min(in.size(), sink.out.rows) * row_bytes >= card.sorted_row_bytes;
   }
 
+  /// For the route `one_block`, which writes the whole output.
+  std::optional<owned_cells> cells_to_own(const thresholds& card) const {
+    if (has_views || !overwrites) return {};
+    return divide_output(card, in.size(), sink.out.rows, in.columns());
+  }
+
   /// A view of elements has only the kernel for plain arrays, which counts rows in 32 bits.
   ranking rank(const thresholds& card) const {
     if (!may_have_rows && (!has_elements() || sink.out.rows > INT32_MAX)) return {};
     const ranking first = ranking{}
+                              .prefer(routes::one_block, cells_to_own(card).has_value())
                               .prefer(routes::grouped, repays_grouping(card))
                               .prefer(routes::cub_sort, repays_sorting(card));
     return rank_scatters(first, windows(card)).then(routes::grouped, by_groups != nullptr);

@@ -5,6 +5,7 @@
 #include <warpfit/parts/write/each_cell.hpp>
 #ifdef __CUDACC__
 #include <warpfit/indexed/detail/scatter_reduce/custom.cuh>
+#include <warpfit/indexed/detail/scatter_reduce/one_block.cuh>
 #include <warpfit/indexed/detail/scatter_reduce/windows.cuh>
 #endif
 #ifdef WARPFIT_WITH_LIBRARY_PATH
@@ -68,6 +69,9 @@ struct runner<scatter_reduce_call<Reader, Tag, Out, Indices>> {
 
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const call_type& call) {
+    if constexpr (!call_type::has_views) {
+      if (gpu.takes(routes::one_block)) return detail::scatter_into_owned_cells(gpu, call);
+    }
     if (gpu.takes(routes::grouped)) return call.by_groups(gpu, call);
     if (call.overwrites) detail::fill_cells(gpu.policy(), call.name, call.sink.out, call.empty);
     if constexpr (!call_type::has_views) {
