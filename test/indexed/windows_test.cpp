@@ -35,8 +35,8 @@ bool check_operations(wf::context& gpu, const std::vector<int>& keys, int rows) 
   EXPECT_TRUE(same_bits(planned.get(), expected_gathered));
   EXPECT_TRUE(same_bits(placed.get(), expected_placed));
   EXPECT_TRUE(same_bits(added.get(), expected_added));
-  const unsigned* verdict = wf::detail::view_of(plan).bins.windowed;
-  return verdict != nullptr && download(wf::span(verdict, 1))[0] != 0;
+  const wf::detail::window_state* state = wf::detail::view_of(plan).bins.state;
+  return state != nullptr && download(wf::span(state, 1))[0].is_chosen != 0;
 }
 
 std::vector<int> scattered(int size, int rows) {
