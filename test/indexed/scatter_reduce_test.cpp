@@ -236,6 +236,26 @@ void expect_sums(wf::context& gpu, int size, int width, int rows, KeyOf key_of) 
   EXPECT_TRUE(same_bits(out.get(), expected)) << size << " rows of " << width << " into " << rows;
 }
 
+// A key's four entries lie in one block, but in different warps. Each of them is the NaN for some
+// keys.
+TEST_F(gpu_scatter_reduce, a_nan_of_either_sign_survives_the_merge_in_a_block) {
+  constexpr int size = 1 << 17;
+  const float nan = std::numeric_limits<float>::quiet_NaN();
+  std::vector<int> keys(size);
+  std::vector<float> values(size);
+  for (int i = 0; i < size; ++i) {
+    keys[i] = i / 256 * 64 + i % 64;
+    values[i] = i / 64 % 4 != i % 4 ? static_cast<float>(i % 3 - 1) : i % 8 < 4 ? nan : -nan;
+  }
+  const auto expect_nans = [&](auto tag) {
+    const auto out = on_gpu(std::vector<float>(size / 4));
+    wf::scatter_reduce(gpu(), on_gpu(values), on_gpu(keys), out, tag);
+    EXPECT_THAT(out.get(), ::testing::Each(::testing::IsNan()));
+  };
+  expect_nans(wf::maximum{});
+  expect_nans(wf::minimum{});
+}
+
 // The blocks send the lowest cells in a round of their own.
 TEST_F(gpu_scatter_reduce, large_sums_on_ids_that_are_ranked_by_frequency) {
   constexpr int size = 3000000;

@@ -13,6 +13,21 @@ template <class T>
 using atomic_integer =
     std::conditional_t<std::is_signed_v<T>, std::make_signed_t<atomic_bits<T>>, atomic_bits<T>>;
 
+/// The value as a target of the reducer's atomics may hold it: a NaN gets the sign that wins in
+/// as_integer_extreme.
+template <class R, class T>
+__device__ T as_target(R /*reducer*/, T value) {
+  return value;
+}
+
+template <class T, bool Greatest>
+__device__ T as_target(extreme_reducer<T, T, Greatest> /*extreme*/, T value) {
+  using bits = atomic_bits<T>;
+  constexpr bits sign = bits{1} << (8 * sizeof(T) - 1);
+  const auto given = detail::from_bits<bits>(value);
+  return is_nan(value) ? detail::from_bits<T>(Greatest ? given & ~sign : given | sign) : value;
+}
+
 /// Turns a minimum or maximum of T into one of integers, which have atomics. It calls
 /// merge(greatest, target, bits), where `greatest` says whether to use atomicMax or atomicMin.
 ///
@@ -26,8 +41,8 @@ __device__ void as_integer_extreme(T* target, T value, Merge merge) {
   if constexpr (std::is_floating_point_v<T>) {
     using bits = atomic_bits<T>;
     constexpr bits sign = bits{1} << (8 * sizeof(T) - 1);
-    auto next = detail::from_bits<bits>(value);
-    if (is_nan(value)) next = Greatest ? next & ~sign : next | sign;
+    const auto next =
+        detail::from_bits<bits>(detail::as_target(extreme_reducer<T, T, Greatest>{}, value));
     if ((next & sign) != 0) return merge(!Greatest, reinterpret_cast<bits*>(target), next);
     merge(Greatest, reinterpret_cast<integer*>(target), static_cast<integer>(next));
   } else {
@@ -35,8 +50,8 @@ __device__ void as_integer_extreme(T* target, T value, Merge merge) {
   }
 }
 
-/// Merges into shared memory. The target must have started as the identity, so that it cannot hold
-/// a NaN of the losing sign.
+/// Merges into shared memory. The target must have started as the identity or come from
+/// as_target(), so that it cannot hold a NaN of the losing sign.
 template <class T, bool Greatest>
 __device__ void shared_merge(extreme_reducer<T, T, Greatest> /*extreme*/, T* target, T value) {
   detail::as_integer_extreme<Greatest>(target, value, [](bool greatest, auto* to, auto next) {

@@ -70,7 +70,7 @@ __device__ __forceinline__ void send_merged(Cell (&cells)[Items], pack<Out, N> (
     if (threadIdx.x == 0) lowest = UINT32_MAX;
     for_each_item([&](int k) {
       all_cells[own(k)] = cells[k];
-      put(own(k), [&](int i) { return values[k].at[i]; });
+      put(own(k), [&](int i) { return detail::as_target(R{}, values[k].at[i]); });
       if (cells[k] != none) atomicExch(leader_of(k), own(k));
     });
     __syncthreads();
