@@ -90,7 +90,10 @@ const std::byte* gpu_call::source_of_copy(span<const std::byte> in, const std::b
 // beforehand only for a caller's tiling. They also run after a failed launch, to explain it.
 void gpu_call::launch_own(kernel_ref kernel, const launch_config& config, void** arguments) {
   const bool may_overlap = std::exchange(overlaps_, false);
-  if (config.empty()) return;
+  if (config.empty()) {
+    carried_ = {};
+    return;
+  }
   const loaded_kernel loaded{operation_, device(), kernel};
   if (policy_.tiling() != tiling{}) loaded.prepare(config);
   loaded.allow_shared(config.shared);
