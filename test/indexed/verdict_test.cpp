@@ -13,12 +13,12 @@ using ::testing::Not;
 
 class gpu_verdict : public gpu_test {
  protected:
-  static constexpr int size = 150000;
+  static constexpr int size = 1000000;  // enough for windows, and few enough for a lease
 
   // A scatter of 0, 1, 2 and so on, by a buffer of indices that starts sorted.
   struct scatter_loop {
     scatter_loop() {
-      shrink_l2(own.gpu);
+      shrink_l2(own.gpu, 2048);
       std::shuffle(shuffled.begin(), shuffled.end(), dice{1}.engine());
     }
 

@@ -71,7 +71,8 @@ TEST_F(gpu_routes, a_call_that_has_not_run_says_that_the_device_will_choose) {
 }
 
 TEST_F(gpu_routes, local_indices_are_sampled_once_until_they_change) {
-  shrink_l2(gpu());
+  size = 1000000;
+  shrink_l2(gpu(), 2048);
   const auto by = indices(false);
   const auto table = indices(false);
   const auto out = gpu_room<int>(size);

@@ -63,8 +63,8 @@ graph::~graph() { cudaGraphExecDestroy(executable_); }
 
 void graph::replay() const { EXPECT_EQ(cudaGraphLaunch(executable_, stream_), cudaSuccess); }
 
-void shrink_l2(wf::context& gpu) {
-  const_cast<wf::device_info&>(gpu.device()).l2_cache = wf::byte_count{24 * 1024};
+void shrink_l2(wf::context& gpu, int kibibytes) {
+  const_cast<wf::device_info&>(gpu.device()).l2_cache = wf::byte_count{kibibytes * 1024};
 }
 
 void shrink_shared(wf::context& gpu, int kibibytes) {

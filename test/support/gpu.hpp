@@ -76,8 +76,8 @@ class graph {
   std::size_t nodes_ = 0;
 };
 
-// Makes the context believe in an L2 of 24 KiB, so that small tables go window by window.
-void shrink_l2(wf::context& gpu);
+// Makes the context believe in a small L2, so that small tables go window by window.
+void shrink_l2(wf::context& gpu, int kibibytes = 24);
 
 // Likewise for a block's shared memory. Tiles get short, and below 40 KiB no window fits there.
 void shrink_shared(wf::context& gpu, int kibibytes);
