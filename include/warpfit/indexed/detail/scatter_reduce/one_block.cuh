@@ -39,28 +39,32 @@ __global__ void __launch_bounds__(largest_block)
     const auto item = [&](int k) {
       return owned.by_width.divide(min(done + k * threads + lane_in_warp(), size - 1));
     };
-    Out values[batch];
-#pragma unroll
-    for (int k = 0; k < batch; ++k)
-      values[k] = call.as_output(
-          call.in.values(item(k).quotient, first_column + min(item(k).remainder, columns - 1)));
     const auto found =
         detail::load<batch>(call.indices, [&](int k) { return item(k).quotient; }, faults);
+    int cells[batch];  // -1 if it is not the block's
+    typename Call::value loaded[batch] = {};
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
-      const std::int64_t row = found.at[k] - first_row;
-      const bool is_own = done + k * threads + lane_in_warp() < size && row >= 0 && row < rows &&
-                          item(k).remainder < columns;
-      const int cell = static_cast<int>(row) * width + item(k).remainder;
-      const unsigned sending = __ballot_sync(all_lanes, is_own);
-      if (!is_own) continue;
+      const auto [entry, column] = item(k);
+      const auto row = static_cast<std::uint64_t>(found.at[k] - first_row);
+      const bool is_own = done + k * threads + lane_in_warp() < size &&
+                          row < static_cast<unsigned>(rows) && column < columns;
+      cells[k] = is_own ? static_cast<int>(row) * width + column : -1;
+      if (is_own) loaded[k] = call.in.values(entry, first_column + column);
+    }
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      const int cell = cells[k];
+      const unsigned sending = __ballot_sync(all_lanes, cell >= 0);
+      if (cell < 0) continue;
+      const Out value = call.as_output(loaded[k]);
       const unsigned peers = __match_any_sync(sending, cell);
-      Out total = values[k];
+      Out total = value;
 #pragma unroll 1
       for (unsigned rest = peers & (peers - 1); __any_sync(sending, rest != 0) != 0;
            rest &= rest - 1) {
         const Out other = __shfl_sync(
-            sending, values[k], rest != 0 ? __ffs(static_cast<int>(rest)) - 1 : lane_in_warp());
+            sending, value, rest != 0 ? __ffs(static_cast<int>(rest)) - 1 : lane_in_warp());
         if (rest != 0) total = reducer{}.merge(total, other);
       }
       if (lane_in_warp() == __ffs(static_cast<int>(peers)) - 1)
