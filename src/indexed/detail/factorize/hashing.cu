@@ -5,8 +5,7 @@
 // host queues up to three attempts, and the kernels of an attempt exit at once if the one before it
 // succeeded:
 //
-//   1. a table that fits L2, which gives up when it gets crowded, or at once if a sample says it
-//   will;
+//   1. a table that fits L2, which gives up when it gets crowded;
 //   2. a table sized by a HyperLogLog estimate of the distinct keys (Flajolet and others);
 //   3. the largest table.
 //
@@ -14,7 +13,6 @@
 // can still insert after one warp has counted too many. So it never fills up, and every search
 // ends.
 #include "indexed/detail/factorize/ordering.cuh"
-#include "indexed/detail/factorize/sample.cuh"
 
 namespace warpfit::detail {
 namespace {
@@ -23,7 +21,6 @@ constexpr int batch = 4;
 constexpr int registers = 2048;     // of the HyperLogLog sketch, for an error of 2%
 constexpr int least_slots = 16384;  // so that a few hot keys seldom share their first probe
 constexpr int sketch_threads = 512;
-constexpr int clear_threads = 512;
 
 /// Calls f(where) for a thread's part of each of its block's tiles, until that returns false.
 template <class F>
@@ -85,29 +82,20 @@ __device__ std::int64_t capacity_for(const unsigned* sketch) {
 }
 
 /// Chooses an attempt's capacity, and clears that many slots. `again` is the state of the previous
-/// attempt, or null. If that attempt succeeded, this only passes its result on. In a first attempt
-/// that may fail, one block samples the keys while the others clear.
-__global__ void __launch_bounds__(clear_threads)
-    clear_table_kernel(const __grid_constant__ factorize_call call, hash_table table,
-                       std::int64_t capacity, const unsigned* sketch, const table_state* again) {
+/// attempt, or null. If that attempt succeeded, this only passes its result on.
+__global__ void clear_table_kernel(const __grid_constant__ factorize_call call, hash_table table,
+                                   std::int64_t capacity, const unsigned* sketch,
+                                   const table_state* again) {
   await_earlier_kernel();
   if (again != nullptr && again->is_too_small == 0) {
     if (blockIdx.x + threadIdx.x == 0) *table.state = {again->capacity, again->count, 0};
     return;
   }
   capacity = cuda::std::min<std::int64_t>(capacity, 4 * call.size() + 2);
-  if (blockIdx.x * std::int64_t{clear_threads} >= capacity + 2 + clear_threads) return;
+  if (blockIdx.x * std::int64_t{blockDim.x} >= capacity + 2) return;
   if (sketch != nullptr) capacity = cuda::std::min<std::int64_t>(capacity, capacity_for(sketch));
-  const bool samples = again == nullptr && table.next_capacity > capacity &&
-                       call.size() > 3 * capacity / 4 && gridDim.x > 1;
-  if (blockIdx.x == 0) {
-    const bool is_hopeless = samples && 4 * guess_distinct(call) > 3 * static_cast<float>(capacity);
-    if (threadIdx.x == 0) *table.state = {capacity, 0, is_hopeless ? 1U : 0U, is_hopeless};
-    if (samples) return;
-  }
-  const unsigned idle = samples ? 1 : 0;
-  for (std::int64_t slot = (blockIdx.x - idle) * clear_threads + threadIdx.x; slot < capacity + 2;
-       slot += (gridDim.x - idle) * clear_threads)
+  if (blockIdx.x + threadIdx.x == 0) *table.state = {capacity, 0, 0};
+  for (const std::int64_t slot : grid_stride(capacity + 2))
     table.slots[slot] = {hash_slot::unset, hash_slot::unset};
 }
 
@@ -145,7 +133,6 @@ __global__ void __launch_bounds__(largest_block)
   if (sketch != nullptr && blockIdx.x == 0) {
     for (unsigned r = threadIdx.x; r < registers; r += blockDim.x) sketch[r] = 0;
   }
-  if (table.state->is_hopeless) return;
   const std::int64_t capacity = table.state->capacity;
   for_each_batch(call.size(), [&](const auto& where) {
     key_bits keys[batch];
@@ -244,8 +231,8 @@ void factorize_by_hashing(gpu_call& gpu, const factorize_call& call) {
   const auto attempt = [&](std::int64_t slots_at_most, unsigned* estimate,
                            const table_state* before) {
     gpu.overlapping().launch(clear_table_kernel,
-                             one_wave(clear_table_kernel, clear_threads, slots_at_most + 2), call,
-                             table, slots_at_most, estimate, before);
+                             one_wave(clear_table_kernel, 512, slots_at_most + 2), call, table,
+                             slots_at_most, estimate, before);
     gpu.launch(insert, inserting, call, table, estimate, before);
   };
   attempt(cuda::std::min<std::int64_t>(capacity, in_l2), nullptr, nullptr);

@@ -27,7 +27,6 @@ struct table_state {
   std::int64_t capacity;
   unsigned long long count;
   unsigned is_too_small;
-  bool is_hopeless = false;  // if so, it is too small before any key is inserted
 };
 
 /// Where a key was found.
