@@ -75,20 +75,29 @@ __device__ __forceinline__ void send_merged(Cell (&cells)[Items], pack<Out, N> (
     });
     __syncthreads();
     bool has_merged = false;
+    unsigned least = UINT32_MAX;
     for_each_item([&](int k) {
       const unsigned leader = cells[k] == none ? own(k) : *leader_of(k);
       if (leader == own(k) || all_cells[leader] != cells[k]) return;
-      if (!has_merged) atomicMin(&lowest, static_cast<unsigned>(cells[k]));
+      least = min(least, static_cast<unsigned>(cells[k]));
       has_merged = true;
       merge_into(leader, k);
     });
+    if (has_merged) atomicMin(&lowest, least);
     const bool is_skewed = 4 * __syncthreads_count(has_merged ? 1 : 0) > blockDim.x;
     for_each_item(take_own);
 
     const auto is_low = [&](int k) {
       return cells[k] != none && static_cast<std::make_unsigned_t<Cell>>(cells[k] - lowest) < size;
     };
-    has_second_round = is_skewed && 32 * __syncthreads_count(is_low(0) ? 1 : 0) > blockDim.x;
+    const auto had_lowest = [&] {
+      bool any = false;
+      for_each_item([&](int k) { any |= all_cells[own(k)] == Cell{lowest}; });
+      return any;
+    };
+    constexpr int least_repeats = 12;  // more than a mesh has at the edge of a tile
+    has_second_round = is_skewed && __syncthreads_count(had_lowest() ? 1 : 0) >= least_repeats &&
+                       32 * __syncthreads_count(is_low(0) ? 1 : 0) > blockDim.x;
     if (has_second_round) {
       for_each_item(
           [&](int k) { put(own(k), [](int /*i*/) { return detail::neutral_state<R>(); }); });
@@ -208,8 +217,9 @@ void launch_short_tiles(gpu_call& gpu, const Call& call, std::int64_t entries,
   const std::int64_t cells = entries * call.in.columns() / N;
   const std::int64_t fewest =
       drifts<reducer> ? cuda::ceil_div(cells, Items * most_atomics_on_a_key) : 0;
-  // Each block sends a hot cell one atomic, so a call of many waves has larger blocks.
-  const std::int64_t waves = cells / (Items * resident_threads(gpu.device()));
+  // Each block sends a hot cell one atomic, so a call of many waves has larger blocks. With one
+  // cell for each thread, their barriers would cost more than that saves.
+  const std::int64_t waves = Items == 1 ? 0 : cells / (Items * resident_threads(gpu.device()));
   const int threads = fewest > 512 || waves >= 4   ? largest_block
                       : fewest > 256 || waves >= 1 ? 512
                                                    : 256;
