@@ -96,7 +96,11 @@ struct scatter_batch {
                                        const fault_reporter& faults) {
     const auto where = layout.template entries_of<Elements>(team, begin, count);
     if constexpr (!Call::has_views) {
-      if (call.indices.values.width == sizeof(int) && load_usual(call, where, layout.items, column))
+      // One form for both would cost the usual call a sixth.
+      const bool skips = call.indices.mode == bounds_mode::skip && call.indices.limit <= INT32_MAX;
+      if (call.indices.values.width == sizeof(int) &&
+          (skips ? load_usual<true>(call, where, layout.items, column)
+                 : load_usual<false>(call, where, layout.items, column)))
         return;
     }
     const auto raw = call.indices.template start<size>(where, faults);
@@ -119,6 +123,7 @@ struct scatter_batch {
   }
 
   /// The same for indices of 32 bits. False if one is out of range, unless it is to be skipped.
+  template <bool Skips>
   __device__ __forceinline__ bool load_usual(const Call& call, const spaced_at<std::int64_t>& where,
                                              int items, std::int64_t column) {
     const std::int64_t first = where.base + where.own;
@@ -142,15 +147,13 @@ struct scatter_batch {
     bool are_in_range = true;
 #pragma unroll
     for (int k = 0; k < size; ++k) {
-      are_in_range &= !exists(k) | (static_cast<unsigned>(rows[k]) < limit);
+      const bool is_valid = static_cast<unsigned>(rows[k]) < limit;
+      are_in_range &= !exists(k) | is_valid;
+      if (Skips && !is_valid) rows[k] = absent;
 #pragma unroll
       for (int i = 0; i < N; ++i) values[k].at[i] = call.as_output(loaded[k].at[i]);
     }
-    if (are_in_range) return true;
-    if (call.indices.mode != bounds_mode::skip || call.indices.limit > INT32_MAX) return false;
-#pragma unroll
-    for (auto& row : rows) row = static_cast<unsigned>(row) < limit ? row : absent;
-    return true;
+    return are_in_range || Skips;
   }
 
   /// Merges the entries that follow each other on one row: within the thread, then across the warp.
