@@ -79,11 +79,12 @@ __global__ void __launch_bounds__(largest_block, detail::resident_at_most(2, lar
     const std::int64_t first = std::int64_t{tile} * pass.tile_size;
     if (threadIdx.x == 0 && tile + 2 < end)
       pass.keys.values.prefetch(first + pass.tile_size, pass.tile_size);
-    visit_indices(pass.keys, first,
-                  static_cast<int>(cuda::std::min<std::int64_t>(size - first, pass.tile_size)),
-                  faults, [&](std::int64_t row) {
-                    atomicAdd(counts + pass.digit(row == absent ? pass.last_key : row), 1);
-                  });
+    const auto used = static_cast<int>(cuda::std::min<std::int64_t>(size - first, pass.tile_size));
+    const auto add = [&](std::int64_t row) {
+      atomicAdd(counts + pass.digit(row == absent ? pass.last_key : row), 1);
+    };
+    pass.keys.values.width < 4 ? visit_narrow(pass.keys, first, used, faults, add)
+                               : visit_indices(pass.keys, first, used, faults, add);
     __syncthreads();
   }
   for_each_digit([&](int d) { pass.of_blocks[(blockIdx.x << pass.bits) + d] = counts[d]; });

@@ -12,11 +12,12 @@ inline namespace WARPFIT_ABI {
 
 inline constexpr int counted_items = 8;  // of each thread, in one tile
 
-/// visit_indices for those of one or two bytes. They are bound by instructions, so a thread takes
+/// Narrow indices are bound by instructions, so a thread takes
 /// 16 bytes at a time, and loads its next ones meanwhile.
 template <class Narrow, class Visit>
-__device__ __forceinline__ void visit_narrow(const checked_indices& indices, std::int64_t first,
-                                             int size, const fault_reporter& faults, Visit visit) {
+__device__ __forceinline__ void visit_narrow_as(const checked_indices& indices, std::int64_t first,
+                                                int size, const fault_reporter& faults,
+                                                Visit visit) {
   constexpr int n = pack_items<Narrow>;
   const Narrow* from = indices.values.as<Narrow>() + first;
   const int head = min((n - detail::misalignment<n>(from) / int{sizeof(Narrow)}) % n, size);
@@ -56,8 +57,17 @@ __device__ __forceinline__ void visit_narrow(const checked_indices& indices, std
   }
 }
 
-/// The whole block calls it. It calls visit(row) for the `size` indices from `first` on. Unless
-/// they are stored and narrow, those are at most a tile. The row may be `absent`.
+/// Like visit_indices, but faster for those of one or two bytes, and for any number of them.
+template <class Visit>
+__device__ __forceinline__ void visit_narrow(const checked_indices& indices, std::int64_t first,
+                                             int size, const fault_reporter& faults, Visit visit) {
+  indices.values.width == 1
+      ? detail::visit_narrow_as<std::uint8_t>(indices, first, size, faults, visit)
+      : detail::visit_narrow_as<std::uint16_t>(indices, first, size, faults, visit);
+}
+
+/// The whole block calls it. It calls visit(row) for the `size` indices from `first` on, which are
+/// at most a tile. The row may be `absent`.
 template <class Indices, class Visit>
 __device__ __forceinline__ void visit_indices(const Indices& indices, std::int64_t first, int size,
                                               const fault_reporter& faults, Visit visit) {
@@ -73,10 +83,6 @@ __device__ __forceinline__ void visit_indices(const Indices& indices, std::int64
       for (int k = 0; k < counted_items; ++k) visit(rows[k / 4].at[k % 4]);
       return;
     }
-    if (indices.values.width == 1)
-      return detail::visit_narrow<std::uint8_t>(indices, first, size, faults, visit);
-    if (indices.values.width == 2)
-      return detail::visit_narrow<std::uint16_t>(indices, first, size, faults, visit);
   }
   constexpr int batch = std::is_same_v<Indices, checked_indices> ? 4 : counted_items;
 #pragma unroll 1
@@ -96,7 +102,7 @@ __device__ __forceinline__ void visit_indices(const Indices& indices, std::int64
 // Shared memory adds up a warp's increments of one word by itself, so hot bins cost nothing. But
 // different words in one bank take turns, which narrow indices come fast enough to feel. So there
 // may be 2^copy_shift copies of each bin, among which the lanes are spread.
-template <class Indices>
+template <class Indices, bool Narrow>
 __global__ void __launch_bounds__(largest_block)
     histogram_kernel(const __grid_constant__ Indices indices, late_count count,
                      integer_output counts, int copy_shift,
@@ -104,7 +110,7 @@ __global__ void __launch_bounds__(largest_block)
   extern __shared__ unsigned own_bins[];
   const std::int64_t size = count.cut(indices.size());
   std::int64_t tile = blockDim.x * counted_items;
-  if (std::is_same_v<Indices, checked_indices> && indices.values.width < 4)
+  if constexpr (Narrow)
     tile = within(cuda::round_up(size / gridDim.x + 1, 2 * tile), tile, 1 << 30);
   if (blockIdx.x * tile >= size) return;
   for (unsigned bin = threadIdx.x; bin < counts.size << copy_shift; bin += blockDim.x)
@@ -113,12 +119,18 @@ __global__ void __launch_bounds__(largest_block)
   unsigned* own_copy = own_bins + (threadIdx.x & (copies - 1));
   __syncthreads();
   for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
-    detail::visit_indices(indices, first,
-                          static_cast<int>(cuda::std::min<std::int64_t>(size - first, tile)),
-                          faults, [&](std::int64_t row) {
-                            if (row != absent)
-                              atomicAdd(own_copy + (static_cast<unsigned>(row) << copy_shift), 1);
-                          });
+    const auto used = static_cast<int>(cuda::std::min<std::int64_t>(size - first, tile));
+    const auto add = [&](std::int64_t row) {
+      if (row != absent)
+        atomicAdd(Narrow ? own_copy + (static_cast<unsigned>(row) << copy_shift)
+                         : own_bins + static_cast<unsigned>(row),
+                  1);
+    };
+    if constexpr (Narrow) {
+      detail::visit_narrow(indices, first, used, faults, add);
+    } else {
+      detail::visit_indices(indices, first, used, faults, add);
+    }
   }
   __syncthreads();
   for (unsigned bin = threadIdx.x; bin < counts.size; bin += blockDim.x) {
@@ -138,8 +150,11 @@ __global__ void __launch_bounds__(largest_block)
 template <class Indices>
 void count_in_shared(gpu_call& gpu, const Indices& indices, const late_count& count,
                      const integer_output& counts) {
-  const auto kernel = histogram_kernel<Indices>;
-  const bool has_copies = indices.values.width < 4 && counts.size <= 256 &&
+  constexpr bool is_stored = std::is_same_v<Indices, checked_indices>;
+  const bool is_narrow = is_stored && indices.values.width < 4;
+  const auto kernel =
+      is_narrow ? histogram_kernel<Indices, is_stored> : histogram_kernel<Indices, false>;
+  const bool has_copies = is_narrow && counts.size <= 256 &&
                           indices.size() >= counted_items * resident_threads(gpu.device());
   const int copy_shift = has_copies ? bits_of(warp_lanes - 1) : 0;
   const byte_count shared = bytes_of<unsigned>(counts.size << copy_shift);
