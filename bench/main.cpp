@@ -4,8 +4,8 @@
 #include <iostream>
 
 #include "cases/map.hpp"
+#include "forms/operations.hpp"
 #include "forms/scoreboard.hpp"
-#include "forms/trial.hpp"
 #include "harness/npy.hpp"
 #include "harness/runner.hpp"
 #include "harness/scoreboard.hpp"

@@ -3,7 +3,7 @@
 
 #include <warpfit/warpfit.hpp>
 
-#include "forms/trial.hpp"
+#include "forms/operations.hpp"
 #include "harness/data.cuh"
 #include "harness/integers.hpp"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "forms/trial.hpp"
+#include "forms/operations.hpp"
 #include "harness/integers.hpp"
 #include "harness/recording.hpp"
 
@@ -46,7 +46,7 @@ void prepare(workload& w, const tried_operation& operation, const point& at) {
 
   const int calls = at.how.after == history::queued ? 10 : 1;
   const auto ran_usual = std::make_shared<bool>();
-  const auto timed = [=](bool is_usual, auto run) {
+  const auto timed = [=](bool is_usual, const auto& run) {
     return [=](auto... policy) {
       *ran_usual = is_usual;
       for (int k = 0; k < calls; ++k) run(policy...);

@@ -22,7 +22,8 @@ __device__ unsigned find_or_claim(const key_columns& keys, unsigned* table, unsi
   for (unsigned slot = __umulhi(hash >> 32, slots);; slot = slot + 1 == slots ? 0 : slot + 1) {
     const cuda::atomic_ref<unsigned, cuda::thread_scope_block> entry{table[slot]};
     unsigned held = entry.load(cuda::memory_order_relaxed);
-    if (held == vacant && (held = atomicCAS(table + slot, vacant, own)) == vacant) return slot;
+    if (held == vacant) held = atomicCAS(table + slot, vacant, own);
+    if (held == vacant) return slot;
     if ((held ^ own) > position_mask || !(keys[held & position_mask] == key)) continue;
     if (own < held) atomicMin(table + slot, own);
     return slot;
