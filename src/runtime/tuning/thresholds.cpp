@@ -32,6 +32,7 @@ thresholds thresholds_for(const device_info& device, span<const int> architectur
   t.cache_bytes =
       std::min<std::int64_t>(t.shared_bytes - (3 << 10), fitted::scatter_reduce::cache_bytes);
 
+  t.short_call_values = scaled(sizes::short_call_values);
   t.sorted_row_bytes = scaled(sizes::sorted_row_bytes);
   t.grouped_bytes = scaled(sizes::grouped_bytes);
   t.long_tile_indices = scaled(sizes::long_tile_indices);

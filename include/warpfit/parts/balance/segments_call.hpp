@@ -42,9 +42,10 @@ template <class Reader, class Reducer, class Sink>
 struct segments_call {
   static constexpr bool has_views = !Reader::is_matrix && !is_bag<Reader> && !is_cells<Reader>;
   static constexpr bool has_teams = Reader::is_matrix || suits_element_teams<Reducer>;
+  /// On bags it gains under a tenth on scattered indices, and loses a quarter on those of a mesh.
   static constexpr bool may_repay_merge_path = (!is_cells<Reader> || is_padded<Reader>) &&
-                                               sizeof(state_t<Reducer>) <= 8 &&
-                                               (is_bag<Reader> || Reader::item_bytes >= 4);
+                                               !is_bag<Reader> && sizeof(state_t<Reducer>) <= 8 &&
+                                               Reader::item_bytes >= 4;
   /// On a view, it is compiled only where it can win.
   static constexpr bool has_merge_path =
       !Reader::is_matrix && (!has_views || !has_teams || may_repay_merge_path);
@@ -58,6 +59,7 @@ struct segments_call {
 
   bool is_empty() const { return offsets.count == 0 || sink.columns() == 0; }
   std::int64_t work() const { return offsets.limit; }
+  std::int64_t values() const { return std::max(offsets.limit, offsets.count) * sink.columns(); }
 
   /// The library gives each segment a block, or each column of each segment a thread.
   ranking rank(const thresholds& card) const {
@@ -81,18 +83,9 @@ struct segments_call {
 
   /// The merge path takes three launches, but has less to do for each of many short segments.
   bool repays_merge_path(const thresholds& card) const {
-    if (!may_repay_merge_path || offsets.limit / fitted::merge_path::longest_mean > offsets.count)
-      return false;
-    if constexpr (is_bag<Reader>) {
-      const auto bag = detail::parts_of(reader);
-      return bag.indices.values.width <= 4 &&
-             bag.table.size() * bag.table.item_bytes >= fitted::merge_path::least_table_bytes &&
-             offsets.limit >= card.merge_path_entries;
-    } else {
-      // Without indices, an entry takes a quarter of the time.
-      return !offsets.is_uniform() && offsets.limit >= 4 * card.merge_path_entries &&
-             offsets.limit / 2 >= offsets.count;
-    }
+    return may_repay_merge_path && !offsets.is_uniform() &&
+           offsets.limit >= card.merge_path_entries && offsets.limit / 2 >= offsets.count &&
+           offsets.limit / fitted::merge_path::longest_mean <= offsets.count;
   }
 
   std::string signature() const {

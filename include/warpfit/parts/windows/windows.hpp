@@ -12,6 +12,7 @@
 
 #include <warpfit/core/word.hpp>
 #include <warpfit/parts/windows/verdict.hpp>
+#include <warpfit/runtime/tuning/fitted.hpp>
 
 namespace warpfit::detail {
 
@@ -139,11 +140,18 @@ struct window_start {
 /// launches the samplers.
 window_start start_windows(gpu_call& gpu, const windowed_call& call);
 
-/// The blocks of a direct kernel, whose gate may be closed or whose count may be small.
-inline std::int64_t most_gated_blocks(const gpu_call& gpu, const window_gate& gate,
-                                      const late_count& count, int threads) {
-  return gate.verdict != nullptr ? few_waves(gpu.device(), threads)
-                                 : most_blocks(gpu.device(), count, threads);
+/// The launch of a direct kernel, whose gate may be closed or whose count may be small. Blocks that
+/// find the gate closed still take time, so behind one a block has a few neighbouring tiles.
+inline tiled_launch size_gated_launch(gpu_call& gpu, tiling chosen, std::int64_t tiles,
+                                      const window_gate& gate, const late_count& count) {
+  const int threads = chosen.block_threads;
+  if (gate.verdict == nullptr)
+    return gpu.size_launch(chosen, tiles, most_blocks(gpu.device(), count, threads));
+  const std::int64_t few = few_waves(gpu.device(), threads);
+  if (count.is_set() || chosen.grid_blocks != 0) return gpu.size_launch(chosen, tiles, few);
+  chosen.loop = loop::block_stride;
+  const std::int64_t each = within(tiles / few, 1, fitted::windows::gated_tiles);
+  return gpu.size_launch(chosen, tiles, cuda::ceil_div(tiles, each));
 }
 
 /// Whether a call on views should store them, so that the samplers can consider windows. It is
@@ -151,14 +159,5 @@ inline std::int64_t most_gated_blocks(const gpu_call& gpu, const window_gate& ga
 /// No kernel on views checks that verdict, so it is forgotten now and then.
 bool suits_windows(gpu_policy policy, const checked_indices& indices, const window_request& request,
                    std::uint64_t identity);
-
-/// One resident wave of a windowed kernel's blocks, or one for each of `units` if that is fewer.
-inline launch_config one_wave(gpu_call& gpu, kernel_ref kernel, int threads,
-                              std::int64_t shared_bytes = 0, std::int64_t units = largest_count) {
-  const byte_count shared{shared_bytes};
-  return {
-      grid_dims{cuda::std::min<std::int64_t>(units, gpu.resident_blocks(kernel, threads, shared))},
-      block_dims{threads}, shared};
-}
 
 }  // namespace warpfit::detail

@@ -39,6 +39,7 @@ void for_each_cell(host_policy /*policy*/, const char* operation, const cell_ran
 template <class F>
 __global__ void each_cell_kernel(cell_range cells, divider<std::int64_t> by_columns, F f,
                                  fault_reporter faults) {
+  await_earlier_kernel();
   for (const std::int64_t cell : grid_stride(cells.count.cut(cells.rows) * cells.columns)) {
     const auto [row, column] = by_columns.divide(cell);
     f(row, column, faults);
@@ -50,8 +51,9 @@ void for_each_cell(gpu_call& gpu, const cell_range& cells, const F& f) {
   constexpr int threads = 256;
   const std::int64_t blocks = cuda::std::min<std::int64_t>(
       cuda::ceil_div(cells.rows * cells.columns, threads), few_waves(gpu.device(), threads));
-  gpu.launch(each_cell_kernel<F>, launch_config{grid_dims{blocks}, block_dims{threads}}, cells,
-             divider<std::int64_t>{cells.columns}, f, gpu.faults());
+  gpu.overlapping_if_short(cells.rows * cells.columns)
+      .launch(each_cell_kernel<F>, launch_config{grid_dims{blocks}, block_dims{threads}}, cells,
+              divider<std::int64_t>{cells.columns}, f, gpu.faults());
 }
 #endif
 

@@ -176,6 +176,13 @@ class gpu_call {
     return *this;
   }
 
+  /// The same for a kernel of so many values, which are too few for that split to matter. It may
+  /// then also follow another call's kernel, or the user's, as it waits for all that came before.
+  gpu_call& overlapping_if_short(std::int64_t values) {
+    overlaps_ = values <= card_.short_call_values;
+    return *this;
+  }
+
   /// For a kernel that cannot afford a loop over tiles: a block takes one tile of one strip,
   /// counted from the kernel's first argument. A smaller grid is launched as often as it takes.
   template <class Kernel, class... Arguments>
@@ -215,6 +222,15 @@ class gpu_call {
   bool follows_kernel_ = false;
   bool overlaps_ = false;
 };
+
+/// One resident wave of a windowed kernel's blocks, or one for each of `units` if that is fewer.
+inline launch_config one_wave(gpu_call& gpu, kernel_ref kernel, int threads,
+                              std::int64_t shared_bytes = 0, std::int64_t units = largest_count) {
+  const byte_count shared{shared_bytes};
+  return {
+      grid_dims{cuda::std::min<std::int64_t>(units, gpu.resident_blocks(kernel, threads, shared))},
+      block_dims{threads}, shared};
+}
 
 /// These two bracket an operation's use of scratch. Pairs may nest, and every gpu_call makes one.
 /// The scratch is free for other operations when the outermost pair ends.

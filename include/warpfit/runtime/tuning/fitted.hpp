@@ -9,6 +9,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <warpfit/core/config.hpp>
+
 namespace warpfit::detail {
 
 /// A number that depends on a size in bytes, such as that of a thread's states.
@@ -89,6 +91,11 @@ struct hopper {
     static constexpr int lanes = 64;
     static constexpr int lanes_in_one_segment = 32;
     static constexpr int rows_for_a_team = 64;
+    // On many waves, a team takes two segments of up to this mean length, since its block stays
+    // until the slowest team is done [bags_embedding_f16].
+    static constexpr int pairs_below = 32;
+    static constexpr int waves_for_pairs = 8;
+
     static constexpr int column_entries = 16;  // of a thread [the forms' column_major]
 
     static constexpr int doubted_mean = 96;  // a length [bags_part]
@@ -101,6 +108,7 @@ struct hopper {
 
     // By the bytes of a state [segments_sum_of_32, segments_argmax_of_32, bags_weighted].
     static constexpr by_bytes<int> resident_on_memory{12, 10, 10, 8, 8};
+    static constexpr by_bytes<int> resident_on_bags{12, 8, 8, 8, 8};
     static constexpr by_bytes<int> resident{10, 8, 8, 8, 8};
 
     // What a thread takes of a segment of the mean length. A wide state is dear to pass between
@@ -114,6 +122,12 @@ struct hopper {
     static constexpr int lone_batch = 2;
     static constexpr int lone_bag_batch = 4;
     static constexpr int warp_batch = 8;
+
+    // What an owner's lane takes before helpers would be faster, as their hand-over costs 3 us. And
+    // the least stretches that a helper gets, once there are many [the map in a graph].
+    static constexpr int short_for_a_lane = 128;
+    static constexpr int short_bag_for_a_lane = 12;
+    static constexpr int stretches_if_many = 4;
 
     // Mean lengths. The second is for segments in memory that would otherwise take the lean form,
     // which is a quarter faster on long ones [segments_part, segments_sum_of_1024].
@@ -131,15 +145,36 @@ struct hopper {
     static constexpr int state_bytes = 128;   // of a thread [segments_argmax_of_32]
     static constexpr int longest_mean = 512;  // that repays it [segments_sum_of_1024]
 
-    /// Its shared memory would crowd a smaller table out of L1 [the forms' gather_reduce].
-    static constexpr int least_table_bytes = 1 << 20;
-
     static constexpr int waves = 16;  // of blocks, which may find nothing [segments_part]
 
     static constexpr int resident_on_memory = 6;      // [segments_power_law]
     static constexpr int resident_on_light_view = 5;  // [view_segments]
     static constexpr int resident_on_view = 4;
     static constexpr int resident_if_heavy = 3;  // [bags_weighted_power_law]
+  };
+
+  /// The route `direct` of dot_each_row [row_dots_gathered].
+  struct row_dots {
+    static constexpr int threads = 128;
+    static constexpr int lanes = 8;  // of a team
+
+    // The rows that it has in flight. Fewer leave room for more warps, which hide the wait for the
+    // indices of short rows.
+    static constexpr int few_rows = 2;
+    static constexpr int many_rows = 4;
+    static constexpr int most_packs_for_few_rows = 32;
+    WARPFIT_HOST_DEVICE static constexpr int resident(int rows) { return rows == few_rows ? 8 : 5; }
+
+    // The loads of each row that a thread has in flight: of packs, and of single values.
+    static constexpr int steps = 2;
+    static constexpr int single_steps = 5;
+
+    static constexpr int narrowest_bytes = 128;  // of a row with one head
+
+    // The columns of a head. They are few if a multiprocessor gets under `enough_heads`.
+    static constexpr int widest = 4096;
+    static constexpr int widest_if_few = 256;
+    static constexpr int enough_heads = 512;
   };
 
   struct scatter_reduce {
@@ -175,6 +210,8 @@ struct hopper {
     /// tenth to the launches that it turns out not to need [the forms' in_turns and queued].
     static constexpr int leased_setups = 6;
 
+    static constexpr int gated_tiles = 3;  // of a direct kernel's block [gather_sorted]
+
     /// What each thing costs one entry, in a common unit of time [the map's routes `direct` and
     /// `windows`].
     struct costs {
@@ -208,6 +245,14 @@ struct hopper {
     static constexpr int least_columns = 8;
     static constexpr int values_for_a_slice = 128;  // of the output's rows
     static constexpr int most_groups = 1 << 18;
+    static constexpr int most_indices_seen = 1
+                                             << 22;  // by all blocks [scatter_add_bf16_rows_64_few]
+  };
+
+  /// Where argmin and argmax by index of rows take atomics [by_index_argmax_rows_64].
+  struct by_index {
+    static constexpr int grouped_from_columns = 16;
+    static constexpr int grouped_from_values = 4 << 20;
   };
 
   struct scan {
@@ -245,10 +290,11 @@ struct hopper {
   /// The sizes from which a route repays its launches, on a device with this many multiprocessors.
   struct sizes {
     static constexpr int multiprocessors = 132;
+    static constexpr int short_call_values = 16 << 20;   // [the map in a graph]
     static constexpr int grouped_bytes = 320 << 20;      // [the forms' reduce_by_index]
     static constexpr int sorted_row_bytes = 1 << 29;     // [scatter_add_rows_128]
     static constexpr int long_tile_indices = 1 << 26;    // [stencil_cube]
-    static constexpr int merge_path_entries = 24 << 20;  // [segments_sum_of_32]
+    static constexpr int merge_path_entries = 96 << 20;  // [segments_sum_of_32]
   };
 
   struct move_loop {

@@ -18,6 +18,7 @@ __global__ void __launch_bounds__(Threads)
     typename block_sort::TempStorage sorting;
     unsigned keys[Threads * Items];
   } shared;
+  await_earlier_kernel();
   check(faults);
   const auto size = static_cast<int>(request.count.cut(request.indices.size()));
   const int first = own_thread() * Items;
@@ -73,9 +74,10 @@ void group_in_one_block(gpu_call& gpu, const radix_request& request, integer_out
   const auto launch = [&](auto kernel, int threads) {
     const std::int64_t blocks =
         within(offsets.size / (2 * threads), 1, gpu.device().multiprocessors);
-    gpu.launch(kernel, gpu.as_main({grid_dims{blocks}, block_dims{threads}}), request,
-               std::max(bits_of(request.indices.limit), 1), offsets, gpu.carry_check(),
-               gpu.faults());
+    gpu.overlapping_if_short(request.indices.size())
+        .launch(kernel, gpu.as_main({grid_dims{blocks}, block_dims{threads}}), request,
+                std::max(bits_of(request.indices.limit), 1), offsets, gpu.carry_check(),
+                gpu.faults());
   };
   const std::int64_t size = request.indices.size();
   if (size <= 256) return launch(group_in_block_kernel<128, 2>, 128);

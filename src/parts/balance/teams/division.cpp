@@ -14,17 +14,30 @@ std::int64_t mean_length(const segment_offsets& offsets) { return offsets.limit 
 
 int always_short_for(const team_block& block, int ways) {
   if (block.has_rows()) return fit::short_for_a_team * ways;
-  return std::min(3 * block.usual_entries / 2, fit::short_for_a_team) * std::max(ways, warp_lanes);
+  using elements = fitted::element_teams;
+  const int for_a_lane =
+      block.has_bags() ? elements::short_bag_for_a_lane : elements::short_for_a_lane;
+  return for_a_lane * std::max(ways, warp_lanes);
+}
+
+/// The helpers that a call gets however few its owners are. `with_work` is the most that could
+/// each get the least stretch.
+std::int64_t least_helpers(const segment_offsets& offsets, const team_block& block,
+                           std::int64_t owners, std::int64_t with_work) {
+  // Strips that run at different times would each fetch the sectors that they share.
+  if (offsets.is_uniform()) return block.strips == 1 ? 2 * block.wave : block.wave;
+
+  const std::int64_t usual = owners < block.wave / 2 ? block.wave : block.wave / 2;
+  if (block.has_rows() || (block.has_bags() && owners >= block.wave / 2)) return usual;
+
+  // Each block takes a nanosecond to start, which tells on a short call.
+  const std::int64_t few = block.has_bags() ? block.wave / 4 : block.kept_for_helpers();
+  return std::min(usual, std::max(few, with_work / fitted::element_teams::stretches_if_many));
 }
 
 /// More helpers shorten the longest job, but cost time where no segment is long.
 std::int64_t helpers_for(const segment_offsets& offsets, const team_block& block,
                          const helper_budget& budget, std::int64_t owners, bool may_be_small) {
-  // Strips that run at different times would each fetch the sectors that they share.
-  std::int64_t least =
-      offsets.is_uniform() || owners < block.wave / 2 ? block.wave : block.wave / 2;
-  if (offsets.is_uniform() && block.strips == 1) least = 2 * block.wave;
-
   const bool owners_take_long = block.has_rows() && block.threads >= fitted::row_teams::threads &&
                                 mean_length(offsets) >= fit::long_owners_from;
   std::int64_t most = fit::helper_waves * block.wave;
@@ -37,6 +50,7 @@ std::int64_t helpers_for(const segment_offsets& offsets, const team_block& block
       owners / (owners_take_long ? fit::long_owners_for_a_helper : fit::owners_for_a_helper);
   const std::int64_t with_work =
       cuda::ceil_div(offsets.limit, std::int64_t{budget.stretches} * budget.least_stretch);
+  const std::int64_t least = least_helpers(offsets, block, owners, with_work);
   const std::int64_t scratch =
       fixed_workspace_bytes - allocation_alignment + budget.input_bytes / 100;
   const std::int64_t wanted = std::min({std::max({for_owners, least, std::int64_t{1}}), most,

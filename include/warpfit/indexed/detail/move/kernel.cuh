@@ -148,8 +148,8 @@ void launch_move(gpu_call& gpu, const Move& move, std::int64_t size, const fitte
                  const integer_array& indices = {}) {
   const tiling chosen =
       gpu.choose_tiling({{loop.threads, items_to_fill(gpu.device(), size, loop.items)}});
-  const auto [config, schedule] = gpu.size_launch(
-      chosen, tiles_for(size, chosen), most_gated_blocks(gpu, gate, count, chosen.block_threads));
+  const auto [config, schedule] =
+      size_gated_launch(gpu, chosen, tiles_for(size, chosen), gate, count);
   gpu.launch(
       move_kernel<Batch, Move, move_tiles>, config, static_cast<typename Move::position>(size),
       move, gpu.faults(),

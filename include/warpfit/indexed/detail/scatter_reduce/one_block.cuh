@@ -17,6 +17,7 @@ __global__ void __launch_bounds__(largest_block)
   using reducer = typename Call::reducer;
   using Out = typename Call::result;
   constexpr int batch = 4;
+  await_earlier_kernel();
   if (blockIdx.y == 0) check(faults);
   const auto threads = static_cast<int>(blockDim.x);
   const int width = owned.by_width.divisor();
@@ -82,8 +83,9 @@ void scatter_into_owned_cells(gpu_call& gpu, const Call& call) {
       warp_lanes, largest_block);
   const grid_dims grid{cuda::ceil_div(call.sink.out.rows, owned.rows),
                        cuda::ceil_div(call.in.columns(), width)};
-  gpu.launch(scatter_owned_kernel<Call>, gpu.as_main({grid, block_dims{threads}}), owned, call,
-             gpu.carry_check(), gpu.faults());
+  gpu.overlapping_if_short(call.work())
+      .launch(scatter_owned_kernel<Call>, gpu.as_main({grid, block_dims{threads}}), owned, call,
+              gpu.carry_check(), gpu.faults());
 }
 
 }  // namespace WARPFIT_ABI

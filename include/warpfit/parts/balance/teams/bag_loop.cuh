@@ -9,9 +9,8 @@
 
 namespace warpfit::detail {
 
-/// The embedding lookup: a sum of rows in float, with no weights. Its kernel must be launched
-/// neither with wf::skip nor on indices of 64 bits, which reduce/detail/segments/runner.hpp
-/// ensures.
+/// The embedding lookup: a sum of rows in float, with no weights. Its kernel must not be launched
+/// with wf::skip, which reduce/detail/segments/runner.hpp ensures.
 template <class Reader, class Reducer>
 inline constexpr bool is_lookup = false;
 template <class T>
@@ -51,12 +50,11 @@ class index_cursor {
   __device__ index_cursor(const bag_indices& indices, std::uint64_t position)
       : next_{detail::pinned(indices.values.as<Index>() + position)} {}
 
-  /// `Once` says that no thread will come back to these cache lines.
-  template <bool Once, int N, class Exists>
+  template <int N, class Exists>
   __device__ __forceinline__ void start(Index (&raw)[N], int step, Exists exists) {
 #pragma unroll
     for (int k = 0; k < N; ++k, next_ += step) {
-      if (exists(k)) raw[k] = Once ? __ldcs(next_) : __ldg(next_);
+      if (exists(k)) raw[k] = __ldg(next_);
     }
   }
 
@@ -76,24 +74,24 @@ class index_cursor<any_index> {
       : indices_{indices},
         next_{detail::pinned(indices.values.as<char>() + position * indices.values.width)} {}
 
-  template <bool Once, int N, class Exists>
+  template <int N, class Exists>
   __device__ __forceinline__ void start(int (&raw)[N], int step, Exists exists) {
-    if (indices_.values.is_int32()) return start_as<Once, int>(raw, step, exists);
+    if (indices_.values.is_int32()) return start_as<int>(raw, step, exists);
     indices_.values.with_unsigned(next_, [&](const auto* typed) {
-      start_as<Once, std::decay_t<decltype(*typed)>>(raw, step, exists);
+      start_as<std::decay_t<decltype(*typed)>>(raw, step, exists);
     });
   }
 
   __device__ static int finish(int raw) { return raw; }
 
  private:
-  template <bool Once, class Bits, int N, class Exists>
+  template <class Bits, int N, class Exists>
   __device__ __forceinline__ void start_as(int (&raw)[N], int step, Exists exists) {
     const auto* from = reinterpret_cast<const Bits*>(next_);
     Bits bits[N] = {};
 #pragma unroll
     for (int k = 0; k < N; ++k, from += step) {
-      if (exists(k)) bits[k] = Once ? __ldcs(from) : __ldg(from);
+      if (exists(k)) bits[k] = __ldg(from);
     }
     next_ = reinterpret_cast<const char*>(from);
 #pragma unroll
@@ -127,8 +125,6 @@ __device__ __forceinline__ void take_compact(const Bag& reader, folded_row<R, N,
   const auto bag = detail::parts_of(reader);
   const bag_indices& indices = bag.indices;
   const auto& table = bag.table.values;
-  // A long batch of elements uses up its cache lines at once. A short one comes back to them.
-  constexpr bool reads_once = !Bag::is_matrix && Batch > 4;
   const int step = Bag::is_matrix ? 1 : own.step;
 
   // The table is counted in packs, so that a row's address is one multiplication.
@@ -146,7 +142,7 @@ __device__ __forceinline__ void take_compact(const Bag& reader, folded_row<R, N,
     const auto exists = [&](int b) { return detail::is_in_batch<Batch>(size, b, left); };
     typename decltype(bag)::factor factors[most];
     const auto read_factors = [&] {
-      bag.factors.template read_spaced<reads_once>(factors, next_factor, step, exists);
+      bag.factors.template read_spaced<false>(factors, next_factor, step, exists);
     };
 
     // The weights of elements come from DRAM, so they start before anything waits for an index.
@@ -154,7 +150,7 @@ __device__ __forceinline__ void take_compact(const Bag& reader, folded_row<R, N,
     constexpr bool waits_at_start = std::is_same_v<Index, any_index>;
     typename index_cursor<Index>::loaded raw[most] = {};
     if (!Bag::is_matrix && waits_at_start) read_factors();
-    cursor.template start<reads_once>(raw, step, exists);
+    cursor.start(raw, step, exists);
     if (!Bag::is_matrix && !waits_at_start) read_factors();
 
     bool is_taken[most];

@@ -71,6 +71,10 @@ struct team_block {
     return usual_entries <= fitted::element_teams::bag_entries;
   }
 
+  /// Where owners can choose, they leave this much of a wave to the helpers, since a second wave
+  /// costs a microsecond. Long bags and rows need more helpers than owners could spare.
+  WARPFIT_HOST_DEVICE std::int64_t kept_for_helpers() const { return has_bags() ? 0 : wave >> 3; }
+
   /// The plan for offsets that cover so many entries. It takes their `count` as it stands, be it
   /// cut or a bound. It compares products in place of dividing, which a GPU is slow at.
   WARPFIT_HOST_DEVICE owner_plan plan_for(const segment_offsets& offsets,
@@ -93,7 +97,8 @@ struct team_block {
 
     // On a device that would be left idle, more teams share a segment, down to two entries each.
     // Long segments get two waves, so that the last blocks end close together.
-    const std::int64_t blocks = has_mean(fit::two_waves_from) ? 2 * wave : wave;
+    const std::int64_t for_owners = wave - kept_for_helpers();
+    const std::int64_t blocks = has_mean(fit::two_waves_from) ? 2 * wave : for_owners;
     WARPFIT_KEEP_ROLLED
     while (2 << shift <= teams && has_mean((2 << shift) + 1) &&
            2 * count <= blocks * (teams >> shift))
@@ -103,9 +108,13 @@ struct team_block {
     int turns = 1;
     const bool takes_turns = shift == 0 && !has_mean(fit::turns_below);
     WARPFIT_KEEP_ROLLED
-    while (takes_turns && turns < fit::most_turns && count > turns * teams * wave &&
+    while (takes_turns && turns < fit::most_turns && count > turns * teams * for_owners &&
            (!has_rows() || (turns + 1) * teams <= threads))
       ++turns;
+
+    if (has_rows() && shift == 0 && turns == 1 && !has_mean(fitted::row_teams::pairs_below) &&
+        count > fitted::row_teams::waves_for_pairs * teams * wave && 2 * teams <= threads)
+      turns = 2;
 
     const int for_a_lane = (has_bags() ? 2 : 4) * usual_entries;
     owner_plan plan{};

@@ -15,8 +15,13 @@ struct element_shape {
   using fit = fitted::element_teams;
   static constexpr std::size_t state_bytes = sizeof(state_t<Reducer>);
   static constexpr int threads = fit::threads;
-  static constexpr int resident =
-      is_padded<Reader> ? fit::resident_on_memory(state_bytes) : fit::resident(state_bytes);
+  static constexpr int resident = (is_padded<Reader> ? fit::resident_on_memory
+                                   : is_bag<Reader>  ? fit::resident_on_bags
+                                                     : fit::resident)(state_bytes);
+  /// The general form of bags would spill with so few registers.
+  template <class Index>
+  static constexpr int resident_for =
+      is_bag<Reader> && std::is_same_v<Index, any_index> ? fit::resident(state_bytes) : resident;
   static constexpr int usual_entries =
       is_bag<Reader> ? fit::bag_entries : Reader::pack_size * fit::usual_packs(state_bytes);
   static constexpr int shared_batch = is_bag<Reader> ? fit::bag_batch(state_bytes) : fit::batch;
@@ -217,7 +222,8 @@ struct element_thread {
 template <class Index, class Reader, class Reducer, class Sink,
           class Shape = element_shape<Reader, Reducer>>
 __global__ void __launch_bounds__(Shape::threads,
-                                  detail::resident_at_most(Shape::resident, Shape::threads))
+                                  detail::resident_at_most(Shape::template resident_for<Index>,
+                                                           Shape::threads))
     element_teams_kernel(first_block first, const __grid_constant__ segment_division division,
                          const __grid_constant__ segments_call<Reader, Reducer, Sink> call,
                          const __grid_constant__ hand_over_area<state_t<Reducer>> area,
@@ -226,6 +232,7 @@ __global__ void __launch_bounds__(Shape::threads,
   using position = position_for<Index>;
   __shared__ cub::Uninitialized<typename worker::states[Shape::threads]> of_threads;
   const position block = static_cast<position>(first.x) + blockIdx.x;
+  await_earlier_kernel();
   const team_offsets<position> offsets = detail::start_block(call.offsets, division, block);
   const worker thread{call, offsets, division, faults, of_threads.Alias()};
   if (block < division.helpers) return thread.help(static_cast<int>(block), area);
@@ -262,8 +269,9 @@ void launch_element_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Si
     if (division.plan.stages)
       shared = bytes_of<staged_products<state_t<Reducer>>>(shape::threads / warp_lanes);
   }
-  gpu.launch_in_slices(kernel, chosen, {division.blocks(), 1, shared}, division, call,
-                       area{gpu, division, 1, 1}, gpu.faults());
+  gpu.overlapping_if_short(call.values())
+      .launch_in_slices(kernel, chosen, {division.blocks(), 1, shared}, division, call,
+                        area{gpu, division, 1, 1}, gpu.faults());
 }
 
 }  // namespace WARPFIT_ABI

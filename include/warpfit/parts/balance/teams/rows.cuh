@@ -229,6 +229,7 @@ __global__ void __launch_bounds__(Shape::threads,
   __shared__ cub::Uninitialized<typename Shape::states[Shape::threads]> of_threads;
   const position block = static_cast<position>(first.x) + blockIdx.x;
   const position strip = static_cast<position>(first.y) + blockIdx.y;
+  await_earlier_kernel();
   const team_offsets<position> offsets = detail::start_block(call.offsets, division, block);
 
   const auto thread = [&] {
@@ -280,13 +281,14 @@ void launch_row_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>&
                            static_cast<unsigned>(cuda::ceil_div(1 << 16, across.lanes))};
 
   auto kernel = row_teams_kernel<N, std::int32_t, Reader, Reducer, Sink>;
-  if constexpr (is_bag<Reader> && !is_lookup<Reader, Reducer>) {
+  if constexpr (is_bag<Reader>) {
     if (detail::index_bytes(call.reader) == 8)
       kernel = row_teams_kernel<N, std::int64_t, Reader, Reducer, Sink>;
   }
   if (division.is_general) kernel = row_teams_kernel<N, any_index, Reader, Reducer, Sink>;
-  gpu.launch_in_slices(kernel, chosen, {division.blocks(), strips}, layout, division, call,
-                       area{gpu, division, columns, strips}, gpu.faults());
+  gpu.overlapping_if_short(call.values())
+      .launch_in_slices(kernel, chosen, {division.blocks(), strips}, layout, division, call,
+                        area{gpu, division, columns, strips}, gpu.faults());
 }
 
 }  // namespace WARPFIT_ABI

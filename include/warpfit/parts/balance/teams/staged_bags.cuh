@@ -1,8 +1,9 @@
-// Short weighted bags of elements, such as the rows of a mesh's matrix.
+// Short weighted bags of doubles, such as the rows of a mesh's matrix.
 //
 // If each thread read its own bag, one load of a warp would touch many cache lines, and L1 would
 // set the pace. So the warp reads all of its bags coalesced, and leaves the products in shared
-// memory, where each thread adds up its own. That saves a sixth of the time on a mesh.
+// memory, where each thread adds up its own. That saves a sixth of the time on a mesh. With
+// floats, a load touches half as many lines, and staging costs more than it saves.
 #pragma once
 
 #include <warpfit/parts/balance/teams/bag_loop.cuh>
@@ -14,7 +15,7 @@ inline constexpr bool may_stage = false;
 template <class F, class Factors, class T, class Total>
 inline constexpr bool
     may_stage<std::int32_t, weighted_bag_reader<F, Factors, T, false>, sum_reducer<Total>> =
-        std::is_floating_point_v<Total>;
+        std::is_same_v<Total, double>;
 
 /// Whether each thread is alone with a bag that has a good part of a cache line.
 inline bool suits_staging(const segment_division& division) {
@@ -26,7 +27,7 @@ inline bool suits_staging(const segment_division& division) {
 /// A warp's room. Each thread stages `each` products at a time, and a gap follows every 32.
 template <class Product>
 struct staged_products {
-  static constexpr int each = sizeof(Product) <= 4 ? 4 : 8;
+  static constexpr int each = 8;
   static constexpr int size = each * warp_lanes;
 
   Product padded[size + each];

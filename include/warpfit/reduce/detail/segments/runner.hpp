@@ -69,8 +69,7 @@ struct runner<segments_call<Reader, Reducer, Sink>> {
       // kernel without them, which needs fewer registers and is up to a fifth faster.
       if constexpr (is_mapped_reader<Reader> && std::is_same_v<Reducer, sum_reducer<float>>) {
         const auto bag = detail::parts_of(call.reader);
-        if (bag.factors.is_absent() && bag.indices.mode != bounds_mode::skip &&
-            bag.indices.values.width <= 4)
+        if (bag.factors.is_absent() && bag.indices.mode != bounds_mode::skip)
           return detail::launch_row_teams<n>(
               gpu,
               segments_call{call.name, call.reader.last(), call.offsets, call.reducer, call.sink});
