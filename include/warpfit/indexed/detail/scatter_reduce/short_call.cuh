@@ -139,6 +139,7 @@ __global__ void __launch_bounds__(
   using reducer = typename Call::reducer;
   using Out = typename Call::result;
   constexpr auto none = static_cast<unsigned>(absent);
+  await_earlier_kernel();
   check(faults);
   if (gate.is_closed(call.indices.values)) return;
   const auto threads = static_cast<int>(blockDim.x);
@@ -217,12 +218,11 @@ void launch_short_tiles(gpu_call& gpu, const Call& call, std::int64_t entries,
   const std::int64_t cells = entries * call.in.columns() / N;
   const std::int64_t fewest =
       drifts<reducer> ? cuda::ceil_div(cells, Items * most_atomics_on_a_key) : 0;
-  // Each block sends a hot cell one atomic, so a call of many waves has larger blocks. With one
-  // cell for each thread, their barriers would cost more than that saves.
-  const std::int64_t waves = Items == 1 ? 0 : cells / (Items * resident_threads(gpu.device()));
-  const int threads = fewest > 512 || waves >= 4   ? largest_block
-                      : fewest > 256 || waves >= 1 ? 512
-                                                   : 256;
+  // Each block sends a hot cell one atomic, so a call of many waves has larger blocks. In fewer
+  // waves, or with one cell for each thread, their barriers would cost more than that saves.
+  const bool is_long = Items > 1 && sizeof(typename Call::result) <= 4 &&
+                       cells >= 4 * Items * resident_threads(gpu.device());
+  const int threads = fewest > 512 || is_long ? largest_block : fewest > 256 ? 512 : 256;
   const tiling chosen = gpu.choose_tiling({{threads, 4}});
   const int tile = chosen.block_threads * Items;
   // A block's merge takes as long as some tens of thousands of atomics on one cell.
@@ -232,10 +232,11 @@ void launch_short_tiles(gpu_call& gpu, const Call& call, std::int64_t entries,
                              : merging::neighbours;
   const byte_count shared = detail::bytes_to_merge<unsigned, typename Call::result>(
       merges == merging::in_block ? tile : 0, N);
-  gpu.launch(scatter_short_kernel<Items, N, Call>,
-             gpu.size_launch(chosen, cuda::ceil_div(cells, tile), largest_count, shared).config,
-             static_cast<int>(cells), divider<int>{call.in.columns() / N}, merges, call, gate,
-             gpu.carry_check(), gpu.faults());
+  gpu.overlapping_if_short(call.work())
+      .launch(scatter_short_kernel<Items, N, Call>,
+              gpu.size_launch(chosen, cuda::ceil_div(cells, tile), largest_count, shared).config,
+              static_cast<int>(cells), divider<int>{call.in.columns() / N}, merges, call, gate,
+              gpu.carry_check(), gpu.faults());
 }
 
 /// For a call of up to so many entries.
