@@ -181,6 +181,50 @@ TEST_F(gpu_factorize, is_replayed_on_other_keys) {
   }
 }
 
+// These go into buckets, unless a key has so many copies that its bucket overflows.
+TEST_F(gpu_factorize, keys_that_mostly_differ) {
+  constexpr int size = 300001;
+  wf::context small;
+  shrink_l2(small);
+  dice random{1};
+  for (const int copies_of_one : {0, 1000, size / 10}) {
+    std::vector<int64_t> high = random.values<int64_t>(size);
+    std::vector<int> low(size, 7);
+    for (int k = 0; k < size / 5; ++k)
+      high[random.between(0, size - 1)] = high[random.between(0, size - 1)];
+    for (int k = 0; k < size / 50; ++k) low[random.between(0, size - 1)] = 8;
+    for (int k = 0; k < copies_of_one; ++k) high[random.between(0, size - 1)] = -1;
+    const auto given = std::pair{on_gpu(high), on_gpu(low)};
+    for (const int count : {size, size - 100033}) {
+      const auto cut = on_gpu(std::vector{count});
+      const auto compare = [&](const auto& on_host, const auto& keys, auto distinct_of, auto id) {
+        std::vector<decltype(id)> expected(size, -1);
+        std::vector<int64_t> firsts(size);
+        std::vector<int> spare(size);
+        const int64_t found = wf::factorize(wf::host, wf::first(on_host, wf::span{&count, 1}),
+                                            expected, distinct_of(firsts, spare));
+        const auto ids = on_gpu(std::vector<decltype(id)>(size, -1));
+        const auto kept = std::pair{on_gpu(std::vector<int64_t>(size)), gpu_room<int>(size)};
+        const auto distinct = distinct_of(kept.first, kept.second);
+        EXPECT_EQ(wf::factorize(small, wf::first(keys, cut), ids, distinct), found);
+        EXPECT_TRUE(same_bits(ids.get(), expected));
+        EXPECT_TRUE(same_bits(kept.first.get(), firsts));
+
+        EXPECT_EQ(wf::factorize(small, wf::first(keys, cut), ids, distinct, wf::unordered), found);
+        const auto numbers = ids.get();
+        const auto named = kept.first.get();
+        int wrong = 0;
+        for (int i = 0; i < count; ++i) wrong += named.at(numbers[i]) == high[i] ? 0 : 1;
+        EXPECT_EQ(wrong, 0);
+      };
+      compare(high, given.first, [](auto& a, auto& /*b*/) { return wf::span{a.data(), size}; }, 0);
+      compare(
+          wf::zip(high, low), wf::zip(given.first, given.second),
+          [](auto& a, auto& b) { return wf::zip(a, b); }, int64_t{0});
+    }
+  }
+}
+
 // 2^26 keys, of which `distinct` differ. They come in order of their ids.
 wf::buffer<int> many_keys(wf::context& gpu, int distinct) {
   wf::buffer<int> keys{gpu, 1 << 26};

@@ -7,21 +7,13 @@
 #pragma once
 
 #include <warpfit/core/views.hpp>
+#include <warpfit/parts/hash/key_column.hpp>
 #include <warpfit/parts/write/view_store.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 #include <warpfit/runtime/dispatch/read_back.hpp>
 
 namespace warpfit {
 namespace detail {
-
-inline constexpr int largest_key = 16;
-
-struct key_column {
-  const void* keys;
-  void* distinct;
-  int bytes;
-  std::uint64_t infinity;  // its bits; 0 for an integer
-};
 
 /// What a call does if `distinct` is too short.
 enum class short_room {
@@ -43,22 +35,6 @@ struct factorize_request {
 
 void factorize_erased(gpu_policy policy, const factorize_request& request);
 void factorize_erased(host_policy policy, const factorize_request& request);
-
-template <class T>
-key_column key_column_of(span<const T> keys, T* distinct) {
-  return {keys.data(), distinct, sizeof(T),
-          std::is_same_v<T, double>          ? 0x7ff0000000000000U
-          : std::is_same_v<T, float>         ? 0x7f800000U
-          : std::is_same_v<T, __nv_bfloat16> ? 0x7f80U
-          : std::is_same_v<T, __half>        ? 0x7c00U
-                                             : 0};
-}
-
-/// So many different keys at most.
-inline std::int64_t most_distinct(std::int64_t size, int key_bytes) {
-  return key_bytes < 8 ? cuda::std::min<std::int64_t>(size, std::int64_t{1} << 8 * key_bytes)
-                       : size;
-}
 
 inline namespace WARPFIT_ABI {
 

@@ -5,34 +5,71 @@
 // host queues up to three attempts, and the kernels of an attempt exit at once if the one before it
 // succeeded:
 //
-//   1. a table that fits L2, which gives up when it gets crowded;
-//   2. a table sized by a HyperLogLog estimate of the distinct keys (Flajolet and others);
+//   1. a table that fits L2, which gives up when it gets crowded. It takes a sample first, and
+//      goes no further if that has too few repeats;
+//   2. a table sized by a HyperLogLog estimate of the distinct keys (Flajolet and others), or the
+//      buckets of buckets.cuh if most keys differ;
 //   3. the largest table.
 //
 // The largest table has room for the keys that the call must handle, plus those that other warps
 // can still insert after one warp has counted too many. So it never fills up, and every search
 // ends.
+#include "indexed/detail/factorize/buckets.cuh"
 #include "indexed/detail/factorize/ordering.cuh"
+#include "parts/hash/owner.cuh"
 
 namespace warpfit::detail {
 namespace {
 
 constexpr int batch = 4;
-constexpr int registers = 2048;     // of the HyperLogLog sketch, for an error of 2%
-constexpr int least_slots = 16384;  // so that a few hot keys seldom share their first probe
+constexpr int registers = 2048;  // of the HyperLogLog sketch, for an error of 2%
 constexpr int sketch_threads = 512;
 
-/// Calls f(where) for a thread's part of each of its block's tiles, until that returns false.
+// The sample is some stretches of neighbouring keys, so that it finds repeats both near and far.
+constexpr int sample_threads = 64;
+constexpr int sample_blocks = 256;
+constexpr int sample_size = sample_blocks * sample_threads * batch;
+
+/// One launch of insert_keys_kernel.
+struct attempt {
+  enum class step { sample, after_sample, whole } is;
+  unsigned long long most_keys;  // a warp that counts more gives up
+  const table_state* before;     // of the previous attempt, or null
+
+  // What it clears for later kernels. Both may be null.
+  unsigned* sketch;
+  unsigned long long* marks;
+};
+
+/// Calls f(where) for a thread's part of each of its block's tiles, until that returns false. In a
+/// sample, a block has one tile, somewhere in its share of the keys.
 template <class F>
-__device__ __forceinline__ void for_each_batch(std::int64_t size, F f) {
+__device__ __forceinline__ void for_each_batch(std::int64_t size, bool is_sample, F f) {
   const auto threads = static_cast<int>(blockDim.x);
   const std::int64_t tile = threads * batch;
-  for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
+  std::int64_t first = blockIdx.x * tile;
+  if (is_sample) {
+    const std::int64_t share = size / sample_blocks;
+    if (share < tile) return;
+    first = blockIdx.x * share +
+            static_cast<std::int64_t>(__umul64hi(mixed(blockIdx.x), share - tile + 1));
+  }
+  for (; first < size; first += is_sample ? size : gridDim.x * tile) {
     if (!f(spaced_at<std::int64_t>{
             first, static_cast<int>(threadIdx.x), threads,
             static_cast<int>(cuda::std::min<std::int64_t>(size - first, tile))}))
       return;
   }
+}
+
+/// Whether the sample has had clearly fewer repeats than it would if the keys fitted the table.
+/// With c copies of each key, an entry meets one of its other c - 1 as often as the sample's share
+/// of the input says. Uneven keys only repeat more.
+__device__ bool looks_too_many(const table_state& sampled, std::int64_t size) {
+  const auto entries = static_cast<float>(size);
+  const float copies = entries / (0.6F * static_cast<float>(sampled.capacity));
+  const float expected = 0.5F * sample_size * sample_size / entries * (copies - 1);
+  return size >= sample_size && static_cast<float>(sampled.sampled_repeats) < 0.7F * expected;
 }
 
 // Builds the HyperLogLog sketch. Each block strides over the keys and fills its own sketch in
@@ -49,12 +86,12 @@ __global__ void __launch_bounds__(sketch_threads)
   if (blockIdx.x * std::int64_t{sketch_threads * batch} >= call.size()) return;
   for (unsigned r = threadIdx.x; r < registers; r += sketch_threads) own[r] = 0;
   __syncthreads();
-  for_each_batch(call.size(), [&](const auto& where) {
+  for_each_batch(call.size(), false, [&](const auto& where) {
     key_bits keys[batch];
     call.keys.read<Wide>(keys, where);
 #pragma unroll
     for (const key_bits& key : keys) {
-      const std::uint64_t hash = Wide ? hash_of(key) : mixed(key.low);
+      const std::uint64_t hash = hash_of<Wide>(key);
       const unsigned rank = __clz(static_cast<int>(hash >> 32)) + 1;
       const cuda::atomic_ref<unsigned, cuda::thread_scope_block> held{own[hash % registers]};
       if (rank > held.load(cuda::memory_order_relaxed)) atomicMax(own + hash % registers, rank);
@@ -81,43 +118,47 @@ __device__ std::int64_t capacity_for(const unsigned* sketch) {
   return 2 * static_cast<std::int64_t>(0.7213F * registers * registers / sum);
 }
 
-/// Chooses an attempt's capacity, and clears that many slots. `again` is the state of the previous
-/// attempt, or null. If that attempt succeeded, this only passes its result on.
-__global__ void clear_table_kernel(const __grid_constant__ factorize_call call, hash_table table,
-                                   std::int64_t capacity, const unsigned* sketch,
-                                   const table_state* again) {
+/// Makes the table ready for another attempt, with the sketch if there is one. If the attempt
+/// `before` succeeded, this only passes its result on.
+__global__ void prepare_attempt_kernel(const __grid_constant__ factorize_call call,
+                                       hash_table table, std::int64_t capacity,
+                                       const unsigned* sketch, const table_state* before) {
   await_earlier_kernel();
-  if (again != nullptr && again->is_too_small == 0) {
-    if (blockIdx.x + threadIdx.x == 0) *table.state = {again->capacity, again->count, 0};
+  const bool is_first_thread = blockIdx.x + threadIdx.x == 0;
+  if (before->is_too_small == 0) {
+    if (is_first_thread) *table.state = *before;
     return;
   }
-  capacity = cuda::std::min<std::int64_t>(capacity, 4 * call.size() + 2);
-  if (blockIdx.x * std::int64_t{blockDim.x} >= capacity + 2) return;
-  if (sketch != nullptr) capacity = cuda::std::min<std::int64_t>(capacity, capacity_for(sketch));
-  if (blockIdx.x + threadIdx.x == 0) *table.state = {capacity, 0, 0};
-  for (const std::int64_t slot : grid_stride(capacity + 2))
-    table.slots[slot] = {hash_slot::unset, hash_slot::unset};
+  const std::int64_t size = call.size();
+  const std::int64_t estimated = sketch != nullptr ? capacity_for(sketch) : largest_count;
+  if (sketch != nullptr && estimated >= size && size <= INT32_MAX) {
+    if (const key_buckets buckets{table, capacity, size}; buckets.have_room()) {
+      if (is_first_thread) *table.state = {capacity, 0, 0, 1, 0};
+      return buckets.clear();
+    }
+  }
+  table.clear(hash_table::useful_capacity(cuda::std::min(capacity, estimated), size));
 }
 
 /// Adds the warp's new keys to the table's count with one atomic, and returns the first id for each
 /// lane's `own` keys. It clears `fits` if the call's limit is passed, or if the table is over three
 /// fifths full and a larger one can follow. The whole warp calls it.
 __device__ __forceinline__ unsigned long long count_new(const hash_table& table, int own,
-                                                        std::int64_t capacity, bool& fits) {
+                                                        std::int64_t capacity,
+                                                        unsigned long long most_keys, bool& fits) {
   const int up_to = warp_scan(sum_reducer<int>{}, own, lane_in_warp());
   unsigned long long before = 0;
   if (lane_in_warp() == warp_lanes - 1) before = atomicAdd(&table.state->count, up_to);
   before = __shfl_sync(all_lanes, before, warp_lanes - 1);
   fits &= capacity >= table.next_capacity || 5 * before <= 3 * capacity;
-  fits &= before <= table.most_keys;
+  fits &= before <= most_keys;
   return before + up_to - own;
 }
 
 // One wave of blocks strides over the keys. Each thread looks up a batch of four, so that their
 // probes are in flight together, and a warp counts its new keys with one atomic.
 //
-// If any order of ids will do, the thread that inserts a key also numbers it. A warp publishes the
-// ids of its new keys before it waits for those of other warps, so warps cannot deadlock.
+// If any order of ids will do, the thread that inserts a key also numbers it.
 //
 // For ids in order of first appearance, an entry gets its slot as a provisional id, and the slot
 // keeps its key's lowest position; see ordering.cuh. Blocks move through the input in order, so
@@ -125,16 +166,39 @@ __device__ __forceinline__ unsigned long long count_new(const hash_table& table,
 template <bool Wide>
 __global__ void __launch_bounds__(largest_block)
     insert_keys_kernel(const __grid_constant__ factorize_call call,
-                       const __grid_constant__ hash_table table, unsigned* sketch,
-                       const table_state* again) {
+                       const __grid_constant__ hash_table table,
+                       const __grid_constant__ attempt now) {
   extern __shared__ open_search searches[];
   await_earlier_kernel();
-  if (again != nullptr && again->is_too_small == 0) return;
-  if (sketch != nullptr && blockIdx.x == 0) {
-    for (unsigned r = threadIdx.x; r < registers; r += blockDim.x) sketch[r] = 0;
+  if (now.before != nullptr && now.before->is_too_small == 0) return;
+  const std::int64_t size = call.size();
+  if (now.sketch != nullptr && blockIdx.x == 0) {
+    for (unsigned r = threadIdx.x; r < registers; r += blockDim.x) now.sketch[r] = 0;
   }
+  if (now.marks != nullptr) {
+    for (const std::int64_t word : grid_stride(first_appearances::words_for(size)))
+      now.marks[word] = 0;
+  }
+  if (now.is == attempt::step::after_sample && looks_too_many(*table.state, size)) {
+    if (blockIdx.x + threadIdx.x == 0) table.state->is_too_small = 1;
+    return;
+  }
+  const auto go_on_if_all = [&](bool fits) {
+    fits = __all_sync(all_lanes, fits) != 0;
+    if (!fits && lane_in_warp() == 0) atomicExch(&table.state->is_too_small, 1);
+    return fits;
+  };
   const std::int64_t capacity = table.state->capacity;
-  for_each_batch(call.size(), [&](const auto& where) {
+  if (table.state->holds_buckets != 0) {
+    const key_buckets buckets{table, capacity, size};
+    return for_each_batch(size, false, [&](const auto& where) {
+      key_bits keys[batch];
+      call.keys.read<Wide>(keys, where);
+      return go_on_if_all(buckets.deal<Wide>(keys, where));
+    });
+  }
+  const bool is_sample = now.is == attempt::step::sample;
+  for_each_batch(size, is_sample, [&](const auto& where) {
     key_bits keys[batch];
     call.keys.read<Wide>(keys, where);
     slot_found found[batch] = {};
@@ -143,12 +207,15 @@ __global__ void __launch_bounds__(largest_block)
     int news = 0;
 #pragma unroll
     for (const slot_found& each : found) news += each.is_new ? 1 : 0;
+    if (is_sample) {
+      const int repeats = warp_scan(sum_reducer<int>{}, batch - news, lane_in_warp());
+      if (lane_in_warp() == warp_lanes - 1) atomicAdd(&table.state->sampled_repeats, repeats);
+    }
     if (__any_sync(all_lanes, news != 0) != 0) {
-      unsigned long long id = count_new(table, news, capacity, fits);
+      unsigned long long id = count_new(table, news, capacity, now.most_keys, fits);
 #pragma unroll
       for (slot_found& each : found) {
-        if (each.is_new && !call.is_ordered)
-          table.value_in(each.slot).store(each.value = id++, cuda::memory_order_relaxed);
+        if (each.is_new && !call.is_ordered) table.publish(each, id++);
       }
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
@@ -166,8 +233,7 @@ __global__ void __launch_bounds__(largest_block)
                         [&] { return atomicMin(&table.slots[found[k].slot].value, position); });
         found[k].value = found[k].slot;
       }
-      while (found[k].value == hash_slot::unset)
-        found[k].value = table.value_in(found[k].slot).load(cuda::memory_order_relaxed);
+      table.await_value(found[k]);
     }
     const auto store = [&](auto* ids) {
 #pragma unroll
@@ -178,15 +244,8 @@ __global__ void __launch_bounds__(largest_block)
     };
     call.ids.width == 8 ? store(static_cast<unsigned long long*>(call.ids.data))
                         : store(static_cast<unsigned*>(call.ids.data));
-    fits = __all_sync(all_lanes, fits) != 0;
-    if (!fits && lane_in_warp() == 0) atomicExch(&table.state->is_too_small, 1);
-    return fits;
+    return go_on_if_all(fits);
   });
-}
-
-__global__ void store_count_kernel(const table_state* state, integer_output found) {
-  await_earlier_kernel();
-  found.store(0, static_cast<std::int64_t>(state->count));
 }
 
 }  // namespace
@@ -205,48 +264,45 @@ void factorize_by_hashing(gpu_call& gpu, const factorize_call& call) {
           .config;
 
   const std::int64_t possible = most_distinct(size, call.keys.bytes);
-  const std::int64_t in_flight = (inserting.volume() + warp_lanes) * batch;
+  const std::int64_t in_flight = (inserting.volume() + warp_lanes) * batch + sample_size;
   const bool may_give_up = call.most_keys < possible - in_flight;
-  const std::int64_t most = may_give_up ? call.most_keys + in_flight : possible;
-  const std::int64_t in_l2 =
-      cuda::round_up(gpu.card().kept_in_l2_bytes / std::int64_t{sizeof(hash_slot)}, 2);
-  const std::int64_t capacity = cuda::round_up(
-      cuda::std::max<std::int64_t>(
-          most + most / 4 + 1,
-          cuda::std::min<std::int64_t>(cuda::std::max<std::int64_t>(2 * most, least_slots), in_l2)),
-      2);
-  const auto [slots, states] =
-      gpu.scratch(room_for<hash_slot>{capacity + 2}, room_for<table_state>{3});
-  hash_table table{slots, capacity > in_l2 ? capacity : 0, states,
-                   static_cast<unsigned long long>(may_give_up ? call.most_keys : possible)};
-  const id_ordering ordering{gpu, call, capacity};
+  const auto most_keys = static_cast<unsigned long long>(may_give_up ? call.most_keys : possible);
+  const table_owner owner{gpu, may_give_up ? call.most_keys + in_flight : possible, 3};
+  const bool may_outgrow_l2 = owner.capacity() > owner.capacity_in_l2();
+  const id_ordering ordering{gpu, call, owner.capacity(), may_outgrow_l2};
   auto* sketch = reinterpret_cast<unsigned*>(gpu.zeroed_words(registers / 2));
   if (call.may_give_up != nullptr) *call.may_give_up = may_give_up;
 
-  const auto one_wave = [&](auto kernel, int threads, std::int64_t items) {
-    return launch_config{grid_dims{cuda::std::min<std::int64_t>(
-                             cuda::ceil_div(items, threads), gpu.resident_blocks(kernel, threads))},
-                         block_dims{threads}};
-  };
-  const auto attempt = [&](std::int64_t slots_at_most, unsigned* estimate,
-                           const table_state* before) {
-    gpu.overlapping().launch(clear_table_kernel,
-                             one_wave(clear_table_kernel, 512, slots_at_most + 2), call, table,
-                             slots_at_most, estimate, before);
-    gpu.launch(insert, inserting, call, table, estimate, before);
-  };
-  attempt(cuda::std::min<std::int64_t>(capacity, in_l2), nullptr, nullptr);
-  if (capacity > in_l2) {
-    const auto kernel = is_wide ? sketch_keys_kernel<true> : sketch_keys_kernel<false>;
-    gpu.overlapping().launch(kernel, one_wave(kernel, sketch_threads, cuda::ceil_div(size, batch)),
-                             call, sketch, table.state);
-    attempt(capacity, sketch, table.state++);
-    table.next_capacity = 0;
-    attempt(capacity, nullptr, table.state++);
+  using step = attempt::step;
+  hash_table table = owner.handle();
+  owner.clear(gpu, owner.capacity_in_l2(), size, call.count);
+  if (may_outgrow_l2) {
+    table.next_capacity = owner.capacity();
+    gpu.overlapping().launch(insert,
+                             launch_config{grid_dims{sample_blocks}, block_dims{sample_threads},
+                                           bytes_of<open_search>(sample_threads * batch)},
+                             call, table, {step::sample, most_keys, nullptr, nullptr, nullptr});
   }
-  if (call.is_ordered) return ordering.renumber(gpu, call, table);
-  gpu.overlapping().launch(store_count_kernel, launch_config{grid_dims{1}, block_dims{1}},
-                           table.state, call.found);
+  gpu.overlapping_if_short(size).launch(insert, inserting, call, table,
+                                        {may_outgrow_l2 ? step::after_sample : step::whole,
+                                         most_keys, nullptr, nullptr, ordering.marks().bits});
+  if (may_outgrow_l2) {
+    const auto try_again = [&](unsigned* estimate) {
+      const table_state* before = table.state++;
+      gpu.overlapping().launch(prepare_attempt_kernel, one_wave(gpu, prepare_attempt_kernel, 512),
+                               call, table, owner.capacity(), estimate, before);
+      gpu.overlapping_if_short(size).launch(insert, inserting, call, table,
+                                            {step::whole, most_keys, before, estimate, nullptr});
+    };
+    const auto sketching = is_wide ? sketch_keys_kernel<true> : sketch_keys_kernel<false>;
+    gpu.overlapping().launch(sketching, one_wave(gpu, sketching, sketch_threads), call, sketch,
+                             table.state);
+    try_again(sketch);
+    find_repeats(gpu, call, table, ordering.marks());
+    table.next_capacity = 0;
+    try_again(nullptr);
+  }
+  ordering.finish(gpu, call, table);
 }
 
 }  // namespace warpfit::detail

@@ -1,11 +1,13 @@
-// The hash table of factorize: open addressing, with linear probing from sector to sector.
+// A hash table in global memory, as kernels see it. It has open addressing, with linear probing
+// from sector to sector. Its memory belongs to a table_owner; see owner.cuh.
 #pragma once
 
 #include <cuda/atomic>
 
-#include <warpfit/parts/read/checked_indices.hpp>
+#include <warpfit/parts/read/reader.hpp>
+#include <warpfit/sizing/index_range.hpp>
 
-#include "indexed/detail/factorize/call.hpp"
+#include "parts/hash/keys.hpp"
 
 namespace warpfit::detail {
 
@@ -18,7 +20,7 @@ struct alignas(widest_access) hash_slot {
   /// The key itself if it has up to 8 bytes. For a wider key, 24 bits of its hash and a position in
   /// the input that holds it.
   unsigned long long word;
-  /// The key's id in an unordered call. In an ordered one, the key's lowest position so far.
+  /// What the table's user keeps for the key, such as its id or its lowest position.
   unsigned long long value;
 };
 
@@ -27,6 +29,8 @@ struct table_state {
   std::int64_t capacity;
   unsigned long long count;
   unsigned is_too_small;
+  unsigned holds_buckets;    // the memory is no table just now, but factorize's key_buckets
+  unsigned sampled_repeats;  // the keys of a sample that were in the table already
 };
 
 /// Where a key was found.
@@ -67,7 +71,18 @@ struct hash_table {
   hash_slot* slots;
   std::int64_t next_capacity;  // the largest that a later attempt could have; 0 if there is none
   table_state* state;
-  unsigned long long most_keys;  // a warp that counts more gives up
+
+  /// Four slots for each entry are plenty.
+  __device__ static std::int64_t useful_capacity(std::int64_t most, std::int64_t entries) {
+    return cuda::std::min<std::int64_t>(most, 4 * entries + 2);
+  }
+
+  /// Makes it an empty table of so many slots. The whole grid calls it.
+  __device__ void clear(std::int64_t capacity) const {
+    if (blockIdx.x + threadIdx.x == 0) *state = {capacity, 0, 0, 0, 0};
+    for (const std::int64_t slot : grid_stride(capacity + 2))
+      slots[slot] = {hash_slot::unset, hash_slot::unset};
+  }
 
   /// Finds or inserts the keys that `where` has. The whole warp calls it. It returns false in some
   /// lane if the table is too small.
@@ -83,7 +98,7 @@ struct hash_table {
     bool is_open[N];
 #pragma unroll
     for (int k = 0; k < N; ++k) {
-      const std::uint64_t hash = Wide ? hash_of(keys[k]) : mixed(keys[k].low);
+      const std::uint64_t hash = hash_of<Wide>(keys[k]);
       const bool is_apart = !Wide && keys[k].low == hash_slot::unset;
       words[k] = Wide ? hash << position_bits | where(k) : is_apart ? 0 : keys[k].low;
       found[k] = {
@@ -134,12 +149,12 @@ struct hash_table {
   __device__ __forceinline__ bool search(open_search& open, const key_columns& columns,
                                          std::int64_t capacity) const {
     const unsigned long long own = open.word;
-    const auto key_in = [&](unsigned long long word) {
-      return columns[static_cast<std::int64_t>(word % (1ULL << position_bits))];
+    const auto position_in = [](unsigned long long word) {
+      return static_cast<std::int64_t>(word % (1ULL << position_bits));
     };
     const auto is_own = [&](unsigned long long word) {
-      return word == own ||
-             (Wide && (word ^ own) >> position_bits == 0 && key_in(word) == key_in(own));
+      return word == own || (Wide && (word ^ own) >> position_bits == 0 &&
+                             columns.are_equal(position_in(word), position_in(own)));
     };
     std::int64_t slot = open.slot;
     const int most = capacity < next_capacity ? most_probes : -1;
@@ -180,6 +195,18 @@ struct hash_table {
                  : "=l"(seen.word), "=l"(seen.value)
                  : "l"(__cvta_generic_to_global(slot)));
     return seen;
+  }
+
+  /// Sets the value of a key that this thread has inserted.
+  __device__ void publish(slot_found& found, unsigned long long value) const {
+    value_in(found.slot).store(found.value = value, cuda::memory_order_relaxed);
+  }
+
+  /// Waits until the thread that inserted the key has published its value. A warp must publish its
+  /// own before it waits, so that warps cannot deadlock.
+  __device__ void await_value(slot_found& found) const {
+    while (found.value == hash_slot::unset)
+      found.value = value_in(found.slot).load(cuda::memory_order_relaxed);
   }
 
   __device__ cuda::atomic_ref<unsigned long long, cuda::thread_scope_device> value_in(
