@@ -5,6 +5,7 @@
 
 #include <warpfit/core/views.hpp>
 #include <warpfit/reduce/detail/lines.hpp>
+#include <warpfit/reduce/detail/row_dots/runner.hpp>
 
 namespace warpfit {
 inline namespace WARPFIT_ABI {
@@ -65,24 +66,33 @@ inline namespace WARPFIT_ABI {
 
 /// out[i] = the sum over j of a(i, j) * b(i, j), multiplied in the accumulator's type. On two
 /// wf::gathered views, this gives the entries of a sampled product of matrices (SDDMM).
+///
+/// If `out` is a matrix, it has a column for each head: column h is the product of the h-th equal
+/// shares of the rows.
 template <class Policy, class A, class B, class Out>
 void dot_each_row(const Policy& policy, const A& a, const B& b, Out&& out) {
   using namespace detail::takes;
   if constexpr (detail::are_accepted<
                     detail::argument::a<A, views | only_rows>,
-                    detail::argument::b<B, views | only_rows>, detail::argument::out<Out>,
+                    detail::argument::b<B, views | only_rows>, detail::argument::out<Out, rows>,
                     detail::argument::reduced<sum, detail::value_of<A>, detail::value_of<Out>>>()) {
     constexpr const char* name = "dot_each_row";
     const auto where = detail::policy_of(policy);
     const auto left = detail::input_of(a);
     const auto right = detail::input_of(b);
-    const auto to = detail::output_span(out);
+    const auto to = detail::output_rows(out);
     detail::check_size(name, "b", right.size(), "a", left.size(), "rows");
     detail::check_size(name, "b", detail::width_of(right), "a", detail::width_of(left), "columns");
-    detail::check_size(name, "out", to.size(), "a", left.size());
+    detail::check_size(name, "out", to.rows, "a", left.size());
+    if (const auto width = detail::width_of(left);
+        (to.columns == 0 ? width : width % to.columns) != 0)
+      detail::refuse(name, "out has ", to.columns,
+                     " columns, one for each head, which do not divide the ", width,
+                     " columns of a");
+    detail::checked_product(name, left.size(), detail::width_of(left));
     detail::check_arguments(where, name, detail::regions_of("a", left),
                             detail::regions_of("b", right), detail::writes("out", to));
-    detail::dispatch(where, detail::row_dots_call(name, left, right, to));
+    detail::dispatch(where, detail::row_dots_of(name, left, right, to));
   }
 }
 

@@ -18,31 +18,14 @@ constexpr bool lines_accept() {
 /// Reduces each row of a matrix that is not simply in memory.
 template <class Matrix, class Reducer, class Out>
 auto rows_call(const char* name, const Matrix& matrix, const late_count& count,
-               const Reducer& reducer, span<Out> out) {
+               const Reducer& reducer, const strided<Out>& out) {
   checked_product(name, matrix.size(), matrix.columns());
   auto offsets = segment_offsets::uniform(matrix.size(), matrix.columns());
   offsets.late_segments = count;
   return segments_call{name, cells_reader<Matrix>{matrix}, offsets,
                        detail::bind_reducer<reader_value_t<Matrix>, Out>(reducer),
-                       memory_sink<Out>{detail::rows_of(out)}};
+                       memory_sink<Out>{out}};
 }
-
-template <class A, class B, class Out>
-auto row_dots_call(const char* name, const A& a, const B& b, span<Out> out) {
-  using value = wider_t<wider_t<value_of<A>, value_of<B>>, Out>;
-  return detail::rows_call(
-      name, detail::map_readers(cuda::std::make_tuple(a, b), a.size(), product<value>{}),
-      detail::count_of(a, b), sum{}, out);
-}
-
-template <class T, class Out>
-using row_dots_call_t =
-    decltype(detail::row_dots_call("", strided<const T>{}, strided<const T>{}, span<Out>{}));
-
-template <class T, class Out>
-inline constexpr bool is_precompiled<segments_call<
-    cells_reader<mapped_reader<product<Out>, memory_reader<T, true>, memory_reader<T, true>>>,
-    sum_reducer<Out>, memory_sink<Out>>> = is_stock_reduction<T, sum_reducer<Out>, Out>;
 
 /// A stored array is read as rows of one column, which share their kernels with row sums.
 template <class Input>
@@ -104,7 +87,8 @@ void reduce_lines(Policy policy, const char* name, const Input& in, span<Out> ou
                                     reducer);
   };
   if constexpr (!is_stored<Input> && AreRows) {
-    detail::dispatch(policy, detail::rows_call(name, detail::reader_of(in), count, reducer, out));
+    detail::dispatch(policy,
+                     detail::rows_call(name, detail::reader_of(in), count, reducer, column));
   } else if constexpr (!is_stored<Input>) {
     reduce_columns(in);
   } else {
