@@ -152,6 +152,34 @@ TEST_P(by_index, a_sum_in_bfloat16_does_not_stall_at_256) {
   EXPECT_THAT(as<int>(out.get()), ::testing::ElementsAre(4096, 7));
 }
 
+// The output is so large that there is a total for each entry, and the call too large for one
+// launch.
+TEST_P(by_index, sparse_sums_into_16_bits_round_once) {
+  constexpr int rows = 100000;
+  constexpr int size = 9001;
+  for (const int width : {3, 24}) {
+    std::vector<int> keys(size);
+    std::vector<float> sums(int64_t{rows} * width, 2);
+    const auto out = put(as<__nv_bfloat16>(sums));
+    const auto values = random.small_values<float>(int64_t{size} * width);
+    for (int i = 0; i < size; ++i) {
+      keys[i] = static_cast<int>(i % 3 == 0 ? random.between(-1, 2) : random.between(0, rows - 1));
+      for (int c = 0; c < width && keys[i] >= 0; ++c)
+        sums[keys[i] * width + c] += values[i * width + c];
+    }
+    const auto indices = put(keys);
+    const auto in = put(as<__nv_bfloat16>(values));
+    if (!had_scratch([&] {
+          call([&](auto p) {
+            wf::scatter_reduce(p, wf::matrix(in, size, width), indices,
+                               wf::matrix(out, rows, width), wf::sum{}, wf::skip);
+          });
+        }))
+      return;
+    EXPECT_TRUE(same_bits(out.get(), as<__nv_bfloat16>(sums)));
+  }
+}
+
 TEST_P(by_index, no_bins_take_no_index) {
   const auto indices = put<int>({0});
   call([&](auto p) { wf::histogram(p, indices, wf::span<int>{}, wf::skip); });

@@ -97,5 +97,27 @@ TEST_P(gpu_one_block, histogram_and_sums) {
   }
 }
 
+// A tenth of the entries share a row, whose sum would stall in bfloat16.
+TEST_P(gpu_one_block, sums_into_16_bits) {
+  constexpr int rows = 10000;
+  const int width = size <= 8 ? 1032 : size <= 257 ? 19 : 8;
+  std::vector<int> keys = keys_below(rows);
+  for (int i = 5; i < size; i += 10) keys[i] = 77;
+  std::vector<float> sums(int64_t{rows} * width, 1);
+  const auto out = on_gpu(as<__nv_bfloat16>(sums));
+  const std::vector<float> ones(int64_t{size} * width, 1);
+  for (int replay = 0; replay < 2; ++replay) {
+    for (int i = 0; i < size * width; ++i) ++sums[keys[i / width] * width + i % width];
+    sums = as<float>(as<__nv_bfloat16>(sums));
+  }
+  const auto indices = on_gpu(keys);
+  const auto in = on_gpu(as<__nv_bfloat16>(ones));
+  run_as_one_launch([&](auto p) {
+    wf::scatter_reduce(p, wf::matrix(in, size, width), indices, wf::matrix(out, rows, width),
+                       wf::sum{});
+  });
+  EXPECT_TRUE(same_bits(as<float>(out.get()), sums));
+}
+
 }  // namespace
 }  // namespace test
