@@ -15,21 +15,65 @@
 
 namespace warpfit::detail {
 
-/// It gives values of type `Value`. Two things are settled at run time, so that no kernel is
-/// compiled for each: whether memory holds `Stored` or `Narrow` values, and whether there is any
-/// memory at all. Without it, every value is 1.
-template <class Value, class Stored = Value, class Narrow = Stored>
-class broadcast_reader : public without_arrays {
- public:
-  using value = Value;
+/// Gives every column of a row that row's position. It is also the part of broadcast_reader that
+/// looks up rows.
+struct row_numbers : without_arrays {
+  using value = std::int64_t;
   using row = std::int64_t;
   static constexpr int item_bytes = 0;  // it is small beside what it is spread over
   static constexpr int pack_size = widest_access;
 
+  std::int64_t rows;
+
+  WARPFIT_HOST_DEVICE std::int64_t size() const { return rows; }
+  template <int N>
+  static bool can_pack() {
+    return true;
+  }
+  static value at(std::int64_t position, const fault_reporter& /*faults*/,
+                  std::int64_t /*column*/) {
+    return position;
+  }
+
+#ifdef __CUDACC__
+  template <int N, class Where>
+  __device__ fragment<row, N> find(Where where, const fault_reporter& /*faults*/) const {
+    fragment<row, N> found{};
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      found.at[k] = where(k);
+      found.present |= stays_inside<Where> || where.has(k) ? 1U << k : 0;
+    }
+    return found;
+  }
+
+  template <int N>
+  __device__ static value start_pack(row position, std::int64_t /*column*/) {
+    return position;
+  }
+
+  template <int N, class Value>
+  __device__ static pack<Value, N> finish_pack(Value of_all) {
+    pack<Value, N> values;
+#pragma unroll
+    for (int k = 0; k < N; ++k) values.at[k] = of_all;
+    return values;
+  }
+#endif
+};
+
+/// It gives values of type `Value`. Two things are settled at run time, so that no kernel is
+/// compiled for each: whether memory holds `Stored` or `Narrow` values, and whether there is any
+/// memory at all. Without it, every value is 1.
+template <class Value, class Stored = Value, class Narrow = Stored>
+class broadcast_reader : public row_numbers {
+ public:
+  using value = Value;
+
   template <class Given>
   broadcast_reader(const strided<const Given>& heads, std::int64_t columns)
-      : data_{reinterpret_cast<const char*>(heads.data)},
-        rows_{heads.rows},
+      : row_numbers{{}, heads.rows},
+        data_{reinterpret_cast<const char*>(heads.data)},
         row_bytes_{heads.rows > 1 ? heads.row_stride * std::int64_t{sizeof(Given)} : 0},
         head_bytes_{heads.column_stride * std::int64_t{sizeof(Given)}},
         by_head_width_{heads.columns > 1 ? columns / heads.columns : columns},
@@ -39,7 +83,6 @@ class broadcast_reader : public without_arrays {
     static_assert(is_one_of<Given, Stored, Narrow>);
   }
 
-  WARPFIT_HOST_DEVICE std::int64_t size() const { return rows_; }
   WARPFIT_HOST_DEVICE bool is_absent() const { return has_no_data_; }
   WARPFIT_HOST_DEVICE std::int64_t row_bytes() const { return row_bytes_; }
   std::int64_t head_width() const { return by_head_width_.divisor(); }
@@ -85,28 +128,9 @@ class broadcast_reader : public without_arrays {
     return values;
   }
 
-  template <int N, class Where>
-  __device__ fragment<row, N> find(Where where, const fault_reporter& /*faults*/) const {
-    fragment<row, N> rows{};
-#pragma unroll
-    for (int k = 0; k < N; ++k) {
-      rows.at[k] = where(k);
-      rows.present |= stays_inside<Where> || where.has(k) ? 1U << k : 0;
-    }
-    return rows;
-  }
-
   template <int N>
   __device__ Value start_pack(row position, std::int64_t column) const {
     return value_at(position, column);
-  }
-
-  template <int N>
-  __device__ static pack<Value, N> finish_pack(Value of_head) {
-    pack<Value, N> values;
-#pragma unroll
-    for (int k = 0; k < N; ++k) values.at[k] = of_head;
-    return values;
   }
 
   /// Where the inner loop of bags starts to read. It needs row_bytes() to fit an int.
@@ -160,7 +184,6 @@ class broadcast_reader : public without_arrays {
   }
 
   const char* data_;
-  std::int64_t rows_;
   std::int64_t row_bytes_;
   std::int64_t head_bytes_;
   divider<std::int64_t> by_head_width_;

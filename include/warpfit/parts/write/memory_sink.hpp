@@ -8,6 +8,23 @@
 
 namespace warpfit::detail {
 
+template <class T>
+WARPFIT_HOST_DEVICE void store_result(T& to, const T& result) {
+  to = result;
+}
+
+/// It writes the padding too. L2 would otherwise have to read each sector before it writes it back.
+template <class T, std::enable_if_t<sizeof(T) == 4 && std::is_arithmetic_v<T>, int> = 0>
+WARPFIT_HOST_DEVICE void store_result(indexed_value<T>& to, const indexed_value<T>& result) {
+#ifdef __CUDA_ARCH__
+  detail::store_pack(
+      &to.index,
+      pack<std::int64_t, 2>{{result.index, detail::from_bits<std::uint32_t>(result.value)}});
+#else
+  to = result;
+#endif
+}
+
 /// Unless it `IsMatrix`, put() takes the output for a contiguous array.
 template <class Out, bool IsMatrix = true>
 struct memory_sink {
@@ -55,7 +72,7 @@ struct memory_sink {
   WARPFIT_HOST_DEVICE void store(const R& reducer, std::int64_t segment, std::int64_t column,
                                  const state_t<R>& state) const {
     Out& held = row_for(segment)[column * out.column_stride];
-    held = result(reducer, held, state);
+    detail::store_result(held, result(reducer, held, state));
   }
 
   template <int N>
@@ -83,7 +100,7 @@ struct memory_sink {
       detail::store_aligned(to, results);
     } else {
 #pragma unroll
-      for (int k = 0; k < N; ++k) to[k] = result(reducer, to[k], states.at[k]);
+      for (int k = 0; k < N; ++k) detail::store_result(to[k], result(reducer, to[k], states.at[k]));
     }
   }
 

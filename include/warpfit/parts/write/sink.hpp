@@ -4,8 +4,9 @@
 //
 //   sink.store(reducer, segment, column, state);  // finishes the state, and puts it in its place
 //
-// An output is rows by columns, as an input is. There are three sinks: memory_sink stores,
-// atomic_sink combines into memory that other threads write too, and functor_sink calls a function.
+// An output is rows by columns, as an input is. memory_sink stores, and either_sink does so in one
+// of two types. atomic_sink combines into memory that other threads write too, and functor_sink
+// calls a function.
 //
 // Every sink has
 //   value                       the type of its results

@@ -1,12 +1,14 @@
-// argmin and argmax by index, with atomics.
+// argmin and argmax by index.
 //
-// Values of 32 bits take one pass, which packs each with its position. The others take two: one for
-// each cell's extreme, and one for the lowest position that has it.
+// Values of 32 bits take one pass of atomics, which packs each with its position. Other elements
+// take two: one for each cell's extreme, and one for the lowest position that has it. Rows are
+// grouped instead, unless they are too narrow or too few to repay the sort.
 #pragma once
 
 #include <cuda/atomic>
 
 #include <warpfit/indexed/detail/by_index/by_atomics.hpp>
+#include <warpfit/indexed/detail/by_index/by_groups.hpp>
 
 namespace warpfit::detail {
 
@@ -18,7 +20,7 @@ struct ranked_entry {
   static constexpr std::uint64_t last_position = (1U << position_bits) - 1;
 
   template <class T>
-  WARPFIT_HOST_DEVICE double operator()(const T& entry, std::int64_t position) const {
+  WARPFIT_HOST_DEVICE double operator()(std::int64_t position, const T& entry) const {
     constexpr std::uint32_t sign = 1U << 31;
     const Acc value = detail::convert<Acc>(entry);
     auto rank = detail::from_bits<std::uint32_t>(value == 0 ? Acc{} : value);
@@ -78,35 +80,36 @@ struct found_positions {
   }
 };
 
+/// A view of f(position, value), where the position is that of the value's row.
+template <class In, class F>
+auto with_positions(const In& in, F f) {
+  if constexpr (has_rows<In>) {
+    return mapped_view<F, double, broadcast_view<row_numbers>, In>{{{{{}, in.size()}}, in}, f};
+  } else {
+    return qualified::mapped(warpfit::zip(qualified::iota(in.size()), in), f);
+  }
+}
+
+/// Whether grouping takes only one launch, or is cheap beside the reading of the rows.
+template <class T>
+bool repays_groups(const strided<const T>& in) {
+  using fit = fitted::by_index;
+  return in.rows <= most_in_one_block || (in.columns >= fit::grouped_from_columns &&
+                                          in.rows * in.columns >= fit::grouped_from_values);
+}
+
 inline namespace WARPFIT_ABI {
 
 template <class Policy, class Indices, class Tag, class In, class Out>
-void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const In& given,
-                   const strided<Out>& out) {
+void find_in_two_passes(const scatter_request<Policy, Indices, Tag>& request, const In& stored,
+                        const strided<Out>& out) {
   using value = value_of<In>;
   using reducer = bound_t<Tag, value, Out>;
   using acc = decltype(+arithmetic_t<value>{});
   constexpr bool greatest = std::is_same_v<Tag, argmax>;
   const auto& [policy, name, indices, mode, count, tag] = request;
   view_store store{policy, name};
-  const auto stored = store.stored(given, count);
   const strided<const value> in = detail::rows_of(stored);
-
-  if constexpr (sizeof(acc) == 4 && !has_rows<In> && std::is_same_v<Policy, gpu_policy>) {
-    using way = ranked_entry<acc, greatest>;
-    if (in.rows <= std::int64_t{way::last_position}) {
-      const auto best = detail::rows_in<double>(store, out.rows, 1);
-      // While the table stays in L2, the look before each atomic is faster than windows.
-      detail::scatter_values(
-          detail::merged_by<maximum>(request),
-          qualified::mapped(warpfit::zip(stored, qualified::iota(in.rows)), way{}), best,
-          -cuda::std::numeric_limits<double>::infinity(),
-          bytes_of<double>(out.rows) > policy.device().l2_cache);
-      return detail::finish_totals(policy, name, out.rows,
-                                   found_positions<way, reducer, value, double>{in, best},
-                                   reducer{}, memory_sink<Out>{out});
-    }
-  }
   using way = claim_position<value, acc, greatest>;
   using extreme = std::conditional_t<greatest, maximum, minimum>;
   const auto entries = store.stored(indices, count);
@@ -123,6 +126,40 @@ void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const I
   detail::finish_totals(policy, name, out.rows,
                         found_positions<way, reducer, value, std::int64_t>{in, positions},
                         reducer{}, memory_sink<Out>{out});
+}
+
+template <class Policy, class Indices, class Tag, class In, class Out>
+void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const In& given,
+                   const strided<Out>& out) {
+  using value = value_of<In>;
+  using reducer = bound_t<Tag, value, Out>;
+  using acc = decltype(+arithmetic_t<value>{});
+  constexpr bool greatest = std::is_same_v<Tag, argmax>;
+  const auto& [policy, name, indices, mode, count, tag] = request;
+  view_store store{policy, name};
+  const auto stored = store.stored(given, count);
+  const strided<const value> in = detail::rows_of(stored);
+
+  if constexpr (sizeof(acc) == 4 && std::is_same_v<Policy, gpu_policy>) {
+    using way = ranked_entry<acc, greatest>;
+    if (in.rows <= std::int64_t{way::last_position} &&
+        !(has_rows<In> && detail::repays_groups(in))) {
+      const auto best = detail::rows_in<double>(store, out.rows, out.columns);
+      // While the table stays in L2, the look before each atomic is faster than windows.
+      detail::scatter_values(
+          detail::merged_by<maximum>(request), detail::with_positions(stored, way{}), best,
+          -cuda::std::numeric_limits<double>::infinity(),
+          !has_rows<In> && bytes_of<double>(out.rows) > policy.device().l2_cache);
+      return detail::finish_totals(policy, name, out.rows,
+                                   found_positions<way, reducer, value, double>{in, best},
+                                   reducer{}, memory_sink<Out>{out});
+    }
+  }
+  if constexpr (has_rows<In>) {
+    detail::reduce_groups(request, stored, out);
+  } else {
+    detail::find_in_two_passes(request, stored, out);
+  }
 }
 
 }  // namespace WARPFIT_ABI
