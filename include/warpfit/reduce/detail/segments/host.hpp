@@ -60,6 +60,26 @@ void with_host_entries(const Reader& reader, [[maybe_unused]] const fault_report
   }
 }
 
+/// Asks the cache for `width` columns of a bag's entry, if there is one. The processor cannot guess
+/// where those lie.
+template <class Reader>
+void prefetch_entry([[maybe_unused]] const Reader& reader, [[maybe_unused]] std::int64_t position,
+                    [[maybe_unused]] std::int64_t column, [[maybe_unused]] std::int64_t width) {
+  if constexpr (is_bag<Reader>) {
+    constexpr int line_bytes = 64;
+    constexpr std::int64_t most_bytes = 512;  // after which it follows the row by itself
+    const auto bag = detail::parts_of(reader);
+    if (position >= bag.indices.size()) return;
+    const std::int64_t row = bag.indices.values[position];
+    if (!bag.indices.in_range(row)) return;
+    const auto* first =
+        reinterpret_cast<const char*>(bag.table.in_row(bag.table.row_at(row), column));
+    const std::int64_t bytes = std::min(width * bag.table.item_bytes, most_bytes);
+    for (std::int64_t at = 0; at < bytes; at += line_bytes) __builtin_prefetch(first + at);
+    __builtin_prefetch(first + bytes - 1);
+  }
+}
+
 /// How many neighbouring columns share their weights.
 template <class Reader>
 std::int64_t head_width_of(const Reader& reader) {
@@ -89,11 +109,13 @@ template <class Call, class TakeEntry>
 }
 
 /// Some columns of one segment, side by side, so that rows are read in order.
-template <class Reducer, class TakeEntry>
+template <class Reader, class Reducer, class TakeEntry>
 struct host_strip {
+  static constexpr int entries_ahead = 8;
   static constexpr std::int64_t widest = cuda::ceil_div(4096, sizeof(state_t<Reducer>));
   using states = std::array<state_t<Reducer>, widest>;
 
+  const Reader& reader;
   const Reducer& reducer;
   TakeEntry take_entry;
   std::int64_t segment;
@@ -114,6 +136,7 @@ struct host_strip {
     }
     for (std::int64_t k = 0; k < columns; ++k) held[k] = reducer.identity();
     for (std::int64_t i = begin; i < end; ++i) {
+      detail::prefetch_entry(reader, i + entries_ahead, column, columns);
       take_entry(segment, i, column, [&](const auto* row, std::int64_t stride, auto value_of) {
         for (std::int64_t k = 0; k < columns; ++k)
           held[k] = reducer.take(held[k], value_of(row[k * stride]), i - start);
@@ -132,7 +155,7 @@ void reduce_segments_on_host(host_call& host, const segments_call<Reader, Reduce
   const std::int64_t mean_length = offsets.limit / offsets.count + 1;
   detail::with_host_entries(call.reader, faults, [&](auto take_entry) {
     if constexpr (Reader::is_matrix) {
-      using strip = host_strip<Reducer, decltype(take_entry)>;
+      using strip = host_strip<Reader, Reducer, decltype(take_entry)>;
       const std::int64_t columns = call.sink.columns();
       const std::int64_t head = detail::head_width_of(call.reader);
       const std::int64_t width = within(cuda::ceil_div(offsets.count * columns, host_threads()),
@@ -147,7 +170,8 @@ void reduce_segments_on_host(host_call& host, const segments_call<Reader, Reduce
             for (std::int64_t i = first; i < last; ++i) {
               const std::int64_t segment = i / strips;
               const std::int64_t in_head = i % strips % of_head * each;
-              const strip own{call.reducer,
+              const strip own{call.reader,
+                              call.reducer,
                               take_entry,
                               segment,
                               offsets.raw(segment),
