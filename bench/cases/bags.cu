@@ -8,12 +8,47 @@
 namespace bench {
 namespace {
 
-/// cuSPARSE takes no float weights beside 16-bit rows.
-bool has_sparse_peer(types which, bool is_weighted) { return is_weighted && which != types::f16; }
+/// The same values in another type. cuSPARSE takes no float weights beside 16-bit rows.
+template <class To, class From>
+wf::span<To> converted(workload& w, wf::span<From> values) {
+  if constexpr (std::is_same_v<To, From>) {
+    return values;
+  } else {
+    const auto copy = w.array<To>(values.size());
+    each(w, values.size(), [=] __host__ __device__(int64_t i) { copy[i] = values[i]; });
+    return copy;
+  }
+}
+
+/// A product whose rows have one length, in cuSPARSE's sliced ELL format.
+void add_sliced_peer(workload& w, sparse_product csr) {
+  const int64_t rows = csr.rows;
+  const int64_t length = cuda::ceil_div(csr.entries, rows);
+  const int64_t slices = cuda::ceil_div(rows, slice_rows);
+  const auto starts = w.array<int32_t>(slices + 1);
+  const auto indices = w.array<int32_t>(slices * slice_rows * length);
+  const auto weights = w.array<float>(indices.size());
+  each(w, starts.size(), [=] __host__ __device__(int64_t slice) {
+    starts[slice] = static_cast<int32_t>(slice * slice_rows * length);
+  });
+  each(w, indices.size(), [=] __host__ __device__(int64_t i) {
+    const int64_t row = i / (slice_rows * length) * slice_rows + i % slice_rows;
+    const int64_t entry = row * length + i / slice_rows % length;
+    indices[i] = entry < csr.entries ? static_cast<const int32_t*>(csr.indices)[entry] : -1;
+    weights[i] = entry < csr.entries ? static_cast<const float*>(csr.weights)[entry] : 0;
+  });
+  csr.offsets = starts.data();
+  csr.indices = indices.data();
+  csr.weights = weights.data();
+  w.peers["sliced_ell"] = sliced_product(w, csr, indices.size());
+}
+
+/// Which of cuSPARSE's products stand beside weighted bags.
+enum class sparse_peers { none, csr, csr_and_sliced };
 
 template <class T, class Index>
 void prepare_bags(workload& w, wf::span<int32_t> entries, wf::span<int32_t> bounds,
-                  int64_t table_rows, row_type row, bool is_weighted) {
+                  int64_t table_rows, row_type row, bool is_weighted, sparse_peers sparse) {
   const int64_t width = row.width;
   const int64_t size = entries.size();
   const int64_t count = bounds.size() - 1;
@@ -23,8 +58,11 @@ void prepare_bags(workload& w, wf::span<int32_t> entries, wf::span<int32_t> boun
   // Repeated indices can make a bag longer than the table. cuSPARSE then refuses the matrix, or
   // in CSR_ALG3 goes out of bounds, so the table gets rows that nothing reads.
   const int64_t rows = std::max(table_rows, is_weighted ? longest_segment(w, bounds) : 0);
-  const auto table = whole_values<T>(w, rows * width, 1, largest_term<T>);
-  const auto weights = whole_values<wf::detail::arithmetic_t<T>>(w, is_weighted ? size : 0, 2, 3);
+  // cuSPARSE keeps the parts of a long row in the output's type, where only small sums are exact.
+  const bool needs_small_sums = sparse != sparse_peers::none && sizeof(T) == 2;
+  const auto table = whole_values<T>(w, rows * width, 1, needs_small_sums ? 1 : largest_term<T>);
+  const auto weights = whole_values<wf::detail::arithmetic_t<T>>(w, is_weighted ? size : 0, 2,
+                                                                 needs_small_sums ? 1 : 3);
   const auto out = w.array<T>(count * width);
   w.bytes =
       bytes_held(touched(indices, covered), weights, offsets, out, touched(table, covered * width));
@@ -51,13 +89,24 @@ void prepare_bags(workload& w, wf::span<int32_t> entries, wf::span<int32_t> boun
   } else {
     add_bag_peers<plain::entries::indexed>(w, bags, covered);
   }
-  if (!has_sparse_peer(row.are, is_weighted)) return;
+  if (sparse == sparse_peers::none) return;
   // cuSPARSE multiplies the old output by 0, which would keep a NaN.
   w.reset = [&w, out] { w.fill(out, wf::detail::convert<T>(0.5)); };
   w.reset();
-  w.peers["cusparse"] = best_sparse_product(
-      w, {sizeof(T) == 8 ? CUDA_R_64F : CUDA_R_32F, sizeof(Index) == 8, count, rows, size, width,
-          offsets.data(), indices.data(), weights.data(), table.data(), out.data()});
+  constexpr auto type = sizeof(T) == 8 ? CUDA_R_64F : sizeof(T) == 4 ? CUDA_R_32F : CUDA_R_16F;
+  const sparse_product csr{type,
+                           sizeof(Index) == 8,
+                           count,
+                           rows,
+                           size,
+                           width,
+                           offsets.data(),
+                           indices.data(),
+                           converted<T>(w, weights).data(),
+                           table.data(),
+                           out.data()};
+  w.peers["cusparse"] = best_sparse_product(w, csr);
+  if (sparse == sparse_peers::csr_and_sliced) add_sliced_peer(w, csr);
 }
 
 /// A team for each bag, whose threads each have four columns of one head.
@@ -110,19 +159,29 @@ void prepare_heads(workload& w, int64_t edges, int64_t nodes) {
   };
 }
 
-}  // namespace
-
-bench_case bags_case(std::string name, const integers& indices, const integers& offsets,
-                     int64_t table_rows, row_type row, bool is_weighted) {
+bench_case bags_beside(sparse_peers sparse, std::string name, const integers& indices,
+                       const integers& offsets, int64_t table_rows, row_type row,
+                       bool is_weighted) {
   const auto prepare = [=](workload& w) {
     with_types(row.are, [&](auto value, auto index) {
       prepare_bags<decltype(value), decltype(index)>(w, indices(w), offsets(w), table_rows, row,
-                                                     is_weighted);
+                                                     is_weighted, sparse);
     });
   };
   bench_case made{std::move(name), prepare, bag_peers(row.width)};
-  if (has_sparse_peer(row.are, is_weighted)) made.peers.emplace_back("cusparse");
+  if (sparse != sparse_peers::none) made.peers.emplace_back("cusparse");
+  if (sparse == sparse_peers::csr_and_sliced) made.peers.emplace_back("sliced_ell");
   return made;
+}
+
+}  // namespace
+
+// With 16 bits, cuSPARSE's rounding would fail the check on the longest bags that a caller may
+// have.
+bench_case bags_case(std::string name, const integers& indices, const integers& offsets,
+                     int64_t table_rows, row_type row, bool is_weighted) {
+  return bags_beside(is_weighted && row.are != types::f16 ? sparse_peers::csr : sparse_peers::none,
+                     std::move(name), indices, offsets, table_rows, row, is_weighted);
 }
 
 case_list bag_cases(int64_t n) {
@@ -144,6 +203,16 @@ case_list bag_cases(int64_t n) {
       false);
   add("bags_stencil_rows_64", spread::stencil, 27 * nodes, nodes, {lengths::equal, 27}, {64}, true);
   add("bags_rmat_rows_64", spread::rmat, 16 * nodes, nodes, {lengths::rmat, nodes}, {64}, true);
+  for (const int64_t width : {64, 128}) {
+    cases.push_back(bags_beside(sparse_peers::csr, concat("bags_rmat_rows_", width, "_f16"),
+                                drawn(16 * nodes, nodes, spread::rmat),
+                                laid_out({lengths::rmat, nodes}, 16 * nodes), nodes,
+                                {width, types::f16}, true));
+  }
+  const int64_t points = at_least_one(n / 128);
+  cases.push_back(bags_beside(sparse_peers::csr_and_sliced, "bags_stencil",
+                              drawn(27 * points, points, spread::stencil),
+                              laid_out({lengths::equal, 27}, 27 * points), points, {}, true));
   cases.push_back(
       {"bags_8_heads_of_16",
        [=](workload& w) { prepare_heads(w, at_least_one(n / 16), at_least_one(n / 256)); },

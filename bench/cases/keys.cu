@@ -115,6 +115,37 @@ void prepare_argmax(workload& w, int64_t size, int64_t bins, spread kind) {
                }));
 }
 
+/// The peer is the maximum of the same rows, which must give the same values.
+void prepare_argmax_of_rows(workload& w, int64_t size, int64_t bins, int64_t width) {
+  const auto indices = drawn(size, bins)(w);
+  const auto in = random_values<float>(w, size * width, 1);
+  const auto out = w.array<wf::indexed_value<float>>(bins * width);
+  const auto maxima = w.array<float>(out.size());
+  const auto reduce = [=](auto policy, auto to, auto reducer) {
+    wf::reduce_by_index(policy, wf::matrix(in, size, width), indices, wf::matrix(to, bins, width),
+                        reducer);
+  };
+  const auto is_peer = std::make_shared<bool>();
+  w.bytes = bytes_held(indices, in, out);
+  w.measure([=](auto policy) { reduce(policy, out, wf::argmax{}); });
+  w.peers["maximum"] = [=, &w] {
+    reduce(*w.gpu, maxima, wf::maximum{});
+    *is_peer = true;
+  };
+  w.reset = [=] { *is_peer = false; };
+  w.poison_before_check(out);
+  w.poison_before_check(maxima);
+  const auto are_bounds = for_all(w, in.size(), [=] __host__ __device__(int64_t i) {
+    return in[i] <= maxima[indices[i / width] * width + i % width];
+  });
+  const auto are_best = for_all(w, in.size(), [=] __host__ __device__(int64_t i) {
+    const auto best = out[indices[i / width] * width + i % width];
+    return best.index >= 0 && best.index < size && indices[best.index] == indices[i / width] &&
+           in[best.index * width + i % width] == best.value && in[i] <= best.value;
+  });
+  w.is_right = [=] { return *is_peer ? are_bounds() : are_best(); };
+}
+
 using key = std::uint64_t;
 
 /// A drawn key has its number in its lower half.
@@ -251,6 +282,8 @@ case_list key_cases(int64_t n) {
     add(concat("by_index_", name, "_many"), {"sum"}, prepare, size, many, spread::uniform);
     add(concat("by_index_", name, "_zipf"), {"sum"}, prepare, size, many, spread::zipf);
   }
+  add("by_index_argmax_rows_64", {"maximum"}, prepare_argmax_of_rows, many, at_least_one(n >> 12),
+      64);
   for (const bool is_ordered : {false, true}) {
     const auto add_group_by = [&](const char* name, int64_t entries, int64_t distinct,
                                   spread kind) {
@@ -261,6 +294,7 @@ case_list key_cases(int64_t n) {
     add_group_by("zipf", size, many, spread::zipf);
     add_group_by("many", size, many, spread::uniform);
     add_group_by("most", size, at_least_one(n / 16), spread::uniform);
+    add_group_by("distinct", at_least_one(n / 16), at_least_one(n / 16), spread::consecutive);
     add_group_by("sorted", size, 128, spread::sorted);
     add_group_by("small", many, at_least_one(n >> 14), spread::uniform);
   }
@@ -268,6 +302,8 @@ case_list key_cases(int64_t n) {
   add("scatter_add_bf16_rows_64", {"atomics"}, prepare_narrow, at_least_one(n >> 7),
       at_least_one(n >> 12), 64);
   add("scatter_add_bf16_rows_64_sparse", {"atomics"}, prepare_narrow, at_least_one(n >> 11),
+      at_least_one(n >> 6), 64);
+  add("scatter_add_bf16_rows_64_few", {"atomics"}, prepare_narrow, at_least_one(n >> 18),
       at_least_one(n >> 6), 64);
   return cases;
 }

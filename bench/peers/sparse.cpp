@@ -40,11 +40,24 @@ const void* scalar(cudaDataType type) {
   return type == CUDA_R_64F ? static_cast<const void*>(&as_double) : &as_float;
 }
 
+cudaDataType sums_of(const sparse_product& p) {
+  return p.value_type == CUDA_R_64F ? CUDA_R_64F : CUDA_R_32F;
+}
+
+cusparseIndexType_t index_of(const sparse_product& p) {
+  return p.has_wide_indices ? CUSPARSE_INDEX_64I : CUSPARSE_INDEX_32I;
+}
+
+auto dense(const sparse_product& p, std::int64_t height, void* data) {
+  return make(cusparseCreateDnMat, cusparseDestroyDnMat, height, p.width, p.width, data,
+              p.value_type, CUSPARSE_ORDER_ROW);
+}
+
 /// Each algorithm gets its own, since the analysis is kept in it.
 auto matrix_of(const sparse_product& p) {
-  const auto index = p.has_wide_indices ? CUSPARSE_INDEX_64I : CUSPARSE_INDEX_32I;
   return make(cusparseCreateCsr, cusparseDestroySpMat, p.rows, p.columns, p.entries, p.offsets,
-              p.indices, p.weights, index, index, CUSPARSE_INDEX_BASE_ZERO, p.value_type);
+              p.indices, p.weights, index_of(p), index_of(p), CUSPARSE_INDEX_BASE_ZERO,
+              p.value_type);
 }
 
 /// The last of cuSPARSE's three steps, ready to run; empty if the algorithm does not apply.
@@ -60,12 +73,13 @@ std::function<void()> analysed(workload& w, const Call& call, Size size, Step an
   return [=] { check(call(multiply, storage)); };
 }
 
-std::function<void()> by_vector(workload& w, const sparse_product& p, cusparseSpMVAlg_t algorithm) {
+std::function<void()> by_vector(workload& w, const sparse_product& p,
+                                const std::shared_ptr<cusparseSpMatDescr>& a,
+                                cusparseSpMVAlg_t algorithm) {
   const auto vector = [&](std::int64_t size, void* data) {
     return make(cusparseCreateDnVec, cusparseDestroyDnVec, size, data, p.value_type);
   };
-  const auto call = [&w, algorithm, type = p.value_type, a = matrix_of(p),
-                     x = vector(p.columns, p.table),
+  const auto call = [&w, algorithm, a, type = sums_of(p), x = vector(p.columns, p.table),
                      y = vector(p.rows, p.out)](auto step, auto last) {
     return step(handle_on(w.stream()), as_stored, scalar<1>(type), a.get(), x.get(),
                 scalar<0>(type), y.get(), type, algorithm, last);
@@ -74,13 +88,9 @@ std::function<void()> by_vector(workload& w, const sparse_product& p, cusparseSp
 }
 
 std::function<void()> by_matrix(workload& w, const sparse_product& p, cusparseSpMMAlg_t algorithm) {
-  const auto dense = [&](std::int64_t height, void* data) {
-    return make(cusparseCreateDnMat, cusparseDestroyDnMat, height, p.width, p.width, data,
-                p.value_type, CUSPARSE_ORDER_ROW);
-  };
-  const auto call = [&w, algorithm, type = p.value_type, a = matrix_of(p),
-                     x = dense(p.columns, p.table),
-                     y = dense(p.rows, p.out)](auto step, auto last) {
+  const auto call = [&w, algorithm, type = sums_of(p), a = matrix_of(p),
+                     x = dense(p, p.columns, p.table),
+                     y = dense(p, p.rows, p.out)](auto step, auto last) {
     return step(handle_on(w.stream()), as_stored, as_stored, scalar<1>(type), a.get(), x.get(),
                 scalar<0>(type), y.get(), type, algorithm, last);
   };
@@ -101,16 +111,32 @@ std::function<void()> best_sparse_product(workload& w, const sparse_product& pro
     w.remark = std::string{"cusparse is "} + name;
   };
   if (product.width == 1) {
-    consider("SPMV_CSR_ALG1", by_vector(w, product, CUSPARSE_SPMV_CSR_ALG1));
-    consider("SPMV_CSR_ALG2", by_vector(w, product, CUSPARSE_SPMV_CSR_ALG2));
+    consider("SPMV_CSR_ALG1", by_vector(w, product, matrix_of(product), CUSPARSE_SPMV_CSR_ALG1));
+    consider("SPMV_CSR_ALG2", by_vector(w, product, matrix_of(product), CUSPARSE_SPMV_CSR_ALG2));
   } else {
     consider("SPMM_CSR_ALG1", by_matrix(w, product, CUSPARSE_SPMM_CSR_ALG1));
     consider("SPMM_CSR_ALG2", by_matrix(w, product, CUSPARSE_SPMM_CSR_ALG2));
-
     consider("SPMM_CSR_ALG3", by_matrix(w, product, CUSPARSE_SPMM_CSR_ALG3));
   }
   if (!best) throw std::runtime_error{"cuSPARSE has no algorithm for this product"};
   return best;
+}
+
+std::function<void()> sliced_product(workload& w, const sparse_product& p, std::int64_t stored) {
+  return by_vector(w, p,
+                   make(cusparseCreateSlicedEll, cusparseDestroySpMat, p.rows, p.columns, p.entries,
+                        stored, slice_rows, p.offsets, p.indices, p.weights, index_of(p),
+                        index_of(p), CUSPARSE_INDEX_BASE_ZERO, p.value_type),
+                   CUSPARSE_SPMV_SELL_ALG1);
+}
+
+std::function<void()> sampled_product(workload& w, const sparse_product& p) {
+  const auto call = [&w, type = sums_of(p), a = dense(p, p.rows, p.out),
+                     b = dense(p, p.columns, p.table), c = matrix_of(p)](auto step, auto last) {
+    return step(handle_on(w.stream()), as_stored, CUSPARSE_OPERATION_TRANSPOSE, scalar<1>(type),
+                a.get(), b.get(), scalar<0>(type), c.get(), type, CUSPARSE_SDDMM_ALG_DEFAULT, last);
+  };
+  return analysed(w, call, cusparseSDDMM_bufferSize, cusparseSDDMM_preprocess, cusparseSDDMM);
 }
 
 }  // namespace bench
