@@ -1,8 +1,9 @@
 // argmin and argmax by index.
 //
-// Values of 32 bits take one pass of atomics, which packs each with its position. Other elements
+// Values of 32 bits take one pass of atomics, which packs each with its position. Other values
 // take two: one for each cell's extreme, and one for the lowest position that has it. Rows are
-// grouped instead, unless they are too narrow or too few to repay the sort.
+// grouped instead, if there is scratch for that and they are wide and many enough to repay the
+// sort.
 #pragma once
 
 #include <cuda/atomic>
@@ -101,15 +102,40 @@ bool repays_groups(const strided<const T>& in) {
 inline namespace WARPFIT_ABI {
 
 template <class Policy, class Indices, class Tag, class In, class Out>
-void find_in_two_passes(const scatter_request<Policy, Indices, Tag>& request, const In& stored,
-                        const strided<Out>& out) {
+void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const In& given,
+                   const strided<Out>& out) {
   using value = value_of<In>;
   using reducer = bound_t<Tag, value, Out>;
   using acc = decltype(+arithmetic_t<value>{});
   constexpr bool greatest = std::is_same_v<Tag, argmax>;
   const auto& [policy, name, indices, mode, count, tag] = request;
   view_store store{policy, name};
+  const auto stored = store.stored(given, count);
   const strided<const value> in = detail::rows_of(stored);
+
+  constexpr bool is_on_gpu = std::is_same_v<Policy, gpu_policy>;
+  if constexpr (has_rows<In> && is_on_gpu) {
+    try {
+      if (sizeof(acc) != 4 || detail::repays_groups(in))
+        return detail::reduce_groups(request, stored, out);
+    } catch (const scratch_exhausted&) {  // NOLINT(bugprone-empty-catch): atomics need none for
+                                          // each entry
+    }
+  }
+  if constexpr (sizeof(acc) == 4 && is_on_gpu) {
+    using way = ranked_entry<acc, greatest>;
+    if (in.rows <= std::int64_t{way::last_position}) {
+      const auto best = detail::rows_in<double>(store, out.rows, out.columns);
+      // While the table stays in L2, the look before each atomic is faster than windows.
+      detail::scatter_values(
+          detail::merged_by<maximum>(request), detail::with_positions(stored, way{}), best,
+          -cuda::std::numeric_limits<double>::infinity(),
+          !has_rows<In> && bytes_of<double>(out.rows) > policy.device().l2_cache);
+      return detail::finish_totals(policy, name, out.rows,
+                                   found_positions<way, reducer, value, double>{in, best},
+                                   reducer{}, memory_sink<Out>{out});
+    }
+  }
   using way = claim_position<value, acc, greatest>;
   using extreme = std::conditional_t<greatest, maximum, minimum>;
   const auto entries = store.stored(indices, count);
@@ -126,40 +152,6 @@ void find_in_two_passes(const scatter_request<Policy, Indices, Tag>& request, co
   detail::finish_totals(policy, name, out.rows,
                         found_positions<way, reducer, value, std::int64_t>{in, positions},
                         reducer{}, memory_sink<Out>{out});
-}
-
-template <class Policy, class Indices, class Tag, class In, class Out>
-void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const In& given,
-                   const strided<Out>& out) {
-  using value = value_of<In>;
-  using reducer = bound_t<Tag, value, Out>;
-  using acc = decltype(+arithmetic_t<value>{});
-  constexpr bool greatest = std::is_same_v<Tag, argmax>;
-  const auto& [policy, name, indices, mode, count, tag] = request;
-  view_store store{policy, name};
-  const auto stored = store.stored(given, count);
-  const strided<const value> in = detail::rows_of(stored);
-
-  if constexpr (sizeof(acc) == 4 && std::is_same_v<Policy, gpu_policy>) {
-    using way = ranked_entry<acc, greatest>;
-    if (in.rows <= std::int64_t{way::last_position} &&
-        !(has_rows<In> && detail::repays_groups(in))) {
-      const auto best = detail::rows_in<double>(store, out.rows, out.columns);
-      // While the table stays in L2, the look before each atomic is faster than windows.
-      detail::scatter_values(
-          detail::merged_by<maximum>(request), detail::with_positions(stored, way{}), best,
-          -cuda::std::numeric_limits<double>::infinity(),
-          !has_rows<In> && bytes_of<double>(out.rows) > policy.device().l2_cache);
-      return detail::finish_totals(policy, name, out.rows,
-                                   found_positions<way, reducer, value, double>{in, best},
-                                   reducer{}, memory_sink<Out>{out});
-    }
-  }
-  if constexpr (has_rows<In>) {
-    detail::reduce_groups(request, stored, out);
-  } else {
-    detail::find_in_two_passes(request, stored, out);
-  }
 }
 
 }  // namespace WARPFIT_ABI
