@@ -91,11 +91,6 @@ struct hopper {
     static constexpr int lanes = 64;
     static constexpr int lanes_in_one_segment = 32;
     static constexpr int rows_for_a_team = 64;
-    // On many waves, a team takes two segments of up to this mean length, since its block stays
-    // until the slowest team is done [bags_embedding_f16].
-    static constexpr int pairs_below = 32;
-    static constexpr int waves_for_pairs = 8;
-
     static constexpr int column_entries = 16;  // of a thread [the forms' column_major]
 
     static constexpr int doubted_mean = 96;  // a length [bags_part]

@@ -32,7 +32,9 @@ std::int64_t least_helpers(const segment_offsets& offsets, const team_block& blo
 
   // Each block takes a nanosecond to start, which tells on a short call.
   const std::int64_t few = block.has_bags() ? block.wave / 4 : block.kept_for_helpers();
-  return std::min(usual, std::max(few, with_work / fitted::element_teams::stretches_if_many));
+  const std::int64_t beside_owners = owners < block.wave / 2 ? block.wave - owners : usual;
+  return std::min(beside_owners,
+                  std::max(few, with_work / fitted::element_teams::stretches_if_many));
 }
 
 /// More helpers shorten the longest job, but cost time where no segment is long.

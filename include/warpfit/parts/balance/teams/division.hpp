@@ -112,10 +112,6 @@ struct team_block {
            (!has_rows() || (turns + 1) * teams <= threads))
       ++turns;
 
-    if (has_rows() && shift == 0 && turns == 1 && !has_mean(fitted::row_teams::pairs_below) &&
-        count > fitted::row_teams::waves_for_pairs * teams * wave && 2 * teams <= threads)
-      turns = 2;
-
     const int for_a_lane = (has_bags() ? 2 : 4) * usual_entries;
     owner_plan plan{};
     plan.cut_to(offsets);

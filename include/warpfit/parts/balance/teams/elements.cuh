@@ -15,13 +15,13 @@ struct element_shape {
   using fit = fitted::element_teams;
   static constexpr std::size_t state_bytes = sizeof(state_t<Reducer>);
   static constexpr int threads = fit::threads;
-  static constexpr int resident = (is_padded<Reader> ? fit::resident_on_memory
-                                   : is_bag<Reader>  ? fit::resident_on_bags
-                                                     : fit::resident)(state_bytes);
-  /// The general form of bags would spill with so few registers.
+  static constexpr int resident =
+      is_padded<Reader> ? fit::resident_on_memory(state_bytes) : fit::resident(state_bytes);
+  /// Bags can do with fewer registers, but only on indices of 32 bits.
   template <class Index>
   static constexpr int resident_for =
-      is_bag<Reader> && std::is_same_v<Index, any_index> ? fit::resident(state_bytes) : resident;
+      is_bag<Reader> && std::is_same_v<Index, std::int32_t> ? fit::resident_on_bags(state_bytes)
+                                                            : resident;
   static constexpr int usual_entries =
       is_bag<Reader> ? fit::bag_entries : Reader::pack_size * fit::usual_packs(state_bytes);
   static constexpr int shared_batch = is_bag<Reader> ? fit::bag_batch(state_bytes) : fit::batch;
