@@ -141,15 +141,14 @@ struct window_start {
 window_start start_windows(gpu_call& gpu, const windowed_call& call);
 
 /// The launch of a direct kernel, whose gate may be closed or whose count may be small. Blocks that
-/// find the gate closed still take time, so behind one a block has a few neighbouring tiles.
-inline tiled_launch size_gated_launch(gpu_call& gpu, tiling chosen, std::int64_t tiles,
+/// find the gate closed still take time, so behind one a block has a few tiles.
+inline tiled_launch size_gated_launch(gpu_call& gpu, const tiling& chosen, std::int64_t tiles,
                                       const window_gate& gate, const late_count& count) {
   const int threads = chosen.block_threads;
   if (gate.verdict == nullptr)
     return gpu.size_launch(chosen, tiles, most_blocks(gpu.device(), count, threads));
   const std::int64_t few = few_waves(gpu.device(), threads);
   if (count.is_set() || chosen.grid_blocks != 0) return gpu.size_launch(chosen, tiles, few);
-  chosen.loop = loop::block_stride;
   const std::int64_t each = within(tiles / few, 1, fitted::windows::gated_tiles);
   return gpu.size_launch(chosen, tiles, cuda::ceil_div(tiles, each));
 }

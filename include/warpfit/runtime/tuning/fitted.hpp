@@ -158,7 +158,7 @@ struct hopper {
     static constexpr int few_rows = 2;
     static constexpr int many_rows = 4;
     static constexpr int most_packs_for_few_rows = 32;
-    WARPFIT_HOST_DEVICE static constexpr int resident(int rows) { return rows == few_rows ? 8 : 5; }
+    WARPFIT_HOST_DEVICE static constexpr int resident(int rows) { return rows == few_rows ? 8 : 4; }
 
     // The loads of each row that a thread has in flight: of packs, and of single values.
     static constexpr int steps = 2;
@@ -205,7 +205,7 @@ struct hopper {
     /// tenth to the launches that it turns out not to need [the forms' in_turns and queued].
     static constexpr int leased_setups = 6;
 
-    static constexpr int gated_tiles = 3;  // of a direct kernel's block [gather_sorted]
+    static constexpr int gated_tiles = 4;  // of a direct kernel's block [gather_sorted]
 
     /// What each thing costs one entry, in a common unit of time [the map's routes `direct` and
     /// `windows`].

@@ -56,6 +56,36 @@ struct own_rows {
   }
 };
 
+/// The totals of a block's threads. They lie in parts that one atomic can merge, and neighbouring
+/// threads' parts lie side by side.
+template <int N>
+struct thread_totals {
+  static constexpr int n = std::min(N, pack_items<float>);
+  using parts = loose_items<pack<float, n>, N / n>;
+
+  pack<float, n> at[N / n][settling_threads];
+
+  template <class R>
+  __device__ void set(R reducer, int thread, const pack<float, N>& values) {
+#pragma unroll
+    for (int i = 0; i < N; ++i) at[i / n][thread].at[i % n] = as_target(reducer, values.at[i]);
+  }
+
+  template <class R>
+  __device__ void merge(R reducer, int thread, const pack<float, N>& values) {
+#pragma unroll
+    for (int i = 0; i < N / n; ++i)
+      shared_merge(reducer, &at[i][thread], from_bits<parts>(values).at[i]);
+  }
+
+  __device__ pack<float, N> get(int thread) const {
+    pack<float, N> values;
+#pragma unroll
+    for (int i = 0; i < N; ++i) values.at[i] = at[i / n][thread].at[i % n];
+    return values;
+  }
+};
+
 /// An entry that is merged into the total of one of the block's teams.
 struct follower {
   std::uint16_t position;
@@ -74,7 +104,7 @@ __global__ void __launch_bounds__(settling_threads)
   constexpr int batch = 4;
   extern __shared__ follower followers[];
   __shared__ own_rows table;
-  __shared__ pack<float, N> totals[settling_threads];
+  __shared__ thread_totals<N> totals;
   __shared__ int follower_count;
   const int thread = own_thread();
   const int teams = settling_threads >> lane_shift;
@@ -125,12 +155,11 @@ __global__ void __launch_bounds__(settling_threads)
     });
     const int count = follower_count;
     with_narrow_reducer<float, float>(all.how, [&](auto reducer) {
-#pragma unroll
-      for (int i = 0; i < N; ++i) totals[thread].at[i] = as_target(reducer, own.at[i]);
+      totals.set(reducer, thread, own);
       __syncthreads();
       held_row<decltype(reducer), float, N, int> run;
       const auto release = [&](int leader, const pack<float, N>& values) {
-        shared_merge(reducer, totals + (leader << lane_shift) + lane, values);
+        totals.merge(reducer, (leader << lane_shift) + lane, values);
       };
 #pragma unroll 1
       for (int done = 0; done + team < count && has_columns; done += batch * teams) {
@@ -146,7 +175,7 @@ __global__ void __launch_bounds__(settling_threads)
       run.flush(release);
     });
     __syncthreads();
-    own = totals[thread];
+    own = totals.get(thread);
   }
   if (leads) cells.settle(row, held, own);
 }

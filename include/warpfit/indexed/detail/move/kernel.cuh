@@ -112,6 +112,7 @@ __global__ void __launch_bounds__(largest_block, 1)
                 const __grid_constant__ Tiles tiles) {
   using position = typename Move::position;
   const auto threads = static_cast<int>(blockDim.x);
+  await_earlier_kernel();
   if constexpr (std::is_same_v<Tiles, one_batch>) {
     const spaced_at<int> packs{0, static_cast<int>(blockIdx.x * threads * Batch + threadIdx.x),
                                threads, size};
@@ -150,7 +151,7 @@ void launch_move(gpu_call& gpu, const Move& move, std::int64_t size, const fitte
       gpu.choose_tiling({{loop.threads, items_to_fill(gpu.device(), size, loop.items)}});
   const auto [config, schedule] =
       size_gated_launch(gpu, chosen, tiles_for(size, chosen), gate, count);
-  gpu.launch(
+  gpu.overlapping_if_short(size).launch(
       move_kernel<Batch, Move, move_tiles>, config, static_cast<typename Move::position>(size),
       move, gpu.faults(),
       move_tiles{schedule, chosen.items_per_thread, count, gate, indices, gpu.carry_check()});
@@ -160,9 +161,9 @@ void launch_move(gpu_call& gpu, const Move& move, std::int64_t size, const fitte
 template <int Batch, class Move>
 void launch_one_batch(gpu_call& gpu, const Move& move, std::int64_t size, int threads) {
   const tiling chosen = gpu.choose_tiling({{threads, Batch}});
-  gpu.launch(move_kernel<Batch, Move, one_batch>,
-             gpu.size_launch(chosen, tiles_for(size, chosen)).config, static_cast<int>(size), move,
-             gpu.faults(), one_batch{});
+  gpu.overlapping_if_short(size).launch(move_kernel<Batch, Move, one_batch>,
+                                        gpu.size_launch(chosen, tiles_for(size, chosen)).config,
+                                        static_cast<int>(size), move, gpu.faults(), one_batch{});
 }
 
 }  // namespace WARPFIT_ABI

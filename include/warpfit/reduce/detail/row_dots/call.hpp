@@ -64,16 +64,16 @@ struct row_dots_call {
   A a;
   B b;
   late_count count;
-  memory_sink<Out> sink;
+  strided<Out> out;
 
-  WARPFIT_HOST_DEVICE std::int64_t heads() const { return sink.columns(); }
+  WARPFIT_HOST_DEVICE memory_sink<Out> sink() const { return {out}; }
+  std::int64_t heads() const { return out.columns; }
   std::int64_t head_width() const { return heads() == 0 ? 0 : a.columns() / heads(); }
   std::int64_t work() const { return a.size() * a.columns(); }
 
   /// One head as a reduction of segments, which is balanced for rows of any width.
   auto segments_of(std::int64_t head) const {
     using products = mapped_reader<product<total>, A, B>;
-    const strided<Out>& out = sink.out;
     return detail::rows_call(
         name, column_range<products>{{{a, b}, a.size(), {}}, head * head_width(), head_width()},
         count, sum{},
@@ -84,7 +84,7 @@ struct row_dots_call {
   /// for a wide head, unless there are many. The other routes take a launch for each head.
   ranking rank(const thresholds& card) const {
     using fit = fitted::row_dots;
-    const bool can_be_direct = head_width() <= fit::widest &&
+    const bool can_be_direct = head_width() <= fit::widest && heads() <= INT32_MAX &&
                                detail::has_contiguous_rows(detail::table_behind(a)) &&
                                detail::has_contiguous_rows(detail::table_behind(b));
     const bool fills_device = a.size() * heads() >= fit::enough_heads * card.multiprocessors;
@@ -107,8 +107,8 @@ template <class A, class B, class Out>
 auto row_dots_of(const char* name, const A& a, const B& b, const strided<Out>& out) {
   auto left = detail::as_operand(detail::reader_of(a));
   auto right = detail::as_operand(detail::reader_of(b));
-  return row_dots_call<decltype(left), decltype(right), Out>{
-      name, left, right, detail::count_of(a, b), {out}};
+  return row_dots_call<decltype(left), decltype(right), Out>{name, left, right,
+                                                             detail::count_of(a, b), out};
 }
 
 template <class T, class Out>

@@ -77,12 +77,11 @@ struct dot_team {
 
   const Call& call;
   const dot_layout& layout;
-  std::int64_t first_row;
-  int count;  // of its rows that exist
-  std::int64_t head;
+  std::int64_t row;  // this lane's; negative if it has none
+  int head;
 
-  /// Takes `Rows` at a time, with `Steps` packs of each in flight. A row of `a` that repeats
-  /// the one before is not loaded again.
+  /// Takes `Rows` at a time, with `Steps` packs of each in flight. A row of `a` that repeats the
+  /// one before is not loaded again.
   template <int Steps, bool MayFill, bool MayBeNarrow, class A, class B>
   __device__ __forceinline__ void multiply(const found_row<A>& a, const found_row<B>& b) const {
     unsigned repeats = a.repeats() >> (lane_in_warp() - lane());
@@ -98,31 +97,31 @@ struct dot_team {
         right[k] = b.start_of(first + k);
       }
       state totals[rows] = {};
-      // Narrow heads are added up within the loop, so all lanes must then go round equally often.
-      const int end = layout.span + (has_narrow_heads ? lane() * N : 0);
 #pragma unroll 1
-      for (int at = lane() * N; at < end; at += Steps * lanes * N) {
-        const auto column = [at](int step) { return at + step * lanes * N; };
+      for (int done = 0; done < layout.span; done += Steps * lanes * N) {
+        const auto column = [at = done + lane() * N](int step) { return at + step * lanes * N; };
         const auto is_loaded = [&](int k) { return k == 0 || !has_bit(repeats, k); };
+        // Past the end, a lane reads the last columns again. A branch would make later loads wait.
         pack<A, N> x[Steps][rows];
         pack<B, N> y[Steps][rows];
 #pragma unroll
         for (int step = 0; step < Steps; ++step) {
+          const int inside = min(column(step), layout.span - N);
 #pragma unroll
           for (int k = 0; k < rows; ++k) {
-            if (MayBeNarrow || step > 0) x[step][k] = {};
-            if (MayBeNarrow || step > 0) y[step][k] = {};
-            if ((MayBeNarrow || step > 0) && column(step) >= layout.span) continue;
-            y[step][k] = b.template read<N, MayFill>(right[k], column(step));
-            if (is_loaded(k)) x[step][k] = a.template read<N, MayFill>(left[k], column(step));
+            y[step][k] = b.template read<N, MayFill>(right[k], inside);
+            if (is_loaded(k)) x[step][k] = a.template read<N, MayFill>(left[k], inside);
           }
         }
+        __syncwarp();  // or the compiler would use the first values before it has asked for the
+                       // last
 #pragma unroll
         for (int step = 0; step < Steps; ++step) {
 #pragma unroll
           for (int k = 0; k < rows; ++k) {
             if (!is_loaded(k)) x[step][k] = x[step][max(k - 1, 0)];
-            add(totals[k], x[step][k], y[step][k]);
+            const state more = added(totals[k], x[step][k], y[step][k]);
+            totals[k] = column(step) < layout.span ? more : totals[k];
           }
           if (has_narrow_heads) store_heads(totals, first, column(step));
         }
@@ -134,18 +133,18 @@ struct dot_team {
       const state whole = traded(half, half, 4);
       if (lane() >= first) own = whole;
     }
-    if (!has_narrow_heads && lane() < count)
-      call.sink.store(reducer{}, first_row + lane(), head, own);
+    if (!has_narrow_heads && row >= 0) call.sink().store(reducer{}, row, head, own);
   }
 
  private:
-  __device__ static int lane() { return static_cast<int>(threadIdx.x % lanes); }
+  __device__ static int lane() { return own_thread() & (lanes - 1); }
 
   template <class X, class Y>
-  __device__ static void add(state& total, const X& x, const Y& y) {
+  __device__ static state added(state total, const X& x, const Y& y) {
 #pragma unroll
     for (int i = 0; i < N; ++i)
       total = reducer{}.take(total, product<typename Call::total>{}(x.at[i], y.at[i]), 0);
+    return total;
   }
 
   /// Of two lanes that differ in `bit`, the lower gets the sum of both `low`, and the other that of
@@ -167,9 +166,9 @@ struct dot_team {
     const bool stores = (lane() & (head_lanes - 1)) == 0 && column < layout.span;
 #pragma unroll
     for (int k = 0; k < rows; ++k) {
-      if (stores && first + k < count)
-        call.sink.store(reducer{}, first_row + first + k, column / N >> layout.head_shift,
-                        totals[k]);
+      const std::int64_t to = __shfl_sync(all_lanes, row, first + k, lanes);
+      if (stores && to >= 0)
+        call.sink().store(reducer{}, to, column / N >> layout.head_shift, totals[k]);
       totals[k] = {};
     }
   }
@@ -189,15 +188,16 @@ __global__ void __launch_bounds__(fitted::row_dots::threads, fitted::row_dots::r
   using fit = fitted::row_dots;
   await_earlier_kernel();
 #pragma unroll 1
-  for (std::int64_t tile = first.x + blockIdx.x;; tile += blocks) {
+  for (unsigned round = 0;; ++round) {
+    const std::int64_t tile = first.x + blockIdx.x + round * blocks;
     const std::int64_t size = call.count.cut(call.a.size());
+    const auto thread = static_cast<unsigned>(own_thread());
     const auto [group, span] =
-        layout.by_spans.divide((tile * fit::threads + own_thread()) / unsigned{fit::lanes});
-    const std::int64_t first_row = group * fit::lanes;
-    if (__all_sync(all_lanes, first_row >= size) != 0) return;
+        layout.by_spans.divide(tile * (fit::threads / fit::lanes) + thread / fit::lanes);
+    const std::int64_t own = group * fit::lanes + thread % fit::lanes;
+    if (__all_sync(all_lanes, own >= size) != 0) return;
     // A thread past the end takes the last row again, since its team needs it.
-    const std::int64_t row =
-        cuda::std::min<std::int64_t>(first_row + threadIdx.x % fit::lanes, size - 1);
+    const std::int64_t row = cuda::std::min(own, size - 1);
     const auto find_a = detail::start_finding(call.a, row, faults);
     const auto find_b = detail::start_finding(call.b, row, faults);
     auto a = find_a(span * layout.span);
@@ -205,8 +205,7 @@ __global__ void __launch_bounds__(fitted::row_dots::threads, fitted::row_dots::r
     if constexpr (std::is_same_v<decltype(a), decltype(b)>) {
       if (__popc(b.repeats()) > __popc(a.repeats())) cuda::std::swap(a, b);
     }
-    const dot_team<N, Rows, Call> team{
-        call, layout, first_row, static_cast<int>(within(size - first_row, 0, fit::lanes)), span};
+    const dot_team<N, Rows, Call> team{call, layout, own < size ? own : -1, static_cast<int>(span)};
     constexpr bool may_be_narrow = N > 1 && Rows == fit::few_rows;
     if (__any_sync(all_lanes, a.start == nullptr || b.start == nullptr) != 0) {
       team.template multiply<1, true, may_be_narrow>(a, b);
