@@ -28,6 +28,7 @@ TEST_P(gpu_early_start, a_call_waits_for_its_input) {
   for (int i = 0; i < 3 * width; ++i) numbered[i] = i < late * width ? 0.0F : 1.0F;
   const auto table = on_gpu(numbered);
   const auto ones = on_gpu(std::vector<float>(size, 1));
+  const auto counting = on_gpu(std::vector{0, 1, 2});
   const auto whole = on_gpu(std::vector{0, size});
   const auto indices = gpu_room<int>(size);
   const auto integers = gpu_room<int>(size);
@@ -71,6 +72,7 @@ TEST_P(gpu_early_start, a_call_waits_for_its_input) {
         wf::dot_each_row(gpu, wf::gathered(rows, indices), wf::gathered(rows, indices), floats);
       },
       at(floats, 0), width);
+  check("gather", [&] { wf::gather(gpu, counting, indices, integers); }, at(integers, 0), late);
   check("group", [&] { wf::group(gpu, indices, integers, few); }, at(few, late), 0);
   check(
       "factorize",

@@ -285,7 +285,7 @@ struct hopper {
   /// The sizes from which a route repays its launches, on a device with this many multiprocessors.
   struct sizes {
     static constexpr int multiprocessors = 132;
-    static constexpr int short_call_values = 16 << 20;   // [the map in a graph]
+    static constexpr int short_call_values = 4 << 20;    // [the map in a graph]
     static constexpr int grouped_bytes = 320 << 20;      // [the forms' reduce_by_index]
     static constexpr int sorted_row_bytes = 1 << 29;     // [scatter_add_rows_128]
     static constexpr int long_tile_indices = 1 << 26;    // [stencil_cube]
