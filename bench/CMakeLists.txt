@@ -1,3 +1,6 @@
+# At -O3, nearly half of the time to compile the cases would go to their host code.
+warpfit_optimise_host(${WARPFIT_BENCH_OPTIMISATION})
+
 # The part that needs neither a GPU nor Google Benchmark, which the tests link too.
 file(GLOB input CONFIGURE_DEPENDS harness/*.cpp forms/points.cpp forms/scoreboard.cpp)
 list(FILTER input EXCLUDE REGEX "/runner\\.cpp$")

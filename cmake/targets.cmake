@@ -23,7 +23,8 @@ endfunction()
 
 set(WARPFIT_CALLS_OPTIMISATION -O1 CACHE STRING "For the host code of the precompiled calls")
 set(WARPFIT_TESTS_OPTIMISATION -Og CACHE STRING "For the host code of the tests")
-mark_as_advanced(WARPFIT_CALLS_OPTIMISATION WARPFIT_TESTS_OPTIMISATION)
+set(WARPFIT_BENCH_OPTIMISATION -O1 CACHE STRING "For the host code of the benchmark")
+mark_as_advanced(WARPFIT_CALLS_OPTIMISATION WARPFIT_TESTS_OPTIMISATION WARPFIT_BENCH_OPTIMISATION)
 
 # Compiles the host code of this folder's later targets at that level, except in Debug. Kernels are not
 # affected. nvcc would put the build type's own -O last, so that is removed.
