@@ -23,7 +23,10 @@ class key_numbers {
     found.id = size_++;
     found.words[0] = key.low;
     if constexpr (Wide) found.words[1] = key.high;
-    if (2 * size_ > static_cast<std::int64_t>(slots_.size())) grow();
+    // A table in the cache is kept sparse, since each second probe is a mispredicted branch.
+    constexpr std::int64_t cached_slots = 1 << 15;
+    const auto slots = static_cast<std::int64_t>(slots_.size());
+    if ((slots < cached_slots ? 16 : 2) * size_ > slots) grow();
     return size_ - 1;
   }
 
@@ -45,7 +48,7 @@ class key_numbers {
   void grow() {
     const std::vector<slot> old = std::exchange(slots_, std::vector<slot>(2 * slots_.size()));
     for (const slot& held : old) {
-      if (held.id >= 0) find(held.key(), hash_of(held.key())) = held;
+      if (held.id >= 0) find(held.key(), hash_of<Wide>(held.key())) = held;
     }
   }
 
@@ -62,7 +65,7 @@ void number_keys(const factorize_call& call) {
     key_bits keys[batch];
     std::uint64_t hashes[batch];
     call.keys.read<Wide>(keys, [&](int k) { return std::min(first + k, size - 1); });
-    for (int k = 0; k < batch; ++k) numbers.prefetch(hashes[k] = hash_of(keys[k]));
+    for (int k = 0; k < batch; ++k) numbers.prefetch(hashes[k] = hash_of<Wide>(keys[k]));
     for (int k = 0; k < batch && first + k < size; ++k) {
       const std::int64_t next = numbers.size();
       const std::int64_t id = numbers.id_of(keys[k], hashes[k]);

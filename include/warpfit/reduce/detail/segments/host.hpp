@@ -5,6 +5,7 @@
 
 #include <warpfit/parts/balance/host_offsets.hpp>
 #include <warpfit/parts/balance/segments_call.hpp>
+#include <warpfit/reduce/detail/segments/float_bags.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
@@ -60,26 +61,6 @@ void with_host_entries(const Reader& reader, [[maybe_unused]] const fault_report
   }
 }
 
-/// Asks the cache for `width` columns of a bag's entry, if there is one. The processor cannot guess
-/// where those lie.
-template <class Reader>
-void prefetch_entry([[maybe_unused]] const Reader& reader, [[maybe_unused]] std::int64_t position,
-                    [[maybe_unused]] std::int64_t column, [[maybe_unused]] std::int64_t width) {
-  if constexpr (is_bag<Reader>) {
-    constexpr int line_bytes = 64;
-    constexpr std::int64_t most_bytes = 512;  // after which it follows the row by itself
-    const auto bag = detail::parts_of(reader);
-    if (position >= bag.indices.size()) return;
-    const std::int64_t row = bag.indices.values[position];
-    if (!bag.indices.in_range(row)) return;
-    const auto* first =
-        reinterpret_cast<const char*>(bag.table.in_row(bag.table.row_at(row), column));
-    const std::int64_t bytes = std::min(width * bag.table.item_bytes, most_bytes);
-    for (std::int64_t at = 0; at < bytes; at += line_bytes) __builtin_prefetch(first + at);
-    __builtin_prefetch(first + bytes - 1);
-  }
-}
-
 /// How many neighbouring columns share their weights.
 template <class Reader>
 std::int64_t head_width_of(const Reader& reader) {
@@ -111,12 +92,12 @@ template <class Call, class TakeEntry>
 /// Some columns of one segment, side by side, so that rows are read in order.
 template <class Reader, class Reducer, class TakeEntry>
 struct host_strip {
-  static constexpr int entries_ahead = 8;
   static constexpr std::int64_t widest = cuda::ceil_div(4096, sizeof(state_t<Reducer>));
   using states = std::array<state_t<Reducer>, widest>;
 
   const Reader& reader;
   const Reducer& reducer;
+  const fault_reporter& faults;
   TakeEntry take_entry;
   std::int64_t segment;
   std::int64_t start;
@@ -135,8 +116,11 @@ struct host_strip {
       return;
     }
     for (std::int64_t k = 0; k < columns; ++k) held[k] = reducer.identity();
+    if constexpr (std::is_same_v<Reader, float_bags>) {
+      if (detail::has_contiguous_rows(reader.last().table.values))
+        return add_rows_on_host(reader, {begin, end, column, columns}, held, faults);
+    }
     for (std::int64_t i = begin; i < end; ++i) {
-      detail::prefetch_entry(reader, i + entries_ahead, column, columns);
       take_entry(segment, i, column, [&](const auto* row, std::int64_t stride, auto value_of) {
         for (std::int64_t k = 0; k < columns; ++k)
           held[k] = reducer.take(held[k], value_of(row[k * stride]), i - start);
@@ -172,6 +156,7 @@ void reduce_segments_on_host(host_call& host, const segments_call<Reader, Reduce
               const std::int64_t in_head = i % strips % of_head * each;
               const strip own{call.reader,
                               call.reducer,
+                              faults,
                               take_entry,
                               segment,
                               offsets.raw(segment),
