@@ -42,7 +42,8 @@ template <class Reader, class Reducer, class Sink>
 struct segments_call {
   static constexpr bool has_views = !Reader::is_matrix && !is_bag<Reader> && !is_cells<Reader>;
   static constexpr bool has_teams = Reader::is_matrix || suits_element_teams<Reducer>;
-  /// On bags it gains under a tenth on scattered indices, and loses a quarter on those of a mesh.
+  /// Bags do not: the merge path gains a tenth on scattered indices, but loses a quarter on those
+  /// of a mesh.
   static constexpr bool may_repay_merge_path = (!is_cells<Reader> || is_padded<Reader>) &&
                                                !is_bag<Reader> && sizeof(state_t<Reducer>) <= 8 &&
                                                Reader::item_bytes >= 4;

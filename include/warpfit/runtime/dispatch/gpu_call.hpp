@@ -223,7 +223,7 @@ class gpu_call {
   bool overlaps_ = false;
 };
 
-/// One resident wave of a windowed kernel's blocks, or one for each of `units` if that is fewer.
+/// One resident wave of a kernel's blocks, or one for each of `units` if that is fewer.
 inline launch_config one_wave(gpu_call& gpu, kernel_ref kernel, int threads,
                               std::int64_t shared_bytes = 0, std::int64_t units = largest_count) {
   const byte_count shared{shared_bytes};

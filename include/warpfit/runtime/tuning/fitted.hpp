@@ -118,10 +118,13 @@ struct hopper {
     static constexpr int lone_bag_batch = 4;
     static constexpr int warp_batch = 8;
 
-    // What an owner's lane takes before helpers would be faster, as their hand-over costs 3 us. And
-    // the least stretches that a helper gets, once there are many [the map in a graph].
+    // The entries that an owner's lane takes before helpers would be faster, whose hand-over costs
+    // 3 us [the map in a graph].
     static constexpr int short_for_a_lane = 128;
     static constexpr int short_bag_for_a_lane = 12;
+
+    /// Beyond the first few hundred helpers, each must get this many times the least work [the
+    /// map's slices].
     static constexpr int stretches_if_many = 4;
 
     // Mean lengths. The second is for segments in memory that would otherwise take the lean form,
@@ -240,8 +243,9 @@ struct hopper {
     static constexpr int least_columns = 8;
     static constexpr int values_for_a_slice = 128;  // of the output's rows
     static constexpr int most_groups = 1 << 18;
-    static constexpr int most_indices_seen = 1
-                                             << 22;  // by all blocks [scatter_add_bf16_rows_64_few]
+
+    /// By all blocks of a scatter into 16 bits [scatter_add_bf16_rows_64_few].
+    static constexpr int most_indices_seen = 1 << 22;
   };
 
   /// Where argmin and argmax by index of rows take atomics [by_index_argmax_rows_64].

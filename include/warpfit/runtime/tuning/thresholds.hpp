@@ -43,6 +43,7 @@ struct thresholds {
   /// Up to so many values, a kernel gains more from an early start than its share of L1 can cost it
   /// (the map in a graph).
   std::int64_t short_call_values;
+
   /// Grouping repays its launches from so many bytes of rows on, into an output that fits L2
   /// (the forms' reduce_by_index).
   std::int64_t grouped_bytes;

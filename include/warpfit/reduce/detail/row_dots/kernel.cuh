@@ -113,8 +113,8 @@ struct dot_team {
             if (is_loaded(k)) x[step][k] = a.template read<N, MayFill>(left[k], inside);
           }
         }
-        __syncwarp();  // or the compiler would use the first values before it has asked for the
-                       // last
+        // Without this, the compiler would use the first values before it has asked for the last.
+        __syncwarp();
 #pragma unroll
         for (int step = 0; step < Steps; ++step) {
 #pragma unroll
