@@ -31,8 +31,7 @@ int64_t trial::width_for(form_set kind) {
 
 void trial::note(const std::string& line) { notes_.emplace_back("draw", 0, line); }
 
-bool trial::call_erased(const std::function<void(wf::host_policy)>& on_host,
-                        const std::function<void(wf::gpu_policy)>& on_gpu) {
+bool trial::call_erased(callable<wf::host_policy> on_host, callable<wf::gpu_policy> on_gpu) {
   std::string attempt = "on the host";
   const auto run = [&](auto p) {
     for (const auto& reset : resets_) reset();

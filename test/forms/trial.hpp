@@ -82,8 +82,7 @@ class trial {
   dice& random;
 
  private:
-  bool call_erased(const std::function<void(wf::host_policy)>& on_host,
-                   const std::function<void(wf::gpu_policy)>& on_gpu);
+  bool call_erased(callable<wf::host_policy> on_host, callable<wf::gpu_policy> on_gpu);
 
   std::deque<::testing::ScopedTrace> notes_;  // they outlast the guards that resets_ holds
   std::vector<std::function<void()>> resets_;

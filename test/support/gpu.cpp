@@ -32,7 +32,7 @@ void gpu_test::SetUp() {
   if (wf::device_count() > 0) context_.emplace();
 }
 
-void expect_index_error(const std::function<void()>& call, int64_t position, int64_t value) {
+void expect_index_error(callable<> call, int64_t position, int64_t value) {
   try {
     call();
     ADD_FAILURE() << "no index_error";

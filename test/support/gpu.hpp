@@ -9,6 +9,8 @@
 
 #include <warpfit/warpfit.hpp>
 
+#include "support/callable.hpp"
+
 #define ASSERT_CUDA(call) ASSERT_EQ((call), cudaSuccess)
 
 namespace test {
@@ -42,7 +44,7 @@ auto throws_saying(const Parts&... parts) {
       ::testing::AllOf(::testing::HasSubstr(parts)..., ::testing::_));
 }
 
-void expect_index_error(const std::function<void()>& call, int64_t position, int64_t value);
+void expect_index_error(callable<> call, int64_t position, int64_t value);
 
 // A stream of its own, with a context on it.
 struct stream_context {

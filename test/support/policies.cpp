@@ -22,7 +22,7 @@ void policy_test::SetUp() {
 
 // It takes the route that has had the fewest turns, so every one that fits some draws gets its
 // share.
-void policy_test::call_on_any_route(const std::function<void(wf::gpu_policy)>& f) {
+void policy_test::call_on_any_route(callable<wf::gpu_policy> f) {
   wf::context& gpu = gpu_.value();
   const std::string test = ::testing::UnitTest::GetInstance()->current_test_info()->name();
   if (test.rfind("large", 0) == 0) return f(gpu);  // where a thread for each segment takes minutes
@@ -43,7 +43,7 @@ void policy_test::call_on_any_route(const std::function<void(wf::gpu_policy)>& f
   f(gpu);  // several operations, with no route in common
 }
 
-void policy_test::call_on_gpu(const std::function<void(wf::gpu_policy)>& f) {
+void policy_test::call_on_gpu(callable<wf::gpu_policy> f) {
   wf::context& gpu = gpu_.value();
   if (GetParam() == runs_on::any_tiling) {
     const wf::tiling t = random.tiling();

@@ -71,9 +71,9 @@ class policy_test : public ::testing::TestWithParam<runs_on> {
   void SetUp() override;
 
  private:
-  void call_on_gpu(const std::function<void(wf::gpu_policy)>& f);
+  void call_on_gpu(callable<wf::gpu_policy> f);
 
-  void call_on_any_route(const std::function<void(wf::gpu_policy)>& f);
+  void call_on_any_route(callable<wf::gpu_policy> f);
 
   std::optional<wf::context> gpu_;
   std::map<std::string, int> route_uses_;  // counted in the draws of repeat()

@@ -8,6 +8,22 @@
 
 namespace test {
 
+// No option, wf::skip or wf::clamp, as a run-time value, so that a draw compiles its call only
+// once.
+struct drawn_bounds {
+  using kind = wf::option_types::bounds_kind;
+  wf::detail::bounds_mode mode;
+};
+
+}  // namespace test
+
+template <>
+constexpr warpfit::detail::bounds_mode warpfit::detail::mode_of(const test::drawn_bounds& option) {
+  return option.mode;
+}
+
+namespace test {
+
 struct layout {
   int64_t rows;
   int64_t columns;
@@ -96,6 +112,17 @@ struct index_draw {
     } else {
       f();
     }
+    return !fails();
+  }
+
+  // The same for an operation that takes wf::skip itself.
+  template <class F>
+  bool run(wf::option_types::skip_option skip, F f) const {
+    using wf::detail::mode_of;
+    const drawn_bounds option{mode == spoiling::skip    ? mode_of(skip)
+                              : mode == spoiling::clamp ? mode_of(wf::clamp)
+                                                        : mode_of(wf::detail::bounds_option())};
+    fails() ? expect_index_error([&] { f(option); }, first_bad, values[first_bad]) : f(option);
     return !fails();
   }
 
