@@ -6,8 +6,14 @@
 # A source joins the first group whose expression matches its path below the current folder, or else
 # the group "rest". Each group becomes a .cpp and a .cu file, such as unity/app_sorts.cu; with AS_CUDA,
 # its C++ sources go into the .cu file too. The files of a group share their unnamed namespaces.
+option(WARPFIT_FEWEST_FILES "Join the groups of unity files: less work, on fewer cores and with more memory" OFF)
+mark_as_advanced(WARPFIT_FEWEST_FILES)
+
 function(warpfit_unity target)
   cmake_parse_arguments(PARSE_ARGV 1 arg AS_CUDA "" "SOURCES;GROUPS")
+  if(WARPFIT_FEWEST_FILES)
+    unset(arg_GROUPS)
+  endif()
   set(units)
   foreach(source IN LISTS arg_SOURCES)
     cmake_path(ABSOLUTE_PATH source)

@@ -16,7 +16,7 @@ struct bytes_of {
   __device__ std::uint32_t operator()(int32_t k) const { return plain::length_of{offsets}(k)*each; }
 };
 
-struct start_of {
+struct list_start {
   std::uint8_t* base;
   int64_t each;
   const int32_t* offsets;
@@ -39,9 +39,9 @@ std::function<void(int64_t)> batched_take(workload& w, const void* in, int eleme
                                          through(plain::length_of{offsets, picks.data()}),
                                          out_offsets + 1, *count, w.stream());
   });
-  const start_of from{static_cast<std::uint8_t*>(const_cast<void*>(in)), element_bytes, offsets,
-                      picks.data()};
-  const start_of to{static_cast<std::uint8_t*>(out), element_bytes, out_offsets};
+  const list_start from{static_cast<std::uint8_t*>(const_cast<void*>(in)), element_bytes, offsets,
+                        picks.data()};
+  const list_start to{static_cast<std::uint8_t*>(out), element_bytes, out_offsets};
   const auto copy = cub_peer(w, [=, &w](void* storage, std::size_t& bytes) {
     return cub::DeviceMemcpy::Batched(storage, bytes, through(from), through(to),
                                       through(bytes_of{out_offsets, element_bytes}),

@@ -10,7 +10,7 @@ namespace {
 
 using example::bfloat16;
 
-constexpr int width = 128;
+constexpr int table_width = 128;
 
 /// Bags of 0 to 32 ids, and a matrix of whole numbers to read, whose sums are exact.
 struct lookups {
@@ -24,27 +24,29 @@ struct lookups {
       : ids{drawn(size, rows, kind)(w)},
         offsets{laid_out({lengths::uniform, 32}, size)(w)},
         bags{offsets.size() - 1},
-        in{whole_values<bfloat16>(w, (is_backward ? bags : rows) * width, 1, 7)},
+        in{whole_values<bfloat16>(w, (is_backward ? bags : rows) * table_width, 1, 7)},
         answer{example::serial::embed(w.download(ids), w.download(offsets),
                                       w.download(whole_values<float>(w, in.size(), 1, 7)),
-                                      is_backward ? rows : bags, width, is_backward)} {}
+                                      is_backward ? rows : bags, table_width, is_backward)} {}
 };
 
 void prepare_forward(workload& w, int64_t size, int64_t rows, spread kind) {
   const lookups l{w, size, rows, kind, false};
   const example::bags batch{l.ids, l.offsets};
-  const auto out = w.array<bfloat16>(l.bags * width);
-  w.bytes = bytes_held(l.ids, l.offsets, touched(l.in, size * width), out);
-  w.on_gpu = [batch, table = wf::matrix(l.in, rows, width), to = wf::matrix(out, l.bags, width)](
-                 wf::gpu_policy gpu) { example::embed(gpu, batch, table, to); };
+  const auto out = w.array<bfloat16>(l.bags * table_width);
+  w.bytes = bytes_held(l.ids, l.offsets, touched(l.in, size * table_width), out);
+  w.on_gpu = [batch, table = wf::matrix(l.in, rows, table_width),
+              to = wf::matrix(out, l.bags, table_width)](wf::gpu_policy gpu) {
+    example::embed(gpu, batch, table, to);
+  };
   const plain::bags<bfloat16, int32_t> bags{l.in.data(), l.ids.data(), nullptr,   l.offsets.data(),
-                                            l.bags,      width,        out.data()};
+                                            l.bags,      table_width,  out.data()};
   w.peers["plain"] = [=, &w] { plain::sum<plain::entries::indexed>(w, bags, 16); };
   w.is_right = matches(w, out, l.answer);
 }
 
 __device__ float4 four_columns(const bfloat16* rows, int64_t row, int64_t lane) {
-  const auto values = wf::detail::load_aligned<4>(rows + row * width + 4 * lane);
+  const auto values = wf::detail::load_aligned<4>(rows + row * table_width + 4 * lane);
   return {values.at[0], values.at[1], values.at[2], values.at[3]};
 }
 
@@ -53,10 +55,11 @@ void prepare_backward(workload& w, int64_t size, int64_t rows, spread kind) {
   const example::bags batch{l.ids, l.offsets};
   const int64_t bags = l.bags;
   const bfloat16* in = l.in.data();
-  const auto out = w.array<float>(rows * width);
+  const auto out = w.array<float>(rows * table_width);
   w.bytes = bytes_held(l.ids, l.offsets, l.in, out);
   w.on_gpu = [=](wf::gpu_policy gpu) {
-    example::embed_backward(gpu, batch, wf::matrix(in, bags, width), wf::matrix(out, rows, width));
+    example::embed_backward(gpu, batch, wf::matrix(in, bags, table_width),
+                            wf::matrix(out, rows, table_width));
   };
   w.is_right = matches(w, out, l.answer);
 

@@ -29,7 +29,7 @@ struct fill_call {
 };
 
 template <class Word>
-struct constant {
+struct same_word {
   Word word;
 
   WARPFIT_HOST_DEVICE Word operator()() const { return word; }
@@ -70,9 +70,9 @@ void fill_words(Where& where, const fill_call& call) {
   auto* out = reinterpret_cast<Word*>(call.out);
   const std::int64_t words = call.value.size() / std::int64_t{sizeof(Word)};
   if (words == 1) {
-    constant<Word> value{};
+    same_word<Word> value{};
     std::memcpy(&value.word, call.value.data(), sizeof(Word));
-    hand_on(where, transform_call<constant<Word>, type_list<>, type_list<Word>>{
+    hand_on(where, transform_call<same_word<Word>, type_list<>, type_list<Word>>{
                        call.name, call.size, {}, {out}, value});
   } else if (call.size != 0) {
     const auto* value = reinterpret_cast<const Word*>(reachable_value(where, call));

@@ -14,7 +14,7 @@ namespace {
 
 /// Lists the carried arrays as columns of 32-bit words, which the sort can move in its own passes.
 /// Returns false unless all are contiguous, have elements of one or two words, and fit the list.
-bool list_words(span<const column_request> columns, carried_words& words) {
+bool find_carried_words(span<const column_request> columns, carried_words& words) {
   for (const column_request& column : columns) {
     const auto each = static_cast<int>(column.to.element_bytes / 4);
     const bool is_flat =
@@ -39,7 +39,7 @@ struct group_call : group_request {
   std::pair<radix_request, bool> in_passes() const {
     radix_request request{keys, count, order, {}, false};
     carried_words words{};
-    if (!list_words(carried, words)) return {request, false};
+    if (!find_carried_words(carried, words)) return {request, false};
     const bool replaces = !keeps_order && sorts_narrow(keys) && words.at[0].from_step == 1;
     if (replaces) {
       request.words = words.at[0].from;

@@ -8,6 +8,9 @@ warpfit_library(warpfit_calls)
 
 # Compiles the files in several parts, each with its share of their lists of types.
 function(warpfit_in_parts name parts)
+  if(WARPFIT_FEWEST_FILES AND parts GREATER 2)
+    set(parts 2)
+  endif()
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/ OUTPUT_VARIABLE taken)
   list(REMOVE_ITEM sources ${taken})
   set(sources ${sources} PARENT_SCOPE)

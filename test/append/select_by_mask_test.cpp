@@ -50,7 +50,7 @@ void draw_rows(policy_test& t) {
 }
 
 template <class Flag>
-void draw_zip(policy_test& t) {
+void draw_masked_zip(policy_test& t) {
   const int64_t size = t.random.size(t.random.one_in(8) ? 10 * most_drawn : most_drawn);
   const auto narrow = t.random.values<std::uint16_t>(size);
   const auto wide = t.random.values<blob<12, 4>>(size);
@@ -78,7 +78,8 @@ ON_EVERY_POLICY(select_by_mask);
 
 TEST_P(select_by_mask, differential) {
   repeat({draw_rows<blob<1>, std::uint8_t>, draw_rows<float, int32_t>,
-          draw_rows<blob<6, 2>, int64_t>, draw_zip<std::uint8_t>, draw_zip<std::int16_t>});
+          draw_rows<blob<6, 2>, int64_t>, draw_masked_zip<std::uint8_t>,
+          draw_masked_zip<std::int16_t>});
 }
 
 TEST_P(select_by_mask, keeps_the_rows_of_many_columns_together_in_any_order) {

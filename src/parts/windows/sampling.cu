@@ -16,7 +16,7 @@ namespace {
 
 constexpr int stretches = 4;
 constexpr int blocks_each = 32;
-constexpr int batch = 8;  // of a thread's indices
+constexpr int sample_batch = 8;  // of a thread's indices
 constexpr int bitmap_bits = 14;
 constexpr int bitmap_words = (1 << bitmap_bits) / 32;
 
@@ -51,7 +51,7 @@ struct sampling {
   /// or twice the rows that so many entries would span if the indices went through the table once
   /// in order. Such indices fetch each sector only once, so windows would save no misses.
   __device__ unsigned near_rows(const window_shape& shape) const {
-    const float share = fminf(batch * largest_block / static_cast<float>(entries), 0.125F);
+    const float share = fminf(sample_batch * largest_block / static_cast<float>(entries), 0.125F);
     return 2 * max(shape.window_rows(), static_cast<int>(share * shape.table_rows));
   }
 };
@@ -123,12 +123,12 @@ __device__ void sample_part(const checked_indices& indices, const window_shape& 
   const unsigned near = plan.near_rows(shape);
   const auto first_row = static_cast<unsigned>(indices.values[first]);
 #pragma unroll 1
-  for (int done = 0; done < count; done += batch * largest_block) {
+  for (int done = 0; done < count; done += sample_batch * largest_block) {
     const spaced_at<std::int64_t> where{first, done + thread, largest_block, count};
-    std::int64_t raw[batch];
+    std::int64_t raw[sample_batch];
     indices.values.read(raw, where);
 #pragma unroll
-    for (int k = 0; k < batch; ++k) {
+    for (int k = 0; k < sample_batch; ++k) {
       const std::int64_t resolved = indices.in_range(raw[k]) ? raw[k] : indices.replacement(raw[k]);
       const bool counts = where.has(k) && resolved != absent;
       const auto row = static_cast<unsigned>(resolved);
@@ -185,7 +185,7 @@ __device__ float gain_of_windows(const route_costs& costs, const sampling& plan,
   const auto compared = static_cast<float>(min(plan.length, blocks_each * largest_block));
   const auto for_each_entry = [&](unsigned set) {
     return distinct_behind(static_cast<float>(set) / blocks_each, distinct_counter::bits) /
-           static_cast<float>(min(plan.length / blocks_each, batch * largest_block));
+           static_cast<float>(min(plan.length / blocks_each, sample_batch * largest_block));
   };
   const float requests = static_cast<float>(found.requests[stretch]) / compared;
   const float sectors = for_each_entry(found.sectors[stretch]);

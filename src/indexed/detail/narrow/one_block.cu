@@ -27,7 +27,7 @@ struct row_uses {
 };
 
 /// The rows of a block's own entries. It is a hash table in shared memory.
-struct own_rows {
+struct owned_rows {
   static constexpr int slot_bits = 10;
   static constexpr unsigned slots = 1 << slot_bits;
   static constexpr unsigned vacant = UINT32_MAX;
@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(settling_threads)
                            bound_check check, const __grid_constant__ fault_reporter faults) {
   constexpr int batch = 4;
   extern __shared__ follower followers[];
-  __shared__ own_rows table;
+  __shared__ owned_rows table;
   __shared__ thread_totals<N> totals;
   __shared__ int follower_count;
   const int thread = own_thread();

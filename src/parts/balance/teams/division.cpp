@@ -7,13 +7,11 @@
 namespace warpfit::detail {
 namespace {
 
-using fit = fitted::teams;
-
 /// An upper bound, since the offsets may cover only a part of the input.
 std::int64_t mean_length(const segment_offsets& offsets) { return offsets.limit / offsets.count; }
 
 int always_short_for(const team_block& block, int ways) {
-  if (block.has_rows()) return fit::short_for_a_team * ways;
+  if (block.has_rows()) return fitted::teams::short_for_a_team * ways;
   using elements = fitted::element_teams;
   const int for_a_lane =
       block.has_bags() ? elements::short_bag_for_a_lane : elements::short_for_a_lane;
@@ -41,15 +39,16 @@ std::int64_t least_helpers(const segment_offsets& offsets, const team_block& blo
 std::int64_t helpers_for(const segment_offsets& offsets, const team_block& block,
                          const helper_budget& budget, std::int64_t owners, bool may_be_small) {
   const bool owners_take_long = block.has_rows() && block.threads >= fitted::row_teams::threads &&
-                                mean_length(offsets) >= fit::long_owners_from;
-  std::int64_t most = fit::helper_waves * block.wave;
+                                mean_length(offsets) >= fitted::teams::long_owners_from;
+  std::int64_t most = fitted::teams::helper_waves * block.wave;
   if (may_be_small) {
     // One wave leaves quickly. On rows, stretches must also stay short enough for an owner alone.
     const std::int64_t stretch = block.has_rows() ? team_block::longest_alone : offsets.limit;
     most = std::clamp(offsets.limit / (stretch * budget.stretches) + 1, block.wave, most);
   }
   const std::int64_t for_owners =
-      owners / (owners_take_long ? fit::long_owners_for_a_helper : fit::owners_for_a_helper);
+      owners / (owners_take_long ? fitted::teams::long_owners_for_a_helper
+                                 : fitted::teams::owners_for_a_helper);
   const std::int64_t with_work =
       cuda::ceil_div(offsets.limit, std::int64_t{budget.stretches} * budget.least_stretch);
   const std::int64_t least = least_helpers(offsets, block, owners, with_work);
@@ -79,14 +78,14 @@ bool doubts_plan(const segment_offsets& offsets, const team_block& block, std::i
   if (offsets.is_uniform()) return false;
   if (offsets.is_late() && !block.has_rows() && mean_length(offsets) >= block.usual_entries)
     return true;
-  return offsets.limit > fit::doubted_entries && mean_length(offsets) >= doubted &&
+  return offsets.limit > fitted::teams::doubted_entries && mean_length(offsets) >= doubted &&
          owners > 2 * block.wave;
 }
 
 /// The owners of the general form. They must be few enough to leave quickly if they turn out to
 /// have nothing to do, and they all get the same number of rounds.
 std::int64_t general_owners(const team_block& block, std::int64_t owners, bool may_be_small) {
-  const int waves = !may_be_small      ? fit::general_waves
+  const int waves = !may_be_small      ? fitted::teams::general_waves
                     : block.has_rows() ? fitted::row_teams::unsure_waves
                                        : fitted::element_teams::unsure_waves;
   return owners == 0 ? 0 : cuda::ceil_div(owners, cuda::ceil_div(owners, waves * block.wave));
