@@ -4,24 +4,25 @@
 #   warpfit_unity(app SOURCES ${sources} GROUPS "sorts=^sort/" "scans=^scan/|_scan")
 #
 # A source joins the first group whose expression matches its path below the current folder, or else
-# the group "rest". Each group becomes a .cpp and a .cu file, such as unity/app_sorts.cu; with AS_CUDA,
-# its C++ sources go into the .cu file too. The files of a group share their unnamed namespaces.
+# the group "rest". Each group becomes a .cpp and a .cu file, such as unity/app_sorts.cu. Sources that
+# are listed after AS_CUDA go into the .cu file, whatever their names. The files of a group share their
+# unnamed namespaces.
 option(WARPFIT_FEWEST_FILES "Join the groups of unity files: less work, on fewer cores and with more memory" OFF)
 mark_as_advanced(WARPFIT_FEWEST_FILES)
 
 function(warpfit_unity target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg AS_CUDA "" "SOURCES;GROUPS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;AS_CUDA;GROUPS")
   if(WARPFIT_FEWEST_FILES)
     unset(arg_GROUPS)
   endif()
   set(units)
-  foreach(source IN LISTS arg_SOURCES)
-    cmake_path(ABSOLUTE_PATH source)
-    cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE path)
+  foreach(source IN LISTS arg_SOURCES arg_AS_CUDA)
     cmake_path(GET source EXTENSION LAST_ONLY extension)
-    if(arg_AS_CUDA)
+    if(source IN_LIST arg_AS_CUDA)
       set(extension .cu)
     endif()
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE path)
     foreach(group IN LISTS arg_GROUPS ITEMS "rest=.")
       string(REGEX MATCH "^([^=]+)=(.+)$" group "${group}")
       set(unit ${target}_${CMAKE_MATCH_1}${extension})
