@@ -11,7 +11,7 @@ struct scanning_calls;
 template <class T, class Tag, class Out>
 struct scanning_calls<reduction<T, Tag, Out>> {
   template <bool Segmented>
-  using call = scan_call<memory_reader<T>, bound_t<Tag, T, Out>, Out, Segmented>;
+  using call = scan_call<memory_reader<T>, bound_t<Tag, T, Out>, span<Out>, Segmented>;
   using type = type_list<call<false>, call<true>>;
 };
 

@@ -12,7 +12,7 @@ struct any_length {
 
 template <class Out, class Reader>
 void scan_lengths(gpu_policy policy, const Reader& lengths, const late_count& count, Out* offsets) {
-  dispatch_in_place(policy, scan_call<Reader, length_sum<Out>, Out, false>{
+  dispatch_in_place(policy, scan_call<Reader, length_sum<Out>, span<Out>, false>{
                                 "make_offsets",
                                 lengths,
                                 segment_offsets::whole(lengths.size(), count),

@@ -3,6 +3,8 @@
 
 #include <type_traits>
 
+#include <warpfit/core/detail/argument_kinds.hpp>
+
 namespace warpfit::detail {
 
 /// An option has a member type `kind`; options of one kind exclude each other.
@@ -11,6 +13,14 @@ inline constexpr bool is_of_kind = false;
 template <class Option, class Kind>
 inline constexpr bool is_of_kind<Option, Kind, std::void_t<typename Option::kind>> =
     std::is_same_v<typename Option::kind, Kind>;
+
+/// For overloads that differ in where their options start. A range or a reducer of the caller's may
+/// have a `kind` too.
+template <class Given, class = void>
+inline constexpr bool is_option = false;
+template <class Given>
+inline constexpr bool is_option<Given, std::void_t<typename std::decay_t<Given>::kind>> =
+    !is_range<Given> && !is_valid<identity_t, std::decay_t<Given>>;
 
 template <class... Kinds>
 struct accepted_options {

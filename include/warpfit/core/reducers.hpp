@@ -14,6 +14,7 @@
 namespace warpfit {
 
 struct sum {};          ///< integers wrap; 0 for an empty input
+struct product {};      ///< integers wrap; 1 for an empty input
 struct minimum {};      ///< NaN propagates; +inf or the type's largest for an empty input
 struct maximum {};      ///< NaN propagates; -inf or the type's lowest for an empty input
 struct mean {};         ///< NaN for an empty input
@@ -24,6 +25,47 @@ struct moments {};      ///< gives a moments_result
 struct log_sum_exp {};  ///< log(sum(exp(x))), without overflow; -inf for an empty input
 struct exact_sum {};    ///< the exact sum of a whole float or double range, rounded once
 
+namespace option_types {
+
+template <class Identity, class Op>
+struct fold_tag {
+  Identity start;
+  Op op;
+};
+
+struct empty_kind;
+
+template <class Value>
+struct empty_option {
+  using kind = empty_kind;
+  Value value;
+};
+
+}  // namespace option_types
+
+namespace qualified {
+
+/// A reducer from op(a, b), which must be associative and commutative, and its identity. It works
+/// in the type that wf::sum would add in.
+template <class Identity, class Op>
+option_types::fold_tag<Identity, Op> fold(const Identity& identity, Op op) {
+  return {identity, op};
+}
+
+/// An option for the reductions that overwrite their output, and for the scans: the result for no
+/// values. A value that does not fit the output's type is an argument_error.
+template <class Value>
+option_types::empty_option<Value> if_empty(const Value& value) {
+  return {value};
+}
+
+}  // namespace qualified
+
+// Argument-dependent lookup ignores a using-directive. So wf::name finds what lies in `qualified`,
+// and a user's own function of the same name keeps its calls.
+using namespace qualified;  // NOLINT(google-build-using-namespace)
+
+/// The result of argmin and argmax. Into an output of signed integers they write the index alone.
 template <class T>
 struct indexed_value {
   std::int64_t index;  ///< -1 for an empty input

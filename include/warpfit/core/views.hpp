@@ -9,6 +9,7 @@
 #include <cuda/std/type_traits>
 
 #include <warpfit/core/index_options.hpp>
+#include <warpfit/core/into.hpp>
 
 namespace warpfit {
 namespace detail {
@@ -49,8 +50,6 @@ auto map_inputs(const cuda::std::tuple<Inputs...>& inputs, const F& f) {
 
 }  // namespace detail
 
-// Argument-dependent lookup ignores a using-directive. So wf::name finds what lies here, and a
-// user's own function of the same name keeps its calls.
 namespace qualified {
 
 /// 0 to size - 1.
@@ -180,7 +179,5 @@ auto first([[maybe_unused]] Range&& range, [[maybe_unused]] Integer count,
 }
 
 }  // namespace qualified
-
-using namespace qualified;  // NOLINT(google-build-using-namespace)
 
 }  // namespace warpfit

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <warpfit/indexed/detail/move/inputs.hpp>
+#include <warpfit/indexed/detail/move/into.hpp>
 
 namespace warpfit {
 inline namespace WARPFIT_ABI {
 
 /// out[i] = table[indices[i]], for any trivially copyable type. `table` and `out` are both
-/// elements, both rows, or both zips. `indices` is a range of integers or an index_plan. The
-/// options are wf::fill_with and wf::clamp.
+/// elements, both rows, or both zips, and `out` may be a wf::into. `indices` is a range of integers
+/// or an index_plan. The options are wf::fill_with and wf::clamp.
 template <class Policy, class Table, class Indices, class Out, class... Options>
 void gather(const Policy& policy, Table&& table, Indices&& indices, Out&& out,
             const Options&... options) {
@@ -17,10 +17,15 @@ void gather(const Policy& policy, Table&& table, Indices&& indices, Out&& out,
   using namespace detail::takes;
   if constexpr (detail::are_accepted<detail::argument::table<Table, zips | rows>,
                                      detail::argument::indices<Indices, views | plans>,
-                                     detail::argument::out<Out, zips | rows>>()) {
-    detail::move_inputs<detail::direction::gather>(detail::policy_of(policy), table,
-                                                   detail::index_input_of<Options...>(indices), out,
-                                                   detail::bounds_option(options...));
+                                     detail::argument::out<Out, zips | rows | functors>>()) {
+    const auto where = detail::policy_of(policy);
+    const auto entries = detail::index_input_of<Options...>(indices);
+    if constexpr (detail::is_into<std::decay_t<Out>>) {
+      detail::gather_into(where, table, entries, out, detail::bounds_option(options...));
+    } else {
+      detail::move_inputs<detail::direction::gather>(where, table, entries, out,
+                                                     detail::bounds_option(options...));
+    }
   }
 }
 

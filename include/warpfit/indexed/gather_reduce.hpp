@@ -13,9 +13,9 @@ inline namespace WARPFIT_ABI {
 
 /// `Weights` is an input, which is empty unless `IsWeighted`.
 template <bool IsWeighted, class Policy, class Table, class Indices, class Weights, class Offsets,
-          class Out>
+          class Output>
 void check_bags(Policy policy, const Table& table, const Indices& indices, const Weights& weights,
-                const Offsets& offsets, const strided<Out>& out) {
+                const Offsets& offsets, const Output& out) {
   constexpr const char* name = "gather_reduce";
   const std::int64_t columns = detail::width_of(table);
   check_size(name, "out", out.rows, "offsets", detail::segments_in(offsets), "bags");
@@ -26,18 +26,18 @@ void check_bags(Policy policy, const Table& table, const Indices& indices, const
   detail::check_arguments(policy, name, detail::regions_of("table", table),
                           detail::regions_of("indices", indices),
                           detail::regions_of("weights", weights),
-                          detail::regions_of_offsets(offsets), detail::writes("out", out));
+                          detail::regions_of_offsets(offsets), detail::regions_of_output(out));
 }
 
 /// Makes the call, from indices and weights that are stored or views.
-template <bool IsWeighted, class Table, class Reducer, class Out>
+template <bool IsWeighted, class Table, class Reducer, class Sink>
 struct bags_request {
   const char* name;
   Table table;
   bounds_mode mode;
   segment_offsets offsets;
   Reducer reducer;
-  memory_sink<Out> sink;
+  Sink sink;
 
   template <class Indices, class Weights>
   auto operator()(const Indices& indices, const Weights& weights) const {
@@ -59,13 +59,14 @@ inline namespace WARPFIT_ABI {
 
 /// out[b] = the reduction of table[indices[i]], for i from offsets[b] to offsets[b + 1] - 1, with
 /// no intermediate array. `table` and `out` are both elements or both rows. Offsets are as in
-/// reduce_segments. The options are wf::weights, and wf::skip or wf::clamp.
+/// reduce_segments. The options are wf::weights, wf::if_empty, and wf::skip or wf::clamp.
 template <class Policy, class Table, class Indices, class Offsets, class Out, class Reducer,
           class... Options>
 void gather_reduce(const Policy& policy, Table&& table, Indices&& indices, Offsets&& offsets,
                    Out&& out, const Reducer& reducer, const Options&... options) {
   using namespace detail::takes;
-  using accepted = detail::accepted_options<detail::bounds_kind, detail::weights_kind>;
+  using accepted =
+      detail::accepted_options<detail::bounds_kind, detail::weights_kind, detail::empty_kind>;
   constexpr bool is_weighted = accepted::count<detail::weights_kind, Options...> != 0;
   accepted::check<Options...>();
   detail::refuse_fill<Options...>();
@@ -76,8 +77,8 @@ void gather_reduce(const Policy& policy, Table&& table, Indices&& indices, Offse
   const auto factors = detail::option_or<detail::weights_kind>(none{}, options...).values;
   if constexpr (detail::are_accepted<
                     detail::argument::table<Table, rows>, detail::argument::indices<Indices, views>,
-                    detail::argument::offsets<Offsets, views>, detail::argument::out<Out, rows>,
-                    detail::argument::reducer<Reducer>,
+                    detail::argument::offsets<Offsets, views>,
+                    detail::argument::out<Out, rows | functors>, detail::argument::reducer<Reducer>,
                     detail::argument::reduced<Reducer, detail::value_of<Table>,
                                               detail::value_of<Out>>,
                     detail::argument::weights<decltype(factors), views | rows>>()) {
@@ -86,18 +87,21 @@ void gather_reduce(const Policy& policy, Table&& table, Indices&& indices, Offse
     const auto from = detail::input_of(table);
     const auto entries = detail::input_of(indices);
     const auto starts = detail::input_of(offsets);
-    const auto to = detail::output_rows(out);
+    const auto to = detail::output_of(out);
     detail::check_bags<is_weighted>(where, from, entries, factors, starts, to);
 
     const detail::late_count count = detail::count_of(entries, factors);
     detail::view_store store{where, name};
-    const detail::bags_request<is_weighted, detail::input_t<Table&>, Reducer, detail::value_of<Out>>
+    const auto reduction = detail::with_empty_result(reducer, options...);
+    const detail::bags_request<is_weighted, detail::input_t<Table&>,
+                               std::decay_t<decltype(reduction)>, detail::sink_t<decltype(to)>>
         request{name,
                 from,
                 detail::mode_of(detail::bounds_option(options...)),
                 detail::offsets_of(name, store, starts, entries.size(), count),
-                reducer,
-                {to}};
+                reduction,
+                detail::sink_of(to)};
+    detail::check_index_fits<Reducer, detail::value_of<Out>>(name, request.offsets.longest());
     // Beside rows, indices and weights are small, so a view of them is stored.
     constexpr bool has_rows = detail::has_rows<detail::input_t<Table&>> ||
                               detail::has_rows<std::decay_t<decltype(factors)>>;

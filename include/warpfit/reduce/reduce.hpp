@@ -1,9 +1,10 @@
 // Reductions of a whole range. Each has two forms: one returns the value and waits; the other
-// writes it to `out`, a range of one element, and does not.
+// writes it to `out`, a range of one element or a wf::into, and does not. All but `dot` take the
+// option wf::if_empty.
 #pragma once
 
 #include <warpfit/core/views.hpp>
-#include <warpfit/parts/write/view_store.hpp>
+#include <warpfit/parts/write/finish.hpp>
 #include <warpfit/reduce/detail/exact_sum.hpp>
 #include <warpfit/reduce/detail/reduce_call.hpp>
 #include <warpfit/reduce/detail/reduce_host.hpp>
@@ -41,82 +42,106 @@ struct runner<reduce_call<Reader, Reducer, Out>> {
 };
 
 /// `Value` is what f returns.
-template <class Value, class Policy, class Inputs, class F, class Out, class Reducer>
-void checked_reduce(Policy policy, const char* name, const Inputs& in, F f, span<Out> out,
+template <class Value, class Policy, class Inputs, class F, class Output, class Reducer>
+void checked_reduce(Policy policy, const char* name, const Inputs& in, F f, const Output& out,
                     const Reducer& reducer) {
+  using result = value_of<Output>;
   const std::int64_t size = cuda::std::get<0>(in).size();
   check_size(name, "out", out.size(), "the result", 1);
   detail::check_sizes(name, "an input", in, "the first input", size);
-  detail::check_arguments(policy, name, detail::regions_of("in", in), detail::writes("out", out));
+  detail::check_arguments(policy, name, detail::regions_of("in", in),
+                          detail::regions_of_output(out));
+  detail::check_index_fits<Reducer, result>(name, size);
   const late_count count = detail::count_of(in);
   view_store views{policy, name};
   if constexpr (std::is_same_v<Reducer, exact_sum>) {
     static_assert(std::is_same_v<F, as_is>, "warpfit: exact_sum goes with wf::reduce only");
-    detail::sum_exactly(policy, views.stored(cuda::std::get<0>(in), count), count, out.data());
-  } else if constexpr (detail::are_accepted<argument::reduced<Reducer, Value, Out>>()) {
+    detail::through_memory(policy, name, out, {}, [&](const strided<result>& to) {
+      detail::sum_exactly(policy, views.stored(cuda::std::get<0>(in), count), count, to.data);
+    });
+  } else if constexpr (detail::are_accepted<
+                           argument::reduced<passed_t<Reducer>, Value, result>>()) {
     const auto reader = detail::map_readers(views.readable(in, count), size, f);
-    detail::dispatch(
-        policy, reduce_call<std::decay_t<decltype(reader)>, bound_t<Reducer, Value, Out>, Out>{
-                    name, reader, detail::bind_reducer<Value, Out>(reducer), out.data(), count});
+    const auto bound = detail::bind_reducer<Value, result>(reducer);
+    using call = reduce_call<std::decay_t<decltype(reader)>, std::decay_t<decltype(bound)>, result>;
+    detail::through_memory(policy, name, out, {}, [&](const strided<result>& to) {
+      detail::dispatch(policy, call{name, reader, bound, to.data, count});
+    });
   }
 }
+
+/// Tells the form with an output from the one that returns, which may have an option in that place.
+template <class Reducer>
+using if_no_option = std::enable_if_t<!is_option<Reducer>, int>;
+template <class... Options>
+using if_only_options = std::enable_if_t<(is_option<Options> && ...), int>;
 
 }  // namespace WARPFIT_ABI
 }  // namespace detail
 
 inline namespace WARPFIT_ABI {
 
-template <class Policy, class In, class Out, class Reducer>
-void reduce(const Policy& policy, In&& in, Out&& out, const Reducer& reducer) {
+template <class Policy, class In, class Out, class Reducer, class... Options,
+          detail::if_no_option<Reducer> = 0>
+void reduce(const Policy& policy, In&& in, Out&& out, const Reducer& reducer,
+            const Options&... options) {
   using namespace detail::takes;
-  if constexpr (detail::are_accepted<detail::argument::in<In, views>, detail::argument::out<Out>,
+  detail::accepted_options<detail::empty_kind>::check<Options...>();
+  if constexpr (detail::are_accepted<detail::argument::in<In, views>,
+                                     detail::argument::out<Out, functors>,
                                      detail::argument::reducer<Reducer>>()) {
-    detail::checked_reduce<detail::value_of<In>>(detail::policy_of(policy), "reduce",
-                                                 detail::inputs_of(in), detail::as_is{},
-                                                 detail::output_span(out), reducer);
+    detail::checked_reduce<detail::value_of<In>>(
+        detail::policy_of(policy), "reduce", detail::inputs_of(in), detail::as_is{},
+        detail::output_of(out), detail::with_empty_result(reducer, options...));
   }
 }
 
-template <class Policy, class In, class Reducer>
-auto reduce(const Policy& policy, In&& in, const Reducer& reducer) {
+template <class Policy, class In, class Reducer, class... Options,
+          detail::if_only_options<Options...> = 0>
+auto reduce(const Policy& policy, In&& in, const Reducer& reducer, const Options&... options) {
   using namespace detail::takes;
   if constexpr (detail::are_accepted<detail::argument::in<In, views>,
                                      detail::argument::reducer<Reducer>>()) {
     return detail::wait_for_value<detail::returned_t<Reducer, detail::value_of<In>>>(
         detail::policy_of(policy), "reduce",
-        [&](auto out) { warpfit::reduce(policy, in, out, reducer); });
+        [&](auto out) { warpfit::reduce(policy, in, out, reducer, options...); });
   } else {
     return 0;
   }
 }
 
 /// Reduces f(in[i]). Where `in` is a zip, f takes one argument for each range.
-template <class Policy, class In, class F, class Out, class Reducer>
-void transform_reduce(const Policy& policy, In&& in, F f, Out&& out, const Reducer& reducer) {
+template <class Policy, class In, class F, class Out, class Reducer, class... Options,
+          detail::if_no_option<Reducer> = 0>
+void transform_reduce(const Policy& policy, In&& in, F f, Out&& out, const Reducer& reducer,
+                      const Options&... options) {
   using namespace detail::takes;
+  detail::accepted_options<detail::empty_kind>::check<Options...>();
   if constexpr (detail::are_accepted<detail::argument::in<In, views | zips>,
-                                     detail::argument::out<Out>,
+                                     detail::argument::out<Out, functors>,
                                      detail::argument::reducer<Reducer>>()) {
     const auto columns = detail::inputs_of(in);
     using value = detail::mapped_t<F, std::decay_t<decltype(columns)>, detail::value_of<Out>>;
     detail::checked_reduce<value>(detail::policy_of(policy), "transform_reduce", columns,
-                                  detail::yielding<value, Reducer>(f), detail::output_span(out),
-                                  reducer);
+                                  detail::yielding<value, Reducer>(f), detail::output_of(out),
+                                  detail::with_empty_result(reducer, options...));
   }
 }
 
-template <class Policy, class In, class F, class Reducer>
-auto transform_reduce(const Policy& policy, In&& in, F f, const Reducer& reducer) {
+template <class Policy, class In, class F, class Reducer, class... Options,
+          detail::if_only_options<Options...> = 0>
+auto transform_reduce(const Policy& policy, In&& in, F f, const Reducer& reducer,
+                      const Options&... options) {
   using namespace detail::takes;
   if constexpr (detail::are_accepted<detail::argument::in<In, views | zips>,
                                      detail::argument::reducer<Reducer>>()) {
-    static_assert(!detail::hides_result<F> || !detail::is_tag<Reducer>,
+    static_assert(!detail::hides_result<F> || !detail::needs_binding<Reducer>,
                   "warpfit: the host cannot see what a __device__ lambda returns; state its return "
                   "type, make it __host__ __device__, or pass an output");
     using value = detail::mapped_t<F, decltype(detail::inputs_of(in)), void>;
     return detail::wait_for_value<detail::returned_t<Reducer, value>>(
         detail::policy_of(policy), "transform_reduce",
-        [&](auto out) { warpfit::transform_reduce(policy, in, f, out, reducer); });
+        [&](auto out) { warpfit::transform_reduce(policy, in, f, out, reducer, options...); });
   } else {
     return 0;
   }
@@ -127,7 +152,7 @@ template <class Policy, class X, class Y, class Out>
 void dot(const Policy& policy, X&& x, Y&& y, Out&& out) {
   using namespace detail::takes;
   if constexpr (detail::are_accepted<detail::argument::x<X, views>, detail::argument::y<Y, views>,
-                                     detail::argument::out<Out>>()) {
+                                     detail::argument::out<Out, functors>>()) {
     using value = detail::wider_t<detail::wider_t<detail::value_of<X>, detail::value_of<Y>>,
                                   detail::value_of<Out>>;
     const auto left = detail::input_of(x);
@@ -135,7 +160,7 @@ void dot(const Policy& policy, X&& x, Y&& y, Out&& out) {
     detail::check_size("dot", "y", right.size(), "x", left.size());
     detail::checked_reduce<value>(detail::policy_of(policy), "dot",
                                   cuda::std::make_tuple(left, right), detail::product<value>{},
-                                  detail::output_span(out), sum{});
+                                  detail::output_of(out), sum{});
   }
 }
 

@@ -1,5 +1,6 @@
 // Scans, with any reducer but exact_sum. Result types, NaN and ties are as in wf::reduce. Except on
-// library(), floating results have the same bits on every run.
+// library(), floating results have the same bits on every run. `out` may be a wf::into. The options
+// are wf::exclusive and wf::if_empty.
 #pragma once
 
 #include <warpfit/core/views.hpp>
@@ -26,21 +27,28 @@ struct exclusive_option {
 namespace detail {
 
 /// Stored values may lie where the output starts, which may then have one entry more.
-template <class Policy, class Input, class Out, class Others>
+template <class Policy, class Input, class Output, class Others>
 void check_scan(Policy policy, const char* name, const char* in_name, const Input& in,
-                const char* out_name, span<Out> out, const Others& others) {
+                [[maybe_unused]] const char* out_name, [[maybe_unused]] const Output& out,
+                const Others& others) {
   const auto regions = detail::regions_of(in_name, in);
-  detail::check_arguments(
-      policy, name, is_stored<Input> ? regions : detail::apart(regions), detail::apart(others),
-      detail::writes_in_place(out_name, span{out.data(), in.size()}),
-      detail::writes(out_name, span{out.data() + in.size(), out.size() - in.size()}));
+  if constexpr (is_into<Output>) {
+    detail::check_arguments(policy, name, regions, others);
+  } else {
+    detail::check_arguments(
+        policy, name, is_stored<Input> ? regions : detail::apart(regions), detail::apart(others),
+        detail::writes_in_place(out_name, span{out.data(), in.size()}),
+        detail::writes(out_name, span{out.data() + in.size(), out.size() - in.size()}));
+  }
 }
+
+using scan_options = accepted_options<exclusive_kind, empty_kind>;
 
 inline namespace WARPFIT_ABI {
 
-template <class Reader, class Reducer, class Out, bool Segmented>
-struct runner<scan_call<Reader, Reducer, Out, Segmented>> {
-  using call_type = scan_call<Reader, Reducer, Out, Segmented>;
+template <class Reader, class Reducer, class Output, bool Segmented>
+struct runner<scan_call<Reader, Reducer, Output, Segmented>> {
+  using call_type = scan_call<Reader, Reducer, Output, Segmented>;
 
   static void on_host(host_call& host, const call_type& call) { detail::scan_on_host(host, call); }
 
@@ -55,13 +63,13 @@ struct runner<scan_call<Reader, Reducer, Out, Segmented>> {
 #endif
 };
 
-template <bool Segmented, class Policy, class Input, class Reducer, class Out>
+template <bool Segmented, class Policy, class Input, class Reducer, class Output>
 void dispatch_scan(Policy policy, const char* name, view_store<Policy>& store, const Input& in,
-                   const segment_offsets& offsets, const Reducer& reducer, span<Out> out,
+                   const segment_offsets& offsets, const Reducer& reducer, const Output& out,
                    bool is_exclusive) {
   const auto run = [&](const auto& values) {
     const auto reader = detail::reader_of(values);
-    detail::dispatch(policy, scan_call<std::decay_t<decltype(reader)>, Reducer, Out, Segmented>{
+    detail::dispatch(policy, scan_call<std::decay_t<decltype(reader)>, Reducer, Output, Segmented>{
                                  name, reader, offsets, reducer, out, is_exclusive});
   };
   // A thread of a scan computes some tens of values one after another. Where that would leave most
@@ -90,27 +98,31 @@ inline namespace WARPFIT_ABI {
 /// the total. It may start where `in` does, if their elements have one size.
 template <class Policy, class In, class Out, class Reducer, class... Options>
 void scan(const Policy& policy, In&& in, Out&& out, const Reducer& reducer,
-          const Options&... /*options*/) {
+          const Options&... options) {
   using namespace detail::takes;
-  detail::accepted_options<detail::exclusive_kind>::check<Options...>();
-  if constexpr (detail::are_accepted<detail::argument::in<In, views>, detail::argument::out<Out>,
+  detail::scan_options::check<Options...>();
+  if constexpr (detail::are_accepted<detail::argument::in<In, views>,
+                                     detail::argument::out<Out, functors>,
                                      detail::argument::reducer<Reducer>,
                                      detail::argument::reduced<Reducer, detail::value_of<In>,
                                                                detail::value_of<Out>>>()) {
     constexpr const char* name = "scan";
-    constexpr bool is_exclusive = sizeof...(Options) != 0;
+    constexpr bool is_exclusive =
+        detail::scan_options::count<detail::exclusive_kind, Options...> != 0;
     const auto where = detail::policy_of(policy);
     const auto from = detail::input_of(in);
-    const auto to = detail::output_span(out);
+    const auto to = detail::array_output_of(out);
     if (!is_exclusive || to.size() - 1 != from.size())
       detail::check_size(name, "out", to.size(), "in", from.size());
     detail::check_scan(where, name, "in", from, "out", to, std::array<detail::region, 0>{});
+    detail::check_index_fits<Reducer, detail::value_of<Out>>(name, from.size());
     detail::view_store store{where, name};
     detail::dispatch_scan<false>(
         where, name, store, from,
         detail::segment_offsets::whole(from.size(), detail::count_of(from)),
-        detail::bind_reducer<detail::value_of<In>, detail::value_of<Out>>(reducer), to,
-        is_exclusive);
+        detail::bind_reducer<detail::value_of<In>, detail::value_of<Out>>(
+            detail::with_empty_result(reducer, options...)),
+        to, is_exclusive);
   }
 }
 
@@ -119,27 +131,30 @@ void scan(const Policy& policy, In&& in, Out&& out, const Reducer& reducer,
 /// balanced for any mix of lengths.
 template <class Policy, class In, class Offsets, class Out, class Reducer, class... Options>
 void scan_segments(const Policy& policy, In&& in, Offsets&& offsets, Out&& out,
-                   const Reducer& reducer, const Options&... /*options*/) {
+                   const Reducer& reducer, const Options&... options) {
   using namespace detail::takes;
-  detail::accepted_options<detail::exclusive_kind>::check<Options...>();
-  if constexpr (detail::are_accepted<detail::argument::in<In, views>,
-                                     detail::argument::offsets<Offsets, views>,
-                                     detail::argument::out<Out>, detail::argument::reducer<Reducer>,
-                                     detail::argument::reduced<Reducer, detail::value_of<In>,
-                                                               detail::value_of<Out>>>()) {
+  detail::scan_options::check<Options...>();
+  if constexpr (detail::are_accepted<
+                    detail::argument::in<In, views>, detail::argument::offsets<Offsets, views>,
+                    detail::argument::out<Out, functors>, detail::argument::reducer<Reducer>,
+                    detail::argument::reduced<Reducer, detail::value_of<In>,
+                                              detail::value_of<Out>>>()) {
     constexpr const char* name = "scan_segments";
     const auto where = detail::policy_of(policy);
     const auto from = detail::input_of(in);
     const auto starts = detail::input_of(offsets);
-    const auto to = detail::output_span(out);
+    const auto to = detail::array_output_of(out);
     detail::check_size(name, "out", to.size(), "in", from.size());
     detail::check_scan(where, name, "in", from, "out", to, detail::regions_of_offsets(starts));
     detail::view_store store{where, name};
+    const auto segments =
+        detail::offsets_of(name, store, starts, from.size(), detail::count_of(from));
+    detail::check_index_fits<Reducer, detail::value_of<Out>>(name, segments.longest());
     detail::dispatch_scan<true>(
-        where, name, store, from,
-        detail::offsets_of(name, store, starts, from.size(), detail::count_of(from)),
-        detail::bind_reducer<detail::value_of<In>, detail::value_of<Out>>(reducer), to,
-        sizeof...(Options) != 0);
+        where, name, store, from, segments,
+        detail::bind_reducer<detail::value_of<In>, detail::value_of<Out>>(
+            detail::with_empty_result(reducer, options...)),
+        to, detail::scan_options::count<detail::exclusive_kind, Options...> != 0);
   }
 }
 

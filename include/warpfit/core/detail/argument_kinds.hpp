@@ -54,6 +54,8 @@ template <class T>
 inline constexpr bool is_mdspan = false;
 template <class T>
 inline constexpr bool is_view = false;
+template <class T>
+inline constexpr bool is_into = false;
 
 /// True for a matrix, and for a view whose elements are rows.
 template <class T>
@@ -64,8 +66,17 @@ template <class T>
 inline constexpr bool has_view = is_view<T>;
 
 template <class R>
-inline constexpr bool is_tag = is_one_of<R, sum, minimum, maximum, mean, argmin, argmax, minmax,
-                                         moments, log_sum_exp, exact_sum>;
+inline constexpr bool is_tag = is_one_of<R, sum, warpfit::product, minimum, maximum, mean, argmin,
+                                         argmax, minmax, moments, log_sum_exp, exact_sum>;
+
+template <class R>
+inline constexpr bool is_fold = false;
+template <class Identity, class Op>
+inline constexpr bool is_fold<option_types::fold_tag<Identity, Op>> = true;
+
+/// Whether the reducer's state follows from the types of the values and the output.
+template <class R>
+inline constexpr bool needs_binding = is_tag<R> || is_fold<R>;
 
 template <class R>
 using identity_t = std::decay_t<decltype(std::declval<const R&>().identity())>;
@@ -86,7 +97,8 @@ struct value_type_of<T, std::enable_if_t<is_range<T>>> {
   using type = std::remove_cv_t<element_of<T>>;
 };
 template <class T>
-struct value_type_of<T, std::enable_if_t<is_view<std::decay_t<T>> || has_rows<std::decay_t<T>>>> {
+struct value_type_of<T, std::enable_if_t<is_view<std::decay_t<T>> || has_rows<std::decay_t<T>> ||
+                                         is_into<std::decay_t<T>>>> {
   using type = typename std::decay_t<T>::value_type;
 };
 
@@ -102,6 +114,7 @@ inline constexpr unsigned zips = 2;
 inline constexpr unsigned rows = 4;
 inline constexpr unsigned only_rows = 8 | rows;
 inline constexpr unsigned plans = 16;
+inline constexpr unsigned functors = 32;  // wf::into
 }  // namespace takes
 
 enum class mistake {
@@ -113,6 +126,7 @@ enum class mistake {
   rows,
   no_rows,
   view,
+  functor,
   no_integers,
   other
 };
@@ -128,11 +142,12 @@ constexpr mistake mistake_in() {
   constexpr auto allows = [](unsigned kind) { return (Takes & kind) == kind; };
   if (std::is_same_v<type, refused>) return mistake::reported;
   if (std::is_same_v<type, index_plan> && allows(takes::plans)) return mistake::none;
+  if (is_into<type> && !allows(takes::functors)) return mistake::functor;
   if (is_zip<type> && !allows(takes::zips)) return mistake::zip;
   if (has_view<type> && !allows(takes::views)) return mistake::view;
   if (has_rows<type> && !allows(takes::rows)) return mistake::rows;
   if (!has_rows<type> && allows(takes::only_rows)) return mistake::no_rows;
-  if (has_rows<type> || is_zip<type> || is_view<type> || is_range<Given>)
+  if (has_rows<type> || is_zip<type> || is_view<type> || is_into<type> || is_range<Given>)
     return Holds == holding::anything || is_integer<value_of<Given>> ? mistake::none
                                                                      : mistake::no_integers;
   if (std::is_pointer_v<type>) return mistake::pointer;
@@ -163,6 +178,10 @@ namespace argument {
       static_assert(found != mistake::no_rows,                                                    \
                     "warpfit: '" #name "' needs rows; pass a wf::matrix or an mdspan of rank 2"); \
       static_assert(found != mistake::view, "warpfit: '" #name "' " if_view);                     \
+      static_assert(found != mistake::functor,                                                    \
+                    "warpfit: '" #name                                                            \
+                    "' takes no wf::into; that is the output of gather, a scan, or a "            \
+                    "reduction that overwrites");                                                 \
       static_assert(found != mistake::no_integers,                                                \
                     "warpfit: the values of '" #name "' must be integers");                       \
       static_assert(                                                                              \
@@ -196,6 +215,7 @@ WARPFIT_ARGUMENT(offsets, integers, WARPFIT_WRITTEN)
 WARPFIT_ARGUMENT(order, integers, WARPFIT_WRITTEN)
 WARPFIT_ARGUMENT(out, anything, WARPFIT_WRITTEN)
 WARPFIT_ARGUMENT(out_offsets, integers, WARPFIT_WRITTEN)
+WARPFIT_ARGUMENT(places, integers, WARPFIT_WRITTEN)
 WARPFIT_ARGUMENT(range, anything, WARPFIT_READ)
 WARPFIT_ARGUMENT(table, anything, WARPFIT_READ)
 WARPFIT_ARGUMENT(weights, anything, WARPFIT_READ)
@@ -212,11 +232,11 @@ WARPFIT_ARGUMENT(keys, anything, WARPFIT_READ)
 template <class R>
 struct reducer {
   static constexpr mistake found =
-      is_tag<R> || is_valid<identity_t, R> ? mistake::none : mistake::other;
+      needs_binding<R> || is_valid<identity_t, R> ? mistake::none : mistake::other;
   static constexpr void complain() {
     static_assert(found == mistake::none,
                   "warpfit: the reducer lacks 'state identity() const'; for std::plus pass "
-                  "wf::sum{}, and for min or max wf::minimum{} or wf::maximum{}");
+                  "wf::sum{}, and for another binary operator wf::fold(identity, op)");
   }
 };
 

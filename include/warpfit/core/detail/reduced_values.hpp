@@ -24,6 +24,8 @@ constexpr bool can_reduce() {
   if constexpr (is_adding_tag<R>) {
     return is_valid<plus_t, arithmetic_t<Out>> &&
            is_valid<cast_t, arithmetic_t<Out>, arithmetic_t<Value>>;
+  } else if constexpr (std::is_same_v<R, warpfit::product>) {
+    return is_number<Value> && is_number<Out>;
   } else if constexpr (is_one_of<R, minimum, maximum, argmin, argmax, minmax>) {
     return is_number<Value>;
   } else {

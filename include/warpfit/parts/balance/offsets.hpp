@@ -48,6 +48,9 @@ struct segment_offsets {
     return {array, late_segments.cut(count), is_whole ? entries : length, entries};
   }
 
+  /// No segment has more entries.
+  std::int64_t longest() const { return is_uniform() ? length : limit; }
+
   WARPFIT_HOST_DEVICE bool is_uniform() const { return array.size == 0; }
   WARPFIT_HOST_DEVICE std::int64_t raw(std::int64_t i) const {
     return is_uniform() ? i * length : array[i];

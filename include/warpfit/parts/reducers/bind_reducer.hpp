@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include <warpfit/core/detail/reduced_values.hpp>
+#include <warpfit/parts/reducers/adapted_reducers.hpp>
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
 #include <warpfit/parts/reducers/reducer_traits.hpp>
 #include <warpfit/runtime/dispatch/archive.hpp>
@@ -64,8 +65,23 @@ template <template <class> class Wrapper, class T>
 struct wrapped_in<Wrapper, Wrapper<T>> : type_is<T> {};
 
 template <class R, class Out>
+inline constexpr bool writes_index_alone =
+    is_one_of<R, argmin, argmax> && is_integer<Out> && std::is_signed_v<Out>;
+
+/// Refuses an output of integers that cannot hold every index among so many values.
+template <class R, class Out>
+void check_index_fits([[maybe_unused]] const char* operation,
+                      [[maybe_unused]] std::int64_t values) {
+  if constexpr (writes_index_alone<passed_t<R>, Out>) {
+    if (values - 1 > std::numeric_limits<Out>::max())
+      refuse(operation, "out has ", 8 * sizeof(Out), " bits, but an index may be up to ",
+             values - 1);
+  }
+}
+
+template <class R, class Out>
 inline constexpr bool lacks_wrapper =
-    (is_one_of<R, argmin, argmax> &&
+    (is_one_of<R, argmin, argmax> && !writes_index_alone<R, Out> &&
      std::is_void_v<typename wrapped_in<indexed_value, Out>::type>) ||
     (std::is_same_v<R, minmax> && std::is_void_v<typename wrapped_in<minmax_result, Out>::type>) ||
     (std::is_same_v<R, moments> && std::is_void_v<typename wrapped_in<moments_result, Out>::type>);
@@ -86,13 +102,23 @@ struct broken_reducer {
 /// reducer is checked and returned as it is.
 template <class Value, class Out, class R>
 auto bind_reducer([[maybe_unused]] const R& reducer) {
-  if constexpr (lacks_wrapper<R, Out>) {
-    static_assert(never<Out>,
-                  "warpfit: argmin and argmax write wf::indexed_value<T>, minmax writes "
-                  "wf::minmax_result<T>, and moments writes wf::moments_result<T>");
+  if constexpr (!std::is_same_v<passed_t<R>, R>) {
+    return detail::with_empty_result_of<Out>(reducer,
+                                             detail::bind_reducer<Value, Out>(reducer.reducer));
+  } else if constexpr (lacks_wrapper<R, Out>) {
+    static_assert(
+        never<Out>,
+        "warpfit: argmin and argmax write wf::indexed_value<T> or signed integers, minmax writes "
+        "wf::minmax_result<T>, and moments writes wf::moments_result<T>");
     return broken_reducer<Out>{};
   } else if constexpr (std::is_same_v<R, sum>) {
     return sum_reducer<wider_t<Value, Out>>{};
+  } else if constexpr (std::is_same_v<R, warpfit::product>) {
+    return product_reducer<wider_t<Value, Out>>{};
+  } else if constexpr (is_fold<R>) {
+    return detail::fold_in<wider_t<Value, Out>>(reducer);
+  } else if constexpr (writes_index_alone<R, Out>) {
+    return index_reducer<arithmetic_t<Value>, std::is_same_v<R, argmax>>{};
   } else if constexpr (is_one_of<R, minimum, maximum>) {
     return extreme_reducer<ordering_t<Value, Out>, Out, std::is_same_v<R, maximum>>{};
   } else if constexpr (is_one_of<R, argmin, argmax>) {
@@ -112,7 +138,8 @@ auto bind_reducer([[maybe_unused]] const R& reducer) {
     static_assert(!std::is_integral_v<result>, "warpfit: moments need a floating output");
     return moments_reducer<averaging_t<Value, result>, result>{};
   } else if constexpr (std::is_same_v<R, exact_sum>) {
-    static_assert(never<R>, "warpfit: exact_sum takes whole ranges only, through wf::reduce");
+    static_assert(never<R>,
+                  "warpfit: exact_sum takes whole ranges only, through wf::reduce, and no option");
     return broken_reducer<Out>{};
   } else if constexpr (check_reducer<R, Value>()) {
     return reducer;
@@ -128,10 +155,11 @@ template <class R, class Value>
 constexpr auto choose_returned() {
   using number = arithmetic_t<Value>;
   using average = std::conditional_t<std::is_integral_v<Value>, double, number>;
-  if constexpr (std::is_same_v<R, sum> && std::is_integral_v<Value>) {
+  constexpr bool is_like_sum = is_one_of<R, sum, warpfit::product> || is_fold<R>;
+  if constexpr (is_like_sum && std::is_integral_v<Value>) {
     constexpr bool is_unsigned = std::is_unsigned_v<Value> && is_integer<Value>;
     return type_is<std::conditional_t<is_unsigned, std::uint64_t, std::int64_t>>{};
-  } else if constexpr (is_one_of<R, sum, minimum, maximum, exact_sum>) {
+  } else if constexpr (is_like_sum || is_one_of<R, minimum, maximum, exact_sum>) {
     return type_is<number>{};
   } else if constexpr (is_one_of<R, argmin, argmax>) {
     return type_is<indexed_value<number>>{};
@@ -155,10 +183,9 @@ using returned_t = typename decltype(choose_returned<R, Value>())::type;
 template <class R>
 std::string reducer_name() {
   if constexpr (is_builtin<R>) {
-    return R::name;
-  } else {
-    return type_name<R>();
+    if constexpr (R::name != nullptr) return R::name;
   }
+  return type_name<R>();
 }
 
 /// Whether the archive holds the reduction of T into Out by a reducer that has been bound.

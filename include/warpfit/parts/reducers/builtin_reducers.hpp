@@ -87,6 +87,19 @@ struct sum_reducer : builtin_reducer {
   WARPFIT_HOST_DEVICE Acc finish(Acc state) const { return state; }
 };
 
+template <class Acc>
+struct product_reducer : builtin_reducer {
+  static constexpr const char* name = "product";
+
+  WARPFIT_HOST_DEVICE Acc identity() const { return 1; }
+  template <class Value>
+  WARPFIT_HOST_DEVICE Acc take(Acc state, const Value& value, std::int64_t /*index*/) const {
+    return merge(state, detail::convert<Acc>(value));
+  }
+  WARPFIT_HOST_DEVICE Acc merge(Acc a, Acc b) const { return detail::wrapping_product(a, b); }
+  WARPFIT_HOST_DEVICE Acc finish(Acc state) const { return state; }
+};
+
 template <class Acc, class Result, bool Greatest>
 struct extreme_reducer : builtin_reducer {
   static constexpr bool only_compares = true;
@@ -186,6 +199,12 @@ struct arg_reducer : builtin_reducer {
   WARPFIT_HOST_DEVICE indexed_value<Result> finish(state best) const {
     return {best.index, detail::saturate<Result>(best.value)};
   }
+};
+
+/// An argmin or argmax that gives the index alone.
+template <class Acc, bool Greatest>
+struct index_reducer : arg_reducer<Acc, Acc, Greatest> {
+  WARPFIT_HOST_DEVICE std::int64_t finish(indexed_value<Acc> best) const { return best.index; }
 };
 
 template <class Acc, class Result>

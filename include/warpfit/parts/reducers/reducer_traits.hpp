@@ -59,9 +59,10 @@ inline constexpr bool commutes = true;
 template <class R>
 inline constexpr bool commutes<R, std::void_t<decltype(R::commutes)>> = R::commutes;
 
-/// The base of the built-in reducers, which also have a `name`. These members are read only from
-/// classes with this base, so a user's reducer may use the names freely.
+/// The base of the built-in reducers. These members are read only from classes with this base, so a
+/// user's reducer may use the names freely.
 struct builtin_reducer {
+  static constexpr const char* name = nullptr;  // in tuning keys; without one, the type's is used
   static constexpr bool only_compares = false;
   static constexpr bool uses_index = false;
 };

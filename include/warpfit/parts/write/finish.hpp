@@ -6,6 +6,7 @@
 
 #include <warpfit/parts/write/each_cell.hpp>
 #include <warpfit/parts/write/memory_sink.hpp>
+#include <warpfit/parts/write/view_store.hpp>
 
 namespace warpfit::detail {
 
@@ -39,7 +40,34 @@ struct finish_cell {
   }
 };
 
+template <class Output>
+struct hand_on_cell {
+  strided<value_of<Output>> results;
+  Output out;
+
+  WARPFIT_HOST_DEVICE void operator()(std::int64_t row, std::int64_t column,
+                                      const fault_reporter& /*faults*/) const {
+    out.put(row, column, results(row, column));
+  }
+};
+
 inline namespace WARPFIT_ABI {
+
+/// For a route that can only store: write(memory) gets the output itself, or for wf::into rows in
+/// scratch, of which the first `count` then go to the functor.
+template <class Policy, class Output, class Write>
+void through_memory([[maybe_unused]] Policy policy, [[maybe_unused]] const char* operation,
+                    const Output& out, [[maybe_unused]] const late_count& count, Write write) {
+  if constexpr (is_into<Output>) {
+    view_store store{policy, operation};
+    const auto results = detail::rows_in<value_of<Output>>(store, out.rows, out.columns);
+    write(results);
+    detail::for_each_cell(policy, operation, {out.rows, out.columns, count},
+                          hand_on_cell<Output>{results, out});
+  } else {
+    write(out);
+  }
+}
 
 /// totals(row, column) gives the merged_state of each of `rows` rows, or of the first `count`.
 template <class Policy, class Totals, class Reducer, class Sink>

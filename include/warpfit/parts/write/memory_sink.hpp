@@ -1,7 +1,7 @@
 // The sink that stores results in memory; see sink.hpp.
 #pragma once
 
-#include <warpfit/core/matrix.hpp>
+#include <warpfit/core/into.hpp>
 #include <warpfit/parts/read/reader.hpp>
 #include <warpfit/parts/reducers/either_extreme.hpp>
 #include <warpfit/parts/write/sink.hpp>
@@ -153,5 +153,17 @@ struct memory_sink {
     return detail::finish_as<Out>(reducer, state);
   }
 };
+
+template <class Output>
+WARPFIT_HOST_DEVICE auto sink_of(const Output& out) {
+  if constexpr (is_into<Output>) {
+    return functor_sink<Output>{{}, out};
+  } else {
+    return memory_sink<value_of<Output>>{out};
+  }
+}
+
+template <class Output>
+using sink_t = decltype(detail::sink_of(std::declval<Output>()));
 
 }  // namespace warpfit::detail

@@ -34,6 +34,8 @@ namespace warpfit::detail {
 template <class Sink, class Value>
 struct finishing_sink {
   using value = Value;
+  static constexpr bool is_matrix = true;
+  static constexpr bool combines = false;
 
   WARPFIT_HOST_DEVICE static bool takes(bool /*is_empty*/) { return true; }
   WARPFIT_HOST_DEVICE static void touch(std::int64_t /*row*/) {}
@@ -66,19 +68,16 @@ struct finishing_sink {
   }
 };
 
-/// Calls f(row, column, result) for each result, and stores nothing.
-template <class Value, class F>
-struct functor_sink : finishing_sink<functor_sink<Value, F>, Value> {
-  mutable F f;
-  std::int64_t width;
+/// The sink of wf::into.
+template <class Output, class Value = typename Output::value_type>
+struct functor_sink : finishing_sink<functor_sink<Output>, Value> {
+  Output out;
 
-  functor_sink(const F& of_result, std::int64_t columns) : f{of_result}, width{columns} {}
-
-  WARPFIT_HOST_DEVICE std::int64_t columns() const { return width; }
+  WARPFIT_HOST_DEVICE std::int64_t columns() const { return out.columns; }
 
   template <int N>
-  static bool can_pack() {
-    return true;
+  bool can_pack() const {
+    return out.columns % N == 0;
   }
 
   WARPFIT_CALLS_EITHER_SIDE
@@ -86,7 +85,7 @@ struct functor_sink : finishing_sink<functor_sink<Value, F>, Value> {
   WARPFIT_HOST_DEVICE void put(std::int64_t row, std::int64_t column,
                                const pack<Value, N>& results) const {
     WARPFIT_UNROLL
-    for (int k = 0; k < N; ++k) f(row, column + k, results.at[k]);
+    for (int k = 0; k < N; ++k) out.put(row, column + k, results.at[k]);
   }
 };
 

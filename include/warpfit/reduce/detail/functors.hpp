@@ -46,7 +46,7 @@ struct assumed_result {
 template <class Value, class Reducer, class F>
 auto yielding(F f) {
 #ifdef __CUDACC__
-  if constexpr (hides_result<F> && is_tag<Reducer>) {
+  if constexpr (hides_result<F> && needs_binding<Reducer>) {
     return assumed_result<F, Value>{f};
   } else
 #endif

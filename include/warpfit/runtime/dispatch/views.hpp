@@ -34,6 +34,21 @@ inline constexpr bool can_launch_on_views =
     false;
 #endif
 
+/// Dispatches a call on views, or else calls stored(), which does the same work by way of scratch.
+template <class Call, class Stored>
+void dispatch_unless_stored(gpu_policy policy, const Call& on_views, const Stored& stored) {
+  bool prefers_memory = false;
+  if constexpr (is_valid<prefers_memory_t, Call>) prefers_memory = on_views.prefers_memory(policy);
+  const view_use use =
+      choose_view_use(policy, on_views.rank(thresholds_for(policy.device(), {})), prefers_memory);
+  try {
+    if (use != view_use::in_kernel) return stored();
+  } catch (const scratch_exhausted&) {
+    if (use == view_use::stored) throw;
+  }
+  detail::dispatch(policy, on_views);
+}
+
 /// Dispatches call_for(inputs...), where the inputs are as given or else written to `store`, which
 /// is a view_store. An operation passes false for `CanReadViews` if none of its kernels takes views
 /// of this kind.
@@ -41,23 +56,12 @@ template <bool CanReadViews = true, class Store, class CallFor, class... Inputs>
 void dispatch_inputs(Store& store, const late_count& count, const CallFor& call_for,
                      const Inputs&... inputs) {
   auto policy = store.policy();
+  const auto stored = [&] { detail::dispatch(policy, call_for(store.stored(inputs, count)...)); };
   if constexpr (!CanReadViews || !can_launch_on_views<decltype(policy)> ||
                 (is_stored<Inputs> && ...)) {
-    detail::dispatch(policy, call_for(store.stored(inputs, count)...));
+    stored();
   } else {
-    auto on_views = call_for(inputs...);
-    bool prefers_memory = false;
-    if constexpr (is_valid<prefers_memory_t, decltype(on_views)>)
-      prefers_memory = on_views.prefers_memory(policy);
-    const view_use use =
-        choose_view_use(policy, on_views.rank(thresholds_for(policy.device(), {})), prefers_memory);
-    try {
-      if (use != view_use::in_kernel)
-        return detail::dispatch(policy, call_for(store.stored(inputs, count)...));
-    } catch (const scratch_exhausted&) {
-      if (use == view_use::stored) throw;
-    }
-    detail::dispatch(policy, on_views);
+    detail::dispatch_unless_stored(policy, call_for(inputs...), stored);
   }
 }
 

@@ -332,6 +332,7 @@ struct hopper {
                                                {128, 1, 1}};
     static constexpr move_loop zips{256, 8, 8};         // [gather_zip_of_3_sorted]
     static constexpr move_loop narrow_rows{128, 8, 8};  // [gather_rows_33]
+    static constexpr move_loop spread{256, 1, 1};       // [scatter_lists_rows_2048]
     static constexpr move_loop small{256, 1, 1};        // [gather_few_consecutive]
     static constexpr int small_waves = 2;               // up to which a call is small
   };

@@ -1,6 +1,7 @@
 // The one call behind scan, scan_segments and make_offsets.
 #pragma once
 
+#include <warpfit/core/into.hpp>
 #include <warpfit/parts/balance/offsets.hpp>
 #include <warpfit/parts/read/reader_of.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
@@ -44,29 +45,39 @@ template <class Out>
 inline constexpr bool checks_lengths<length_sum<Out>> = true;
 
 /// Without `Segmented`, the offsets are those of the whole input, and `out` may have one entry more
-/// for the total.
-template <class Reader, class Reducer, class Out, bool Segmented>
+/// for the total. `Output` is a span, or a wf::into.
+template <class Reader, class Reducer, class Output, bool Segmented>
 struct scan_call {
+  using value = value_of<Output>;
+
   const char* name;
   Reader in;
   segment_offsets offsets;
   Reducer reducer;
-  span<Out> out;
+  Output out;
   bool is_exclusive;
 
   WARPFIT_HOST_DEVICE bool has_total() const { return !Segmented && out.size() > in.size(); }
 
   WARPFIT_CALLS_EITHER_SIDE
-  WARPFIT_HOST_DEVICE Out result(const state_t<Reducer>& before,
-                                 const state_t<Reducer>& after) const {
-    return detail::finish_as<Out>(reducer, is_exclusive ? before : after);
+  WARPFIT_HOST_DEVICE value result(const state_t<Reducer>& before,
+                                   const state_t<Reducer>& after) const {
+    return detail::finish_as<value>(reducer, is_exclusive ? before : after);
+  }
+
+  WARPFIT_HOST_DEVICE void put(std::int64_t position, const value& done) const {
+    if constexpr (is_into<Output>) {
+      out.put(position, 0, done);
+    } else {
+      detail::overwrite(out[position], done);
+    }
   }
 
   /// The same call, in a type that a minimum of an array shares with its maximum.
   auto sharing_kernels() const {
     if constexpr (is_memory<Reader>) {
       const auto shared = detail::for_kernels(reducer);
-      return scan_call<Reader, std::decay_t<decltype(shared)>, Out, Segmented>{
+      return scan_call<Reader, std::decay_t<decltype(shared)>, Output, Segmented>{
           name, in, offsets, shared, out, is_exclusive};
     } else {
       return *this;
@@ -79,12 +90,12 @@ struct scan_call {
   }
   std::string signature() const {
     return concat(type_name<typename named_as<Reader>::type>(), ',', reducer_name<Reducer>(), ',',
-                  type_name<Out>(), Segmented ? concat(",s", bits_of(offsets.count)) : "");
+                  type_name<value>(), Segmented ? concat(",s", bits_of(offsets.count)) : "");
   }
 };
 
 template <class T, class Reducer, class Out, bool Segmented>
-inline constexpr bool is_precompiled<scan_call<memory_reader<T>, Reducer, Out, Segmented>> =
+inline constexpr bool is_precompiled<scan_call<memory_reader<T>, Reducer, span<Out>, Segmented>> =
     is_stock_reduction<T, Reducer, Out>;
 
 /// make_offsets for stored lengths of any type.

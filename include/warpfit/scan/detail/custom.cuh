@@ -19,14 +19,14 @@ struct scan_layout {
 
 /// One thread's consecutive values of a tile. It passes over them twice: for their total, and again
 /// once it knows what lies before them. Masks have a bit for each value.
-template <class Reader, class Reducer, class Out, bool Segmented>
+template <class Reader, class Reducer, class Output, bool Segmented>
 struct scan_thread {
-  using shape = scan_shape<Reader, Reducer, Out>;
+  using shape = scan_shape<Reader, Reducer, Output>;
   using tile = held_tile<shape>;
   using state = state_t<Reducer>;
   static constexpr int n = shape::pack_size;
 
-  const scan_call<Reader, Reducer, Out, Segmented>& call;
+  const scan_call<Reader, Reducer, Output, Segmented>& call;
   tile& held;
   unsigned present;
   unsigned heads;
@@ -110,13 +110,14 @@ struct scan_thread {
 // A block reads a tile into shared memory, posts its total, gets what lies before it from the
 // chain, and writes the results: one pass over memory. Meanwhile the tile `lead` further on is on
 // its way to L2.
-template <class Reader, class Reducer, class Out, class Shape = scan_shape<Reader, Reducer, Out>>
+template <class Reader, class Reducer, class Output,
+          class Shape = scan_shape<Reader, Reducer, Output>>
 __global__ void __launch_bounds__(Shape::most_threads,
                                   detail::resident_at_most(Shape::resident, Shape::most_threads))
     scan_kernel(const __grid_constant__ tile_chain<state_t<Reducer>> chain, scan_layout layout,
-                const __grid_constant__ scan_call<Reader, Reducer, Out, false> call,
+                const __grid_constant__ scan_call<Reader, Reducer, Output, false> call,
                 const __grid_constant__ fault_reporter faults) {
-  using thread = scan_thread<Reader, Reducer, Out, false>;
+  using thread = scan_thread<Reader, Reducer, Output, false>;
   const int tile_size = static_cast<int>(blockDim.x) * Shape::items;
   const auto needed = [&] {
     return (call.offsets.late_entries.cut(call.in.size()) + layout.phase) / tile_size + 1;
@@ -135,21 +136,22 @@ __global__ void __launch_bounds__(Shape::most_threads,
     own.finish(
         own.find_start([&](const auto& total) { return chain.before(call.reducer, tile, total); }),
         faults);
-    held.store(call.out.data() + base, begin, call.has_total() && end < tile_size ? end + 1 : end);
+    held.store(call.out, base, begin, call.has_total() && end < tile_size ? end + 1 : end);
     return true;
   });
 }
 
 // The same on equal stretches of the merge path, so the time does not depend on the lengths. A
 // block also marks where its segments start, and the state starts afresh there.
-template <class Reader, class Reducer, class Out, class Shape = scan_shape<Reader, Reducer, Out>>
+template <class Reader, class Reducer, class Output,
+          class Shape = scan_shape<Reader, Reducer, Output>>
 __global__ void __launch_bounds__(Shape::most_threads,
                                   detail::resident_at_most(Shape::resident, Shape::most_threads))
     scan_segments_kernel(const __grid_constant__ tile_chain<restarted<state_t<Reducer>>> chain,
                          scan_layout layout, const __grid_constant__ tile_cuts cuts,
-                         const __grid_constant__ scan_call<Reader, Reducer, Out, true> call,
+                         const __grid_constant__ scan_call<Reader, Reducer, Output, true> call,
                          const __grid_constant__ fault_reporter faults) {
-  using thread = scan_thread<Reader, Reducer, Out, true>;
+  using thread = scan_thread<Reader, Reducer, Output, true>;
   __shared__ tile_heads<Shape::most_threads> heads;
   await_earlier_kernel();
   const auto needed = [&] { return cuts.tiles_in_use(call.offsets.cut()); };
@@ -176,14 +178,14 @@ __global__ void __launch_bounds__(Shape::most_threads,
       return chain.before(restarting<Reducer>{call.reducer}, tile, total);
     }),
                faults);
-    held.store(call.out.data() + base, begin, end);
+    held.store(call.out, base, begin, end);
     return true;
   });
 }
 
-template <class Reader, class Reducer, class Out, bool Segmented>
-void scan_in_tiles(gpu_call& gpu, const scan_call<Reader, Reducer, Out, Segmented>& call) {
-  using shape = scan_shape<Reader, Reducer, Out>;
+template <class Reader, class Reducer, class Output, bool Segmented>
+void scan_in_tiles(gpu_call& gpu, const scan_call<Reader, Reducer, Output, Segmented>& call) {
+  using shape = scan_shape<Reader, Reducer, Output>;
   constexpr int n = shape::pack_size;
   constexpr std::int64_t static_shared = 8 << 10;  // for the heads, and the warps' states
   const std::int64_t room = (gpu.device().shared_per_block.value() - static_shared) /
@@ -194,7 +196,13 @@ void scan_in_tiles(gpu_call& gpu, const scan_call<Reader, Reducer, Out, Segmente
       gpu.choose_tiling({{threads, shape::items}, {warp_lanes, threads}, exactly(shape::items)});
   const int tile_size = chosen.block_threads * shape::items;
   const byte_count shared{chosen.block_threads * shape::shared_bytes};
-  const int phase = memory_reader<Out>{call.out.data(), call.out.size()}.template phase<n>();
+  // Packs start where the output is aligned, or else where the input is.
+  int phase = 0;
+  if constexpr (is_into<Output>) {
+    phase = call.in.template phase<n>();
+  } else {
+    phase = memory_reader<value_of<Output>>{call.out.data(), call.out.size()}.template phase<n>();
+  }
   // Many offsets make a tile slow, and what is asked for too early leaves L2 again.
   const std::int64_t offsets_in_tile =
       Segmented
@@ -216,12 +224,12 @@ void scan_in_tiles(gpu_call& gpu, const scan_call<Reader, Reducer, Out, Segmente
     const tile_chain<restarted<state_t<Reducer>>> chain{
         gpu, tiled.schedule, true, tile_cuts::are_found_first(gpu, path) ? &to_clear : nullptr};
     const tile_cuts cuts{gpu, path, to_clear};
-    gpu.overlapping().launch(scan_segments_kernel<Reader, Reducer, Out>, tiled.config, chain,
+    gpu.overlapping().launch(scan_segments_kernel<Reader, Reducer, Output>, tiled.config, chain,
                              layout, cuts, call, gpu.faults());
-  } else if (!call.out.empty()) {
+  } else if (call.out.size() != 0) {
     const tiled_launch tiled = size_chain(gpu, chosen, tiles_for(call.out.size() + phase, chosen),
                                           call.offsets.is_late(), shared);
-    gpu.launch(scan_kernel<Reader, Reducer, Out>, tiled.config,
+    gpu.launch(scan_kernel<Reader, Reducer, Output>, tiled.config,
                tile_chain<state_t<Reducer>>{gpu, tiled.schedule}, layout, call, gpu.faults());
   }
 }

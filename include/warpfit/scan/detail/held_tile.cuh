@@ -6,6 +6,7 @@
 // values.
 #pragma once
 
+#include <warpfit/core/into.hpp>
 #include <warpfit/parts/read/tile_loader.cuh>
 #include <warpfit/parts/reducers/reducer_traits.hpp>
 #include <warpfit/runtime/tuning/fitted.hpp>
@@ -14,13 +15,14 @@ namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
 /// A thread has `packs` of `pack_size` values: up to 128 bytes, and up to 32 values.
-template <class Reader, class Reducer, class Out>
+template <class Reader, class Reducer, class Output>
 struct scan_shape {
   using value = reader_value_t<Reader>;
+  using result = value_of<Output>;
   static constexpr int pack_size =
-      static_cast<int>(cuda::std::min<std::int64_t>(Reader::pack_size, pack_items<Out>));
+      static_cast<int>(cuda::std::min<std::int64_t>(Reader::pack_size, pack_items<result>));
   using values = pack<value, pack_size>;
-  using results = pack<Out, pack_size>;
+  using results = pack<result, pack_size>;
 
   /// Holds a pack's values, and later its results.
   static constexpr std::size_t slot_bytes =
@@ -80,10 +82,11 @@ class held_tile {
   __device__ values own_values(int p) { return get<values>(consecutive(p)); }
   __device__ void set_own_results(int p, const results& done) { put(consecutive(p), done); }
 
-  /// `out` is aligned at place 0.
+  /// Place 0 is the output's position `base`, where it is aligned.
   template <class Out>
-  __device__ __forceinline__ void store(Out* out, int begin, int end) {
+  __device__ __forceinline__ void store(span<Out> output, std::int64_t base, int begin, int end) {
     __syncwarp();
+    Out* out = output.data() + base;
     const int own = first_coalesced();
     if (own >= begin && own + (Shape::packs - 1) * distance + n <= end) {
 #pragma unroll
@@ -103,6 +106,27 @@ class held_tile {
       for (int k = 0; k < n; ++k) {
         if (has_bit(kept, k)) detail::overwrite(out[first + k], done.at[k]);
       }
+    }
+  }
+
+  /// A functor gets one result at a time, so neighbouring lanes take neighbouring results and not
+  /// packs. What it reads and writes by position is then coalesced.
+  template <class Out, class F>
+  __device__ __forceinline__ void store(const into_output<Out, F, false>& out, std::int64_t base,
+                                        int begin, int end) {
+    __syncwarp();
+    const int of_warp = warp_in_block() * warp_lanes * Shape::items;
+#pragma unroll(n < 4 ? 4 : n)
+    for (int k = 0; k < Shape::items; ++k) {
+      const int place =
+          Shape::packs == 1 ? first_own() + k : of_warp + k * warp_lanes + lane_in_warp();
+      if (place < begin || place >= end) continue;
+      const auto number = static_cast<unsigned>(place);
+      const auto* bytes = reinterpret_cast<const char*>(&at(number / n));
+      pack<Out, 1> done;
+      ::memcpy(static_cast<void*>(&done),
+               bytes + (Shape::packs == 1 ? k : number % n) * sizeof(Out), sizeof done);
+      out.put(base + place, 0, done.at[0]);
     }
   }
 

@@ -38,7 +38,7 @@ struct host_scan {
           if constexpr (checks_lengths<decltype(Call::reducer)>) {
             if (reducer.fails(previous, next)) reducer.report(previous, value, begin, faults);
           }
-          detail::overwrite(call.out[begin], call.result(previous, next));
+          call.put(begin, call.result(previous, next));
           previous = next;
         }
       }
@@ -84,9 +84,9 @@ struct host_scan {
   }
 };
 
-template <class Reader, class Reducer, class Out, bool Segmented>
-void scan_on_host(host_call& host, const scan_call<Reader, Reducer, Out, Segmented>& call) {
-  using scan = host_scan<scan_call<Reader, Reducer, Out, Segmented>>;
+template <class Reader, class Reducer, class Output, bool Segmented>
+void scan_on_host(host_call& host, const scan_call<Reader, Reducer, Output, Segmented>& call) {
+  using scan = host_scan<scan_call<Reader, Reducer, Output, Segmented>>;
   const segment_offsets offsets = call.offsets.cut();
   if constexpr (Segmented) {
     check_offsets_on_host(host, offsets);
@@ -100,7 +100,7 @@ void scan_on_host(host_call& host, const scan_call<Reader, Reducer, Out, Segment
     });
   } else {
     const auto total = scan{call, host.faults(), 0}.up_to(offsets.limit, host_threads() > 1);
-    if (call.has_total()) detail::overwrite(call.out[offsets.limit], call.result(total, total));
+    if (call.has_total()) call.put(offsets.limit, call.result(total, total));
   }
 }
 

@@ -41,12 +41,12 @@ struct find_covered {
 
 /// The functor behind both of CUB's iterators. With a position alone it gives the input state, and
 /// with a position and a prefix it stores the result.
-template <class Reader, class Reducer, class Out, bool Segmented>
+template <class Reader, class Reducer, class Output, bool Segmented>
 struct scanned_position {
   using plain_state = state_t<Reducer>;
   using state = std::conditional_t<Segmented, restarted<plain_state>, plain_state>;
 
-  scan_call<Reader, Reducer, Out, Segmented> call;
+  scan_call<Reader, Reducer, Output, Segmented> call;
   segment_offsets::ends* covered;
   const bool* heads;
   fault_reporter faults;
@@ -67,10 +67,10 @@ struct scanned_position {
     } else {
       before = earlier;
       if (call.has_total() && position == covered->end)
-        detail::overwrite(call.out[position], call.result(before, before));
+        call.put(position, call.result(before, before));
     }
     after(before, position, [&](const plain_state& next, [[maybe_unused]] const auto& value) {
-      detail::overwrite(call.out[position], call.result(before, next));
+      call.put(position, call.result(before, next));
       if constexpr (checks_lengths<Reducer>) {
         if (Reducer::fails(before, next)) Reducer::report(before, value, position, faults);
       }
@@ -120,7 +120,7 @@ void scan_positions(gpu_call& gpu, const R& reducer, Position each, std::int64_t
 template <class Call>
 inline constexpr bool sums_array = false;
 template <class T>
-inline constexpr bool sums_array<scan_call<memory_reader<T>, sum_reducer<T>, T, false>> =
+inline constexpr bool sums_array<scan_call<memory_reader<T>, sum_reducer<T>, span<T>, false>> =
     std::is_arithmetic_v<T> && sizeof(T) >= 4;
 
 template <class T>
@@ -133,9 +133,9 @@ void sum_up_array(gpu_call& gpu, const T* in, span<T> out, bool is_exclusive) {
   });
 }
 
-template <class Reader, class Reducer, class Out, bool Segmented>
-void scan_with_cub(gpu_call& gpu, const scan_call<Reader, Reducer, Out, Segmented>& call) {
-  using position = scanned_position<Reader, Reducer, Out, Segmented>;
+template <class Reader, class Reducer, class Output, bool Segmented>
+void scan_with_cub(gpu_call& gpu, const scan_call<Reader, Reducer, Output, Segmented>& call) {
+  using position = scanned_position<Reader, Reducer, Output, Segmented>;
   constexpr std::size_t largest = 256;  // its tiles must fit static shared memory
   detail::require_commuting<Reducer>(call.name);
   if constexpr (sizeof(state_t<Reducer>) > largest) {
@@ -151,7 +151,7 @@ void scan_with_cub(gpu_call& gpu, const scan_call<Reader, Reducer, Out, Segmente
     detail::scan_positions(gpu, restarting<Reducer>{call.reducer},
                            position{call, nullptr, heads, gpu.faults()}, offsets.limit);
   } else if constexpr (commutes<Reducer>) {
-    if constexpr (sums_array<scan_call<Reader, Reducer, Out, false>>) {
+    if constexpr (sums_array<scan_call<Reader, Reducer, Output, false>>) {
       if (!call.offsets.is_late() && !call.has_total())
         return detail::sum_up_array(gpu, call.in.data(), call.out, call.is_exclusive);
     }

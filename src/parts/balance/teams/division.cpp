@@ -125,7 +125,7 @@ segment_division divide_segments(const segment_offsets& offsets, const team_bloc
 
   const bool may_be_small = offsets.is_late() || division.doubts_plan;
 
-  std::int64_t longest = offsets.is_uniform() ? offsets.length : offsets.limit;
+  std::int64_t longest = offsets.longest();
   if (longest > division.always_short) {
     const std::int64_t helpers = helpers_for(offsets, block, budget, owners(), may_be_small);
     division.stretches = budget.stretches;

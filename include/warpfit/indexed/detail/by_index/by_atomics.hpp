@@ -8,16 +8,41 @@
 
 namespace warpfit::detail {
 
-template <class Acc>
-struct mean_totals {
-  strided<Acc> sums;
+/// The states of a reducer that needs the number of each row's entries too: a mean, or any with
+/// wf::if_empty.
+template <class R, class Total>
+struct counted_totals {
+  strided<Total> totals;
   integer_array counts;
 
-  WARPFIT_HOST_DEVICE merged_state<state_t<mean_reducer<Acc>>> operator()(
-      std::int64_t row, std::int64_t column) const {
-    return {{counts[row], sums(row, column)}};
+  WARPFIT_HOST_DEVICE merged_state<state_t<R>> operator()(std::int64_t row,
+                                                          std::int64_t column) const {
+    return {state_of(static_cast<const R*>(nullptr), totals(row, column), counts[row])};
+  }
+
+ private:
+  template <class Plain>
+  WARPFIT_HOST_DEVICE static state_t<Plain> state_of(const Plain* /*type*/, Total total,
+                                                     [[maybe_unused]] std::int64_t count) {
+    if constexpr (takes_by_merging<Plain>) {
+      return static_cast<state_t<Plain>>(total);
+    } else {
+      return {count, total};
+    }
+  }
+
+  template <class Plain, class Out>
+  WARPFIT_HOST_DEVICE static state_t<R> state_of(const or_else_reducer<Plain, Out>* /*type*/,
+                                                 Total total, std::int64_t count) {
+    return {state_of(static_cast<const Plain*>(nullptr), total, count), count != 0 ? 1 : 0};
   }
 };
+
+/// The reducer whose atomics give a total: for a mean, a sum.
+template <class R>
+struct merging_part : type_is<R> {};
+template <class Acc>
+struct merging_part<mean_reducer<Acc>> : type_is<sum_reducer<Acc>> {};
 
 /// The same entries, for another reducer.
 template <class Tag, class Policy, class Indices, class Reducer>
@@ -28,36 +53,41 @@ scatter_request<Policy, Indices, Tag> merged_by(
 
 inline namespace WARPFIT_ABI {
 
-template <class Policy, class Indices, class Tag, class In, class Out>
+template <class Policy, class Indices, class Tag, class In, class Output>
 void merge_by_index(const scatter_request<Policy, Indices, Tag>& request, const In& in,
-                    const strided<Out>& out) {
-  using reducer = bound_t<Tag, value_of<In>, Out>;
+                    const Output& out) {
+  using result = value_of<Output>;
+  using reducer = bound_t<Tag, value_of<In>, result>;
   using acc = state_t<reducer>;
-  constexpr bool loses_nothing = !std::is_same_v<Tag, sum> || std::is_same_v<acc, Out> ||
-                                 (std::is_integral_v<acc> && std::is_integral_v<Out>);
-  if constexpr (has_atomics<Out> && loses_nothing) {
+  constexpr bool loses_nothing = !std::is_same_v<Tag, sum> || std::is_same_v<acc, result> ||
+                                 (std::is_integral_v<acc> && std::is_integral_v<result>);
+  if constexpr (!is_into<Output> && has_atomics<result> && loses_nothing) {
     detail::scatter_values(request, in, out,
-                           detail::finish_as<Out>(reducer{}, reducer{}.identity()));
+                           detail::finish_as<result>(reducer{}, reducer{}.identity()));
   } else {
     using total = decltype(+acc{});
     view_store store{request.policy, request.name};
     const auto totals = detail::rows_in<total>(store, out.rows, out.columns);
     detail::scatter_values(request, in, totals, total{reducer{}.identity()});
     detail::finish_totals(request.policy, request.name, out.rows, plain_totals<acc, total>{totals},
-                          reducer{}, memory_sink<Out>{out});
+                          reducer{}, detail::sink_of(out));
   }
 }
 
-/// A mean is a sum and a count. If the counts need windows, both go through them together, so that
-/// the indices are binned once.
-template <class Policy, class Indices, class In, class Out>
-void average_by_index(const scatter_request<Policy, Indices, mean>& given, const In& in,
-                      const strided<Out>& out) {
-  using acc = decltype(state_t<bound_t<mean, value_of<In>, Out>>::total);
-  const auto request = detail::merged_by<sum>(given);
+/// A mean is a sum and a count, and wf::if_empty needs a count too. If the counts beside a sum need
+/// windows, both go through them together, so that the indices are binned once.
+template <class Policy, class Indices, class Reducer, class In, class Output>
+void merge_and_count(const scatter_request<Policy, Indices, Reducer>& given, const In& in,
+                     const Output& out) {
+  using result = value_of<Output>;
+  using tag = std::conditional_t<std::is_same_v<passed_t<Reducer>, mean>, sum, passed_t<Reducer>>;
+  using merging = typename merging_part<bound_t<passed_t<Reducer>, value_of<In>, result>>::type;
+  using acc = decltype(+state_t<merging>{});
+  const auto reducer = detail::bind_reducer<value_of<In>, result>(given.reducer);
+  const auto request = detail::merged_by<tag>(given);
   view_store store{request.policy, request.name};
-  const strided<acc> sums = [&] {
-    if constexpr (std::is_same_v<acc, Out>) {
+  const strided<acc> totals = [&] {
+    if constexpr (std::is_same_v<Output, strided<acc>>) {
       return out;
     } else {
       return detail::rows_in<acc>(store, out.rows, out.columns);
@@ -68,28 +98,29 @@ void average_by_index(const scatter_request<Policy, Indices, mean>& given, const
                               width};
 
   bool goes_together = false;
-  if constexpr (std::is_same_v<Policy, gpu_policy> && !has_rows<In>) {
+  if constexpr (std::is_same_v<Policy, gpu_policy> && !has_rows<In> && std::is_same_v<tag, sum>) {
     goes_together =
         width == 4 &&
         !counts_in_shared(request.policy.device().shared_per_block.value(), in.size(), out.rows);
     if (goes_together) {
       const auto narrow = detail::rows_of(span{static_cast<std::int32_t*>(counts.data), out.rows});
-      detail::fill_cells(request.policy, request.name, sums, acc{});
+      detail::fill_cells(request.policy, request.name, totals, acc{});
       detail::fill_cells(request.policy, request.name, narrow, 0);
       detail::scatter_together(request, cuda::std::make_tuple(in, qualified::repeat(1, in.size())),
-                               cuda::std::make_tuple(sums, narrow), std::index_sequence<0, 1>{});
+                               cuda::std::make_tuple(totals, narrow), std::index_sequence<0, 1>{});
     }
   }
   if (!goes_together) {
-    detail::scatter_values(request, in, sums, acc{});
+    detail::scatter_values(request, in, totals, acc{merging{}.identity()});
     detail::run_aside(request.policy, [&](auto policy) {
       detail::count_indices(policy, request.name, request.indices, request.mode, request.count,
                             counts);
     });
   }
-  detail::finish_totals(request.policy, request.name, out.rows,
-                        mean_totals<acc>{sums, counts.values()}, mean_reducer<acc>{},
-                        memory_sink<Out>{out});
+  detail::finish_totals(
+      request.policy, request.name, out.rows,
+      counted_totals<std::decay_t<decltype(reducer)>, acc>{totals, counts.values()}, reducer,
+      detail::sink_of(out));
 }
 
 }  // namespace WARPFIT_ABI

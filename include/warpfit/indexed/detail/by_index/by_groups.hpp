@@ -74,12 +74,12 @@ struct no_totals {
 
 inline namespace WARPFIT_ABI {
 
-template <class Policy, class Indices, class Reducer, class In, class Out>
+template <class Policy, class Indices, class Reducer, class In, class Output>
 void reduce_groups(const scatter_request<Policy, Indices, Reducer>& request, const In& given,
-                   const strided<Out>& out) {
+                   const Output& out) {
   using value = value_of<In>;
-  using bound = bound_t<Reducer, value, Out>;
-  const bound reducer = detail::bind_reducer<value, Out>(request.reducer);
+  using bound = bound_t<Reducer, value, value_of<Output>>;
+  const bound reducer = detail::bind_reducer<value, value_of<Output>>(request.reducer);
   const Policy policy = request.policy;
   const char* name = request.name;
   view_store store{policy, name};
@@ -87,7 +87,7 @@ void reduce_groups(const scatter_request<Policy, Indices, Reducer>& request, con
 
   integer_array order;
   integer_array offsets;
-  memory_sink<Out> sink{out};
+  auto sink = detail::sink_of(out);
   if constexpr (scatter_request<Policy, Indices, Reducer>::has_plan) {
     const plan_view& plan = *request.indices.plan;
     order = plan.order;

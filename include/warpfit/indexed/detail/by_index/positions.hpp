@@ -71,10 +71,10 @@ template <class Way, class Reducer, class T, class Found>
 struct found_positions {
   strided<const T> in;
   strided<Found> found;
+  Reducer reducer;
 
   WARPFIT_HOST_DEVICE merged_state<state_t<Reducer>> operator()(std::int64_t row,
                                                                 std::int64_t column) const {
-    const Reducer reducer;
     const std::int64_t position = Way::position_in(found(row, column));
     if (position == absent) return {reducer.identity()};
     return {reducer.take(reducer.identity(), in(position, column), position)};
@@ -101,14 +101,15 @@ bool repays_groups(const strided<const T>& in) {
 
 inline namespace WARPFIT_ABI {
 
-template <class Policy, class Indices, class Tag, class In, class Out>
+template <class Policy, class Indices, class Tag, class In, class Output>
 void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const In& given,
-                   const strided<Out>& out) {
+                   const Output& out) {
   using value = value_of<In>;
-  using reducer = bound_t<Tag, value, Out>;
+  using reducer = bound_t<Tag, value, value_of<Output>>;
   using acc = decltype(+arithmetic_t<value>{});
-  constexpr bool greatest = std::is_same_v<Tag, argmax>;
+  constexpr bool greatest = std::is_same_v<passed_t<Tag>, argmax>;
   const auto& [policy, name, indices, mode, count, tag] = request;
+  const reducer bound = detail::bind_reducer<value, value_of<Output>>(tag);
   view_store store{policy, name};
   const auto stored = store.stored(given, count);
   const strided<const value> in = detail::rows_of(stored);
@@ -132,8 +133,8 @@ void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const I
           -cuda::std::numeric_limits<double>::infinity(),
           !has_rows<In> && bytes_of<double>(out.rows) > policy.device().l2_cache);
       return detail::finish_totals(policy, name, out.rows,
-                                   found_positions<way, reducer, value, double>{in, best},
-                                   reducer{}, memory_sink<Out>{out});
+                                   found_positions<way, reducer, value, double>{in, best, bound},
+                                   bound, detail::sink_of(out));
     }
   }
   using way = claim_position<value, acc, greatest>;
@@ -150,8 +151,8 @@ void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const I
       policy, name, {in.rows, in.columns, count},
       way{in, {detail::integers_of(entries), out.rows, mode}, extremes, positions});
   detail::finish_totals(policy, name, out.rows,
-                        found_positions<way, reducer, value, std::int64_t>{in, positions},
-                        reducer{}, memory_sink<Out>{out});
+                        found_positions<way, reducer, value, std::int64_t>{in, positions, bound},
+                        bound, detail::sink_of(out));
 }
 
 }  // namespace WARPFIT_ABI

@@ -1,4 +1,5 @@
-// A gather or a scatter whose indices or values are a view. Its only route is `direct`.
+// A gather or a scatter whose indices or values are a view, or whose output is a wf::into. Its only
+// route is `direct`.
 #pragma once
 
 #include <cuda/std/tuple>
@@ -15,10 +16,10 @@
 namespace warpfit::detail {
 
 /// One array of such a call: its values, and where they go.
-template <class Reader, class T>
+template <class Reader, class Sink>
 struct viewed_column {
   Reader from;
-  memory_sink<T> to;
+  Sink to;
 };
 
 /// A gather's indices are also part of each column's reader.
@@ -43,15 +44,16 @@ struct viewed_move {
 };
 
 /// `from` is the table of a gather, or the values of a scatter. `fill` may be null.
-template <direction Way, class From, class Indices, class T>
-auto viewed_column_of(const From& from, [[maybe_unused]] const Indices& indices,
-                      const strided<T>& to, [[maybe_unused]] const T* fill) {
+template <direction Way, class From, class Indices, class Output>
+auto viewed_column_of(const From& from, [[maybe_unused]] const Indices& indices, const Output& to,
+                      [[maybe_unused]] const value_of<Output>* fill) {
   if constexpr (Way == direction::scatter) {
-    return viewed_column<reader_t<From>, T>{detail::reader_of(from), {to}};
+    return viewed_column<reader_t<From>, sink_t<Output>>{detail::reader_of(from),
+                                                         detail::sink_of(to)};
   } else {
     gathered_reader<reader_t<From>, Indices> chosen{detail::reader_of(from), indices};
     if (fill != nullptr) detail::overwrite(chosen.fill.value.at[0], *fill);
-    return viewed_column<decltype(chosen), T>{chosen, {to}};
+    return viewed_column<decltype(chosen), sink_t<Output>>{chosen, detail::sink_of(to)};
   }
 }
 
@@ -68,18 +70,20 @@ struct runner<viewed_move<Way, Indices, Columns...>> {
   }
 
   /// N is 0 until the width of a pack has been chosen.
-  template <int N = 0, class Reader, class T>
-  static void launch(gpu_call& gpu, const call_type& call, const viewed_column<Reader, T>& column) {
+  template <int N = 0, class Reader, class Sink>
+  static void launch(gpu_call& gpu, const call_type& call,
+                     const viewed_column<Reader, Sink>& column) {
+    using value = typename Sink::value;
     if constexpr (N == 0) {
-      constexpr int n = Reader::is_matrix ? pack_items<T> : 1;
-      if (detail::reads_packs<n>(column.from) && detail::rows_are_packs<n>(column.to.out))
+      constexpr int n = Reader::is_matrix ? pack_items<value> : 1;
+      if (detail::reads_packs<n>(column.from) && column.to.template can_pack<n>())
         return launch<n>(gpu, call, column);
       launch<1>(gpu, call, column);
     } else {
       using targets = std::conditional_t<Way == direction::gather, in_order, Indices>;
-      constexpr fitted::move_loop loop = fitted::moves::views(sizeof(pack<T, N>));
+      constexpr fitted::move_loop loop = fitted::moves::views(sizeof(pack<value, N>));
       const std::int64_t packs = column.to.columns() / N;
-      const move_packs<N, std::int64_t, Reader::is_matrix, Reader, targets, memory_sink<T>> move{
+      const move_packs<N, std::int64_t, Reader::is_matrix, Reader, targets, Sink> move{
           column.from, detail::targets_of<Way>(call.indices), column.to,
           divider<std::int64_t>{packs}};
       detail::launch_move<loop.batch>(gpu, move, call.work() * packs, loop,

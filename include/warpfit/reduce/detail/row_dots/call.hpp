@@ -55,18 +55,19 @@ const auto& table_behind(const gathered_reader<Table, Indices>& rows) {
 }
 
 /// out(i, h) is the product of the h-th equal shares of row i of `a` and of `b`.
-template <class A, class B, class Out>
+template <class A, class B, class Sink>
 struct row_dots_call {
-  using total = wider_t<wider_t<reader_value_t<A>, reader_value_t<B>>, Out>;
-  using reducer = bound_t<sum, total, Out>;
+  using total = wider_t<wider_t<reader_value_t<A>, reader_value_t<B>>, typename Sink::value>;
+  using reducer = bound_t<sum, total, typename Sink::value>;
 
   const char* name;
   A a;
   B b;
   late_count count;
-  strided<Out> out;
+  decltype(Sink::out) out;
 
-  WARPFIT_HOST_DEVICE memory_sink<Out> sink() const { return {out}; }
+  /// It is made where it is used, so that the compiler sees that it only stores.
+  WARPFIT_HOST_DEVICE Sink sink() const { return detail::sink_of(out); }
   std::int64_t heads() const { return out.columns; }
   std::int64_t head_width() const { return heads() == 0 ? 0 : a.columns() / heads(); }
   std::int64_t work() const { return a.size() * a.columns(); }
@@ -76,8 +77,7 @@ struct row_dots_call {
     using products = mapped_reader<product<total>, A, B>;
     return detail::rows_call(
         name, column_range<products>{{{a, b}, a.size(), {}}, head * head_width(), head_width()},
-        count, sum{},
-        strided<Out>{out.data + head * out.column_stride, out.rows, 1, out.row_stride, 1});
+        count, sum{}, detail::column_of(out, head));
   }
 
   /// The route `direct` gives a head eight threads. That is too many for a narrow row, and too few
@@ -103,12 +103,12 @@ struct row_dots_call {
   }
 };
 
-template <class A, class B, class Out>
-auto row_dots_of(const char* name, const A& a, const B& b, const strided<Out>& out) {
+template <class A, class B, class Output>
+auto row_dots_of(const char* name, const A& a, const B& b, const Output& out) {
   auto left = detail::as_operand(detail::reader_of(a));
   auto right = detail::as_operand(detail::reader_of(b));
-  return row_dots_call<decltype(left), decltype(right), Out>{name, left, right,
-                                                             detail::count_of(a, b), out};
+  return row_dots_call<decltype(left), decltype(right), sink_t<Output>>{
+      name, left, right, detail::count_of(a, b), out};
 }
 
 template <class T, class Out>
@@ -116,11 +116,12 @@ using row_dots_call_t =
     decltype(detail::row_dots_of("", strided<const T>{}, strided<const T>{}, strided<Out>{}));
 
 template <class T, class Out>
-inline constexpr bool
-    is_precompiled<row_dots_call<memory_reader<T, true>, memory_reader<T, true>, Out>> =
-        is_stock_reduction<T, sum_reducer<Out>, Out>;
+inline constexpr bool is_precompiled<
+    row_dots_call<memory_reader<T, true>, memory_reader<T, true>, memory_sink<Out>>> =
+    is_stock_reduction<T, sum_reducer<Out>, Out>;
 
 template <>
-inline constexpr bool is_precompiled<row_dots_call<float_rows, float_rows, float>> = true;
+inline constexpr bool is_precompiled<row_dots_call<float_rows, float_rows, memory_sink<float>>> =
+    true;
 
 }  // namespace warpfit::detail

@@ -240,8 +240,8 @@ void launch_row_dots(gpu_call& gpu, const Call& call) {
       .launch_in_slices(kernel, chosen, {blocks, 1}, layout, call, blocks, gpu.faults());
 }
 
-template <class A, class B, class Out>
-void multiply_rows_directly(gpu_call& gpu, const row_dots_call<A, B, Out>& call) {
+template <class A, class B, class Sink>
+void multiply_rows_directly(gpu_call& gpu, const row_dots_call<A, B, Sink>& call) {
   constexpr int n = std::min(A::pack_size, B::pack_size);
   if (call.a.template can_pack<n>() && call.b.template can_pack<n>() && call.head_width() % n == 0)
     return detail::launch_row_dots<n>(gpu, call);

@@ -9,9 +9,9 @@
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-template <class A, class B, class Out>
-struct runner<row_dots_call<A, B, Out>> {
-  using call_type = row_dots_call<A, B, Out>;
+template <class A, class B, class Sink>
+struct runner<row_dots_call<A, B, Sink>> {
+  using call_type = row_dots_call<A, B, Sink>;
   using of_head = runner<decltype(std::declval<call_type>().segments_of(0))>;
 
   static void on_host(host_call& host, const call_type& call) {

@@ -8,41 +8,45 @@
 namespace warpfit::detail {
 
 /// The call for bags with stored indices. Only a sum of numbers uses `weights`, which may be null.
-template <bool IsMatrix, class T, class W, class Reducer, class Out>
+template <bool IsMatrix, class T, class W, class Reducer, class Sink>
 auto bags_call(const char* name, const strided<const T>& table, const checked_indices& indices,
                [[maybe_unused]] const strided<const W>& weights, const segment_offsets& offsets,
-               const Reducer& reducer, const memory_sink<Out>& sink) {
-  if constexpr (std::is_same_v<Reducer, sum> && is_number<T>) {
-    using factors = weights_reader<T, W, Out>;
+               const Reducer& reducer, const Sink& sink) {
+  using out = typename Sink::value;
+  if constexpr (std::is_same_v<passed_t<Reducer>, sum> && is_number<T>) {
+    using factors = weights_reader<T, W, out>;
     using total = typename factors::value;
     const factors spread{weights, table.columns};
     const weighted_bag_reader<product<total>, factors, T, IsMatrix> products{
         {spread, detail::bag_of<IsMatrix>(table, indices, spread.row_bytes())}, indices.size(), {}};
     const sum_reducer<total> adds{};
-    return segments_call{name, products, offsets, sink.combines ? detail::neutral(adds) : adds,
-                         sink};
+    return segments_call{
+        name, products, offsets,
+        detail::with_empty_result_of<out>(reducer, sink.combines ? detail::neutral(adds) : adds),
+        sink};
   } else {
     return segments_call{name, detail::bag_of<IsMatrix>(table, indices), offsets,
-                         detail::bind_reducer<T, Out>(reducer), sink};
+                         detail::bind_reducer<T, out>(reducer), sink};
   }
 }
 
 /// The call for bags of elements whose indices or weights are a view.
-template <bool IsWeighted, class T, class Indices, class Weights, class Reducer, class Out>
+template <bool IsWeighted, class T, class Indices, class Weights, class Reducer, class Sink>
 auto viewed_bags_call(const char* name, span<const T> table, const Indices& indices,
                       bounds_mode mode, [[maybe_unused]] const Weights& weights,
-                      const segment_offsets& offsets, [[maybe_unused]] const Reducer& reducer,
-                      const memory_sink<Out>& sink) {
+                      const segment_offsets& offsets, const Reducer& reducer, const Sink& sink) {
+  using out = typename Sink::value;
   auto rows = detail::checked_reader_of(indices, table.size(), mode);
   using gathered = gathered_reader<memory_reader<T>, decltype(rows), left_out<T>>;
   const gathered entries{detail::reader_of(table), rows};
   if constexpr (IsWeighted) {
-    using total = typename weights_reader<T, value_of<Weights>, Out>::value;
+    using total = typename weights_reader<T, value_of<Weights>, out>::value;
     const mapped_reader<product<total>, reader_t<Weights>, gathered> products{
         {detail::reader_of(weights), entries}, indices.size(), {}};
-    return segments_call{name, products, offsets, sum_reducer<total>{}, sink};
+    return segments_call{name, products, offsets,
+                         detail::with_empty_result_of<out>(reducer, sum_reducer<total>{}), sink};
   } else {
-    return segments_call{name, entries, offsets, detail::bind_reducer<T, Out>(reducer), sink};
+    return segments_call{name, entries, offsets, detail::bind_reducer<T, out>(reducer), sink};
   }
 }
 

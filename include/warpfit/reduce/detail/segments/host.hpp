@@ -116,7 +116,8 @@ struct host_strip {
       return;
     }
     for (std::int64_t k = 0; k < columns; ++k) held[k] = reducer.identity();
-    if constexpr (std::is_same_v<Reader, float_bags>) {
+    if constexpr (std::is_same_v<Reader, float_bags> &&
+                  std::is_same_v<Reducer, sum_reducer<float>>) {
       if (detail::has_contiguous_rows(reader.last().table.values))
         return add_rows_on_host(reader, {begin, end, column, columns}, held, faults);
     }

@@ -177,7 +177,7 @@ void fold_columns(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& cal
   const std::int64_t columns = call.sink.columns();
   const std::int64_t affordable =
       fixed_workspace_bytes / (columns * std::int64_t{sizeof(state_t<Reducer>)});
-  const std::int64_t longest = offsets.is_uniform() ? offsets.length : offsets.limit;
+  const std::int64_t longest = offsets.longest();
   int shift = std::clamp(
       std::max(bits_of(offsets.limit) / 2, bits_of(offsets.limit / (affordable + 1))), 6, 28);
   if (longest >> shift < 4 || longest <= 1024) shift = bits_of(offsets.limit);

@@ -1,0 +1,113 @@
+// The reducers that are made from something of the caller's: wf::fold and wf::if_empty.
+#pragma once
+
+#include <warpfit/core/detail/checked_value.hpp>
+#include <warpfit/core/options.hpp>
+#include <warpfit/parts/reducers/reducer_traits.hpp>
+
+namespace warpfit::detail {
+
+template <class Acc, class Op>
+struct fold_reducer : builtin_reducer {
+  Acc start;
+  Op op;
+
+  WARPFIT_HOST_DEVICE Acc identity() const { return start; }
+  template <class Value>
+  WARPFIT_HOST_DEVICE Acc take(const Acc& state, const Value& value, std::int64_t /*index*/) const {
+    return merge(state, detail::convert<Acc>(value));
+  }
+  WARPFIT_CALLS_EITHER_SIDE
+  WARPFIT_HOST_DEVICE Acc merge(const Acc& a, const Acc& b) const {
+    return detail::convert<Acc>(op(a, b));
+  }
+  WARPFIT_HOST_DEVICE Acc finish(const Acc& state) const { return state; }
+};
+
+/// An integer identity may wrap, so that -1 serves a bitwise and of any type.
+template <class Acc, class Identity, class Op>
+fold_reducer<Acc, Op> fold_in(const option_types::fold_tag<Identity, Op>& tag) {
+  if constexpr (std::is_integral_v<Acc> && std::is_integral_v<Identity>) {
+    return {{}, static_cast<Acc>(tag.start), tag.op};
+  } else {
+    return {{}, detail::checked_value<Acc>("fold", "the identity", tag.start), tag.op};
+  }
+}
+
+/// Gives `otherwise` for a state that has taken no value. Comparing the state with the identity
+/// would not do: a maximum of -inf has had a value.
+template <class R, class Out>
+struct or_else_reducer : builtin_reducer {
+  static constexpr bool commutes = detail::commutes<R>;
+  static constexpr bool only_compares = detail::only_compares<R>;
+  static constexpr bool uses_index = detail::uses_index<R>;
+
+  struct state {
+    state_t<R> held;
+    int has_values;
+  };
+
+  R reducer;
+  Out otherwise;
+
+  WARPFIT_CALLS_EITHER_SIDE
+  WARPFIT_HOST_DEVICE state identity() const { return {reducer.identity(), 0}; }
+  WARPFIT_CALLS_EITHER_SIDE
+  template <class Value>
+  WARPFIT_HOST_DEVICE state take(const state& s, const Value& value, std::int64_t index) const {
+    return {reducer.take(s.held, value, index), 1};
+  }
+  WARPFIT_CALLS_EITHER_SIDE
+  WARPFIT_HOST_DEVICE state merge(const state& a, const state& b) const {
+    return {reducer.merge(a.held, b.held), a.has_values | b.has_values};
+  }
+  WARPFIT_CALLS_EITHER_SIDE
+  WARPFIT_HOST_DEVICE Out finish(const state& s) const {
+    return s.has_values != 0 ? detail::finish_as<Out>(reducer, s.held) : otherwise;
+  }
+};
+
+/// A caller's reducer together with their wf::if_empty, until it is bound.
+template <class R, class Value>
+struct or_else {
+  R reducer;
+  Value otherwise;
+};
+
+/// The reducer that an operation hands on, given its options.
+template <class R, class... Options>
+auto with_empty_result(const R& reducer, [[maybe_unused]] const Options&... options) {
+  using kind = option_types::empty_kind;
+  if constexpr ((is_of_kind<Options, kind> || ...)) {
+    const auto given = detail::option_or<kind>(0, options...);
+    return or_else<R, decltype(given.value)>{reducer, given.value};
+  } else {
+    return reducer;
+  }
+}
+
+/// The reducer as the caller passed it.
+template <class R>
+const R& as_passed(const R& reducer) {
+  return reducer;
+}
+template <class R, class Value>
+const R& as_passed(const or_else<R, Value>& both) {
+  return both.reducer;
+}
+
+template <class R>
+using passed_t = std::decay_t<decltype(detail::as_passed(std::declval<const R&>()))>;
+
+/// `bound`, with the wf::if_empty of `given` if that has one.
+template <class Out, class Bound, class R>
+Bound with_empty_result_of(const R& /*given*/, const Bound& bound) {
+  return bound;
+}
+template <class Out, class Bound, class R, class Value>
+or_else_reducer<Bound, Out> with_empty_result_of(const or_else<R, Value>& given,
+                                                 const Bound& bound) {
+  return {{}, bound, detail::checked_value<Out>("if_empty", "the value", given.otherwise)};
+}
+
+}  // namespace warpfit::detail
