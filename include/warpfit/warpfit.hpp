@@ -5,6 +5,7 @@
 #include <warpfit/append/select.hpp>
 #include <warpfit/core/count.hpp>
 #include <warpfit/core/error.hpp>
+#include <warpfit/core/into.hpp>
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/core/span.hpp>
 #include <warpfit/core/views.hpp>
@@ -22,6 +23,7 @@
 #include <warpfit/indexed/index_plan.hpp>
 #include <warpfit/indexed/reduce_by_index.hpp>
 #include <warpfit/indexed/scatter.hpp>
+#include <warpfit/indexed/scatter_lists.hpp>
 #include <warpfit/indexed/scatter_reduce.hpp>
 #include <warpfit/ragged/expand.hpp>
 #include <warpfit/ragged/for_each_in_segments.hpp>

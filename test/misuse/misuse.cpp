@@ -65,8 +65,16 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   wf::factorize(gpu, indices, indices, values);
 #elif defined(MEAN_SCATTERED)      // use wf::reduce_by_index
   wf::scatter_reduce(gpu, values, indices, values, wf::mean{});
-#elif defined(ARGMAX_INTO_INT)     // write wf::indexed_value
-  wf::reduce_segments(wf::host, values, indices, indices, wf::argmax{});
+#elif defined(ARGMAX_INTO_FLOAT)   // write wf::indexed_value
+  wf::reduce_segments(wf::host, values, indices, values, wf::argmax{});
+#elif defined(SCATTER_INTO)        // 'out' takes no wf::into
+  wf::scatter(gpu, values, indices, wf::into<float>(4, [](std::int64_t, float) {}));
+#elif defined(INTO_OF_ONE)         // calls a const f.std::int64_t, T.
+  wf::gather(wf::host, values, indices, wf::into<float>(4, [](float) {}));
+#elif defined(INTO_OTHER_TYPE)     // the type of the table's elements
+  wf::gather(wf::host, values, indices, wf::into<int>(4, [](std::int64_t, int) {}));
+#elif defined(PADDED_ORDER)        // wf::pad_to goes with wf::places only
+  wf::group(gpu, indices, indices, indices, wf::pad_to(4));
 #elif defined(TWO_CARRIES)         // one wf::carry of zips
   wf::group(gpu, indices, indices, indices, wf::carry(values, values), wf::carry(values, values));
 #elif defined(STD_PLUS)            // for std::plus pass wf::sum

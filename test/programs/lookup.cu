@@ -47,6 +47,11 @@ struct note {
   }
 };
 
+struct keep {
+  wf::append_view<id> found;
+  __host__ __device__ void operator()(std::int64_t /*i*/, id result) const { found.append(result); }
+};
+
 template <bool Commutes>
 struct total {
   static constexpr bool commutes = Commutes;
@@ -143,10 +148,14 @@ bool are_right(const Policy& p) {
                    wf::fill_with(id{9}));
   expect(b, 4);
 
-  wf::append_buffer<id> found{p, 8};
+  wf::scatter_lists(p, two, wf::matrix(indices, 2, 2), scanned);
+  wf::group(p, indices, made, wf::places(order), wf::pad_to(2));
+
+  wf::append_buffer<id> found{p, 12};
+  wf::gather(p, a, indices, wf::into<id>(4, greedy::keep{found.view()}));
   wf::for_each_index(p, wf::domain{3}, greedy::note{found.view()});
   wf::for_each_in_segments(p, offsets, greedy::note{found.view()});
-  return is_right && found.size() == 7;
+  return is_right && found.size() == 11;
 }
 
 bool are_right_on_the_gpu() {

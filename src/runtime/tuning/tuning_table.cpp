@@ -30,8 +30,8 @@ constexpr std::string_view operations[] = {
     "for_each_index", "gather", "gather_lists", "gather_reduce", "gather_segments", "group",
     "histogram", "index_plan", "make_offsets", "nstream", "reduce", "reduce_by_index",
     "reduce_each_column", "reduce_each_row", "reduce_segments", "scale", "scan", "scan_segments",
-    "scatter", "scatter_reduce", "select", "softmax_segments", "transform", "transform_reduce",
-    "triad"};
+    "scatter", "scatter_lists", "scatter_reduce", "select", "softmax_segments", "transform",
+    "transform_reduce", "triad"};
 // clang-format on
 
 std::string_view trimmed(std::string_view text) {
