@@ -2,7 +2,7 @@
 // on the device, against the same calls on spans of that size.
 #include <warpfit/warpfit.hpp>
 
-#include "cases/shapes.cuh"
+#include "cases/compare.cuh"
 
 namespace bench {
 namespace {
@@ -41,30 +41,6 @@ wf::span<T> tabulated(workload& w, int64_t size, ValueAt value_at) {
 struct own_number {
   __host__ __device__ int64_t operator()(int64_t i) const { return i; }
 };
-
-template <class T>
-std::function<bool()> expect_equal(workload& w, wf::span<T> out, wf::span<T> expected) {
-  return for_all(w, out.size(),
-                 [=] __host__ __device__(int64_t i) { return out[i] == expected[i]; });
-}
-
-/// Times call(policy, input) on the view. The peer is the call on the array, whose result the other
-/// cases check, and which the view must match exactly.
-template <class View, class Array, class T, class Call>
-void compare(workload& w, const char* peer, const View& view, const Array& array, wf::span<T> out,
-             Call call) {
-  const auto expected = w.array<T>(out.size());
-  w.reset = [&w, out] { w.fill(out, T{0}); };
-  w.reset();
-  w.on_either([&](auto policy) {
-    call(policy, array);
-    wf::copy(policy, out, expected);
-  });
-  w.runs_per_graph = usual_runs_per_graph;
-  w.measure([=](auto policy) { call(policy, view); });
-  w.peers[peer] = [=, &w] { call(*w.gpu, array); };
-  w.is_right = expect_equal(w, out, expected);
-}
 
 template <class Call>
 void on_squares(workload& w, int64_t size, wf::span<float> out, Call call) {
