@@ -54,6 +54,8 @@ struct group_call : group_request {
     return !count.is_set() && order.width == 4 && in_passes().first.carried.count == 0;
   }
 
+  late_count written_offsets() const { return groups.of_items(offsets.size - 1, 1, 1); }
+
   std::int64_t work() const { return order.size; }
   std::string signature() const {
     return sort_signature(keys) + (carried.empty() ? "" : concat(",carry", carried.size()));
@@ -87,8 +89,9 @@ struct write_counted_key {
 };
 
 void group_all(gpu_call& gpu, const checked_indices& keys, integer_output order,
-               integer_output offsets) {
-  for_each_item(gpu, offsets.size, write_offset{sort_on_gpu(gpu, keys, order), offsets});
+               const group_call& call) {
+  for_each_item(gpu, call.offsets.size, write_offset{sort_on_gpu(gpu, keys, order), call.offsets},
+                call.written_offsets());
 }
 
 // Groups with a count on the device, for the sorts other than the radix sort. Those need their size
@@ -101,7 +104,7 @@ void group_counted(gpu_call& gpu, const group_call& call) {
   const integer_output counted{keys, size, width};
   const integer_output positions{order, size, width};
   for_each_item(gpu, size, write_counted_key{call, gpu.faults(), counted});
-  group_all(gpu, {counted.values(), call.keys.limit, bounds_mode::skip}, positions, call.offsets);
+  group_all(gpu, {counted.values(), call.keys.limit, bounds_mode::skip}, positions, call);
   for_each_item(gpu, size, copy_position{positions.values(), call.order}, call.count);
 }
 
@@ -109,9 +112,10 @@ void group_counted(gpu_call& gpu, const group_call& call) {
 /// done. The searches mostly wait for loads, so the checks fill time that would be idle.
 struct write_offset_and_check {
   write_offset write;
+  late_count written;
 
   __device__ void operator()(unsigned thread) const {
-    if (thread < write.offsets.size) write(thread);
+    if (thread < written.cut(write.offsets.size)) write(thread);
     const auto& [keys, faults] = write.keys.key_of;
     const std::int64_t first = std::int64_t{4} * thread;
     if (first + 4 <= keys.size()) {
@@ -125,15 +129,17 @@ struct write_offset_and_check {
 
 void group_as_given(gpu_call& gpu, const group_call& call) {
   const auto [request, carries] = call.in_passes();
-  for_each(gpu, cuda::std::max<std::int64_t>(call.offsets.size, cuda::ceil_div(call.order.size, 4)),
-           write_offset_and_check{{sort_as_given(gpu, request), call.offsets}});
+  for_each(
+      gpu, cuda::std::max<std::int64_t>(call.offsets.size, cuda::ceil_div(call.order.size, 4)),
+      write_offset_and_check{{sort_as_given(gpu, request), call.offsets}, call.written_offsets()});
   *call.has_carried = carries;
 }
 
 void group_by_radix(gpu_call& gpu, const group_call& call) {
   const auto [request, carries] = call.in_passes();
   for_each_item(gpu, call.offsets.size,
-                write_offset{sort_by_radix(gpu, request), call.offsets, call.count});
+                write_offset{sort_by_radix(gpu, request), call.offsets, call.count},
+                call.written_offsets());
   *call.has_carried = carries;
 }
 
@@ -158,14 +164,14 @@ struct runner<group_call> {
   static void on_host(host_call& host, group_call call) {
     call.keys.values.size = call.order.size = call.count.cut(call.order.size);
     std::vector<std::int64_t> starts;
-    for_each(host, call.offsets.size,
+    for_each(host, call.written_offsets().cut(call.offsets.size),
              write_offset{sort_on_host(host, call.keys, call.order, starts), call.offsets});
   }
 
   static void on_gpu(gpu_call& gpu, const group_call& call) {
     if (gpu.takes(routes::one_block)) {
       const auto [request, carries] = call.in_passes();
-      group_in_one_block(gpu, request, call.offsets);
+      group_in_one_block(gpu, request, call.offsets, call.written_offsets());
       *call.has_carried = carries;
       return;
     }
@@ -173,7 +179,7 @@ struct runner<group_call> {
     if (gpu.takes(routes::cub_sort) && call.moves_one_word() && sorts_as_given(call.keys))
       return group_as_given(gpu, call);
     if (call.count.is_set()) return group_counted(gpu, call);
-    group_all(gpu, call.keys, call.order, call.offsets);
+    group_all(gpu, call.keys, call.order, call);
   }
 };
 

@@ -22,9 +22,11 @@ struct histogram_call {
   checked_indices indices;
   late_count count;
   integer_output counts;
+  late_count slots;
   std::uint64_t identity;
 
-  /// Calls use(call) with the scatter_reduce that clears the bins, and adds `one` for each index.
+  /// Calls use(call) with the scatter_reduce that adds `one` for each index. It clears the bins
+  /// too, unless they have a count.
   template <class Use>
   auto as_scatter(const std::int32_t* one, Use use) const {
     const auto into = [&](auto* bins) {
@@ -36,7 +38,7 @@ struct histogram_call {
           count,
           identity,
           true,
-          true});
+          !slots.is_set()});
     };
     return counts.width == 8 ? into(static_cast<std::int64_t*>(counts.data))
                              : into(static_cast<std::int32_t*>(counts.data));
@@ -50,9 +52,10 @@ struct histogram_call {
         as_scatter(nullptr, [&](const auto& call) { return call.windows(card); });
     const bool fits = fits_shared(card.shared_bytes, counts.size);
     const bool suits_cub = counts.width == 4 && counts.size != 0 && counts.size <= 1 << 16 &&
-                           work() != 0 && work() <= INT32_MAX / 2;
+                           work() != 0 && work() <= INT32_MAX / 2 && !slots.is_set();
     return ranking{}
-        .prefer(routes::one_block, divide_output(card, work(), counts.size, 1).has_value())
+        .prefer(routes::one_block,
+                !slots.is_set() && divide_output(card, work(), counts.size, 1).has_value())
         .prefer(routes::tiles, fits && repays_shared(work(), counts.size))
         .prefer(routes::sampled, windowed.pays)
         .then(routes::direct)
@@ -98,11 +101,22 @@ void count_with_cub(gpu_call& gpu, const histogram_call& call) {
 
 constexpr std::int32_t one = 1;
 
+template <class Policy>
+void clear_first_bins(Policy policy, const char* name, const integer_output& counts,
+                      const late_count& slots) {
+  const auto clear = [&](auto zero) {
+    fill_cells(policy, name, rows_of(span{static_cast<decltype(zero)*>(counts.data), counts.size}),
+               zero, slots);
+  };
+  counts.width == 8 ? clear(std::int64_t{}) : clear(std::int32_t{});
+}
+
 }  // namespace
 
 template <>
 struct runner<histogram_call> {
   static void on_host(host_call& host, const histogram_call& call) {
+    if (call.slots.is_set()) clear_first_bins(host_policy{}, call.name, call.counts, call.slots);
     call.as_scatter(&one, [&](const auto& scatter) {
       runner<std::decay_t<decltype(scatter)>>::on_host(host, scatter);
     });
@@ -110,23 +124,29 @@ struct runner<histogram_call> {
 
   static void on_gpu(gpu_call& gpu, const histogram_call& call) {
     if (gpu.takes(routes::tiles))
-      return count_in_shared(gpu, call.indices, call.count, call.counts);
+      return count_in_shared(gpu, call.indices, call.count, call.counts, call.slots);
     if (gpu.takes(routes::cub_histogram)) return count_with_cub(gpu, call);
+    if (call.slots.is_set()) clear_bins(gpu, call.counts, call.slots);
     call.as_scatter(&state_of(gpu.policy()).on_device->one, [&](const auto& scatter) {
       runner<std::decay_t<decltype(scatter)>>::on_gpu(gpu, scatter);
     });
   }
 };
 
+void clear_bins(gpu_call& gpu, const integer_output& counts, const late_count& slots) {
+  if (slots.is_set()) return clear_first_bins(gpu.policy(), gpu.operation(), counts, slots);
+  gpu.zero(counts.data, byte_count{counts.size * counts.width});
+}
+
 bool counts_in_shared(std::int64_t shared_bytes, std::int64_t entries, std::int64_t bins) {
   return fits_shared(shared_bytes, bins) && repays_shared(entries, bins);
 }
 
 void histogram_request::run(gpu_policy policy) const {
-  dispatch(policy, histogram_call{name, indices, count, counts, identity});
+  dispatch(policy, histogram_call{name, indices, count, counts, slots, identity});
 }
 void histogram_request::run(host_policy policy) const {
-  dispatch(policy, histogram_call{name, indices, count, counts, identity});
+  dispatch(policy, histogram_call{name, indices, count, counts, slots, identity});
 }
 
 }  // namespace warpfit::detail

@@ -73,6 +73,22 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   wf::gather(wf::host, values, indices, wf::into<float>(4, [](float) {}));
 #elif defined(INTO_OTHER_TYPE)     // the type of the table's elements
   wf::gather(wf::host, values, indices, wf::into<int>(4, [](std::int64_t, int) {}));
+#elif defined(EACH_OF_ONE_RANGE)   // wf::each needs a zip
+  wf::reduce_segments(wf::host, values, indices, values, wf::each(wf::sum{}, wf::maximum{}));
+#elif defined(EACH_IN_A_SCAN)      // wf::each goes with zips
+  wf::scan(wf::host, values, values, wf::each(wf::sum{}));
+#elif defined(ZIP_INTO_ONE_RANGE)  // zips of as many ranges
+  wf::reduce_by_index(wf::host, wf::zip(values, values), indices, values, wf::sum{});
+#elif defined(TWO_EMPTY_RESULTS)   // one value for each output
+  wf::reduce_segments(wf::host, values, indices, values, wf::sum{}, wf::if_empty(0, 1));
+#elif defined(LOG_TOTALS_ALONE)    // wf::softmax_weights goes with wf::log_totals
+  wf::gather_reduce(gpu, values, indices, indices, values, wf::sum{}, wf::log_totals(values));
+#elif defined(SCORE_OF_TWO)        // calls a const f.bag, position, head.
+  wf::gather_reduce(gpu, values, indices, indices, values, wf::sum{},
+                    wf::softmax_weights(1, [](int, int) { return 0.0F; }));
+#elif defined(PLAN_INTO_FIRST)     // does not go with wf::first
+  wf::reduce_by_index(gpu, values, wf::index_plan{gpu, indices, 4}, wf::first(values, indices),
+                      wf::sum{});
 #elif defined(PADDED_ORDER)        // wf::pad_to goes with wf::places only
   wf::group(gpu, indices, indices, indices, wf::pad_to(4));
 #elif defined(TWO_CARRIES)         // one wf::carry of zips

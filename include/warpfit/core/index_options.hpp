@@ -126,8 +126,8 @@ option_types::fill_option<Ts...> fill_with(const Ts&... values) {
   return {{values...}};
 }
 
-/// For gather_lists: output row i takes list lists[i]. For for_each_in_segments: the segments to
-/// visit.
+/// For gather_lists: output row i takes list lists[i]. For for_each_in_segments and
+/// transform_reduce_segments: the segments to visit.
 template <class Range>
 auto order([[maybe_unused]] Range&& lists) {
   if constexpr (detail::are_accepted<detail::argument::order<Range, detail::takes::views>>()) {

@@ -1,4 +1,4 @@
-// wf::into: an output that hands each result to a functor, and stores nothing.
+// wf::into and wf::into_rows: outputs that hand their results to a functor.
 #pragma once
 
 #include <warpfit/core/numeric.hpp>
@@ -39,6 +39,26 @@ inline constexpr bool is_into<into_output<T, F, IsMatrix>> = true;
 template <class T, class F, bool IsMatrix>
 inline constexpr bool has_rows<into_output<T, F, IsMatrix>> = IsMatrix;
 
+template <class T, class F>
+struct into_rows_output {
+  using value_type = T;
+
+  F f;
+  std::int64_t rows;
+  std::int64_t columns;
+
+  std::int64_t size() const { return rows; }
+};
+
+template <class T>
+inline constexpr bool is_into_rows = false;
+template <class T, class F>
+inline constexpr bool is_into_rows<into_rows_output<T, F>> = true;
+template <class T, class F>
+inline constexpr bool is_into<into_rows_output<T, F>> = true;
+template <class T, class F>
+inline constexpr bool has_rows<into_rows_output<T, F>> = true;
+
 template <class F, class... Arguments>
 using const_call_t = decltype(void(std::declval<const F&>()(std::declval<const Arguments&>()...)));
 
@@ -49,46 +69,6 @@ constexpr bool takes_results() {
   } else {
     return is_valid<const_call_t, F, Arguments...>;
   }
-}
-
-// An operation that takes wf::into works on an "output", which is a strided or an into_output.
-
-template <class Out>
-auto output_of(Out&& out) {
-  if constexpr (is_into<std::decay_t<Out>>) {
-    return out;
-  } else {
-    return detail::output_rows(out);
-  }
-}
-
-/// The same where `out` is no matrix, and memory is wanted as a span.
-template <class Out>
-auto array_output_of(Out&& out) {
-  if constexpr (is_into<std::decay_t<Out>>) {
-    return out;
-  } else {
-    return detail::output_span(out);
-  }
-}
-
-template <class Output>
-auto regions_of_output([[maybe_unused]] const Output& out) {
-  if constexpr (is_into<Output>) {
-    return std::array<region, 0>{};
-  } else {
-    return std::array{detail::writes("out", out)};
-  }
-}
-
-template <class T>
-strided<T> column_of(const strided<T>& out, std::int64_t column) {
-  return {out.data + column * out.column_stride, out.rows, 1, out.row_stride, 1};
-}
-
-template <class T, class F, bool IsMatrix>
-into_output<T, F, IsMatrix> column_of(const into_output<T, F, IsMatrix>& out, std::int64_t column) {
-  return {out.f, out.rows, 1, column};
 }
 
 }  // namespace detail
@@ -123,6 +103,21 @@ auto into(Rows rows, Columns columns, [[maybe_unused]] F f) {
   } else {
     return detail::refused{rows, columns};
   }
+}
+
+/// Stands for a matrix of T, for work that needs a whole row: a team of threads calls f(i, row)
+/// together, once for each row. f is a generic lambda, or has a templated call operator. `row` has
+///   row.size()              the number of columns
+///   row.each(g)             calls g(j, value) once for each column
+///   row.reduce(g, reducer)  gives every thread the reduction of g(j, value)
+///   row.once(g)             runs g() in one thread, and gives every thread its result
+/// All threads of the team must make the same calls, and side effects belong in each and once.
+template <class T, class Rows, class Columns, class F, detail::if_integers<Rows, Columns> = 0>
+detail::into_rows_output<T, F> into_rows(Rows rows, Columns columns, F f) {
+  const std::int64_t height = detail::checked_count("into_rows", "rows", rows);
+  const std::int64_t width = detail::checked_count("into_rows", "columns", columns);
+  detail::checked_product("into_rows", height, width);
+  return {f, height, width};
 }
 
 }  // namespace qualified

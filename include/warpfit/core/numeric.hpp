@@ -32,6 +32,9 @@ inline constexpr bool is_narrow_float = is_one_of<T, __half, __nv_bfloat16>;
 template <class T>
 inline constexpr bool is_number = std::is_arithmetic_v<T> || is_narrow_float<T>;
 
+template <class T>
+inline constexpr bool is_real = std::is_floating_point_v<T> || is_narrow_float<T>;
+
 /// The type that arithmetic on T is done in.
 template <class T>
 using arithmetic_t = std::conditional_t<is_narrow_float<T>, float, T>;

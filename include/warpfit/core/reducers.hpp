@@ -10,6 +10,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cuda/std/tuple>
 
 namespace warpfit {
 
@@ -33,12 +34,17 @@ struct fold_tag {
   Op op;
 };
 
+template <class... Reducers>
+struct each_tag {
+  cuda::std::tuple<Reducers...> reducers;
+};
+
 struct empty_kind;
 
-template <class Value>
+template <class... Values>
 struct empty_option {
   using kind = empty_kind;
-  Value value;
+  cuda::std::tuple<Values...> values;
 };
 
 }  // namespace option_types
@@ -52,11 +58,17 @@ option_types::fold_tag<Identity, Op> fold(const Identity& identity, Op op) {
   return {identity, op};
 }
 
+/// For a zip: one reducer for each of its arrays.
+template <class... Reducers>
+option_types::each_tag<Reducers...> each(const Reducers&... reducers) {
+  return {cuda::std::tuple<Reducers...>{reducers...}};
+}
+
 /// An option for the reductions that overwrite their output, and for the scans: the result for no
-/// values. A value that does not fit the output's type is an argument_error.
-template <class Value>
-option_types::empty_option<Value> if_empty(const Value& value) {
-  return {value};
+/// values, one for each array of a zip. One that does not fit its output is an argument_error.
+template <class... Values>
+option_types::empty_option<Values...> if_empty(const Values&... values) {
+  return {cuda::std::tuple<Values...>{values...}};
 }
 
 }  // namespace qualified

@@ -82,6 +82,8 @@ template <class... Columns>
 inline constexpr bool is_zip<zipped<Columns...>> = true;
 template <class... Columns>
 inline constexpr bool has_view<zipped<Columns...>> = (is_view<Columns> || ...);
+template <class... Columns>
+inline constexpr bool is_writable<zipped<Columns...>> = (is_writable<Columns> && ...);
 
 template <class Range>
 auto span_or_view(Range&& range) {
@@ -109,11 +111,6 @@ template <class Columns>
 auto pointers_of(Columns& columns) {
   return cuda::std::apply([](auto&... column) { return cuda::std::make_tuple(column.data()...); },
                           columns);
-}
-
-template <class Ranges>
-auto output_columns(Ranges&& ranges) {
-  return detail::columns_of(ranges, [](auto& range) { return detail::output_span(range); });
 }
 
 }  // namespace detail

@@ -8,8 +8,8 @@
 #include <cuda/std/iterator>
 #include <cuda/std/type_traits>
 
+#include <warpfit/core/detail/outputs.hpp>
 #include <warpfit/core/index_options.hpp>
-#include <warpfit/core/into.hpp>
 
 namespace warpfit {
 namespace detail {
@@ -46,6 +46,18 @@ auto map_inputs(const cuda::std::tuple<Inputs...>& inputs, const F& f) {
                       cuda::std::get<0>(inputs).size());
   return detail::unless_refused(
       mapped_view<F, result_t<F, value_of<Inputs>...>, Inputs...>{inputs, f});
+}
+
+/// What wf::first holds of an argument, which may turn out to be an input or an output.
+template <class Given>
+auto either_side_of(Given& given) {
+  if constexpr (is_view<std::remove_const_t<Given>> || is_into<std::remove_const_t<Given>>) {
+    return given;
+  } else if constexpr (has_rows<std::remove_const_t<Given>>) {
+    return detail::rows_of(given);
+  } else {
+    return detail::span_of(given);
+  }
 }
 
 }  // namespace detail
@@ -135,22 +147,25 @@ auto equal_segments(Count count, Length length) {
 /// 64 bits. The arguments that line up with `in` are cut alike, and outputs past the count are
 /// untouched. Of offsets, it counts the segments. A negative count means none. One above in.size()
 /// is an index_error, or with wf::truncate means all.
+///
+/// `in` may also be an output. Where indices lead into it, the count is the number of slots that
+/// they are checked against.
 template <class In, class Count, class... Options,
           std::enable_if_t<!detail::is_integer<std::decay_t<Count>>, int> = 0>
 auto first([[maybe_unused]] In&& in, [[maybe_unused]] Count&& count,
            const Options&... /*options*/) {
   detail::accepted_options<detail::room_kind>::check<Options...>();
   using namespace detail::takes;
-  if constexpr (detail::are_accepted<detail::argument::in<In, views | zips | rows>,
+  if constexpr (detail::are_accepted<detail::argument::in<In, views | zips | rows | functors>,
                                      detail::argument::count<Count>>()) {
     using integer = detail::value_of<Count>;
     static_assert(sizeof(integer) >= 4, "warpfit: a count is an integer of 32 or 64 bits");
     const auto held = detail::input_span(count);
     detail::check_size("first", "count", held.size(), "a count", 1);
     const auto columns = detail::columns_of(in, [&](auto& column) {
-      return detail::first_view<detail::input_t<decltype(column)>>{
-          detail::input_of(column), detail::late_count{held.data()}, detail::integers_of(held),
-          sizeof...(Options) != 0};
+      return detail::first_view<decltype(detail::either_side_of(column))>{
+          detail::either_side_of(column), detail::late_count{held.data()},
+          detail::integers_of(held), sizeof...(Options) != 0};
     });
     if constexpr (detail::is_zip<std::decay_t<In>>) {
       return cuda::std::apply([](const auto&... each) { return warpfit::zip(each...); }, columns);

@@ -79,9 +79,11 @@ template <class Policy, class In, class Out, class F>
 void transform(const Policy& policy, In&& in, Out&& out, F f) {
   using namespace detail::takes;
   if constexpr (detail::are_accepted<detail::argument::in<In, views | zips>,
-                                     detail::argument::out<Out, zips>>()) {
-    const auto inputs = detail::inputs_of(in);
-    const auto outputs = detail::output_columns(out);
+                                     detail::argument::out<Out, zips | counts>>()) {
+    const auto inputs = detail::columns_of(
+        in, [&](auto& column) { return detail::counted_like(detail::input_of(column), out); });
+    const auto outputs =
+        detail::columns_of(out, [](auto& column) { return detail::array_output_of(column); });
     detail::checked_transform(
         detail::policy_of(policy), "transform",
         detail::lined_up("transform", "in", inputs, cuda::std::get<0>(outputs).size()), inputs,

@@ -28,6 +28,7 @@ struct group_request {
   late_count count;
   integer_output order;
   integer_output offsets;
+  late_count groups = {};  // those that get offsets; all keys must lie below it, or be skipped
   span<const column_request> carried = {};
   bool keeps_order = true;  // or else it is scratch, which a route need not write
 };
@@ -45,9 +46,11 @@ struct group_outputs {
 
 inline namespace WARPFIT_ABI {
 
-template <class Policy, class Keys, class... Ins, class... Ts, std::size_t... K>
+/// `slots` is what slots_of gives for the groups.
+template <class Policy, class Keys, class Slots, class... Ins, class... Ts, std::size_t... K>
 void checked_group(Policy policy, const Keys& keys, bounds_mode mode, const group_outputs& outputs,
-                   const cuda::std::tuple<Ins...>& in, const cuda::std::tuple<strided<Ts>...>& out,
+                   const Slots& slots, const cuda::std::tuple<Ins...>& in,
+                   const cuda::std::tuple<strided<Ts>...>& out,
                    std::index_sequence<K...> /*columns*/) {
   using cuda::std::get;
   constexpr const char* name = "group";
@@ -69,7 +72,7 @@ void checked_group(Policy policy, const Keys& keys, bounds_mode mode, const grou
   detail::check_arguments(
       policy, name, detail::regions_of("keys", keys), detail::regions_of("the carried input", in),
       detail::writes("order", order.values()), detail::writes("offsets", offsets.values()),
-      detail::writes("places", places.values()),
+      detail::regions_of("offsets", slots), detail::writes("places", places.values()),
       detail::writes("the carried output", get<K>(out))...);
 
   const late_count count = detail::count_of(keys, in);
@@ -84,18 +87,23 @@ void checked_group(Policy policy, const Keys& keys, bounds_mode mode, const grou
   const std::array<column_request, sizeof...(K)> carried{
       column_request{detail::reads("the carried input", store.stored(get<K>(in), count)),
                      detail::writes("the carried output", get<K>(out)), nullptr}...};
-  const checked_indices checked{detail::integers_of(store.stored(keys, count)), offsets.size - 1,
+  // A key that has been reported becomes 0, since the sorts are faster if they need not skip any.
+  const auto limited = detail::limited_indices(keys, slots, mode, fault_kind::key,
+                                               mode == bounds_mode::skip ? absent : 0);
+  const late_count groups = detail::count_of(slots);
+  const checked_indices checked{detail::integers_of(store.stored(limited, count)), offsets.size - 1,
                                 mode, fault_kind::key};
   group_erased(policy, {name,
                         checked,
                         count,
                         order,
                         offsets,
+                        groups,
                         {carried.data(), carried.size()},
                         outputs.order || outputs.places});
   if (outputs.places) {
-    write_places(policy, {checked, count, order.values(), offsets.values(), outputs.multiple,
-                          outputs.offsets, places});
+    write_places(policy, {checked, count, groups, order.values(), offsets.values(),
+                          outputs.multiple, outputs.offsets, places});
   }
 }
 
@@ -114,17 +122,18 @@ void group_with(const Policy& policy, const Keys& keys, const std::optional<inte
   static_assert(HasOrder || carries || has_places || pads,
                 "warpfit: group needs an order, wf::carry or wf::places");
 
-  group_outputs outputs{order, detail::integer_output_of("group", "offsets", offsets, keys.size()),
-                        std::nullopt,
-                        detail::option_or<padding_kind>(padding_option{1}, options...).multiple};
+  group_outputs outputs{
+      order,
+      detail::integer_output_of("group", "offsets", detail::array_output_of(offsets), keys.size()),
+      std::nullopt, detail::option_or<padding_kind>(padding_option{1}, options...).multiple};
   if (has_places)
     outputs.places = detail::option_or<places_kind>(places_option{}, options...).places;
   const auto carried = detail::option_or<carry_kind>(
       carry_option<cuda::std::tuple<>, cuda::std::tuple<>>{}, options...);
-  detail::checked_group(detail::policy_of(policy), keys,
-                        detail::mode_of(detail::bounds_option(options...)), outputs, carried.in,
-                        carried.out,
-                        std::make_index_sequence<cuda::std::tuple_size_v<decltype(carried.in)>>{});
+  detail::checked_group(
+      detail::policy_of(policy), keys, detail::mode_of(detail::bounds_option(options...)), outputs,
+      detail::slots_of(offsets, outputs.offsets.size - 1), carried.in, carried.out,
+      std::make_index_sequence<cuda::std::tuple_size_v<decltype(carried.in)>>{});
 }
 
 }  // namespace WARPFIT_ABI
@@ -157,14 +166,14 @@ inline namespace WARPFIT_ABI {
 /// order[offsets[g]] to order[offsets[g + 1] - 1], as gather_reduce takes them. There is one group
 /// fewer than `offsets` has entries, and a key outside them is out of range. With wf::skip such
 /// positions come last in `order`, after every group. The other options are wf::clamp, wf::carry
-/// and wf::places.
+/// and wf::places. With wf::first(offsets, count), there are `count` groups.
 template <class Policy, class Keys, class Order, class Offsets, class... Options,
           std::enable_if_t<!detail::is_option<Offsets>, int> = 0>
 void group(const Policy& policy, Keys&& keys, Order&& order, Offsets&& offsets,
            const Options&... options) {
   if constexpr (detail::are_accepted<detail::argument::keys<Keys, detail::takes::views>,
                                      detail::argument::order<Order>,
-                                     detail::argument::offsets<Offsets>>()) {
+                                     detail::argument::offsets<Offsets, detail::takes::counts>>()) {
     const auto values = detail::input_of(keys);
     detail::group_with<true>(policy, values,
                              detail::integer_output_of("group", "order", order, values.size()),
@@ -179,7 +188,7 @@ template <class Policy, class Keys, class Offsets, class Option, class... Option
 void group(const Policy& policy, Keys&& keys, Offsets&& offsets, const Option& option,
            const Options&... options) {
   if constexpr (detail::are_accepted<detail::argument::keys<Keys, detail::takes::views>,
-                                     detail::argument::offsets<Offsets>>()) {
+                                     detail::argument::offsets<Offsets, detail::takes::counts>>()) {
     detail::group_with<false>(policy, detail::input_of(keys), std::nullopt, offsets, option,
                               options...);
   }

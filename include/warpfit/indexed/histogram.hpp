@@ -15,15 +15,20 @@ void histogram(const Policy& policy, Indices&& indices, Counts&& counts,
   detail::accepted_options<detail::bounds_kind>::check<Options...>();
   detail::refuse_fill<Options...>();
   if constexpr (detail::are_accepted<detail::argument::indices<Indices, detail::takes::views>,
-                                     detail::argument::counts<Counts>>()) {
+                                     detail::argument::counts<Counts, detail::takes::counts>>()) {
     constexpr const char* name = "histogram";
     const auto where = detail::policy_of(policy);
     const auto entries = detail::input_of(indices);
-    const auto bins = detail::integer_output_of(name, "counts", counts, entries.size());
+    const auto bins =
+        detail::integer_output_of(name, "counts", detail::array_output_of(counts), entries.size());
+    auto slots = detail::slots_of(counts, bins.size);
     detail::check_arguments(where, name, detail::regions_of("indices", entries),
-                            detail::writes("counts", bins.values()));
-    detail::count_indices(where, name, entries, detail::mode_of(detail::bounds_option(options...)),
-                          detail::count_of(entries), bins);
+                            detail::writes("counts", bins.values()),
+                            detail::regions_of("counts", slots));
+    const auto mode = detail::mode_of(detail::bounds_option(options...));
+    detail::count_indices(where, name, detail::limited_indices(entries, slots, mode),
+                          detail::has_count<decltype(slots)> ? detail::bounds_mode::skip : mode,
+                          detail::count_of(entries), bins, detail::count_of(slots));
   }
 }
 

@@ -1,6 +1,6 @@
 // Reductions of a whole range. Each has two forms: one returns the value and waits; the other
 // writes it to `out`, a range of one element or a wf::into, and does not. All but `dot` take the
-// option wf::if_empty.
+// option wf::if_empty. `reduce` also takes a zip, whose results go to a zip or come as a tuple.
 #pragma once
 
 #include <warpfit/core/views.hpp>
@@ -50,7 +50,7 @@ void checked_reduce(Policy policy, const char* name, const Inputs& in, F f, cons
   check_size(name, "out", out.size(), "the result", 1);
   detail::check_sizes(name, "an input", in, "the first input", size);
   detail::check_arguments(policy, name, detail::regions_of("in", in),
-                          detail::regions_of_output(out));
+                          detail::regions_of_output(name, out));
   detail::check_index_fits<Reducer, result>(name, size);
   const late_count count = detail::count_of(in);
   view_store views{policy, name};
@@ -67,6 +67,17 @@ void checked_reduce(Policy policy, const char* name, const Inputs& in, F f, cons
     detail::through_memory(policy, name, out, {}, [&](const strided<result>& to) {
       detail::dispatch(policy, call{name, reader, bound, to.data, count});
     });
+  }
+}
+
+/// A tuple of what the reduction of each array returns. If the reducers do not line up with them,
+/// the call that gets it says so.
+template <class Reducer, class... Ins, std::size_t... K>
+auto returned_for_each(const zipped<Ins...>& /*in*/, std::index_sequence<K...> /*arrays*/) {
+  if constexpr (is_each<Reducer> && arrays_in<Reducer> != sizeof...(K)) {
+    return cuda::std::tuple<value_of<Ins>...>{};
+  } else {
+    return cuda::std::tuple<returned_t<reducer_at_t<K, Reducer>, value_of<Ins>>...>{};
   }
 }
 
@@ -87,12 +98,12 @@ void reduce(const Policy& policy, In&& in, Out&& out, const Reducer& reducer,
             const Options&... options) {
   using namespace detail::takes;
   detail::accepted_options<detail::empty_kind>::check<Options...>();
-  if constexpr (detail::are_accepted<detail::argument::in<In, views>,
-                                     detail::argument::out<Out, functors>,
-                                     detail::argument::reducer<Reducer>>()) {
-    detail::checked_reduce<detail::value_of<In>>(
-        detail::policy_of(policy), "reduce", detail::inputs_of(in), detail::as_is{},
-        detail::output_of(out), detail::with_empty_result(reducer, options...));
+  if constexpr (detail::accepts_reduction<Reducer, In, Out, detail::argument::in<In, views | zips>,
+                                          detail::argument::out<Out, functors | zips>>()) {
+    const auto values = detail::values_of("reduce", in);
+    detail::checked_reduce<detail::value_of<decltype(values)>>(
+        detail::policy_of(policy), "reduce", cuda::std::make_tuple(values), detail::as_is{},
+        detail::output_of(out), detail::with_empty_result<In>(reducer, options...));
   }
 }
 
@@ -100,8 +111,16 @@ template <class Policy, class In, class Reducer, class... Options,
           detail::if_only_options<Options...> = 0>
 auto reduce(const Policy& policy, In&& in, const Reducer& reducer, const Options&... options) {
   using namespace detail::takes;
-  if constexpr (detail::are_accepted<detail::argument::in<In, views>,
-                                     detail::argument::reducer<Reducer>>()) {
+  if constexpr (detail::is_zip<std::decay_t<In>>) {
+    auto results = detail::returned_for_each<Reducer>(
+        in, std::make_index_sequence<detail::arrays_in<std::decay_t<In>>>{});
+    return detail::wait_for_value<decltype(results)>(
+        detail::policy_of(policy), "reduce", [&](auto out) {
+          const auto zip_of = [](auto&... each) { return warpfit::zip(span{&each, 1}...); };
+          warpfit::reduce(policy, in, cuda::std::apply(zip_of, out[0]), reducer, options...);
+        });
+  } else if constexpr (detail::are_accepted<detail::argument::in<In, views>,
+                                            detail::argument::reducer<Reducer>>()) {
     return detail::wait_for_value<detail::returned_t<Reducer, detail::value_of<In>>>(
         detail::policy_of(policy), "reduce",
         [&](auto out) { warpfit::reduce(policy, in, out, reducer, options...); });

@@ -1,9 +1,10 @@
 // Reductions of segments, rows and columns. They take no hint, are balanced for any mix of lengths,
 // and give the same bits on every run. An index counts from the start of its segment, row or
-// column. An output may be wf::into, and the reductions take the option wf::if_empty.
+// column. An output may be wf::into or wf::first, and the reductions take the option wf::if_empty.
 #pragma once
 
 #include <warpfit/core/views.hpp>
+#include <warpfit/parts/write/finish.hpp>
 #include <warpfit/reduce/detail/lines.hpp>
 #include <warpfit/reduce/detail/row_dots/runner.hpp>
 
@@ -11,33 +12,33 @@ namespace warpfit {
 inline namespace WARPFIT_ABI {
 
 /// out[s] = the reduction of in[offsets[s]] to in[offsets[s + 1] - 1]. `in` and `out` are both
-/// elements or both rows, which are reduced column by column. Offsets may start above 0 and end
-/// before the input does; one that falls, is negative or is past the end gives an index_error.
+/// elements, both zips, or both rows, which are reduced column by column. Offsets may start above 0
+/// and end before the input does; one that falls, is negative or is past the end gives an
+/// index_error.
 template <class Policy, class In, class Offsets, class Out, class Reducer, class... Options>
 void reduce_segments(const Policy& policy, In&& in, Offsets&& offsets, Out&& out,
                      const Reducer& reducer, const Options&... options) {
   using namespace detail::takes;
   detail::accepted_options<detail::empty_kind>::check<Options...>();
-  if constexpr (detail::are_accepted<detail::argument::in<In, views | rows>,
-                                     detail::argument::offsets<Offsets, views>,
-                                     detail::argument::out<Out, rows | functors>,
-                                     detail::argument::reducer<Reducer>,
-                                     detail::argument::reduced<Reducer, detail::value_of<In>,
-                                                               detail::value_of<Out>>>()) {
+  if constexpr (detail::accepts_reduction<
+                    Reducer, In, Out, detail::argument::in<In, views | rows | zips>,
+                    detail::argument::offsets<Offsets, views>,
+                    detail::argument::out<Out, rows | zips | functors | counts>>()) {
     constexpr const char* name = "reduce_segments";
     const auto where = detail::policy_of(policy);
-    const auto from = detail::input_of(in);
-    const auto starts = detail::input_of(offsets);
+    const auto from = detail::values_of(name, in);
+    const auto starts = detail::counted_like(detail::input_of(offsets), out);
     const auto to = detail::output_of(out);
     detail::check_size(name, "out", to.rows, "offsets", detail::segments_in(starts), "segments");
     detail::check_size(name, "out", to.columns, "in", detail::width_of(from), "columns");
     detail::check_arguments(where, name, detail::regions_of("in", from),
-                            detail::regions_of_offsets(starts), detail::regions_of_output(to));
+                            detail::regions_of_offsets(starts),
+                            detail::regions_of_output(name, to));
     detail::view_store store{where, name};
     detail::reduce_checked_segments(
         where, name, store, from,
         detail::offsets_of(name, store, starts, from.size(), detail::count_of(from)), to,
-        detail::with_empty_result(reducer, options...));
+        detail::with_empty_result<In>(reducer, options...));
   }
 }
 
@@ -45,9 +46,10 @@ void reduce_segments(const Policy& policy, In&& in, Offsets&& offsets, Out&& out
 template <class Policy, class Matrix, class Out, class Reducer, class... Options>
 void reduce_each_row(const Policy& policy, const Matrix& matrix, Out&& out, const Reducer& reducer,
                      const Options&... options) {
-  if constexpr (detail::lines_accept<Matrix, Out, Reducer, Options...>()) {
+  if constexpr (detail::lines_accept<true, Matrix, Out, Reducer, Options...>()) {
     detail::reduce_lines<true>(detail::policy_of(policy), "reduce_each_row",
-                               detail::input_of(matrix), detail::output_of(out),
+                               detail::counted_like(detail::input_of(matrix), out),
+                               detail::output_of(out),
                                detail::with_empty_result(reducer, options...));
   }
 }
@@ -56,7 +58,7 @@ void reduce_each_row(const Policy& policy, const Matrix& matrix, Out&& out, cons
 template <class Policy, class Matrix, class Out, class Reducer, class... Options>
 void reduce_each_column(const Policy& policy, const Matrix& matrix, Out&& out,
                         const Reducer& reducer, const Options&... options) {
-  if constexpr (detail::lines_accept<Matrix, Out, Reducer, Options...>()) {
+  if constexpr (detail::lines_accept<false, Matrix, Out, Reducer, Options...>()) {
     detail::reduce_lines<false>(detail::policy_of(policy), "reduce_each_column",
                                 detail::input_of(matrix), detail::output_of(out),
                                 detail::with_empty_result(reducer, options...));
@@ -79,11 +81,11 @@ void dot_each_row(const Policy& policy, const A& a, const B& b, Out&& out) {
   if constexpr (detail::are_accepted<
                     detail::argument::a<A, views | only_rows>,
                     detail::argument::b<B, views | only_rows>,
-                    detail::argument::out<Out, rows | functors>,
+                    detail::argument::out<Out, rows | functors | counts>,
                     detail::argument::reduced<sum, detail::value_of<A>, detail::value_of<Out>>>()) {
     constexpr const char* name = "dot_each_row";
     const auto where = detail::policy_of(policy);
-    const auto left = detail::input_of(a);
+    const auto left = detail::counted_like(detail::input_of(a), out);
     const auto right = detail::input_of(b);
     const auto to = detail::output_of(out);
     detail::check_size(name, "b", right.size(), "a", left.size(), "rows");
@@ -96,8 +98,10 @@ void dot_each_row(const Policy& policy, const A& a, const B& b, Out&& out) {
                      " columns of a");
     detail::checked_product(name, left.size(), detail::width_of(left));
     detail::check_arguments(where, name, detail::regions_of("a", left),
-                            detail::regions_of("b", right), detail::regions_of_output(to));
-    detail::dispatch(where, detail::row_dots_of(name, left, right, to));
+                            detail::regions_of("b", right), detail::regions_of_output(name, to));
+    detail::by_cells(where, name, to, detail::count_of(left, right), [&](const auto& cells) {
+      detail::dispatch(where, detail::row_dots_of(name, left, right, cells));
+    });
   }
 }
 

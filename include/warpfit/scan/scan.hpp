@@ -1,6 +1,6 @@
 // Scans, with any reducer but exact_sum. Result types, NaN and ties are as in wf::reduce. Except on
-// library(), floating results have the same bits on every run. `out` may be a wf::into. The options
-// are wf::exclusive and wf::if_empty.
+// library(), floating results have the same bits on every run. `out` may be wf::into or wf::first.
+// The options are wf::exclusive and wf::if_empty.
 #pragma once
 
 #include <warpfit/core/views.hpp>
@@ -102,7 +102,7 @@ void scan(const Policy& policy, In&& in, Out&& out, const Reducer& reducer,
   using namespace detail::takes;
   detail::scan_options::check<Options...>();
   if constexpr (detail::are_accepted<detail::argument::in<In, views>,
-                                     detail::argument::out<Out, functors>,
+                                     detail::argument::out<Out, functors | counts>,
                                      detail::argument::reducer<Reducer>,
                                      detail::argument::reduced<Reducer, detail::value_of<In>,
                                                                detail::value_of<Out>>>()) {
@@ -110,9 +110,9 @@ void scan(const Policy& policy, In&& in, Out&& out, const Reducer& reducer,
     constexpr bool is_exclusive =
         detail::scan_options::count<detail::exclusive_kind, Options...> != 0;
     const auto where = detail::policy_of(policy);
-    const auto from = detail::input_of(in);
+    const auto from = detail::counted_like(detail::input_of(in), out);
     const auto to = detail::array_output_of(out);
-    if (!is_exclusive || to.size() - 1 != from.size())
+    if (!is_exclusive || detail::is_first<std::decay_t<Out>> || to.size() - 1 != from.size())
       detail::check_size(name, "out", to.size(), "in", from.size());
     detail::check_scan(where, name, "in", from, "out", to, std::array<detail::region, 0>{});
     detail::check_index_fits<Reducer, detail::value_of<Out>>(name, from.size());
@@ -134,14 +134,15 @@ void scan_segments(const Policy& policy, In&& in, Offsets&& offsets, Out&& out,
                    const Reducer& reducer, const Options&... options) {
   using namespace detail::takes;
   detail::scan_options::check<Options...>();
-  if constexpr (detail::are_accepted<
-                    detail::argument::in<In, views>, detail::argument::offsets<Offsets, views>,
-                    detail::argument::out<Out, functors>, detail::argument::reducer<Reducer>,
-                    detail::argument::reduced<Reducer, detail::value_of<In>,
-                                              detail::value_of<Out>>>()) {
+  if constexpr (detail::are_accepted<detail::argument::in<In, views>,
+                                     detail::argument::offsets<Offsets, views>,
+                                     detail::argument::out<Out, functors | counts>,
+                                     detail::argument::reducer<Reducer>,
+                                     detail::argument::reduced<Reducer, detail::value_of<In>,
+                                                               detail::value_of<Out>>>()) {
     constexpr const char* name = "scan_segments";
     const auto where = detail::policy_of(policy);
-    const auto from = detail::input_of(in);
+    const auto from = detail::counted_like(detail::input_of(in), out);
     const auto starts = detail::input_of(offsets);
     const auto to = detail::array_output_of(out);
     detail::check_size(name, "out", to.size(), "in", from.size());

@@ -29,12 +29,13 @@ struct write_place {
                                       const fault_reporter& /*faults*/) const {
     const checked_indices& keys = request.keys;
     const std::int64_t position = request.order[sorted];
-    std::int64_t place = sorted < request.offsets[keys.limit] ? sorted : absent;
+    std::int64_t place = sorted < request.offsets[request.groups.cut(keys.limit)] ? sorted : absent;
     if (request.multiple > 1 && place != absent) {
       const std::int64_t raw = keys.values[position];
       const std::int64_t group = keys.in_range(raw) ? raw : keys.replacement(raw);
-      place = group == absent ? absent
-                              : place + request.padded.values()[group] - request.offsets[group];
+      place = group == absent || group >= request.groups.cut(keys.limit)
+                  ? absent
+                  : place + request.padded.values()[group] - request.offsets[group];
     }
     request.places.store(position, place);
   }
@@ -47,11 +48,12 @@ void pad_and_place(Policy policy, const places_request& request) {
   view_store store{policy, name};
   if (request.multiple > 1) {
     const span<std::int64_t> lengths = store.template room<std::int64_t>(groups);
-    for_each_cell(policy, name, {groups, 1},
+    for_each_cell(policy, name, {groups, 1, request.groups},
                   write_padded_length{request.offsets, request.multiple, lengths.data()});
     run_aside(policy, [&](auto side) {
       const auto scan_into = [&](auto* padded) {
-        qualified::make_offsets(side, lengths, span{padded, groups + 1});
+        qualified::make_offsets(side, cut_by(input_span(lengths), request.groups),
+                                span{padded, groups + 1});
       };
       request.padded.width == 4 ? scan_into(static_cast<std::int32_t*>(request.padded.data))
                                 : scan_into(static_cast<std::int64_t*>(request.padded.data));

@@ -65,6 +65,11 @@ inline constexpr bool has_rows = is_mdspan<T>;
 template <class T>
 inline constexpr bool has_view = is_view<T>;
 
+/// False for a view, but for a wf::first around an output. A zip is writable if all its columns
+/// are.
+template <class T>
+inline constexpr bool is_writable = !is_view<T>;
+
 template <class R>
 inline constexpr bool is_tag = is_one_of<R, sum, warpfit::product, minimum, maximum, mean, argmin,
                                          argmax, minmax, moments, log_sum_exp, exact_sum>;
@@ -73,6 +78,11 @@ template <class R>
 inline constexpr bool is_fold = false;
 template <class Identity, class Op>
 inline constexpr bool is_fold<option_types::fold_tag<Identity, Op>> = true;
+
+template <class R>
+inline constexpr bool is_each = false;
+template <class... Rs>
+inline constexpr bool is_each<option_types::each_tag<Rs...>> = true;
 
 /// Whether the reducer's state follows from the types of the values and the output.
 template <class R>
@@ -115,6 +125,7 @@ inline constexpr unsigned rows = 4;
 inline constexpr unsigned only_rows = 8 | rows;
 inline constexpr unsigned plans = 16;
 inline constexpr unsigned functors = 32;  // wf::into
+inline constexpr unsigned counts = 64;    // wf::first around an output
 }  // namespace takes
 
 enum class mistake {
@@ -144,7 +155,8 @@ constexpr mistake mistake_in() {
   if (std::is_same_v<type, index_plan> && allows(takes::plans)) return mistake::none;
   if (is_into<type> && !allows(takes::functors)) return mistake::functor;
   if (is_zip<type> && !allows(takes::zips)) return mistake::zip;
-  if (has_view<type> && !allows(takes::views)) return mistake::view;
+  if (has_view<type> && !allows(takes::views) && !(allows(takes::counts) && is_writable<type>))
+    return mistake::view;
   if (has_rows<type> && !allows(takes::rows)) return mistake::rows;
   if (!has_rows<type> && allows(takes::only_rows)) return mistake::no_rows;
   if (has_rows<type> || is_zip<type> || is_view<type> || is_into<type> || is_range<Given>)
@@ -209,6 +221,7 @@ WARPFIT_ARGUMENT(indices, integers, WARPFIT_READ)
 WARPFIT_ARGUMENT(keys, integers, WARPFIT_READ)
 WARPFIT_ARGUMENT(lengths, integers, WARPFIT_READ)
 WARPFIT_ARGUMENT(lists, integers, WARPFIT_READ)
+WARPFIT_ARGUMENT(log_totals, anything, WARPFIT_WRITTEN)
 WARPFIT_ARGUMENT(mask, anything, WARPFIT_READ)
 WARPFIT_ARGUMENT(matrix, anything, WARPFIT_READ)
 WARPFIT_ARGUMENT(offsets, integers, WARPFIT_WRITTEN)
@@ -217,6 +230,7 @@ WARPFIT_ARGUMENT(out, anything, WARPFIT_WRITTEN)
 WARPFIT_ARGUMENT(out_offsets, integers, WARPFIT_WRITTEN)
 WARPFIT_ARGUMENT(places, integers, WARPFIT_WRITTEN)
 WARPFIT_ARGUMENT(range, anything, WARPFIT_READ)
+WARPFIT_ARGUMENT(scores, anything, WARPFIT_READ)
 WARPFIT_ARGUMENT(table, anything, WARPFIT_READ)
 WARPFIT_ARGUMENT(weights, anything, WARPFIT_READ)
 WARPFIT_ARGUMENT(x, anything, WARPFIT_READ)
@@ -234,7 +248,10 @@ struct reducer {
   static constexpr mistake found =
       needs_binding<R> || is_valid<identity_t, R> ? mistake::none : mistake::other;
   static constexpr void complain() {
-    static_assert(found == mistake::none,
+    static_assert(!is_each<R>,
+                  "warpfit: wf::each goes with zips, in reduce, reduce_segments, reduce_by_index "
+                  "and scatter_reduce");
+    static_assert(found == mistake::none || is_each<R>,
                   "warpfit: the reducer lacks 'state identity() const'; for std::plus pass "
                   "wf::sum{}, and for another binary operator wf::fold(identity, op)");
   }

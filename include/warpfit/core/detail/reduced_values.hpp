@@ -38,13 +38,14 @@ namespace argument {
 /// For are_accepted: values of that type, reduced by R into an output of type Out.
 template <class R, class Value, class Out>
 struct reduced {
-  static constexpr mistake found =
-      detail::can_reduce<R, Value, Out>() ? mistake::none : mistake::other;
+  static constexpr mistake found = std::is_same_v<Value, refused>        ? mistake::reported
+                                   : detail::can_reduce<R, Value, Out>() ? mistake::none
+                                                                         : mistake::other;
   static constexpr void complain() {
-    static_assert(found == mistake::none || !is_adding_tag<R>,
+    static_assert(found != mistake::other || !is_adding_tag<R>,
                   "warpfit: these values cannot be added in the output's type; give it an "
                   "operator+, or for a vector such as float4 pass a wf::matrix of its components");
-    static_assert(found == mistake::none || is_adding_tag<R>,
+    static_assert(found != mistake::other || is_adding_tag<R>,
                   "warpfit: this built-in reducer needs numbers; write a reducer for other types");
   }
 };

@@ -43,6 +43,7 @@ struct gathered_view {
   std::int64_t size() const { return indices.size(); }
 };
 
+/// `Input` may also be an output, until input_of has been applied.
 template <class Input>
 struct first_view {
   using value_type = typename Input::value_type;
@@ -78,6 +79,16 @@ template <class F, class T, class... Inputs>
 inline constexpr bool has_rows<mapped_view<F, T, Inputs...>> = (has_rows<Inputs> || ...);
 template <class Input>
 inline constexpr bool has_rows<first_view<Input>> = has_rows<Input>;
+
+template <class Input>
+inline constexpr bool is_first = false;
+template <class Input>
+inline constexpr bool is_first<first_view<Input>> = true;
+
+template <class Input>
+inline constexpr bool is_into<first_view<Input>> = is_into<Input>;
+template <class Input>
+inline constexpr bool is_writable<first_view<Input>> = !is_view<Input>;
 
 // The functors of the built-in computed views.
 
@@ -115,7 +126,10 @@ using equal_offsets = computed_view<multiples, std::int64_t>;
 
 template <class Given>
 auto input_of(Given&& given) {
-  if constexpr (is_view<std::decay_t<Given>>) {
+  if constexpr (is_first<std::decay_t<Given>>) {
+    auto input = detail::input_of(given.input);
+    return first_view<decltype(input)>{input, given.count, given.count_memory, given.truncates};
+  } else if constexpr (is_view<std::decay_t<Given>>) {
     return given;
   } else if constexpr (has_rows<std::decay_t<Given>>) {
     return detail::input_rows(given);
@@ -139,11 +153,6 @@ template <class Input>
 inline constexpr bool is_stored<first_view<Input>> = is_stored<Input>;
 template <class... Inputs>
 inline constexpr bool is_stored<cuda::std::tuple<Inputs...>> = (is_stored<Inputs> && ...);
-
-template <class Input>
-inline constexpr bool is_first = false;
-template <class Input>
-inline constexpr bool is_first<first_view<Input>> = true;
 
 template <class Input>
 inline constexpr bool is_mapped = false;
@@ -174,6 +183,12 @@ template <class Table, class Indices, class Option>
 inline constexpr bool has_count<gathered_view<Table, Indices, Option>> = has_count<Indices>;
 template <class... Inputs>
 inline constexpr bool has_count<cuda::std::tuple<Inputs...>> = (has_count<Inputs> || ...);
+
+/// The input, cut by a count that has been checked elsewhere, or by none.
+template <class Input>
+first_view<Input> cut_by(const Input& input, const late_count& count) {
+  return {input, count, {}, true};
+}
 
 /// The input without the wf::first around it.
 template <class Input>

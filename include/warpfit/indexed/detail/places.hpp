@@ -26,6 +26,7 @@ namespace detail {
 struct places_request {
   checked_indices keys;
   late_count count;
+  late_count groups;
   integer_array order;
   integer_array offsets;  // of the order
   std::int64_t multiple;

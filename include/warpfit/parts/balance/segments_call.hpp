@@ -4,8 +4,9 @@
 #include <string>
 
 #include <warpfit/parts/balance/offsets.hpp>
-#include <warpfit/parts/read/bag.hpp>
 #include <warpfit/parts/read/cells.hpp>
+#include <warpfit/parts/read/loop.hpp>
+#include <warpfit/parts/read/scores.hpp>
 #include <warpfit/parts/reducers/bind_reducer.hpp>
 #include <warpfit/parts/write/either_sink.hpp>
 #include <warpfit/runtime/dispatch/gpu_call.hpp>
@@ -37,10 +38,12 @@ std::string segments_signature([[maybe_unused]] const Reader& reader) {
 /// - a matrix in memory, whose rows are reduced column by column;
 /// - a bag of elements or of rows;
 /// - a cells_reader. Its segments are its rows, unless it is a plain array;
+/// - a loop_reader, whose offsets have no input to bound them;
 /// - any other array, which is a view.
 template <class Reader, class Reducer, class Sink>
 struct segments_call {
-  static constexpr bool has_views = !Reader::is_matrix && !is_bag<Reader> && !is_cells<Reader>;
+  static constexpr bool has_views =
+      !Reader::is_matrix && !is_bag<Reader> && !is_cells<Reader> && !is_loop<Reader>;
   static constexpr bool has_teams = Reader::is_matrix || suits_element_teams<Reducer>;
   /// Bags do not: the merge path gains a tenth on scattered indices, but loses a quarter on those
   /// of a mesh.
@@ -49,7 +52,7 @@ struct segments_call {
                                                Reader::item_bytes >= 4;
   /// On a view, it is compiled only where it can win.
   static constexpr bool has_merge_path =
-      !Reader::is_matrix && (!has_views || !has_teams || may_repay_merge_path);
+      !Reader::is_matrix && !is_loop<Reader> && (!has_views || !has_teams || may_repay_merge_path);
 
   const char* name;
   Reader reader;
@@ -78,7 +81,7 @@ struct segments_call {
         .then(routes::teams, has_teams)
         .then(routes::merge_path, can_take_merge_path)
         .prefer(routes::cub_for, are_short)
-        .then(routes::cub_segmented, !Reader::is_matrix && !offsets.is_late())
+        .then(routes::cub_segmented, !Reader::is_matrix && !is_loop<Reader> && !offsets.is_late())
         .then(routes::cub_for);
   }
 

@@ -127,7 +127,9 @@ void replace_table(bag_reader<T, true>& bag, const strided<const T>& table) {
 template <class F, class Factors, class T>
 void replace_table(weighted_bag_reader<F, Factors, T, true>& bag, const strided<const T>& table) {
   auto& [factors, entries] = bag.inputs;
+  const unsigned highest_taken = entries.indices.highest_taken;
   entries = detail::bag_of<true>(table, entries.indices, factors.row_bytes());
+  entries.indices.highest_taken = highest_taken;
 }
 
 /// Stands in for the broadcast_reader of a bag that has none.

@@ -212,6 +212,13 @@ struct checked_reader : checked_indices {
 #endif
 };
 
+/// The same indices into only the first `slots` rows. It reads that count.
+template <class Indices>
+WARPFIT_HOST_DEVICE Indices limited_to(Indices indices, const late_count& slots) {
+  indices.limit = slots.cut(indices.limit);
+  return indices;
+}
+
 template <class Option>
 constexpr bounds_mode mode_of(const Option& /*option*/) {
   return std::is_same_v<Option, report_option>  ? bounds_mode::report

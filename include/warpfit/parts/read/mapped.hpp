@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <warpfit/core/detail/reduced_zips.hpp>
 #include <warpfit/parts/read/memory.hpp>
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
 
@@ -203,7 +204,7 @@ struct as_is {
 };
 
 template <class F>
-inline constexpr bool is_own_functor = std::is_same_v<F, as_is>;
+inline constexpr bool is_own_functor = is_one_of<F, as_is, as_tuple>;
 template <class Acc>
 inline constexpr bool is_own_functor<product<Acc>> = true;
 

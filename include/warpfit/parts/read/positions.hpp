@@ -86,6 +86,16 @@ inline constexpr bool stays_inside<spaced_at<Position>> = true;
 template <class Packs, class Position>
 inline constexpr bool stays_inside<rows_of_packs<Packs, Position>> = stays_inside<Packs>;
 
+/// Those of some other positions that have a bit in `wanted`.
+template <class Where>
+struct some_of {
+  Where where;
+  unsigned wanted;
+
+  __device__ std::int64_t operator()(int k) const { return where(k); }
+  __device__ bool has(int k) const { return has_bit(wanted, k); }
+};
+
 /// The positions position(k), of which the first `count` are wanted.
 template <class Position>
 struct listed_at {

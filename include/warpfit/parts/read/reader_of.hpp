@@ -9,13 +9,14 @@
 #include <warpfit/parts/read/cells.hpp>
 #include <warpfit/parts/read/computed.hpp>
 #include <warpfit/parts/read/gathered.hpp>
+#include <warpfit/parts/read/limited.hpp>
 #include <warpfit/parts/read/mapped.hpp>
 
 namespace warpfit::detail {
 
-/// Stored weights as an input of a mapped_view, which spreads them over its other input's columns.
+/// One of the library's own readers as a view, such as weights that are spread over columns.
 template <class Reader>
-struct broadcast_view {
+struct reader_view {
   using value_type = typename Reader::value;
 
   Reader reader;
@@ -24,12 +25,12 @@ struct broadcast_view {
 };
 
 template <class Reader>
-inline constexpr bool is_view<broadcast_view<Reader>> = true;
+inline constexpr bool is_view<reader_view<Reader>> = true;
 
 template <class Input>
-inline constexpr bool is_broadcast = false;
+inline constexpr bool is_reader_view = false;
 template <class Reader>
-inline constexpr bool is_broadcast<broadcast_view<Reader>> = true;
+inline constexpr bool is_reader_view<reader_view<Reader>> = true;
 
 /// What an index out of range gives: the option's value, or zeros.
 template <class T, class Option>
@@ -62,7 +63,7 @@ auto reader_of(const Input& input) {
         detail::checked_reader_of(input.indices, table.size(), detail::mode_of(input.option));
     return gathered_reader<decltype(table), decltype(indices)>{
         table, indices, detail::fill_of<value>(input.option)};
-  } else if constexpr (is_broadcast<Input>) {
+  } else if constexpr (is_reader_view<Input>) {
     return input.reader;
   } else if constexpr (is_view<Input>) {
     return computed_reader<decltype(Input::f), value>{{}, input.f, input.size()};
@@ -82,6 +83,23 @@ auto checked_reader_of(const Input& indices, std::int64_t limit, bounds_mode mod
   if constexpr (is_stored<Input>) stored = detail::uncounted(indices).data();
   return checked_reader<reader_t<Input>>{
       {detail::erase_integers(stored, indices.size()), limit, mode}, detail::reader_of(indices)};
+}
+
+/// If an output's `slots` have a count, a view of the indices that is checked against it; see
+/// limited.hpp. Otherwise the indices themselves.
+template <class Indices, class Slots>
+auto limited_indices(const Indices& indices, [[maybe_unused]] const Slots& slots,
+                     [[maybe_unused]] bounds_mode mode,
+                     [[maybe_unused]] fault_kind kind = fault_kind::index,
+                     [[maybe_unused]] int otherwise = absent) {
+  if constexpr (has_count<Slots>) {
+    auto checked = detail::checked_reader_of(indices, slots.size(), mode);
+    checked.kind = kind;
+    return reader_view<limited_reader<reader_t<Indices>>>{
+        {checked, detail::count_of(slots), otherwise}};
+  } else {
+    return indices;
+  }
 }
 
 /// The same as reader_of, but a stored array is read as a matrix of one column. Kernels that take

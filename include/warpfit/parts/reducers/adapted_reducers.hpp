@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warpfit/core/detail/checked_value.hpp>
+#include <warpfit/core/detail/reduced_zips.hpp>
 #include <warpfit/core/options.hpp>
 #include <warpfit/parts/reducers/reducer_traits.hpp>
 
@@ -74,15 +75,40 @@ struct or_else {
   Value otherwise;
 };
 
-/// The reducer that an operation hands on, given its options.
-template <class R, class... Options>
-auto with_empty_result(const R& reducer, [[maybe_unused]] const Options&... options) {
-  using kind = option_types::empty_kind;
-  if constexpr ((is_of_kind<Options, kind> || ...)) {
-    const auto given = detail::option_or<kind>(0, options...);
-    return or_else<R, decltype(given.value)>{reducer, given.value};
+/// The reducer of array K of so many, with its value of wf::if_empty.
+template <std::size_t K, std::size_t Arrays, class R, class... Options>
+auto with_empty_result_at(const R& reducer, [[maybe_unused]] const Options&... options) {
+  if constexpr ((is_of_kind<Options, option_types::empty_kind> || ...)) {
+    const auto values = detail::option_or<option_types::empty_kind>(0, options...).values;
+    constexpr bool has_all = cuda::std::tuple_size_v<decltype(values)> == Arrays;
+    static_assert(has_all || K != 0, "warpfit: wf::if_empty needs one value for each output");
+    if constexpr (has_all) {
+      auto value = cuda::std::get<K>(values);
+      return or_else<R, decltype(value)>{reducer, value};
+    } else {
+      return reducer;
+    }
   } else {
     return reducer;
+  }
+}
+
+template <class R, std::size_t... K, class... Options>
+auto each_with_empty_result(const R& reducer, std::index_sequence<K...> /*arrays*/,
+                            const Options&... options) {
+  return qualified::each(
+      detail::with_empty_result_at<K, sizeof...(K)>(detail::reducer_at<K>(reducer), options...)...);
+}
+
+/// The reducer that an operation hands on, given its options. If its `In` is a zip, that is a
+/// wf::each.
+template <class In = void, class R, class... Options>
+auto with_empty_result(const R& reducer, const Options&... options) {
+  constexpr std::size_t arrays = arrays_in<std::decay_t<In>>;
+  if constexpr (arrays == 0) {
+    return detail::with_empty_result_at<0, 1>(reducer, options...);
+  } else {
+    return detail::each_with_empty_result(reducer, std::make_index_sequence<arrays>{}, options...);
   }
 }
 

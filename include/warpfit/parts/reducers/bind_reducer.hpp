@@ -9,6 +9,7 @@
 #include <warpfit/core/detail/reduced_values.hpp>
 #include <warpfit/parts/reducers/adapted_reducers.hpp>
 #include <warpfit/parts/reducers/builtin_reducers.hpp>
+#include <warpfit/parts/reducers/each.hpp>
 #include <warpfit/parts/reducers/reducer_traits.hpp>
 #include <warpfit/runtime/dispatch/archive.hpp>
 
@@ -68,15 +69,27 @@ template <class R, class Out>
 inline constexpr bool writes_index_alone =
     is_one_of<R, argmin, argmax> && is_integer<Out> && std::is_signed_v<Out>;
 
+/// The largest index that the reducer can write into an Out.
+template <class R, class Out>
+inline constexpr std::int64_t largest_index = [] {
+  if constexpr (writes_index_alone<passed_t<R>, Out>) {
+    return std::int64_t{std::numeric_limits<Out>::max()};
+  } else {
+    return largest_count;
+  }
+}();
+template <class... Rs, class... Outs>
+inline constexpr std::int64_t
+    largest_index<option_types::each_tag<Rs...>, cuda::std::tuple<Outs...>> =
+        std::min({largest_index<Rs, Outs>...});
+
 /// Refuses an output of integers that cannot hold every index among so many values.
 template <class R, class Out>
-void check_index_fits([[maybe_unused]] const char* operation,
-                      [[maybe_unused]] std::int64_t values) {
-  if constexpr (writes_index_alone<passed_t<R>, Out>) {
-    if (values - 1 > std::numeric_limits<Out>::max())
-      refuse(operation, "out has ", 8 * sizeof(Out), " bits, but an index may be up to ",
-             values - 1);
-  }
+void check_index_fits(const char* operation, std::int64_t values) {
+  constexpr std::int64_t largest = largest_index<R, Out>;
+  if (values - 1 > largest)
+    refuse(operation, "out has ", bits_of(largest) + 1, " bits, but an index may be up to ",
+           values - 1);
 }
 
 template <class R, class Out>
@@ -98,6 +111,9 @@ struct broken_reducer {
   WARPFIT_HOST_DEVICE Out finish(int /*state*/) const { return {}; }
 };
 
+template <class Values, class Outs, class Each, std::size_t... K>
+auto bind_each(const Each& each, std::index_sequence<K...> arrays);
+
 /// The reducer that takes Values and writes an Out. A tag becomes a built-in reducer, and a user's
 /// reducer is checked and returned as it is.
 template <class Value, class Out, class R>
@@ -105,6 +121,8 @@ auto bind_reducer([[maybe_unused]] const R& reducer) {
   if constexpr (!std::is_same_v<passed_t<R>, R>) {
     return detail::with_empty_result_of<Out>(reducer,
                                              detail::bind_reducer<Value, Out>(reducer.reducer));
+  } else if constexpr (is_each<R>) {
+    return detail::bind_each<Value, Out>(reducer, std::make_index_sequence<arrays_in<R>>{});
   } else if constexpr (lacks_wrapper<R, Out>) {
     static_assert(
         never<Out>,
@@ -146,6 +164,15 @@ auto bind_reducer([[maybe_unused]] const R& reducer) {
   } else {
     return broken_reducer<Out>{};
   }
+}
+
+template <class Values, class Outs, class Each, std::size_t... K>
+auto bind_each(const Each& each, std::index_sequence<K...> /*arrays*/) {
+  using cuda::std::tuple_element_t;
+  auto bound = cuda::std::make_tuple(
+      detail::bind_reducer<tuple_element_t<K, Values>, tuple_element_t<K, Outs>>(
+          cuda::std::get<K>(each.reducers))...);
+  return each_reducer<Outs, decltype(bound)>{{}, bound};
 }
 
 template <class R, class Value, class Out>

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <warpfit/parts/write/each_cell.hpp>
+#include <warpfit/parts/write/hand_on_rows.hpp>
 #include <warpfit/parts/write/memory_sink.hpp>
 #include <warpfit/parts/write/view_store.hpp>
 
@@ -62,8 +63,23 @@ void through_memory([[maybe_unused]] Policy policy, [[maybe_unused]] const char*
     view_store store{policy, operation};
     const auto results = detail::rows_in<value_of<Output>>(store, out.rows, out.columns);
     write(results);
-    detail::for_each_cell(policy, operation, {out.rows, out.columns, count},
-                          hand_on_cell<Output>{results, out});
+    if constexpr (is_into_rows<Output>) {
+      detail::hand_on_rows(policy, operation, results.data, out, count);
+    } else {
+      detail::for_each_cell(policy, operation, {out.rows, out.columns, count},
+                            hand_on_cell<Output>{results, out});
+    }
+  } else {
+    write(out);
+  }
+}
+
+/// For a route that finishes single cells: write(cells) gets the output, unless that wants rows.
+template <class Policy, class Output, class Write>
+void by_cells([[maybe_unused]] Policy policy, [[maybe_unused]] const char* operation,
+              const Output& out, [[maybe_unused]] const late_count& count, Write write) {
+  if constexpr (is_into_rows<Output>) {
+    detail::through_memory(policy, operation, out, count, write);
   } else {
     write(out);
   }

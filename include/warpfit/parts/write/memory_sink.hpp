@@ -1,10 +1,10 @@
 // The sink that stores results in memory; see sink.hpp.
 #pragma once
 
-#include <warpfit/core/into.hpp>
+#include <warpfit/core/detail/outputs.hpp>
 #include <warpfit/parts/read/reader.hpp>
 #include <warpfit/parts/reducers/either_extreme.hpp>
-#include <warpfit/parts/write/sink.hpp>
+#include <warpfit/parts/write/row_sink.hpp>
 
 namespace warpfit::detail {
 
@@ -156,7 +156,9 @@ struct memory_sink {
 
 template <class Output>
 WARPFIT_HOST_DEVICE auto sink_of(const Output& out) {
-  if constexpr (is_into<Output>) {
+  if constexpr (is_into_rows<Output>) {
+    return row_sink<Output>{{}, out};
+  } else if constexpr (is_into<Output>) {
     return functor_sink<Output>{{}, out};
   } else {
     return memory_sink<value_of<Output>>{out};

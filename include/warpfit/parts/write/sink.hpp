@@ -6,7 +6,7 @@
 //
 // An output is rows by columns, as an input is. memory_sink stores, and either_sink does so in one
 // of two types. atomic_sink combines into memory that other threads write too, and functor_sink
-// calls a function.
+// and row_sink call a function.
 //
 // Every sink has
 //   value                       the type of its results
@@ -67,6 +67,10 @@ struct finishing_sink {
     }
   }
 };
+
+/// Whether it is a row_sink, or hands on to one. It then has rows(), which gives that.
+template <class Sink>
+inline constexpr bool wants_rows = false;
 
 /// The sink of wf::into.
 template <class Output, class Value = typename Output::value_type>

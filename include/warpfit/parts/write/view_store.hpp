@@ -61,6 +61,11 @@ inline constexpr bool is_stored_once = false;
 template <class T>
 inline constexpr bool is_stored_once<stored_once<T>> = true;
 
+template <class View>
+inline constexpr bool limits_stored_indices = false;
+template <class T>
+inline constexpr bool limits_stored_indices<reader_view<limited_reader<memory_reader<T>>>> = true;
+
 inline namespace WARPFIT_ABI {
 
 /// The first `count` cells of a view, which has no wf::first around it.
@@ -68,6 +73,9 @@ template <class View, class T>
 void store_view(gpu_call& gpu, const View& view, span<T> out, const late_count& count) {
   if constexpr (is_valid<simple_t, View>) {
     store_simple(gpu, detail::simple(view), out.data(), out.size(), count);
+  } else if constexpr (limits_stored_indices<View>) {
+    store_limited(gpu, view.reader, view.reader.slots, view.reader.otherwise,
+                  {out.data(), out.size(), sizeof(T)}, count);
   } else {
 #ifdef __CUDACC__
     detail::store_in_tiles(gpu, detail::cells_reader_of(view), cuda::std::tuple<T*>{out.data()},

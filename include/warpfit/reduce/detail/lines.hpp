@@ -8,11 +8,12 @@
 
 namespace warpfit::detail {
 
-template <class Matrix, class Out, class Reducer, class... Options>
+template <bool AreRows, class Matrix, class Out, class Reducer, class... Options>
 constexpr bool lines_accept() {
   accepted_options<empty_kind>::check<Options...>();
   return detail::are_accepted<argument::matrix<Matrix, takes::views | takes::only_rows>,
-                              argument::out<Out, takes::functors>, argument::reducer<Reducer>,
+                              argument::out<Out, takes::functors | (AreRows ? takes::counts : 0)>,
+                              argument::reducer<Reducer>,
                               argument::reduced<Reducer, value_of<Matrix>, value_of<Out>>>();
 }
 
@@ -79,7 +80,7 @@ void reduce_lines(Policy policy, const char* name, const Input& in, const Output
                   const Reducer& reducer) {
   check_size(name, "out", out.size(), "the matrix", AreRows ? in.size() : detail::width_of(in));
   detail::check_arguments(policy, name, detail::regions_of("the matrix", in),
-                          detail::regions_of_output(out));
+                          detail::regions_of_output(name, out));
   detail::check_index_fits<Reducer, value_of<Output>>(name,
                                                       AreRows ? detail::width_of(in) : in.size());
   const late_count count = detail::count_of(in);

@@ -254,6 +254,15 @@ struct hopper {
     static constexpr int grouped_from_values = 4 << 20;
   };
 
+  /// A zip by index in one pass.
+  struct zip_by_index {
+    static constexpr int threads = 512;  // [each_6_sums_6_groups]
+    WARPFIT_HOST_DEVICE static constexpr int batch(int words) { return words <= 8 ? 4 : 2; }
+    static constexpr int most_arrays = 16;
+    static constexpr int hashed_copy_shift = 3;  // [each_3_aggregates_zipf]
+    static constexpr int most_slots_for_an_entry = 2;
+  };
+
   struct scan {
     static constexpr int most_threads = 256;  // [scan_f32]
     static constexpr int stored_waves = 4;    // of a computed view [the forms' scan-costly]

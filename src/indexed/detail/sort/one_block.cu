@@ -11,7 +11,7 @@ namespace {
 template <int Threads, int Items>
 __global__ void __launch_bounds__(Threads)
     group_in_block_kernel(const __grid_constant__ radix_request request, int key_bits,
-                          integer_output offsets, bound_check check,
+                          integer_output offsets, late_count written, bound_check check,
                           const __grid_constant__ fault_reporter faults) {
   using block_sort = cub::BlockRadixSort<unsigned, Threads, Items, std::uint16_t>;
   __shared__ union {
@@ -57,6 +57,7 @@ __global__ void __launch_bounds__(Threads)
   }
   __syncthreads();
 
+  offsets.size = written.cut(offsets.size);
   for (unsigned group = blockIdx.x * Threads + threadIdx.x; group < offsets.size;
        group += gridDim.x * Threads) {
     int before = 0;
@@ -70,13 +71,14 @@ __global__ void __launch_bounds__(Threads)
 
 }  // namespace
 
-void group_in_one_block(gpu_call& gpu, const radix_request& request, integer_output offsets) {
+void group_in_one_block(gpu_call& gpu, const radix_request& request, integer_output offsets,
+                        const late_count& written) {
   const auto launch = [&](auto kernel, int threads) {
     const std::int64_t blocks =
         within(offsets.size / (2 * threads), 1, gpu.device().multiprocessors);
     gpu.overlapping_if_short(request.indices.size())
         .launch(kernel, gpu.as_main({grid_dims{blocks}, block_dims{threads}}), request,
-                std::max(bits_of(request.indices.limit), 1), offsets, gpu.carry_check(),
+                std::max(bits_of(request.indices.limit), 1), offsets, written, gpu.carry_check(),
                 gpu.faults());
   };
   const std::int64_t size = request.indices.size();

@@ -130,8 +130,9 @@ sorted_keys sort_as_given(gpu_call& gpu, const radix_request& request);  // chec
 sorted_keys sort_by_radix(gpu_call& gpu, const radix_request& request);
 sorted_keys sort_in_place(gpu_call& gpu, const checked_indices& indices, integer_output order);
 
-/// Sorts up to most_in_one_block keys, and writes the groups' offsets, in one launch.
-void group_in_one_block(gpu_call& gpu, const radix_request& request, integer_output offsets);
+/// Sorts up to most_in_one_block keys, and writes the first `written` offsets, in one launch.
+void group_in_one_block(gpu_call& gpu, const radix_request& request, integer_output offsets,
+                        const late_count& written);
 
 inline sorted_keys sort_on_gpu(gpu_call& gpu, const checked_indices& indices,
                                integer_output order) {

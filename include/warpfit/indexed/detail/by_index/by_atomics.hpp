@@ -8,33 +8,33 @@
 
 namespace warpfit::detail {
 
-/// The states of a reducer that needs the number of each row's entries too: a mean, or any with
-/// wf::if_empty.
+/// A reducer's state, from the total of so many entries. Only a mean, or a reducer with
+/// wf::if_empty, needs their number.
+template <class R, class Total>
+WARPFIT_HOST_DEVICE state_t<R> counted_state(const R& /*reducer*/, Total total,
+                                             [[maybe_unused]] std::int64_t count) {
+  if constexpr (takes_by_merging<R>) {
+    return static_cast<state_t<R>>(total);
+  } else {
+    return {count, total};
+  }
+}
+
+template <class R, class Out, class Total>
+WARPFIT_HOST_DEVICE state_t<or_else_reducer<R, Out>> counted_state(
+    const or_else_reducer<R, Out>& reducer, Total total, std::int64_t count) {
+  return {detail::counted_state(reducer.reducer, total, count), count != 0 ? 1 : 0};
+}
+
 template <class R, class Total>
 struct counted_totals {
+  R reducer;
   strided<Total> totals;
   integer_array counts;
 
   WARPFIT_HOST_DEVICE merged_state<state_t<R>> operator()(std::int64_t row,
                                                           std::int64_t column) const {
-    return {state_of(static_cast<const R*>(nullptr), totals(row, column), counts[row])};
-  }
-
- private:
-  template <class Plain>
-  WARPFIT_HOST_DEVICE static state_t<Plain> state_of(const Plain* /*type*/, Total total,
-                                                     [[maybe_unused]] std::int64_t count) {
-    if constexpr (takes_by_merging<Plain>) {
-      return static_cast<state_t<Plain>>(total);
-    } else {
-      return {count, total};
-    }
-  }
-
-  template <class Plain, class Out>
-  WARPFIT_HOST_DEVICE static state_t<R> state_of(const or_else_reducer<Plain, Out>* /*type*/,
-                                                 Total total, std::int64_t count) {
-    return {state_of(static_cast<const Plain*>(nullptr), total, count), count != 0 ? 1 : 0};
+    return {detail::counted_state(reducer, totals(row, column), counts[row])};
   }
 };
 
@@ -43,13 +43,6 @@ template <class R>
 struct merging_part : type_is<R> {};
 template <class Acc>
 struct merging_part<mean_reducer<Acc>> : type_is<sum_reducer<Acc>> {};
-
-/// The same entries, for another reducer.
-template <class Tag, class Policy, class Indices, class Reducer>
-scatter_request<Policy, Indices, Tag> merged_by(
-    const scatter_request<Policy, Indices, Reducer>& r) {
-  return {r.policy, r.name, r.indices, r.mode, r.count, {}};
-}
 
 inline namespace WARPFIT_ABI {
 
@@ -70,7 +63,7 @@ void merge_by_index(const scatter_request<Policy, Indices, Tag>& request, const 
     const auto totals = detail::rows_in<total>(store, out.rows, out.columns);
     detail::scatter_values(request, in, totals, total{reducer{}.identity()});
     detail::finish_totals(request.policy, request.name, out.rows, plain_totals<acc, total>{totals},
-                          reducer{}, detail::sink_of(out));
+                          reducer{}, detail::sink_of(out), request.slots);
   }
 }
 
@@ -104,8 +97,8 @@ void merge_and_count(const scatter_request<Policy, Indices, Reducer>& given, con
         !counts_in_shared(request.policy.device().shared_per_block.value(), in.size(), out.rows);
     if (goes_together) {
       const auto narrow = detail::rows_of(span{static_cast<std::int32_t*>(counts.data), out.rows});
-      detail::fill_cells(request.policy, request.name, totals, acc{});
-      detail::fill_cells(request.policy, request.name, narrow, 0);
+      detail::fill_cells(request.policy, request.name, totals, acc{}, request.slots);
+      detail::fill_cells(request.policy, request.name, narrow, 0, request.slots);
       detail::scatter_together(request, cuda::std::make_tuple(in, qualified::repeat(1, in.size())),
                                cuda::std::make_tuple(totals, narrow), std::index_sequence<0, 1>{});
     }
@@ -114,13 +107,13 @@ void merge_and_count(const scatter_request<Policy, Indices, Reducer>& given, con
     detail::scatter_values(request, in, totals, acc{merging{}.identity()});
     detail::run_aside(request.policy, [&](auto policy) {
       detail::count_indices(policy, request.name, request.indices, request.mode, request.count,
-                            counts);
+                            counts, request.slots);
     });
   }
   detail::finish_totals(
       request.policy, request.name, out.rows,
-      counted_totals<std::decay_t<decltype(reducer)>, acc>{totals, counts.values()}, reducer,
-      detail::sink_of(out));
+      counted_totals<std::decay_t<decltype(reducer)>, acc>{reducer, totals, counts.values()},
+      reducer, detail::sink_of(out), request.slots);
 }
 
 }  // namespace WARPFIT_ABI

@@ -107,13 +107,15 @@ void reduce_groups(const scatter_request<Policy, Indices, Reducer>& request, con
         {detail::integers_of(store.stored(request.indices, request.count)), out.rows, request.mode},
         request.count,
         integers(in.rows),
-        integers(out.rows + 1)};
+        integers(out.rows + 1),
+        request.slots};
     detail::run_aside(policy, [&](auto side) { detail::group_erased(side, grouping); });
     order = grouping.order.values();
     offsets = grouping.offsets.values();
   }
 
   segment_offsets groups = segment_offsets::given(offsets, in.rows);
+  groups.late_segments = request.slots;
   groups.late_entries = request.count;
   if constexpr (uses_index<bound>) {
     detail::dispatch(policy, segments_call{name, detail::placed_entries<has_rows<In>>(in, order),

@@ -85,7 +85,7 @@ struct found_positions {
 template <class In, class F>
 auto with_positions(const In& in, F f) {
   if constexpr (has_rows<In>) {
-    return mapped_view<F, double, broadcast_view<row_numbers>, In>{{{{{}, in.size()}}, in}, f};
+    return mapped_view<F, double, reader_view<row_numbers>, In>{{{{{}, in.size()}}, in}, f};
   } else {
     return qualified::mapped(warpfit::zip(qualified::iota(in.size()), in), f);
   }
@@ -108,7 +108,7 @@ void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const I
   using reducer = bound_t<Tag, value, value_of<Output>>;
   using acc = decltype(+arithmetic_t<value>{});
   constexpr bool greatest = std::is_same_v<passed_t<Tag>, argmax>;
-  const auto& [policy, name, indices, mode, count, tag] = request;
+  const auto& [policy, name, indices, mode, count, tag, slots] = request;
   const reducer bound = detail::bind_reducer<value, value_of<Output>>(tag);
   view_store store{policy, name};
   const auto stored = store.stored(given, count);
@@ -134,7 +134,7 @@ void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const I
           !has_rows<In> && bytes_of<double>(out.rows) > policy.device().l2_cache);
       return detail::finish_totals(policy, name, out.rows,
                                    found_positions<way, reducer, value, double>{in, best, bound},
-                                   bound, detail::sink_of(out));
+                                   bound, detail::sink_of(out), slots);
     }
   }
   using way = claim_position<value, acc, greatest>;
@@ -142,17 +142,15 @@ void find_by_index(const scatter_request<Policy, Indices, Tag>& request, const I
   const auto entries = store.stored(indices, count);
   const auto extremes = detail::rows_in<acc>(store, out.rows, out.columns);
   const auto positions = detail::rows_in<std::int64_t>(store, out.rows, out.columns);
-  detail::fill_cells(policy, name, positions, largest_count);
-  detail::scatter_values(
-      scatter_request<Policy, std::decay_t<decltype(entries)>, extreme>{
-          policy, name, entries, mode, count, {}},
-      stored, extremes, extreme_reducer<acc, acc, greatest>{}.identity());
+  detail::fill_cells(policy, name, positions, largest_count, slots);
+  detail::scatter_values(detail::merged_by<extreme>(detail::with_indices(request, entries, mode)),
+                         stored, extremes, extreme_reducer<acc, acc, greatest>{}.identity());
   detail::for_each_cell(
       policy, name, {in.rows, in.columns, count},
       way{in, {detail::integers_of(entries), out.rows, mode}, extremes, positions});
   detail::finish_totals(policy, name, out.rows,
                         found_positions<way, reducer, value, std::int64_t>{in, positions, bound},
-                        bound, detail::sink_of(out));
+                        bound, detail::sink_of(out), slots);
 }
 
 }  // namespace WARPFIT_ABI

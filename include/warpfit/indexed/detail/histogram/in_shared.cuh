@@ -8,6 +8,10 @@
 #include <warpfit/runtime/dispatch/gpu_call.hpp>
 
 namespace warpfit::detail {
+
+/// All of them, or the first `slots`.
+void clear_bins(gpu_call& gpu, const integer_output& counts, const late_count& slots);
+
 inline namespace WARPFIT_ABI {
 
 inline constexpr int counted_items = 8;  // of each thread, in one tile
@@ -149,7 +153,7 @@ __global__ void __launch_bounds__(largest_block)
 
 template <class Indices>
 void count_in_shared(gpu_call& gpu, const Indices& indices, const late_count& count,
-                     const integer_output& counts) {
+                     const integer_output& counts, const late_count& slots) {
   constexpr bool is_stored = std::is_same_v<Indices, checked_indices>;
   const bool is_narrow = is_stored && indices.values.width < 4;
   const auto kernel =
@@ -172,7 +176,7 @@ void count_in_shared(gpu_call& gpu, const Indices& indices, const late_count& co
           .config;
   if (indices.size() / cuda::std::max<std::int64_t>(config.grid.x, 1) > INT32_MAX)
     refuse<path_refused>(gpu.operation(), "a block counts up to ", INT32_MAX, " indices");
-  gpu.zero(counts.data, byte_count{counts.size * counts.width});
+  clear_bins(gpu, counts, slots);
   gpu.launch(kernel, config, indices, count, counts, copy_shift, gpu.faults());
 }
 

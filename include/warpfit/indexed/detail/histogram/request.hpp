@@ -14,6 +14,7 @@ struct histogram_request {
   checked_indices indices;
   late_count count;
   integer_output counts;
+  late_count slots;        // the bins that are cleared, below which all indices lie
   std::uint64_t identity;  // see sample_memo
 
   void run(gpu_policy policy) const;
@@ -31,6 +32,7 @@ struct viewed_histogram {
   Indices indices;
   late_count count;
   integer_output counts;
+  late_count slots;
 
   std::int64_t work() const { return indices.size(); }
   ranking rank(const thresholds& card) const {
@@ -43,20 +45,21 @@ struct viewed_histogram {
 template <class Indices>
 struct runner<viewed_histogram<Indices>> {
   static void on_gpu(gpu_call& gpu, const viewed_histogram<Indices>& call) {
-    detail::count_in_shared(gpu, call.indices, call.count, call.counts);
+    detail::count_in_shared(gpu, call.indices, call.count, call.counts, call.slots);
   }
 };
 #endif
 
 template <class Policy, class Indices>
 void count_indices(Policy policy, const char* name, const Indices& indices, bounds_mode mode,
-                   const late_count& count, const integer_output& counts) {
+                   const late_count& count, const integer_output& counts, const late_count& slots) {
   const auto call_for = [&](const auto& entries) {
     auto checked = detail::checked_reader_of(entries, counts.size, mode);
     if constexpr (is_stored<std::decay_t<decltype(entries)>>) {
-      return histogram_request{name, checked, count, counts, detail::identity_of_view<Indices>()};
+      return histogram_request{name,   checked, count,
+                               counts, slots,   detail::identity_of_view<Indices>()};
     } else {
-      return viewed_histogram<decltype(checked)>{name, checked, count, counts};
+      return viewed_histogram<decltype(checked)>{name, checked, count, counts, slots};
     }
   };
   view_store store{policy, name};

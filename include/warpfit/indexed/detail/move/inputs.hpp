@@ -44,7 +44,7 @@ struct move_arguments<Way, cuda::std::tuple<strided<Ts>...>, std::index_sequence
 
   template <class Policy, class... Ins, class Indices>
   void check(Policy policy, const cuda::std::tuple<Ins...>& from, const Indices& indices) const {
-    detail::refuse_count_with_plan<Indices, cuda::std::tuple<Ins...>>();
+    detail::counts_suit_plan<Indices, cuda::std::tuple<Ins...>>();
     index_argument entries{{nullptr, detail::entries_in(indices)}, nullptr};
     if constexpr (std::is_same_v<Indices, index_argument>) entries = indices;
     const auto shape_of = [](const auto& in) {
@@ -96,7 +96,7 @@ inline namespace WARPFIT_ABI {
 template <direction Way, class Policy, class From, class Indices, class To, class Option>
 void move_inputs(Policy policy, From& from, const Indices& indices, To& to, const Option& option) {
   const auto inputs = detail::inputs_of(from);
-  auto outputs = detail::output_rows_of_each(to);
+  auto outputs = detail::outputs_of(to);
   constexpr bool types_agree = detail::have_one_type(decltype(&inputs){}, decltype(&outputs){});
   static_assert(types_agree, "warpfit: both sides must have the same element types");
   if constexpr (types_agree) {

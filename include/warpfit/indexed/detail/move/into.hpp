@@ -47,7 +47,8 @@ void gather_into(Policy policy, Table& given, const Indices& indices, const Outp
         detail::move_inputs<direction::gather>(policy, given, indices, to, option);
       });
     };
-    if constexpr (can_launch_on_views<Policy> && !std::is_same_v<Indices, index_argument>) {
+    if constexpr (can_launch_on_views<Policy> && !std::is_same_v<Indices, index_argument> &&
+                  !is_into_rows<Output>) {
       detail::check_arguments(policy, name, detail::index_regions(indices),
                               detail::regions_of("table", table));
       detail::gather_directly(policy, table, indices, out, option, in_two_steps);

@@ -74,10 +74,12 @@ std::uint64_t identity_of_view() {
   return is_stored<Input> ? 0 : typeid(Input).hash_code() | 1;
 }
 
+/// False, after a message, for a plan beside anything that has a count.
 template <class Indices, class Values>
-constexpr void refuse_count_with_plan() {
-  static_assert(!std::is_same_v<Indices, index_argument> || !has_count<Values>,
-                "warpfit: a plan holds all of its entries, so it does not go with wf::first");
+constexpr bool counts_suit_plan() {
+  constexpr bool suit = !std::is_same_v<Indices, index_argument> || !has_count<Values>;
+  static_assert(suit, "warpfit: a plan holds all of its entries, so it does not go with wf::first");
+  return suit;
 }
 
 /// Refuses a plan, if there is one, from another side, for a table of another size, or without the

@@ -49,7 +49,7 @@ void scatter_into_narrow(const scatter_request<Policy, Indices, Tag>& request, c
   using merged = narrow_totals::merged;
   using rounded = narrow_totals::rounded;
   using total = total_t<value_of<In>, Tag, Out>;
-  const auto& [policy, name, indices, mode, count, reducer] = request;
+  const auto& [policy, name, indices, mode, count, reducer, slots] = request;
   const std::int64_t entries = in.size();
   narrow_totals settled{std::is_same_v<Tag, sum>       ? merged::by_sum
                         : std::is_same_v<Tag, minimum> ? merged::by_minimum

@@ -25,7 +25,21 @@ struct scatter_request {
   bounds_mode mode;
   late_count count;
   Tag reducer;
+  late_count slots = {};  // of the output
 };
+
+/// The same entries, for another reducer.
+template <class Tag, class Policy, class Indices, class Reducer>
+scatter_request<Policy, Indices, Tag> merged_by(const scatter_request<Policy, Indices, Reducer>& r,
+                                                const Tag& reducer = {}) {
+  return {r.policy, r.name, r.indices, r.mode, r.count, reducer, r.slots};
+}
+
+template <class Policy, class Indices, class Tag, class Others>
+scatter_request<Policy, Others, Tag> with_indices(const scatter_request<Policy, Indices, Tag>& r,
+                                                  const Others& indices, bounds_mode mode) {
+  return {r.policy, r.name, indices, mode, r.count, r.reducer, r.slots};
+}
 
 /// What entries of type T are merged in: the same type as with a plan.
 template <class T, class Tag, class Out>
@@ -91,8 +105,12 @@ void scatter_values(const scatter_request<Policy, Indices, Tag>& request, const 
                     std::optional<cuda::std::type_identity_t<Out>> empty = {},
                     [[maybe_unused]] bool may_store = true) {
   constexpr bool has_plan = scatter_request<Policy, Indices, Tag>::has_plan;
-  if constexpr ((has_plan || is_too_narrow<value_of<In>, Tag, Out>) && has_atomics<Out>) {
-    if (empty) detail::fill_cells(request.policy, request.name, out, *empty);
+  if constexpr (has_atomics<Out>) {
+    // Otherwise the route itself starts the output, which may save a launch.
+    if (empty && (has_plan || is_too_narrow<value_of<In>, Tag, Out> || request.slots.is_set())) {
+      detail::fill_cells(request.policy, request.name, out, *empty, request.slots);
+      empty.reset();
+    }
   }
   // With a plan, the bags round once by themselves.
   if constexpr (!has_plan && is_too_narrow<value_of<In>, Tag, Out>) {

@@ -17,9 +17,9 @@ auto weighted([[maybe_unused]] Store& store, const In& in, [[maybe_unused]] cons
   if constexpr (!IsWeighted) {
     return in;
   } else if constexpr (has_rows<In> || has_rows<Weights>) {
-    const broadcast_view<factors> spread{
+    const reader_view<factors> spread{
         {detail::rows_of(store.stored(weights, count)), detail::width_of(in)}};
-    return mapped_view<product<total>, total, broadcast_view<factors>, In>{{spread, in}, {}};
+    return mapped_view<product<total>, total, reader_view<factors>, In>{{spread, in}, {}};
   } else {
     return mapped_view<product<total>, total, Weights, In>{{weights, in}, {}};
   }

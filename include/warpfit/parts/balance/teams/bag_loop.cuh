@@ -30,9 +30,13 @@ bool reads_lean([[maybe_unused]] const Reader& reader) {
     return indices.is_compact(N) && indices.values.width >= 4 &&
            (indices.values.is_signed || indices.mode != bounds_mode::clamp);
   } else {
-    return true;
+    return !is_loop<Reader>;
   }
 }
+
+/// The `Index` of the lean form, for a reader that has one.
+template <class Reader>
+using lean_index = std::conditional_t<is_loop<Reader>, any_index, std::int32_t>;
 
 /// The index if it fits an int. Otherwise it is INT32_MAX. Any negative index stays negative.
 __device__ inline int saturated(std::int32_t index) { return index; }
@@ -134,15 +138,19 @@ __device__ __forceinline__ void take_compact(const Bag& reader, folded_row<R, N,
       N == 1 ? column * static_cast<unsigned>(table.column_stride) : column / N;
 
   index_cursor<Index> cursor{indices, static_cast<std::uint64_t>(own.first)};
-  const char* next_factor = bag.factors.cursor_at(own.first, own.column);
+  const auto& own_factors = detail::factors_in(bag.factors, own.segment);
+  auto next_factor = own_factors.cursor_at(own.first, own.column);
   unsigned highest = 0;
 
   folded.template in_batches<Batch>(own.count, [&](auto size, int left) {
     constexpr int most = decltype(size)::value;
     const auto exists = [&](int b) { return detail::is_in_batch<Batch>(size, b, left); };
     typename decltype(bag)::factor factors[most];
+    bool is_taken[most] = {};
+    // With scores, nothing is read for an entry that is skipped.
+    const auto is_read = [&](int b) { return has_scores<Bag> ? is_taken[b] : exists(b); };
     const auto read_factors = [&] {
-      bag.factors.template read_spaced<false>(factors, next_factor, step, exists);
+      own_factors.template read_spaced<false>(factors, next_factor, step, is_read);
     };
 
     // The weights of elements come from DRAM, so they start before anything waits for an index.
@@ -153,28 +161,31 @@ __device__ __forceinline__ void take_compact(const Bag& reader, folded_row<R, N,
     cursor.start(raw, step, exists);
     if (!Bag::is_matrix && !waits_at_start) read_factors();
 
-    bool is_taken[most];
     pack<typename decltype(bag)::entry, N> entries[most] = {};
 #pragma unroll
     for (int b = 0; b < most; ++b) {
       const int index = cursor.finish(raw[b]);
       const int row = max(min(index, indices.last_row), 0);
       highest = max(highest, static_cast<unsigned>(index));
-      if (exists(b))
-        entries[b] =
-            detail::load_aligned<N>(table.data + std::size_t{row * row_packs + own_pack} * N);
       is_taken[b] =
           exists(b) & (is_lookup<Bag, R> || static_cast<unsigned>(index) <= indices.highest_taken);
+      if (is_read(b))
+        entries[b] =
+            detail::load_aligned<N>(table.data + std::size_t{row * row_packs + own_pack} * N);
     }
     if (Bag::is_matrix) read_factors();
 
+    if constexpr (has_scores<Bag>) {
+      folded.held.at[0] = folded.reducer.take_batch(folded.held.at[0], factors, entries);
+    } else {
 #pragma unroll
-    for (int b = 0; b < most; ++b) {
-      if (!is_taken[b]) continue;
+      for (int b = 0; b < most; ++b) {
+        if (!is_taken[b]) continue;
 #pragma unroll
-      for (int k = 0; k < N; ++k)
-        folded.take(k, bag.weigh(factors[b], entries[b].at[k]),
-                    own.index + own.distance_to(left, b));
+        for (int k = 0; k < N; ++k)
+          folded.take(k, bag.weigh(factors[b], entries[b].at[k]),
+                      own.index + own.distance_to(left, b));
+      }
     }
   });
 
@@ -187,24 +198,27 @@ __device__ __forceinline__ void take_compact(const Bag& reader, folded_row<R, N,
 }
 
 /// Folds a thread's entries of a bag, `Batch` at a time. Only the general form meets a bag that is
-/// not compact, such as one in a table of 2^31 rows. It reads that through the reader's contract,
-/// and has the registers for one entry at a time.
+/// not compact, such as one in a table of 2^31 rows. It has the registers to read that one entry
+/// at a time.
 template <class Index, int Batch, class Bag, class R, int N, bool Long, class Position,
           std::enable_if_t<is_bag<Bag>, int> = 0>
 __device__ __forceinline__ void take_entries(const Bag& reader, folded_row<R, N, Long>& folded,
                                              const own_entries<Position>& own,
                                              const fault_reporter& faults) {
   if constexpr (std::is_same_v<Index, any_index>) {
-    if (!detail::parts_of(reader).indices.is_compact(N)) {
+    const auto bag = detail::parts_of(reader);
+    if (!bag.indices.is_compact(N)) {
       return folded.template in_batches<1>(own.count, [&](auto /*one*/, int left) {
         const int distance = own.distance_to(left, 0);
-        pack<reader_value_t<Bag>, N> entry[1];
-        const aligned_at where{static_cast<std::int64_t>(own.first + distance), 1};
-        if (detail::read_packs(
-                entry, reader, where, [&](int /*only*/) { return own.column; }, faults) == 0)
-          return;
+        const auto position = static_cast<std::int64_t>(own.first + distance);
+        const std::int64_t row = bag.indices.at(position, faults);
+        if (row == absent) return;
+        const auto entry = bag.table.template start_pack<N>(bag.table.row_at(row), own.column);
+        const auto factor =
+            detail::factors_in(bag.factors, own.segment).value_at(position, own.column);
 #pragma unroll
-        for (int k = 0; k < N; ++k) folded.take(k, entry[0].at[k], own.index + distance);
+        for (int k = 0; k < N; ++k)
+          folded.take(k, bag.weigh(factor, entry.at[k]), own.index + distance);
       });
     }
   }

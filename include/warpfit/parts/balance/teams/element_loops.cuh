@@ -173,9 +173,9 @@ __device__ __forceinline__ void take_share(const segments_call<Reader, R, Sink>&
                                            folded_row<R, 1, true>& folded,
                                            const shared_entries<Position>& all,
                                            [[maybe_unused]] const fault_reporter& faults) {
-  if constexpr (is_bag<Reader>) {
+  if constexpr (is_bag<Reader> || is_loop<Reader>) {
     const own_entries<Position> own{all.first + all.way(), all.ways(), all.own_of(all.count), 0,
-                                    all.index + all.way()};
+                                    all.index + all.way(), all.segment};
     detail::take_entries<Index, Batch>(call.reader, folded, own, faults);
   } else if constexpr (is_padded<Reader>) {
     detail::take_stored<Batch>(call.reader, folded, all);

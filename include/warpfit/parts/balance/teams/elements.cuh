@@ -22,8 +22,10 @@ struct element_shape {
   static constexpr int resident_for =
       is_bag<Reader> && std::is_same_v<Index, std::int32_t> ? fit::resident_on_bags(state_bytes)
                                                             : resident;
-  static constexpr int usual_entries =
-      is_bag<Reader> ? fit::bag_entries : Reader::pack_size * fit::usual_packs(state_bytes);
+  /// A functor of the segment mostly gathers too.
+  static constexpr int usual_entries = is_bag<Reader> || is_loop<Reader>
+                                           ? fit::bag_entries
+                                           : Reader::pack_size * fit::usual_packs(state_bytes);
   static constexpr int shared_batch = is_bag<Reader> ? fit::bag_batch(state_bytes) : fit::batch;
   static constexpr int lone_batch = is_bag<Reader> ? fit::lone_bag_batch : fit::lone_batch;
 };
@@ -256,7 +258,7 @@ void launch_element_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Si
                        area::helper_bytes(1), call.offsets.limit},
                       detail::reads_lean<1>(call.reader));
 
-  auto kernel = element_teams_kernel<std::int32_t, Reader, Reducer, Sink>;
+  auto kernel = element_teams_kernel<lean_index<Reader>, Reader, Reducer, Sink>;
   if constexpr (is_bag<Reader>) {
     if (detail::index_bytes(call.reader) == 8)
       kernel = element_teams_kernel<std::int64_t, Reader, Reducer, Sink>;

@@ -1,5 +1,5 @@
 // How a thread of the route `teams` folds its entries in batches, which all of the inner loops
-// share, and the inner loop on rows in memory. That of bags is in bag_loop.cuh.
+// share, and the inner loops on rows in memory and on a functor. That of bags is in bag_loop.cuh.
 //
 // A loop's speed is the number of loads that a thread has in flight, and whatever else is live
 // around it takes registers from those. So it counts in 32 bits, and rare work waits until it ends.
@@ -20,11 +20,15 @@ struct own_entries {
   int step;
   int count;
   Position column;
-  Position index;  // of the first entry, counted from the start of its segment
+  Position index;        // of the first entry, counted from the start of its segment
+  Position segment = 0;  // only if the reader needs_segment
 
   /// How far from the first lies entry k of the batch that starts with `left` entries to go.
   __device__ int distance_to(int left, int k) const { return (count - left + k) * step; }
 };
+
+template <class Reader>
+inline constexpr bool needs_segment = is_loop<Reader> || has_scores<Reader>;
 
 /// A thread's states for N columns. Unless it `MayBeLong`, it is given a few thousand entries at
 /// most, and never parks; see in_batches.
@@ -120,6 +124,33 @@ __device__ __forceinline__ void take_entries(const memory_reader<T, true>& matri
                                     for (int k = 0; k < N; ++k)
                                       folded.take(k, row.at[k], own.index + entry * own.step);
                                   });
+}
+
+/// Folds a thread's calls of a functor. Those of a batch have their loads in flight together.
+template <class Index, int Batch, class F, class T, bool IsMatrix, class R, bool Long,
+          class Position>
+__device__ __forceinline__ void take_entries(const loop_reader<F, T, IsMatrix>& loop,
+                                             folded_row<R, 1, Long>& folded,
+                                             const own_entries<Position>& own,
+                                             const fault_reporter& /*faults*/) {
+  if (own.count <= 0) return;
+  const segment_origin origin = loop.origin_of(own.segment);
+  std::int64_t position = own.first + origin.shift;
+  folded.template in_batches<Batch>(own.count, [&](auto size, int left) {
+    constexpr int most = decltype(size)::value;
+    loose_items<T, most> values{};
+#pragma unroll
+    for (int b = 0; b < most; ++b) {
+      if (detail::is_in_batch<Batch>(size, b, left))
+        detail::overwrite<T>(values.at[b], loop.f(origin.number, position + b * own.step));
+    }
+    position += most * own.step;
+#pragma unroll
+    for (int b = 0; b < most; ++b) {
+      if (detail::is_in_batch<Batch>(size, b, left))
+        folded.take(0, values.at[b], own.index + own.distance_to(left, b));
+    }
+  });
 }
 
 }  // namespace warpfit::detail

@@ -33,21 +33,23 @@ template <class Reader>
 auto rows_behind(const Reader& reader) {
   if constexpr (is_bag<Reader>) {
     return detail::parts_of(reader).table.values;
+  } else if constexpr (is_loop<Reader>) {
+    return strided<const char>{};
   } else {
     return reader.values;
   }
 }
 
 /// The memory that lies behind a reader of rows.
-template <class T>
-std::int64_t bytes_in(const memory_reader<T, true>& matrix) {
-  return matrix.size() * matrix.columns() * matrix.item_bytes;
-}
-
-template <class Bag>
-std::int64_t bytes_in(const Bag& reader) {
-  const auto bag = detail::parts_of(reader);
-  return detail::bytes_in(bag.table) + bag.indices.size() * bag.indices.values.width;
+template <class Reader>
+std::int64_t bytes_in(const Reader& reader) {
+  const auto rows = detail::rows_behind(reader);
+  std::int64_t bytes = rows.rows * rows.columns * std::int64_t{sizeof *rows.data};
+  if constexpr (is_bag<Reader>) {
+    const integer_array& indices = detail::parts_of(reader).indices.values;
+    bytes += indices.size * indices.width;
+  }
+  return bytes;
 }
 
 /// The most columns that a thread takes; a power of two.
@@ -116,6 +118,7 @@ struct row_thread {
       job = owners_job(round);
     }
 
+    job.own.segment = job.segment;
     folded total{call.reducer, of_threads[own_thread()]};
     detail::take_entries<Index, shape::shared_batch>(call.reader, total, job.own, faults);
     merge_teams(total, job.duty.later_teams);
@@ -145,8 +148,9 @@ struct row_thread {
     const auto whole = detail::find_owned(offsets, division, own, faults);
     if (!whole.is_own() || !call.sink.takes(whole.length == 0)) return;
     folded_row<Reducer, N, false> total{call.reducer, *of_threads};
-    detail::take_entries<Index, Batch>(call.reader, total,
-                                       entries{whole.start, 1, whole.length, column, 0}, faults);
+    const entries all{whole.start, 1, whole.length,
+                      column,      0, needs_segment<Reader> ? offsets.segment(own) : 0};
+    detail::take_entries<Index, Batch>(call.reader, total, all, faults);
     store(offsets.segment(own), total.held);
   }
 
@@ -235,7 +239,12 @@ __global__ void __launch_bounds__(Shape::threads,
   const auto thread = [&] {
     const int own = offsets.thread();
     const auto team = static_cast<int>(own * layout.per_lane >> 16);
-    const position column = ((strip - team) * layout.lanes + own) * N;
+    position column = ((strip - team) * layout.lanes + own) * N;
+    if constexpr (wants_rows<Sink>) {
+      // The whole team has to reach the functor, so lanes past the row repeat its last columns.
+      if (call.sink.rows().team.lanes != 0)
+        column = min(column, static_cast<position>(call.sink.columns() - N));
+    }
     const bool has_columns =
         (team < layout.teams) & (column < static_cast<position>(call.sink.columns()));
     return row_thread<N, Index, Reader, Reducer, Sink>{call,
@@ -258,14 +267,36 @@ __global__ void __launch_bounds__(Shape::threads,
   });
 }
 
+/// The columns that a thread takes.
+template <class Reader, class Reducer, class Sink>
+int columns_each(const segments_call<Reader, Reducer, Sink>& call) {
+  constexpr int n = detail::widest_columns<Reader, Reducer>();
+  return call.reader.template can_pack<n>() && call.sink.template can_pack<n>() ? n : 1;
+}
+
+/// The team that holds a whole row of results. It has no lanes if there is none.
+template <class Reader, class Reducer, class Sink>
+row_team team_for_whole_rows(const segments_call<Reader, Reducer, Sink>& call) {
+  using shape = row_shape<detail::widest_columns<Reader, Reducer>(), Reader, Reducer>;
+  static_assert(shape::threads <= row_team::most_lanes);
+  const std::int64_t lanes = call.sink.columns() / detail::columns_each(call);
+  const bool fits = lanes != 0 && lanes <= shape::threads &&
+                    !detail::is_column_major(detail::rows_behind(call.reader));
+  return fits ? row_team::of(lanes) : row_team{0};
+}
+
 template <int N, class Reader, class Reducer, class Sink>
 void launch_row_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& call) {
   using shape = row_shape<N, Reader, Reducer>;
   using area = hand_over_area<state_t<Reducer>>;
   const std::int64_t columns = call.sink.columns();
   const bool is_by_column = detail::is_column_major(detail::rows_behind(call.reader));
-  const team_shape across = shape_teams(
-      columns / N, shape::threads, is_by_column ? 1 : widest_team(call.offsets, shape::threads));
+  team_shape across = shape_teams(columns / N, shape::threads,
+                                  is_by_column ? 1 : widest_team(call.offsets, shape::threads));
+  if constexpr (wants_rows<Sink>) {
+    if (const int lanes = call.sink.rows().team.lanes; lanes != 0)
+      across = shape_teams(lanes, shape::threads, lanes);
+  }
   const std::int64_t strips = across.by_strips.divisor();
   const std::int64_t wave = cuda::ceil_div(gpu.device().multiprocessors * shape::resident, strips);
 
@@ -280,7 +311,7 @@ void launch_row_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>&
   const team_layout layout{across.lanes, across.teams,
                            static_cast<unsigned>(cuda::ceil_div(1 << 16, across.lanes))};
 
-  auto kernel = row_teams_kernel<N, std::int32_t, Reader, Reducer, Sink>;
+  auto kernel = row_teams_kernel<N, lean_index<Reader>, Reader, Reducer, Sink>;
   if constexpr (is_bag<Reader>) {
     if (detail::index_bytes(call.reader) == 8)
       kernel = row_teams_kernel<N, std::int64_t, Reader, Reducer, Sink>;

@@ -22,12 +22,12 @@ void with_host_entries(const Reader& reader, [[maybe_unused]] const fault_report
   if constexpr (is_bag<Reader>) {
     const auto bag = detail::parts_of(reader);
     const auto with_factors = [&](auto row_at, auto factor_at) {
-      f([row_at, factor_at, table = bag.table, weigh = bag.weigh](
-            int64_t /*segment*/, int64_t position, int64_t column, auto take) {
+      f([row_at, factor_at, table = bag.table, weigh = bag.weigh](int64_t segment, int64_t position,
+                                                                  int64_t column, auto take) {
         const int64_t row = row_at(position);
         if (row == absent) return;
         take(table.in_row(table.row_at(row), column), table.values.column_stride,
-             [weigh, factor = factor_at(position, column)](const auto& entry) {
+             [weigh, factor = factor_at(segment, position, column)](const auto& entry) {
                return weigh(factor, entry);
              });
       });
@@ -35,14 +35,16 @@ void with_host_entries(const Reader& reader, [[maybe_unused]] const fault_report
     bag.indices.with_row_at(faults, [&](auto row_at) {
       if constexpr (!Reader::is_matrix && is_mapped_reader<Reader>) {
         if (const auto* plain = bag.factors.as_array()) {
-          return with_factors(row_at, [plain](int64_t position, int64_t /*column*/) {
-            return detail::convert<typename decltype(bag)::factor>(plain[position]);
-          });
+          return with_factors(
+              row_at, [plain](int64_t /*segment*/, int64_t position, int64_t /*column*/) {
+                return detail::convert<typename decltype(bag)::factor>(plain[position]);
+              });
         }
       }
-      with_factors(row_at, [factors = bag.factors](int64_t position, int64_t column) {
-        return factors.value_at(position, column);
-      });
+      with_factors(row_at,
+                   [factors = bag.factors](int64_t segment, int64_t position, int64_t column) {
+                     return detail::factors_in(factors, segment).value_at(position, column);
+                   });
     });
   } else if constexpr (is_padded<Reader>) {  // with padding, a segment is a row
     f([=, from = reader.data(), padding = reader.padding()](int64_t segment, int64_t position,
@@ -52,6 +54,12 @@ void with_host_entries(const Reader& reader, [[maybe_unused]] const fault_report
   } else if constexpr (is_memory<Reader>) {
     f([=, all = reader.values](int64_t /*segment*/, int64_t position, int64_t column, auto take) {
       take(&all(position, column), all.column_stride, unchanged);
+    });
+  } else if constexpr (is_loop<Reader>) {
+    f([&](int64_t segment, int64_t position, int64_t /*column*/, auto take) {
+      const auto [number, shift] = reader.origin_of(segment);
+      const typename Reader::value value = reader.f(number, position + shift);
+      take(&value, 1, unchanged);
     });
   } else {
     f([&](int64_t /*segment*/, int64_t position, int64_t /*column*/, auto take) {
@@ -137,7 +145,7 @@ void reduce_segments_on_host(host_call& host, const segments_call<Reader, Reduce
   check_offsets_on_host(host, offsets);
   if (call.is_empty()) return;
 
-  const std::int64_t mean_length = offsets.limit / offsets.count + 1;
+  const std::int64_t mean_length = offsets.covered() / offsets.count + 1;
   detail::with_host_entries(call.reader, faults, [&](auto take_entry) {
     if constexpr (Reader::is_matrix) {
       using strip = host_strip<Reader, Reducer, decltype(take_entry)>;

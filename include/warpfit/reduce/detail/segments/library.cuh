@@ -46,13 +46,13 @@ __device__ auto fold_rows(const Call& call, std::int64_t first, std::int64_t ind
 
 /// Like fold_rows, for rows that follow each other, with several in flight.
 template <class Call>
-__device__ __forceinline__ auto fold_run(const Call& call, std::int64_t first, std::int64_t index,
-                                         std::int64_t count, std::int64_t column,
-                                         const fault_reporter& faults) {
+__device__ __forceinline__ auto fold_run(const Call& call, [[maybe_unused]] std::int64_t segment,
+                                         std::int64_t first, std::int64_t index, std::int64_t count,
+                                         std::int64_t column, const fault_reporter& faults) {
   using reader = decltype(call.reader);
-  if constexpr (is_bag<reader> || reader::is_matrix) {
+  if constexpr (is_bag<reader> || is_loop<reader> || reader::is_matrix) {
     using folded = folded_row<decltype(call.reducer), 1, true>;
-    const own_entries<std::int64_t> own{first, 1, static_cast<int>(count), column, index};
+    const own_entries<std::int64_t> own{first, 1, static_cast<int>(count), column, index, segment};
     cub::Uninitialized<typename folded::states> parked;
     folded total{call.reducer, parked.Alias()};
     detail::take_entries<any_index, 4>(call.reader, total, own, faults);
@@ -78,6 +78,8 @@ struct fold_part {
   }
 };
 
+inline constexpr int least_piece_shift = 6;
+
 /// So that no thread is left with a giant segment, the input is cut into pieces of 2^shift. A
 /// thread for each column of each piece folds it, if it lies within a segment. Then one for each
 /// column of each segment folds the rest, and merges the pieces' states.
@@ -88,7 +90,7 @@ struct fold_column {
   Call call;
   fault_reporter faults;
   divider<std::int64_t> by_columns;
-  int shift;
+  int most_shift;
   state* of_pieces;
   bool takes_pieces;
 
@@ -96,9 +98,16 @@ struct fold_column {
     const segment_offsets offsets = call.offsets.cut();
     const std::int64_t columns = call.sink.columns();
     const auto [line, column] = by_columns.divide(thread);
+    // A loop's bound says nothing, so it gets as many pieces of what the offsets do reach.
+    constexpr bool measures = is_loop<decltype(Call::reader)>;
+    const std::int64_t reach = measures ? offsets[offsets.count] : offsets.limit;
+    const int shift =
+        measures ? max(most_shift + __clzll(offsets.limit) - __clzll(reach) + 1, least_piece_shift)
+                 : most_shift;
     const std::int64_t segment = takes_pieces ? offsets.segment_at(line << shift) : line;
     if (segment >= offsets.count) return;
-    const auto [begin, end] = offsets.checked_ends(segment, faults);
+    auto [begin, end] = offsets.checked_ends(segment, faults);
+    if (end > reach) begin = end = 0;
     const std::int64_t first = (begin >> shift) + 1;
     const std::int64_t pieces = cuda::std::max<std::int64_t>((end >> shift) - first, 0);
     if (takes_pieces ? line < first || line >= first + pieces : !call.sink.takes(begin == end))
@@ -112,7 +121,7 @@ struct fold_column {
                                                            : begin;
       const std::int64_t to = takes_pieces ? (line + 1) << shift : side == 0 ? first << shift : end;
       total = call.reducer.merge(
-          total, detail::fold_run(call, from, from - begin, to - from, column, faults));
+          total, detail::fold_run(call, segment, from, from - begin, to - from, column, faults));
     }
     if (takes_pieces) {
       of_pieces[thread] = total;
@@ -169,7 +178,7 @@ bool fold_in_parts(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& ca
 template <class Reader, class Reducer, class Sink>
 void fold_columns(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& call) {
   const segment_offsets& offsets = call.offsets;
-  if constexpr (Reader::is_matrix && !is_bag<Reader>) {
+  if constexpr (is_memory<Reader> && Reader::is_matrix) {
     const bool is_one_segment = offsets.count == 1 && offsets.is_uniform() && !offsets.is_late();
     if (is_one_segment && detail::fold_in_parts(gpu, call)) return;
   }
@@ -178,8 +187,10 @@ void fold_columns(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& cal
   const std::int64_t affordable =
       fixed_workspace_bytes / (columns * std::int64_t{sizeof(state_t<Reducer>)});
   const std::int64_t longest = offsets.longest();
-  int shift = std::clamp(
-      std::max(bits_of(offsets.limit) / 2, bits_of(offsets.limit / (affordable + 1))), 6, 28);
+  int shift =
+      std::clamp(std::max(bits_of(offsets.limit) / 2, bits_of(offsets.limit / (affordable + 1))),
+                 least_piece_shift, 28);
+  if (is_loop<Reader>) shift = std::max(shift, bits_of(offsets.limit) - 15);
   if (longest >> shift < 4 || longest <= 1024) shift = bits_of(offsets.limit);
 
   const std::int64_t threads = (offsets.limit >> shift) * columns;
@@ -221,7 +232,7 @@ void reduce_segments_with_cub(gpu_call& gpu, const segments_call<Reader, Reducer
     if (call.is_empty()) return check_offsets(gpu, call.offsets);
     if (gpu.takes(routes::cub_for))
       return detail::fold_columns(gpu, detail::sharing_extremes(call));
-    if constexpr (!Reader::is_matrix) detail::reduce_with_block_each(gpu, call);
+    if constexpr (!Reader::is_matrix && !is_loop<Reader>) detail::reduce_with_block_each(gpu, call);
   }
 }
 

@@ -1,6 +1,7 @@
 // Every route of a segments_call that this compiler can build.
 #pragma once
 
+#include <warpfit/parts/write/hand_on_rows.hpp>
 #include <warpfit/parts/write/row_major.hpp>
 #include <warpfit/parts/write/view_store.hpp>
 #include <warpfit/reduce/detail/segments/host.hpp>
@@ -43,12 +44,42 @@ struct runner<segments_call<Reader, Reducer, Sink>> {
   using call_type = segments_call<Reader, Reducer, Sink>;
 
   static void on_host(host_call& host, call_type call) {
-    call.offsets = call.offsets.cut();
-    detail::reduce_segments_on_host(host, call);
+    with_stored_rows(host_policy{}, call, [&] {
+      call.offsets = call.offsets.cut();
+      detail::reduce_segments_on_host(host, call);
+    });
   }
 
 #ifdef __CUDACC__
-  static void on_gpu(gpu_call& gpu, const call_type& given) {
+  static void on_gpu(gpu_call& gpu, call_type call) {
+    if constexpr (wants_rows<Sink> && Reader::is_matrix) {
+      if (gpu.takes(routes::teams)) call.sink.rows().team = detail::team_for_whole_rows(call);
+    }
+    with_stored_rows(gpu.policy(), call, [&] { take_route(gpu, call); });
+  }
+#endif
+
+ private:
+  /// Calls run(). If the sink wants whole rows, and no team will hold them, they go through
+  /// scratch.
+  template <class Policy, class Run>
+  static void with_stored_rows([[maybe_unused]] Policy policy, [[maybe_unused]] call_type& call,
+                               Run run) {
+    if constexpr (wants_rows<Sink>) {
+      if (auto& sink = call.sink.rows(); sink.team.lanes == 0) {
+        const late_count count = call.offsets.late_segments;
+        view_store store{policy, call.name};
+        sink.stored =
+            store.template room<typename Sink::value>(sink.out.rows * sink.out.columns).data();
+        run();
+        return detail::hand_on_rows(policy, call.name, sink.stored, sink.out, count);
+      }
+    }
+    run();
+  }
+
+#ifdef __CUDACC__
+  static void take_route(gpu_call& gpu, const call_type& given) {
     auto call = detail::sharing_kernels(given);
 #ifdef WARPFIT_WITH_LIBRARY_PATH
     if constexpr (!call_type::has_views) {
@@ -63,8 +94,7 @@ struct runner<segments_call<Reader, Reducer, Sink>> {
     if constexpr (Reader::is_matrix) {
       if constexpr (is_bag<Reader>) detail::prefer_row_major(gpu, call.reader, call.offsets);
       constexpr int n = detail::widest_columns<Reader, Reducer>();
-      if (!call.reader.template can_pack<n>() || !call.sink.template can_pack<n>())
-        return detail::launch_row_teams<1>(gpu, call);
+      if (detail::columns_each(call) == 1) return detail::launch_row_teams<1>(gpu, call);
       // A sum of bags finds out at run time whether it has weights. Only the embedding lookup has a
       // kernel without them, which needs fewer registers and is up to a fifth faster.
       if constexpr (is_mapped_reader<Reader> && std::is_same_v<Reducer, sum_reducer<float>>) {
