@@ -29,6 +29,7 @@
 #include <warpfit/ragged/for_each_in_segments.hpp>
 #include <warpfit/ragged/gather_segments.hpp>
 #include <warpfit/ragged/softmax_segments.hpp>
+#include <warpfit/ragged/transform_reduce_segments.hpp>
 #include <warpfit/reduce/reduce.hpp>
 #include <warpfit/reduce/segments.hpp>
 #include <warpfit/runtime/block_timer.hpp>

@@ -31,7 +31,7 @@ constexpr std::string_view operations[] = {
     "histogram", "index_plan", "make_offsets", "nstream", "reduce", "reduce_by_index",
     "reduce_each_column", "reduce_each_row", "reduce_segments", "scale", "scan", "scan_segments",
     "scatter", "scatter_lists", "scatter_reduce", "select", "softmax_segments", "transform",
-    "transform_reduce", "triad"};
+    "transform_reduce", "transform_reduce_segments", "triad"};
 // clang-format on
 
 std::string_view trimmed(std::string_view text) {
