@@ -1,30 +1,28 @@
 #include "attention/attention.hpp"
 
 #include <warpfit/indexed/gather_reduce.hpp>
-#include <warpfit/ragged/for_each_in_segments.hpp>
-#include <warpfit/ragged/softmax_segments.hpp>
 
 namespace example {
+namespace {
+
+void attend_with(wf::gpu_policy gpu, graph g, wf::matrix_view<const float> features, int heads,
+                 const float* own_terms, const float* neighbour_terms, wf::matrix_view<float> out) {
+  const auto score = [=] __device__(std::int64_t vertex, std::int64_t edge, std::int64_t head) {
+    const std::int64_t neighbour = g.neighbours[edge];
+    const float sum = own_terms[vertex * heads + head] + neighbour_terms[neighbour * heads + head];
+    return fmaxf(sum, leak * sum);
+  };
+  wf::gather_reduce(gpu, features, g.neighbours, g.offsets, out, wf::sum{},
+                    wf::softmax_weights(heads, score));
+}
+
+}  // namespace
 
 template <int Heads>
 void attend(wf::gpu_policy gpu, const attention_layer<Heads>& layer, wf::matrix_view<float> out) {
-  const graph g = layer.g;
-  wf::buffer<per_head<Heads>> scores{gpu, g.neighbours.size()};
-  const auto score = [=, to = scores.data()] __device__(std::int64_t vertex, std::int64_t edge) {
-    per_head<Heads> terms = layer.own_terms[vertex];
-    const per_head<Heads> other = layer.neighbour_terms[g.neighbours[edge]];
-    for (int h = 0; h < Heads; ++h) {
-      const float sum = terms.at[h] + other.at[h];
-      terms.at[h] = fmaxf(sum, leak * sum);
-    }
-    to[edge] = terms;
-  };
-  wf::for_each_in_segments(gpu, g.offsets, score);
-
-  const auto by_head = wf::matrix(reinterpret_cast<float*>(scores.data()), scores.size(), Heads);
-  wf::softmax_segments(gpu, by_head, g.offsets, by_head);
-  wf::gather_reduce(gpu, layer.features, g.neighbours, g.offsets, out, wf::sum{},
-                    wf::weights(by_head));
+  attend_with(gpu, layer.g, layer.features, Heads,
+              reinterpret_cast<const float*>(layer.own_terms.data()),
+              reinterpret_cast<const float*>(layer.neighbour_terms.data()), out);
 }
 
 template void attend(wf::gpu_policy, const attention_layer<1>&, wf::matrix_view<float>);
