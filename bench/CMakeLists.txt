@@ -16,7 +16,7 @@ file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp cases/*.cu forms/cases.cpp forms/*
 add_library(warpfit_bench_cases OBJECT)
 warpfit_own_target(warpfit_bench_cases)
 warpfit_unity(warpfit_bench_cases SOURCES ${cases} harness/runner.cpp main.cpp AS_CUDA ${warpfit_program_sources}
-  GROUPS "sums=^(cases/(bags|edges|keys|outputs|scatter_reduce|segments|views)|forms/.*)\\.cu$|^\\.\\./examples/")
+  GROUPS "sums=^(cases/(bags|edges|fused|keys|outputs|scatter_reduce|segments|views)|forms/.*)\\.cu$|^\\.\\./examples/")
 target_link_libraries(warpfit_bench_cases PUBLIC
   ${warpfit_bench_library} warpfit_programs warpfit_bench_input benchmark::benchmark
   CUDA::cublas CUDA::cusparse)

@@ -25,6 +25,7 @@ case_list ragged_cases(std::int64_t n);
 case_list key_cases(std::int64_t n);
 case_list view_cases(std::int64_t n);
 case_list output_cases(std::int64_t n);
+case_list fused_cases(std::int64_t n);
 case_list edge_cases(std::int64_t n);
 case_list real_cases(const real_input& input);
 case_list real_key_cases(const real_input& input);

@@ -18,6 +18,27 @@ struct store_result {
   }
 };
 
+/// Stores each row less its maximum.
+struct store_shifted_row {
+  float* out;
+
+  template <class Row>
+  __host__ __device__ void operator()(int64_t i, const Row& row) const {
+    const float most = row.reduce([](int64_t /*j*/, float value) { return value; }, wf::maximum{});
+    row.each([&](int64_t j, float value) { out[i * bag_width + j] = value - most; });
+  }
+};
+
+/// The same in a second pass. Sixteen lanes take a row, four columns each.
+__global__ void shift_rows(float4* rows, int64_t packs) {
+  const int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  const float4 own = i < packs ? rows[i] : float4{};
+  float most = fmaxf(fmaxf(own.x, own.y), fmaxf(own.z, own.w));
+  for (int step = 1; step < bag_width / 4; step *= 2)
+    most = fmaxf(most, __shfl_xor_sync(~0U, most, step));
+  if (i < packs) rows[i] = {own.x - most, own.y - most, own.z - most, own.w - most};
+}
+
 /// call(policy, out), for an output of that size.
 template <class Call>
 void into_elements(workload& w, int64_t size, Call call) {
@@ -73,6 +94,36 @@ void prepare_bags_into(workload& w, int64_t size) {
             wf::gather_reduce(policy, wf::matrix(table, rows, bag_width), indices, offsets, to,
                               wf::sum{});
           });
+}
+
+void prepare_bags_into_rows(workload& w, int64_t size) {
+  const int64_t rows = at_least_one(size / 4);
+  const auto cells = whole_values<float>(w, rows * bag_width, 1, 7);
+  const auto table = wf::matrix(cells, rows, bag_width);
+  const auto indices = drawn(size, rows)(w);
+  const auto offsets = laid_out({lengths::uniform, 16}, size)(w);
+  const int64_t bags = offsets.size() - 1;
+  const auto out = w.array<float>(bags * bag_width);
+  const auto sums = w.array<float>(out.size());
+  const auto reduce = [=](auto policy, const auto& to) {
+    wf::gather_reduce(policy, table, indices, offsets, to, wf::sum{});
+  };
+  w.bytes = bytes_held(cells, indices, offsets, out);
+  w.measure([=](auto policy) {
+    reduce(policy, wf::into_rows<float>(bags, bag_width, store_shifted_row{out.data()}));
+  });
+  w.peers["stored"] = [=, &w] {
+    reduce(w.gpu.value(), wf::matrix(out, bags, bag_width));
+    shift_rows<<<cuda::ceil_div(out.size() / 4, 256), 256, 0, w.stream()>>>(
+        reinterpret_cast<float4*>(out.data()), out.size() / 4);
+  };
+  w.on_either([&](auto policy) { reduce(policy, wf::matrix(sums, bags, bag_width)); });
+  w.poison_before_check(out);
+  w.is_right = for_all(w, out.size(), [=] __host__ __device__(int64_t i) {
+    float most = sums[i];
+    for (int64_t j = 0; j < bag_width; ++j) most = fmaxf(most, sums[i - i % bag_width + j]);
+    return out[i] == sums[i] - most;
+  });
 }
 
 constexpr int places_each = 8;
@@ -133,6 +184,8 @@ case_list output_cases(int64_t n) {
        stored},
       {"into_bags_rows_64", [=](workload& w) { prepare_bags_into(w, at_least_one(n / bag_width)); },
        stored},
+      {"into_rows_of_bags_64",
+       [=](workload& w) { prepare_bags_into_rows(w, at_least_one(n / bag_width)); }, stored},
       {"scatter_lists",
        [=](workload& w) { prepare_scatter_lists<float>(w, at_least_one(n >> 5), 1); },
        {"plain"}},

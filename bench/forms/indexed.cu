@@ -133,6 +133,46 @@ trial sum_by_index_trial(workload& w, const shape& work, const form& how) {
 }
 
 template <class Picker>
+std::function<void()> plain_two_sums(const arguments& a, cells in, Picker row_of, cells out) {
+  return each_team(a.w, entry_grid(a, in, 1), [=] __device__(int i, int, team) {
+    const int row = row_of(i);
+    if (row < 0) return;
+    atomicAdd(&out(row, 0), in.data[i]);
+    atomicAdd(&out(row, 1), 1.0F);
+  });
+}
+
+/// Each row's sum and count, in the two columns of one matrix.
+trial zip_trial(workload& w, const shape& work, const form& how) {
+  const arguments a{w, work, how, has::indices};
+  const cells in = a.entry_input();
+  const cells out = a.matrix(layout::column_major, work.table_rows, 2);
+  trial made;
+  made.call = [=](wf::gpu_policy gpu) {
+    a.with_indices(wf::skip, [&](auto indices, auto... options) {
+      wf::reduce_by_index(gpu, wf::zip(as_span(in), wf::repeat(1.0F, in.rows)), indices,
+                          wf::zip(as_span(out), wf::span{&out(0, 1), out.rows}), wf::sum{},
+                          options...);
+    });
+  };
+  with_picker(a, [&](auto row_of) {
+    made.plain = [=, &w, add = plain_two_sums(a, in, row_of, out)] {
+      check(
+          cudaMemsetAsync(out.data, 0, sizeof(float) * (out.column_stride + out.rows), w.stream()));
+      add();
+    };
+  });
+  const auto rows = a.rows;
+  const auto sums =
+      reference_sums(w, 2 * out.rows, 2 * work.entries, [=] __host__ __device__(int64_t i) {
+        return term{rows[i / 2] < 0 ? -1 : 2 * rows[i / 2] + i % 2,
+                    i % 2 == 0 ? value_at(i / 2, 0) : 1};
+      });
+  expect(made, w, out, sums, poison);
+  return made;
+}
+
+template <class Picker>
 std::function<void()> plain_lists(const arguments& a, cells table, Picker row_of, cells out) {
   const auto slots = static_cast<int>(out.columns);
   const cell_grid grid{out.rows, a.how.is_counted ? a.segment_count.data() : nullptr, slots};
@@ -182,6 +222,7 @@ std::vector<tried_operation> indexed_operations() {
           {{"scatter", any | has::verdict}, scatter_trial},
           {{"scatter_reduce", any | has::atomics}, sum_by_index_trial<false>},
           {{"reduce_by_index", any | has::verdict}, sum_by_index_trial<true>},
+          {{"reduce_zip_by_index", of_elements}, zip_trial},
           {{"gather_lists", of_elements}, lists_trial}};
 }
 

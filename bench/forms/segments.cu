@@ -60,22 +60,37 @@ void with_elements_or_rows(const cells& in, const cells& out, F f) {
   in.columns == 1 ? f(as_span(in), as_span(out)) : f(as_matrix(in), as_matrix(out));
 }
 
-trial segments_trial(workload& w, const shape& work, const form& how) {
+void sum_segments(wf::gpu_policy gpu, const arguments& a, const cells& in, const cells& out) {
+  if (a.with_view(in.data, [&](auto view) {
+        wf::reduce_segments(gpu, view, a.offsets_as<int32_t>(), as_span(out), wf::sum{});
+      }))
+    return;
+  with_elements_or_rows(in, out, [&](auto from, auto to) {
+    a.with_offsets([&](auto offsets, auto cut) {
+      wf::reduce_segments(gpu, cut(from), offsets, to, wf::sum{});
+    });
+  });
+}
+
+struct read_position {
+  const float* in;
+  __host__ __device__ float operator()(int64_t /*segment*/, int64_t position) const {
+    return in[position];
+  }
+};
+
+void sum_loop(wf::gpu_policy gpu, const arguments& a, const cells& in, const cells& out) {
+  a.with_offsets([&](auto offsets, auto /*cut*/) {
+    wf::transform_reduce_segments(gpu, offsets, read_position{in.data}, as_span(out), wf::sum{});
+  });
+}
+
+trial sums_trial(workload& w, const shape& work, const form& how, decltype(&sum_segments) sum) {
   const arguments a{w, work, how, has::offsets};
   const cells in = a.entry_input();
   const cells out = a.output(a.segment_bound);
   trial made;
-  made.call = [=](wf::gpu_policy gpu) {
-    if (a.with_view(in.data, [&](auto view) {
-          wf::reduce_segments(gpu, view, a.offsets_as<int32_t>(), as_span(out), wf::sum{});
-        }))
-      return;
-    with_elements_or_rows(in, out, [&](auto from, auto to) {
-      a.with_offsets([&](auto offsets, auto cut) {
-        wf::reduce_segments(gpu, cut(from), offsets, to, wf::sum{});
-      });
-    });
-  };
+  made.call = [=](wf::gpu_policy gpu) { sum(gpu, a, in, out); };
   a.with_offset_type([&](auto type) {
     with_load(a, in, out, [&](auto n, auto load) {
       made.plain = plain_sums<n()>(a, a.offsets_as<decltype(type)>().data(), in, load, out);
@@ -89,6 +104,11 @@ trial segments_trial(workload& w, const shape& work, const form& how) {
   expect(made, w, out, reference_sums(w, a.segments * width, work.entries * width, term_of),
          poison);
   return made;
+}
+
+template <auto Sum>
+trial segments_trial(workload& w, const shape& work, const form& how) {
+  return sums_trial(w, work, how, Sum);
 }
 
 trial bags_trial(workload& w, const shape& work, const form& how) {
@@ -320,7 +340,8 @@ std::vector<tried_operation> segment_operations() {
   constexpr unsigned of_elements = has::offsets | has::elements;
   constexpr unsigned any = of_elements | has::rows;
   return {
-      {{"reduce_segments", any | has::view}, segments_trial},
+      {{"reduce_segments", any | has::view}, segments_trial<sum_segments>},
+      {{"transform_reduce_segments", of_elements}, segments_trial<sum_loop>},
       {{"gather_reduce", any | has::indices | has::bounds_options | has::own_option}, bags_trial},
       {{"expand", any}, expand_trial},
       {{"softmax_segments", any | has::view}, softmax_trial},
