@@ -94,6 +94,19 @@ ON_EVERY_POLICY(into_rows);
 
 TEST_P(into_rows, differential) { repeat({draw_bags_into_rows}); }
 
+TEST_P(into_rows, in_scratch_stay_apart_from_the_states_of_a_shared_bag) {
+  constexpr int columns = 301;
+  const auto table = put(std::vector<float>(columns, 1));
+  const auto indices = put(std::vector<int64_t>(20002));
+  const auto offsets = put<int64_t>({0, 20000, 20001, 20002});
+  noted_rows rows{*this, 3, columns};
+  for (int bag = 0; bag < 3; ++bag)
+    rows.expect(bag, std::vector<int>(columns, bag == 0 ? 20000 : 1));
+  rows.check([&](auto p) {
+    wf::gather_reduce(p, wf::matrix(table, 1, columns), indices, offsets, rows.out(), wf::sum{});
+  });
+}
+
 TEST_P(into_rows, takes_a_gather_and_a_reduction_by_index) {
   const auto cells = put<float>({1, 5, 2, 7, 0, 3});
   const auto indices = put<int>({1, 1});

@@ -44,41 +44,39 @@ struct runner<segments_call<Reader, Reducer, Sink>> {
   using call_type = segments_call<Reader, Reducer, Sink>;
 
   static void on_host(host_call& host, call_type call) {
-    with_stored_rows(host_policy{}, call, [&] {
-      call.offsets = call.offsets.cut();
+    call.offsets = call.offsets.cut();
+    if constexpr (wants_rows<Sink>) {
+      auto& sink = call.sink.rows();
+      view_store<host_policy> store{{}, call.name};
+      sink.stored = store.room<typename Sink::value>(sink.out.rows * sink.out.columns).data();
       detail::reduce_segments_on_host(host, call);
-    });
+      host.throw_any_fault();
+      sink.out.rows = call.offsets.count;
+      detail::hand_on_rows(host_policy{}, call.name, sink.stored, sink.out, {});
+    } else {
+      detail::reduce_segments_on_host(host, call);
+    }
   }
 
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, call_type call) {
-    if constexpr (wants_rows<Sink> && Reader::is_matrix) {
-      if (gpu.takes(routes::teams)) call.sink.rows().team = detail::team_for_whole_rows(call);
-    }
-    with_stored_rows(gpu.policy(), call, [&] { take_route(gpu, call); });
-  }
-#endif
-
- private:
-  /// Calls run(). If the sink wants whole rows, and no team will hold them, they go through
-  /// scratch.
-  template <class Policy, class Run>
-  static void with_stored_rows([[maybe_unused]] Policy policy, [[maybe_unused]] call_type& call,
-                               Run run) {
     if constexpr (wants_rows<Sink>) {
-      if (auto& sink = call.sink.rows(); sink.team.lanes == 0) {
-        const late_count count = call.offsets.late_segments;
-        view_store store{policy, call.name};
-        sink.stored =
-            store.template room<typename Sink::value>(sink.out.rows * sink.out.columns).data();
-        run();
-        return detail::hand_on_rows(policy, call.name, sink.stored, sink.out, count);
+      auto& sink = call.sink.rows();
+      if constexpr (Reader::is_matrix) {
+        if (gpu.takes(routes::teams)) sink.team = detail::team_for_whole_rows(call);
+      }
+      if (sink.team.lanes == 0) {
+        std::tie(sink.stored) =
+            gpu.scratch(room_for<typename Sink::value>{sink.out.rows * sink.out.columns});
+        take_route(gpu, call);
+        return detail::hand_on_rows(gpu.policy(), call.name, sink.stored, sink.out,
+                                    call.offsets.late_segments);
       }
     }
-    run();
+    take_route(gpu, call);
   }
 
-#ifdef __CUDACC__
+ private:
   static void take_route(gpu_call& gpu, const call_type& given) {
     auto call = detail::sharing_kernels(given);
 #ifdef WARPFIT_WITH_LIBRARY_PATH
