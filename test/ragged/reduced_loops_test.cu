@@ -99,6 +99,8 @@ TEST_P(reduced_loops, checks_offsets_and_order) {
   };
   expect_index_error([&] { reduce(falling, out); }, 2, 3);
   expect_index_error([&] { reduce(rising, out, wf::order(order)); }, 1, 2);
+  expect_index_error([&] { reduce(put<int64_t>({0, 1, int64_t{1} << 50}), out); }, 2,
+                     int64_t{1} << 50);
   EXPECT_THAT([&] { reduce(rising, head(out, 1)); }, throws_saying("out has 1", "2"));
 }
 

@@ -98,7 +98,7 @@ struct fold_column {
     const segment_offsets offsets = call.offsets.cut();
     const std::int64_t columns = call.sink.columns();
     const auto [line, column] = by_columns.divide(thread);
-    // A loop's bound says nothing, so it gets as many pieces of what the offsets do reach.
+    // A loop's limit is only the largest offset allowed, so its last offset sizes the pieces.
     constexpr bool measures = is_loop<decltype(Call::reader)>;
     const std::int64_t reach = measures ? offsets[offsets.count] : offsets.limit;
     const int shift =
@@ -107,7 +107,10 @@ struct fold_column {
     const std::int64_t segment = takes_pieces ? offsets.segment_at(line << shift) : line;
     if (segment >= offsets.count) return;
     auto [begin, end] = offsets.checked_ends(segment, faults);
-    if (end > reach) begin = end = 0;
+    // Its functor must not see the positions that a bad offset has been forced to.
+    if (measures &&
+        (end > reach || begin != offsets.raw(segment) || end != offsets.raw(segment + 1)))
+      begin = end = 0;
     const std::int64_t first = (begin >> shift) + 1;
     const std::int64_t pieces = cuda::std::max<std::int64_t>((end >> shift) - first, 0);
     if (takes_pieces ? line < first || line >= first + pieces : !call.sink.takes(begin == end))
