@@ -1,5 +1,6 @@
 // The limits of wf::if_empty and of indices as results, and the calls that take them. They reach
 // the kernels as any other reducer does, so the host shows enough.
+#include <cuda/functional>
 #include "support/rows.hpp"
 
 namespace test {
@@ -38,6 +39,9 @@ TEST(if_empty, must_fit_the_output) {
 TEST(fold, converts_its_identity) {
   const std::vector<std::uint8_t> in{14, 7};
   EXPECT_EQ(wf::reduce(wf::host, in, wf::fold(-1, std::bit_and<>{})), 6U);
+  std::vector<std::int16_t> narrow{5, 7}, least(1);
+  EXPECT_THAT([&] { wf::reduce(wf::host, narrow, least, wf::fold(INT32_MAX, cuda::minimum<>{})); },
+              throws_saying("the identity", "16 bits"));
   EXPECT_THAT([&] { wf::reduce(wf::host, in, wf::fold(0.5, std::plus<>{})); },
               throws_saying("the identity is 0.5"));
 }

@@ -25,14 +25,13 @@ struct fold_reducer : builtin_reducer {
   WARPFIT_HOST_DEVICE Acc finish(const Acc& state) const { return state; }
 };
 
-/// An integer identity may wrap, so that -1 serves a bitwise and of any type.
+/// A negative identity may wrap into an unsigned type, so that -1 serves a bitwise and.
 template <class Acc, class Identity, class Op>
 fold_reducer<Acc, Op> fold_in(const option_types::fold_tag<Identity, Op>& tag) {
-  if constexpr (std::is_integral_v<Acc> && std::is_integral_v<Identity>) {
-    return {{}, static_cast<Acc>(tag.start), tag.op};
-  } else {
-    return {{}, detail::checked_value<Acc>("fold", "the identity", tag.start), tag.op};
+  if constexpr (std::is_unsigned_v<Acc> && is_integer<Identity> && std::is_signed_v<Identity>) {
+    if (tag.start < 0) return {{}, static_cast<Acc>(tag.start), tag.op};
   }
+  return {{}, detail::checked_value<Acc>("fold", "the identity", tag.start), tag.op};
 }
 
 /// Gives `otherwise` for a state that has taken no value. Comparing the state with the identity
