@@ -149,6 +149,21 @@ TEST_P(counted_outputs, cut_the_arguments_that_line_up_with_them) {
               ElementsAre(2, 0, untouched));
 }
 
+TEST_P(counted_outputs, take_the_views_that_need_no_nvcc) {
+  using ::testing::ElementsAre;
+  const auto two = put<int>({2});
+  const auto ones = put<int>({1, 1});
+  const auto counts = put(std::vector<int>(3, untouched));
+  const auto sums = put<int>({0, 0, 0});
+  call([&](auto p) { wf::histogram(p, wf::iota<int>(2), wf::first(counts, two)); });
+  EXPECT_THAT(counts.get(), ElementsAre(1, 1, untouched));
+  call([&](auto p) {
+    wf::scatter_reduce(p, wf::zip(ones, wf::iota<int>(2)), ones, wf::zip(counts, sums), wf::sum{});
+  });
+  EXPECT_THAT(counts.get(), ElementsAre(1, 3, untouched));
+  EXPECT_THAT(sums.get(), ElementsAre(0, 1, 0));
+}
+
 TEST_P(counted_outputs, report_a_count_above_their_room_and_an_index_into_no_slots) {
   const auto indices = put<int>({0, 1});
   const auto out = put<int>({untouched, untouched, untouched});

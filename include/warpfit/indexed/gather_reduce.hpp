@@ -78,7 +78,8 @@ void attend_to_bags(Policy policy, const Table& table, const Indices& indices, b
     check_size(name, "log_totals", log_totals->rows, "offsets", detail::segments_in(offsets),
                "bags");
     check_size(name, "log_totals", log_totals->columns, "the scores", heads, "heads");
-    if (out.columns == 0) refuse(name, "log_totals needs a table with at least one column");
+    if (out.columns == 0 && out.rows != 0)
+      refuse(name, "log_totals needs a table with at least one column");
   }
   const strided<Total> totals = log_totals.value_or(strided<Total>{});
   detail::check_bags<false>(policy, table, indices, scores, offsets, out,

@@ -88,8 +88,8 @@ void checked_group(Policy policy, const Keys& keys, bounds_mode mode, const grou
       column_request{detail::reads("the carried input", store.stored(get<K>(in), count)),
                      detail::writes("the carried output", get<K>(out)), nullptr}...};
   // A key that has been reported becomes 0, since the sorts are faster if they need not skip any.
-  const auto limited = detail::limited_indices(keys, slots, mode, fault_kind::key,
-                                               mode == bounds_mode::skip ? absent : 0);
+  const auto limited =
+      store.limited(keys, slots, mode, fault_kind::key, mode == bounds_mode::skip ? absent : 0);
   const late_count groups = detail::count_of(slots);
   const checked_indices checked{detail::integers_of(store.stored(limited, count)), offsets.size - 1,
                                 mode, fault_kind::key};

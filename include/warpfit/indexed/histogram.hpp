@@ -26,7 +26,8 @@ void histogram(const Policy& policy, Indices&& indices, Counts&& counts,
                             detail::writes("counts", bins.values()),
                             detail::regions_of("counts", slots));
     const auto mode = detail::mode_of(detail::bounds_option(options...));
-    detail::count_indices(where, name, detail::limited_indices(entries, slots, mode),
+    detail::view_store store{where, name};
+    detail::count_indices(where, name, store.limited(entries, slots, mode),
                           detail::has_count<decltype(slots)> ? detail::bounds_mode::skip : mode,
                           detail::count_of(entries), bins, detail::count_of(slots));
   }

@@ -65,7 +65,8 @@ void checked_reduce_by_index(Policy policy, const In& in, const Indices& indices
 
   const scatter_request<Policy, Indices, Reducer> given{
       policy, name, indices, mode, detail::count_of(in, indices), reducer, detail::count_of(slots)};
-  const auto request = detail::with_indices(given, detail::limited_indices(indices, slots, mode),
+  view_store store{policy, name};
+  const auto request = detail::with_indices(given, store.limited(indices, slots, mode),
                                             has_count<Slots> ? bounds_mode::skip : mode);
   if constexpr (is_each<Reducer>) {
     constexpr std::make_index_sequence<arrays_in<Reducer>> arrays;

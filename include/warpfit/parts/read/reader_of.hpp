@@ -9,7 +9,6 @@
 #include <warpfit/parts/read/cells.hpp>
 #include <warpfit/parts/read/computed.hpp>
 #include <warpfit/parts/read/gathered.hpp>
-#include <warpfit/parts/read/limited.hpp>
 #include <warpfit/parts/read/mapped.hpp>
 
 namespace warpfit::detail {
@@ -83,23 +82,6 @@ auto checked_reader_of(const Input& indices, std::int64_t limit, bounds_mode mod
   if constexpr (is_stored<Input>) stored = detail::uncounted(indices).data();
   return checked_reader<reader_t<Input>>{
       {detail::erase_integers(stored, indices.size()), limit, mode}, detail::reader_of(indices)};
-}
-
-/// If an output's `slots` have a count, a view of the indices that is checked against it; see
-/// limited.hpp. Otherwise the indices themselves.
-template <class Indices, class Slots>
-auto limited_indices(const Indices& indices, [[maybe_unused]] const Slots& slots,
-                     [[maybe_unused]] bounds_mode mode,
-                     [[maybe_unused]] fault_kind kind = fault_kind::index,
-                     [[maybe_unused]] int otherwise = absent) {
-  if constexpr (has_count<Slots>) {
-    auto checked = detail::checked_reader_of(indices, slots.size(), mode);
-    checked.kind = kind;
-    return reader_view<limited_reader<reader_t<Indices>>>{
-        {checked, detail::count_of(slots), otherwise}};
-  } else {
-    return indices;
-  }
 }
 
 /// The same as reader_of, but a stored array is read as a matrix of one column. Kernels that take

@@ -74,7 +74,7 @@ struct row_team {
 
 #ifdef __CUDACC__
  private:
-  /// Those in this warp.
+  /// The mask of this team's lanes within the warp.
   __device__ unsigned members() const {
     return lanes >= warp_lanes ? all_lanes : ((1U << lanes) - 1) << (lane_in_warp() & -lanes);
   }

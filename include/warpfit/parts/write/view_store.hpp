@@ -7,6 +7,7 @@
 
 #include <vector>
 
+#include <warpfit/parts/read/limited.hpp>
 #include <warpfit/parts/read/reader_of.hpp>
 #include <warpfit/runtime/dispatch/views.hpp>
 #ifdef __CUDACC__
@@ -141,6 +142,24 @@ class view_store {
       return input;
     } else {
       return stored(input, count);
+    }
+  }
+
+  /// If an output's `slots` have a count, a view of the indices that is checked against it; see
+  /// limited.hpp. Otherwise the indices themselves.
+  template <class Indices, class Slots>
+  auto limited(const Indices& indices, [[maybe_unused]] const Slots& slots,
+               [[maybe_unused]] bounds_mode mode,
+               [[maybe_unused]] fault_kind kind = fault_kind::index,
+               [[maybe_unused]] int otherwise = absent) {
+    if constexpr (has_count<Slots>) {
+      auto checked = detail::checked_reader_of(readable(indices, detail::count_of(indices)),
+                                               slots.size(), mode);
+      checked.kind = kind;
+      return reader_view<limited_reader<decltype(checked.reader)>>{
+          {checked, detail::count_of(slots), otherwise}};
+    } else {
+      return indices;
     }
   }
 

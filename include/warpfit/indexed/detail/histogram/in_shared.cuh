@@ -9,7 +9,7 @@
 
 namespace warpfit::detail {
 
-/// All of them, or the first `slots`.
+/// Zeroes every bin, or only the first `slots` if that count is set.
 void clear_bins(gpu_call& gpu, const integer_output& counts, const late_count& slots);
 
 inline namespace WARPFIT_ABI {

@@ -30,8 +30,8 @@ class block_totals {
  public:
   static constexpr int size = Layout::size;
 
-  /// The whole block calls it. `memory` has `capacity` words. If the lines are hashed, they leave
-  /// the last `size` for each thread to send_sums.
+  /// The whole block calls it. `memory` has `capacity` words. If the lines are hashed, its last
+  /// `size * zip_threads` are left to send_sums.
   __device__ block_totals(total_word* memory, int capacity, std::int64_t slots,
                           std::int64_t block_entries)
       : words_{memory} {

@@ -9,8 +9,9 @@
 
 namespace warpfit::detail {
 
+/// Whether reading it may call a functor of the user's.
 template <class In>
-inline constexpr bool is_evaluated = !is_stored<In> && !is_repeat<In>;
+inline constexpr bool is_evaluated = !is_stored<In> && !is_valid<simple_t, uncounted_t<In>>;
 
 /// Whether one pass beats a call for each array, or spares the storing of views. `entries` go into
 /// `slots`, which have so many words each. With `has_count`, the slots are only a bound.
