@@ -17,8 +17,7 @@ struct stored_scores {
   }
 };
 
-/// The factors of a bag that are f(bag, position, head). They are read through of_bag(), which has
-/// the members of a broadcast_reader that the loops on bags use.
+/// The factors of a bag that are f(bag, position, head). They are read through factors_in().
 template <class F, class Score>
 struct score_reader {
   using value = Score;
@@ -29,6 +28,7 @@ struct score_reader {
 
   F f;
   divider<std::int64_t> by_head_width;
+  int is_shared = 0;  // whether neighbouring lanes score together; see scored_batch.cuh
 
   std::int64_t head_width() const { return by_head_width.divisor(); }
   static std::int64_t row_bytes() { return 0; }
@@ -43,49 +43,20 @@ struct score_reader {
       std::int64_t head;
     };
 
-    const score_reader& scores;
+    const score_reader& reader;
     std::int64_t bag;
 
     WARPFIT_HOST_DEVICE cursor cursor_at(std::int64_t position, std::int64_t column) const {
-      return {position, scores.by_head_width.divide(column).quotient};
+      return {position, reader.by_head_width.divide(column).quotient};
     }
 
     WARPFIT_HOST_DEVICE Score value_at(std::int64_t position, std::int64_t column) const {
       return score_at(cursor_at(position, column), 0);
     }
 
-#ifdef __CUDACC__
-    /// An entry that is not taken scores -inf, and f must not see it. A branch around each call
-    /// would make their loads wait for each other, so f gets a taken entry in its place.
-    template <bool Once, int N, class IsTaken>
-    __device__ __forceinline__ void read_spaced(Score (&values)[N], cursor& next, int step,
-                                                IsTaken is_taken) const {
-      int taken = 0;
-      int stand_in = 0;
-#pragma unroll
-      for (int k = 0; k < N; ++k) {
-        taken += is_taken(k) ? 1 : 0;
-        stand_in = is_taken(k) ? k : stand_in;
-        values[k] = no_score<Score>();
-      }
-      if (taken == N) {
-#pragma unroll
-        for (int k = 0; k < N; ++k) values[k] = score_at(next, k * step);
-      } else if (taken != 0) {
-#pragma unroll
-        for (int k = 0; k < N; ++k) {
-          const Score score = score_at(next, (is_taken(k) ? k : stand_in) * step);
-          if (is_taken(k)) values[k] = score;
-        }
-      }
-      next.position += N * step;
-    }
-#endif
-
-   private:
     WARPFIT_CALLS_EITHER_SIDE
     WARPFIT_HOST_DEVICE Score score_at(const cursor& from, int distance) const {
-      const auto score = scores.f(bag, from.position + distance, from.head);
+      const auto score = reader.f(bag, from.position + distance, from.head);
       static_assert(
           !std::is_floating_point_v<decltype(score)> || sizeof score <= sizeof(Score),
           "warpfit: state this __device__ lambda's return type, which the host cannot see");

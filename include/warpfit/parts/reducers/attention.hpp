@@ -39,37 +39,16 @@ struct attention_reducer : builtin_reducer {
   }
 
   template <class Entry>
-  WARPFIT_HOST_DEVICE state take(const state& s, const scored<Acc, Entry>& next,
+  WARPFIT_HOST_DEVICE state take(state s, const scored<Acc, Entry>& next,
                                  std::int64_t /*index*/) const {
-    const Acc scores[] = {next.score};
-    const pack<Entry, 1> entries[] = {{{next.entry}}};
-    return take_batch(s, scores, entries);
-  }
-
-  /// It scales the state once for all of them.
-  template <class Entry, int N>
-  WARPFIT_HOST_DEVICE state take_batch(state s, const Acc (&scores)[N],
-                                       const pack<Entry, 1> (&entries)[N]) const {
-    Acc highest = s.highest;
-    WARPFIT_UNROLL
-    for (int b = 0; b < N; ++b) highest = higher(highest, scores[b]);
-    s = scaled_to(s, highest);
-    WARPFIT_UNROLL
-    for (int b = 0; b < N; ++b) {
-      if (scores[b] == no_score<Acc>()) continue;  // its row may hold NaN
-      const Acc weight = exponential(scores[b] - highest);
-      const auto row = detail::from_bits<pack<T, Width>>(entries[b]);
-      s.total += weight;
-      WARPFIT_UNROLL
-      for (int k = 0; k < Width; ++k) s.sums[k] += weight * detail::convert<Acc>(row.at[k]);
-    }
-    return s;
+    s = raised_to(s, higher(s.highest, next.score));
+    return added(s, weight_in(s, next.score), next.entry);
   }
 
   WARPFIT_HOST_DEVICE state merge(state a, state b) const {
     const Acc highest = higher(a.highest, b.highest);
-    a = scaled_to(a, highest);
-    b = scaled_to(b, highest);
+    a = raised_to(a, highest);
+    b = raised_to(b, highest);
     a.total += b.total;
     WARPFIT_UNROLL
     for (int k = 0; k < Width; ++k) a.sums[k] += b.sums[k];
@@ -89,25 +68,56 @@ struct attention_reducer : builtin_reducer {
     return s.highest == -no_score<Acc>() ? s.highest : s.highest + std::log(s.total);
   }
 
- private:
+  // The steps of take(), for a loop that raises the state once for several entries.
+
+  /// NaN is the highest of all.
   WARPFIT_HOST_DEVICE static Acc higher(Acc a, Acc b) {
-    return extreme_reducer<Acc, Acc, true>{}.merge(a, b);
-  }
-
-  WARPFIT_HOST_DEVICE static Acc exponential(Acc x) {
-#ifdef __CUDA_ARCH__
-    if constexpr (std::is_same_v<Acc, float>) return __expf(x);
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    if constexpr (std::is_same_v<Acc, float>) {
+      asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+      return a;
+    } else
 #endif
-    return std::exp(x);
+    {
+      return extreme_reducer<Acc, Acc, true>{}.merge(a, b);
+    }
   }
 
-  WARPFIT_HOST_DEVICE static state scaled_to(state s, Acc highest) {
+  WARPFIT_HOST_DEVICE static state raised_to(state s, Acc highest) {
     const Acc scale = exponential(s.highest - highest);
     s.highest = highest;
     s.total *= scale;
     WARPFIT_UNROLL
     for (int k = 0; k < Width; ++k) s.sums[k] *= scale;
     return s;
+  }
+
+  WARPFIT_HOST_DEVICE static Acc weight_in(const state& s, Acc score) {
+    return exponential(score - s.highest);
+  }
+
+  template <class Entry>
+  WARPFIT_HOST_DEVICE static state added(state s, Acc weight, const Entry& entry) {
+    const auto row = detail::from_bits<pack<T, Width>>(entry);
+    s.total += weight;
+    if (weight == 0) return s;  // the row of a masked entry may hold NaN
+    WARPFIT_UNROLL
+    for (int k = 0; k < Width; ++k) s.sums[k] += weight * detail::convert<Acc>(row.at[k]);
+    return s;
+  }
+
+ private:
+  /// On a GPU, a float below 10^-38 is 0. The highest score has the weight 1.
+  WARPFIT_HOST_DEVICE static Acc exponential(Acc x) {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::is_same_v<Acc, float>) {
+      asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x * 1.44269504F));
+      return x;
+    } else
+#endif
+    {
+      return std::exp(x);
+    }
   }
 };
 

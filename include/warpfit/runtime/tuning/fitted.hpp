@@ -84,6 +84,12 @@ struct hopper {
                                              {5, 4, 4},
                                              {4, 4, 4},
                                              {3, 4, 4}};
+    static constexpr by_bytes<row_loop> attention{// [program_attention_8_heads]
+                                                  {},
+                                                  {},
+                                                  {5, 4, 4},
+                                                  {5, 4, 4},
+                                                  {3, 4, 4}};
     static constexpr row_loop lookup{6, 4, 4};         // no weights [bags_rows_128]
     static constexpr row_loop eight_columns{5, 4, 4};  // of 4 bytes each [bags_embedding_f16]
 
@@ -256,7 +262,8 @@ struct hopper {
 
   /// A zip by index in one pass.
   struct zip_by_index {
-    static constexpr int threads = 512;  // [each_6_sums_6_groups]
+    // By the words of a slot [each_3_aggregates_256, each_6_sums_6_groups].
+    WARPFIT_HOST_DEVICE static constexpr int threads(int words) { return words <= 3 ? 1024 : 512; }
     WARPFIT_HOST_DEVICE static constexpr int batch(int words) { return words <= 8 ? 4 : 2; }
     static constexpr int most_arrays = 16;
     static constexpr int hashed_copy_shift = 3;  // [each_3_aggregates_zipf]

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <warpfit/parts/balance/teams/row_loops.cuh>
+#include <warpfit/parts/balance/teams/scored_batch.cuh>
 
 namespace warpfit::detail {
 
@@ -145,12 +146,10 @@ __device__ __forceinline__ void take_compact(const Bag& reader, folded_row<R, N,
   folded.template in_batches<Batch>(own.count, [&](auto size, int left) {
     constexpr int most = decltype(size)::value;
     const auto exists = [&](int b) { return detail::is_in_batch<Batch>(size, b, left); };
-    typename decltype(bag)::factor factors[most];
-    bool is_taken[most] = {};
-    // With scores, nothing is read for an entry that is skipped.
-    const auto is_read = [&](int b) { return has_scores<Bag> ? is_taken[b] : exists(b); };
+    [[maybe_unused]] typename decltype(bag)::factor factors[most];
     const auto read_factors = [&] {
-      own_factors.template read_spaced<false>(factors, next_factor, step, is_read);
+      if constexpr (!has_scores<Bag>)
+        own_factors.template read_spaced<false>(factors, next_factor, step, exists);
     };
 
     // The weights of elements come from DRAM, so they start before anything waits for an index.
@@ -161,22 +160,26 @@ __device__ __forceinline__ void take_compact(const Bag& reader, folded_row<R, N,
     cursor.start(raw, step, exists);
     if (!Bag::is_matrix && !waits_at_start) read_factors();
 
+    bool is_taken[most];
     pack<typename decltype(bag)::entry, N> entries[most] = {};
 #pragma unroll
     for (int b = 0; b < most; ++b) {
       const int index = cursor.finish(raw[b]);
       const int row = max(min(index, indices.last_row), 0);
       highest = max(highest, static_cast<unsigned>(index));
-      is_taken[b] =
-          exists(b) & (is_lookup<Bag, R> || static_cast<unsigned>(index) <= indices.highest_taken);
-      if (is_read(b))
+      if (exists(b))
         entries[b] =
             detail::load_aligned<N>(table.data + std::size_t{row * row_packs + own_pack} * N);
+      is_taken[b] =
+          exists(b) & (is_lookup<Bag, R> || static_cast<unsigned>(index) <= indices.highest_taken);
     }
     if (Bag::is_matrix) read_factors();
 
     if constexpr (has_scores<Bag>) {
-      folded.held.at[0] = folded.reducer.take_batch(folded.held.at[0], factors, entries);
+      unsigned taken = 0;
+#pragma unroll
+      for (int b = 0; b < most; ++b) taken |= is_taken[b] ? 1U << b : 0;
+      detail::take_scored<R>(folded.held.at[0], own_factors, next_factor, taken, entries);
     } else {
 #pragma unroll
       for (int b = 0; b < most; ++b) {

@@ -20,6 +20,7 @@ struct row_shape {
 
   static constexpr fitted::row_loop loop = [] {
     if (is_lookup<Reader, Reducer>) return fit::lookup;
+    if (has_scores<Reader>) return fit::attention(sizeof(states));
     if (N == 8 && sizeof(states) == 32) return fit::eight_columns;
     return (is_bag<Reader> ? fit::bags : fit::memory)(sizeof(states));
   }();
@@ -286,7 +287,7 @@ row_team team_for_whole_rows(const segments_call<Reader, Reducer, Sink>& call) {
 }
 
 template <int N, class Reader, class Reducer, class Sink>
-void launch_row_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& call) {
+void launch_row_teams(gpu_call& gpu, segments_call<Reader, Reducer, Sink> call) {
   using shape = row_shape<N, Reader, Reducer>;
   using area = hand_over_area<state_t<Reducer>>;
   const std::int64_t columns = call.sink.columns();
@@ -296,6 +297,11 @@ void launch_row_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>&
   if constexpr (wants_rows<Sink>) {
     if (const int lanes = call.sink.rows().team.lanes; lanes != 0)
       across = shape_teams(lanes, shape::threads, lanes);
+  }
+  if constexpr (has_scores<Reader>) {
+    auto& scores = cuda::std::get<0>(call.reader.inputs);
+    scores.is_shared =
+        across.lanes % scoring_lanes == 0 && scores.head_width() % scoring_lanes == 0;
   }
   const std::int64_t strips = across.by_strips.divisor();
   const std::int64_t wave = cuda::ceil_div(gpu.device().multiprocessors * shape::resident, strips);
