@@ -87,12 +87,15 @@ void checked_group(Policy policy, const Keys& keys, bounds_mode mode, const grou
   const std::array<column_request, sizeof...(K)> carried{
       column_request{detail::reads("the carried input", store.stored(get<K>(in), count)),
                      detail::writes("the carried output", get<K>(out)), nullptr}...};
-  // A key that has been reported becomes 0, since the sorts are faster if they need not skip any.
-  const auto limited =
-      store.limited(keys, slots, mode, fault_kind::key, mode == bounds_mode::skip ? absent : 0);
   const late_count groups = detail::count_of(slots);
-  const checked_indices checked{detail::integers_of(store.stored(limited, count)), offsets.size - 1,
-                                mode, fault_kind::key};
+  checked_indices checked{{}, offsets.size - 1, mode, fault_kind::key};
+  if constexpr (has_count<Slots>) {
+    // A key that has been reported becomes 0, since the sorts are faster if they need not skip any.
+    checked.values = detail::integers_of(
+        store.limited(keys, count, checked, groups, mode == bounds_mode::skip ? absent : 0));
+  } else {
+    checked.values = detail::integers_of(store.stored(keys, count));
+  }
   group_erased(policy, {name,
                         checked,
                         count,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <warpfit/core/views.hpp>
+#include <warpfit/indexed/detail/by_index/zips/request.hpp>
 #include <warpfit/indexed/detail/histogram/request.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 
@@ -26,10 +27,20 @@ void histogram(const Policy& policy, Indices&& indices, Counts&& counts,
                             detail::writes("counts", bins.values()),
                             detail::regions_of("counts", slots));
     const auto mode = detail::mode_of(detail::bounds_option(options...));
-    detail::view_store store{where, name};
-    detail::count_indices(where, name, store.limited(entries, slots, mode),
-                          detail::has_count<decltype(slots)> ? detail::bounds_mode::skip : mode,
-                          detail::count_of(entries), bins, detail::count_of(slots));
+    if constexpr (detail::has_count<decltype(slots)>) {
+      const auto each = qualified::each(sum{});
+      detail::reduce_in_one_pass<true>(
+          detail::scatter_request<std::decay_t<decltype(where)>, detail::input_t<Indices&>,
+                                  std::decay_t<decltype(each)>>{
+              where, name, entries, mode, detail::count_of(entries), each, detail::count_of(slots)},
+          cuda::std::make_tuple(qualified::repeat(1, entries.size())), detail::outputs_of(counts),
+          [&](const auto& left) {
+            detail::count_indices(where, name, left.indices, left.mode, left.count, bins,
+                                  left.slots);
+          });
+    } else {
+      detail::count_indices(where, name, entries, mode, detail::count_of(entries), bins, {});
+    }
   }
 }
 

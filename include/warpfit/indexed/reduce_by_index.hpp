@@ -65,14 +65,21 @@ void checked_reduce_by_index(Policy policy, const In& in, const Indices& indices
 
   const scatter_request<Policy, Indices, Reducer> given{
       policy, name, indices, mode, detail::count_of(in, indices), reducer, detail::count_of(slots)};
-  view_store store{policy, name};
-  const auto request = detail::with_indices(given, store.limited(indices, slots, mode),
-                                            has_count<Slots> ? bounds_mode::skip : mode);
   if constexpr (is_each<Reducer>) {
-    constexpr std::make_index_sequence<arrays_in<Reducer>> arrays;
-    if (!detail::merge_in_one_pass(given, in.inputs, out.f.arrays, false, arrays))
-      detail::reduce_arrays_by_index(request, in.inputs, out.f.arrays, arrays);
+    detail::reduce_in_one_pass<has_count<Slots>>(
+        given, in.inputs, out.f.arrays, [&](const auto& left) {
+          detail::reduce_arrays_by_index(left, in.inputs, out.f.arrays,
+                                         std::make_index_sequence<arrays_in<Reducer>>{});
+        });
+  } else if constexpr (has_count<Slots> && !has_rows<In> && !is_into<Output>) {
+    detail::reduce_in_one_pass<true>(
+        detail::merged_by(given, qualified::each(reducer)), cuda::std::make_tuple(in),
+        cuda::std::make_tuple(out), [&](const auto& left) {
+          detail::reduce_array_by_index(detail::merged_by(left, reducer), in, out);
+        });
   } else {
+    view_store store{policy, name};
+    const auto request = detail::with_limited_indices<has_count<Slots>>(store, given, out.rows);
     detail::by_cells(policy, name, out, request.slots,
                      [&](const auto& cells) { detail::reduce_array_by_index(request, in, cells); });
   }

@@ -77,7 +77,8 @@ void scatter_zip(const Request& given, Store& store, const cuda::std::tuple<Ins.
   using cuda::std::get;
   if constexpr (!IsWeighted) {
     const auto each = qualified::each(detail::reducer_at<K>(given.reducer)...);
-    if (detail::merge_in_one_pass(detail::merged_by(given, each), in, out, true, arrays)) return;
+    if (!detail::merge_in_one_pass(store, detail::merged_by(given, each), in, out, true, arrays))
+      return;
   }
   if constexpr ((is_evaluated<Ins> || ...)) {
     const auto request = detail::with_stored_indices(store, given);

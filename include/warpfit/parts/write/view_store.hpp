@@ -7,8 +7,8 @@
 
 #include <vector>
 
-#include <warpfit/parts/read/limited.hpp>
 #include <warpfit/parts/read/reader_of.hpp>
+#include <warpfit/parts/write/limited.hpp>
 #include <warpfit/runtime/dispatch/views.hpp>
 #ifdef __CUDACC__
 #include <warpfit/parts/write/tile_store.cuh>
@@ -62,11 +62,6 @@ inline constexpr bool is_stored_once = false;
 template <class T>
 inline constexpr bool is_stored_once<stored_once<T>> = true;
 
-template <class View>
-inline constexpr bool limits_stored_indices = false;
-template <class T>
-inline constexpr bool limits_stored_indices<reader_view<limited_reader<memory_reader<T>>>> = true;
-
 inline namespace WARPFIT_ABI {
 
 /// The first `count` cells of a view, which has no wf::first around it.
@@ -74,9 +69,6 @@ template <class View, class T>
 void store_view(gpu_call& gpu, const View& view, span<T> out, const late_count& count) {
   if constexpr (is_valid<simple_t, View>) {
     store_simple(gpu, detail::simple(view), out.data(), out.size(), count);
-  } else if constexpr (limits_stored_indices<View>) {
-    store_limited(gpu, view.reader, view.reader.slots, view.reader.otherwise,
-                  {out.data(), out.size(), sizeof(T)}, count);
   } else {
 #ifdef __CUDACC__
     detail::store_in_tiles(gpu, detail::cells_reader_of(view), cuda::std::tuple<T*>{out.data()},
@@ -145,22 +137,20 @@ class view_store {
     }
   }
 
-  /// If an output's `slots` have a count, a view of the indices that is checked against it; see
-  /// limited.hpp. Otherwise the indices themselves.
-  template <class Indices, class Slots>
-  auto limited(const Indices& indices, [[maybe_unused]] const Slots& slots,
-               [[maybe_unused]] bounds_mode mode,
-               [[maybe_unused]] fault_kind kind = fault_kind::index,
-               [[maybe_unused]] int otherwise = absent) {
-    if constexpr (has_count<Slots>) {
-      auto checked = detail::checked_reader_of(readable(indices, detail::count_of(indices)),
-                                               slots.size(), mode);
-      checked.kind = kind;
-      return reader_view<limited_reader<decltype(checked.reader)>>{
-          {checked, detail::count_of(slots), otherwise}};
-    } else {
-      return indices;
-    }
+  /// A copy of the indices, once they are checked against the first `slots` rows of `bounds`; see
+  /// limited.hpp.
+  template <class Indices>
+  auto limited(const Indices& indices, const late_count& count, checked_indices bounds,
+               const late_count& slots, std::int64_t otherwise) {
+    using given = value_of<Indices>;
+    using index = std::conditional_t<sizeof(given) < 4 || std::is_same_v<given, std::int32_t>,
+                                     std::int32_t, std::int64_t>;
+    bounds.values = detail::integers_of(stored(indices, count));
+    const span<index> out = room<index>(indices.size());
+    store_limited(
+        policy_,
+        {operation_, bounds, count, slots, otherwise, {out.data(), out.size(), sizeof(index)}});
+    return span<const index>{out};
   }
 
   /// Memory for what one step of the operation hands to the next.

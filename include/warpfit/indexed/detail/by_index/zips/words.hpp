@@ -1,7 +1,7 @@
 // The totals of a zip by index, as words of 64 bits.
 //
 // Each array of the zip has one word in every slot, whatever its type and reducer. A word is merged
-// in one of three ways, all of which start from 0. So one kernel and one clearing serve any zip,
+// in one of four ways, all of which start from 0. So one kernel and one clearing serve any zip,
 // and the words of a slot share a sector. Floating sums are doubles, which also do not drift.
 #pragma once
 
@@ -11,23 +11,19 @@ namespace warpfit::detail {
 
 using total_word = unsigned long long;
 
-enum class word_merge { real_sum, integer_sum, greatest };
+/// A count is an integer within a block, and a double in scratch, where it then goes together with
+/// the floating sums.
+enum class word_merge { real_sum, integer_sum, count, greatest };
 
 WARPFIT_HOST_DEVICE inline total_word merged_words(word_merge how, total_word a, total_word b) {
   if (how == word_merge::real_sum)
     return from_bits<total_word>(from_bits<double>(a) + from_bits<double>(b));
-  return how == word_merge::integer_sum ? a + b : a < b ? b : a;
+  return how != word_merge::greatest ? a + b : a < b ? b : a;
 }
 
-/// The word that counts entries. It is a double so that it is sent together with floating sums.
-struct count_word {
-  static constexpr word_merge how = word_merge::real_sum;
-
-  WARPFIT_HOST_DEVICE static total_word one() { return from_bits<total_word>(1.0); }
-  WARPFIT_HOST_DEVICE static std::int64_t count_in(total_word word) {
-    return static_cast<std::int64_t>(from_bits<double>(word));
-  }
-};
+WARPFIT_HOST_DEVICE inline std::int64_t count_in(total_word word) {
+  return static_cast<std::int64_t>(from_bits<double>(word));
+}
 
 /// Whether an array with this reducer can have a word.
 template <class In, class Reducer, class Out>
@@ -50,10 +46,10 @@ struct array_word {
 
   /// The sum of a wf::repeat follows from a count.
   static constexpr bool only_counts = adds && is_repeat<In>;
-  static constexpr word_merge how = !adds ? word_merge::greatest
-                                    : only_counts || std::is_floating_point_v<acc>
-                                        ? word_merge::real_sum
-                                        : word_merge::integer_sum;
+  static constexpr word_merge how = !adds                           ? word_merge::greatest
+                                    : only_counts                   ? word_merge::count
+                                    : std::is_floating_point_v<acc> ? word_merge::real_sum
+                                                                    : word_merge::integer_sum;
 
   bound_t<Reducer, value, Out> reducer;
   acc repeated = {};
@@ -65,7 +61,7 @@ struct array_word {
 
   WARPFIT_HOST_DEVICE static total_word word_of([[maybe_unused]] const value& given) {
     if constexpr (only_counts) {
-      return count_word::one();
+      return 1;
     } else if constexpr (how == word_merge::real_sum) {
       return from_bits<total_word>(detail::convert<double>(given));
     } else if constexpr (how == word_merge::integer_sum) {
@@ -79,9 +75,8 @@ struct array_word {
 
   WARPFIT_HOST_DEVICE acc total_in(total_word word) const {
     if constexpr (only_counts) {
-      return word == 0
-                 ? acc{}
-                 : detail::wrapping_product(repeated, static_cast<acc>(count_word::count_in(word)));
+      return word == 0 ? acc{}
+                       : detail::wrapping_product(repeated, static_cast<acc>(count_in(word)));
     } else if constexpr (how == word_merge::real_sum) {
       return static_cast<acc>(from_bits<double>(word));
     } else if constexpr (how == word_merge::integer_sum) {
