@@ -70,7 +70,9 @@ void draw_sums_into_first(policy_test& t) {
                                        wf::first(wf::matrix(out, e.room, columns), e.count),
                                        wf::sum{}, option);
   });
-  if (has_result) EXPECT_TRUE(same_bits(out.get(), expected));
+  if (has_result) {
+    EXPECT_TRUE(same_bits(out.get(), expected));
+  }
   expect_untouched_from(out.get(), e.slots * columns);
 }
 
@@ -84,7 +86,9 @@ void draw_histogram_into_first(policy_test& t) {
   const bool has_result = e.run(t, [&](auto p, const auto& indices, auto option) {
     wf::histogram(p, indices, wf::first(out, e.count), option);
   });
-  if (has_result) EXPECT_TRUE(same_bits(out.get(), expected));
+  if (has_result) {
+    EXPECT_TRUE(same_bits(out.get(), expected));
+  }
   expect_untouched_from(out.get(), e.slots);
 }
 
