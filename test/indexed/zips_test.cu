@@ -93,7 +93,7 @@ void draw_zip_by_index(policy_test& t) {
     counts[slot] += 3;
   });
   for (int64_t k = 0; k < slots; ++k)
-    means[k] = counts[k] == 0 ? std::nanf("") : sums[k] / static_cast<float>(counts[k] / 3);
+    means[k] = counts[k] == 0 ? std::nanf("") : sums[k] / (static_cast<float>(counts[k]) / 3);
 
   const auto count = t.put<int64_t>({slots});
   const auto in = wf::zip(e.doubled(), e.stored_reals, wf::repeat(3, e.size), e.doubled());
