@@ -7,7 +7,7 @@
 #include <warpfit/runtime/dispatch/each_item.cuh>
 #include <warpfit/runtime/dispatch/library_call.cuh>
 
-#include "indexed/detail/sort/sorting.hpp"
+#include "parts/sort/sorting.hpp"
 
 namespace warpfit::detail {
 namespace {

@@ -2,7 +2,7 @@
 #include <warpfit/indexed/detail/scatter_reduce/cache_layout.hpp>
 
 #include "indexed/detail/move/call.hpp"
-#include "indexed/detail/sort/sorting.hpp"
+#include "parts/sort/sorting.hpp"
 #include "support/dice.hpp"
 
 namespace test {

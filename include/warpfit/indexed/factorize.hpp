@@ -7,7 +7,7 @@
 #pragma once
 
 #include <warpfit/core/views.hpp>
-#include <warpfit/parts/hash/key_column.hpp>
+#include <warpfit/parts/read/key_column.hpp>
 #include <warpfit/parts/write/view_store.hpp>
 #include <warpfit/runtime/dispatch/arguments.hpp>
 #include <warpfit/runtime/dispatch/read_back.hpp>

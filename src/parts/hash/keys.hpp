@@ -2,7 +2,7 @@
 // first, so that +0 and -0 are one key, and so are all NaNs.
 #pragma once
 
-#include <warpfit/parts/hash/key_column.hpp>
+#include <warpfit/parts/read/key_column.hpp>
 
 namespace warpfit::detail {
 

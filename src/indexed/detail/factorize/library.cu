@@ -2,8 +2,8 @@
 #include <warpfit/runtime/dispatch/library_call.cuh>
 
 #include "indexed/detail/factorize/call.hpp"
-#include "indexed/detail/sort/sorting.hpp"
 #include "parts/balance/running_sums.hpp"
+#include "parts/sort/sorting.hpp"
 
 namespace warpfit::detail {
 namespace {

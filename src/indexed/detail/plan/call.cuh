@@ -5,7 +5,7 @@
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 #include <warpfit/runtime/dispatch/each_item.cuh>
 
-#include "indexed/detail/sort/sorting.hpp"
+#include "parts/sort/sorting.hpp"
 
 namespace warpfit::detail {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <warpfit/indexed/detail/scatter_reduce/drain_list.hpp>
-#include <warpfit/indexed/detail/sort/sorted_positions.hpp>
+#include <warpfit/parts/sort/sorted_positions.hpp>
 #include <warpfit/parts/windows/windows.hpp>
 
 namespace warpfit::detail {

@@ -2,7 +2,7 @@
 
 #include <warpfit/runtime/dispatch/library_call.cuh>
 
-#include "indexed/detail/sort/sorting.hpp"
+#include "parts/sort/sorting.hpp"
 
 namespace warpfit::detail {
 namespace {

@@ -3,11 +3,12 @@
 // none of its blocks waits for another.
 #pragma once
 
-#include <warpfit/indexed/detail/histogram/in_shared.cuh>
 #include <warpfit/parts/block/block_scan.cuh>
 #include <warpfit/parts/block/work_queue.cuh>
+#include <warpfit/parts/read/visit_indices.cuh>
+#include <warpfit/parts/reducers/builtin_reducers.hpp>
 
-#include "indexed/detail/sort/sorting.hpp"
+#include "parts/sort/sorting.hpp"
 
 namespace warpfit::detail {
 

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "indexed/detail/sort/sorting.hpp"
+#include "parts/sort/sorting.hpp"
 
 namespace warpfit::detail {
 namespace {

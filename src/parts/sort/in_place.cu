@@ -1,6 +1,6 @@
 #include <warpfit/runtime/dispatch/each_item.cuh>
 
-#include "indexed/detail/sort/sorting.hpp"
+#include "parts/sort/sorting.hpp"
 
 namespace warpfit::detail {
 namespace {

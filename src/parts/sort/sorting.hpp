@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include <warpfit/indexed/detail/sort/sorted_positions.hpp>
+#include <warpfit/parts/sort/sorted_positions.hpp>
 #include <warpfit/runtime/dispatch/host_call.hpp>
 
 namespace warpfit::detail {

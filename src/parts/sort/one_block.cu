@@ -1,7 +1,7 @@
 // The route `one_block` of group: a few thousand keys are sorted in one block's shared memory.
 #include <cub/block/block_radix_sort.cuh>
 
-#include "indexed/detail/sort/sorting.hpp"
+#include "parts/sort/sorting.hpp"
 
 namespace warpfit::detail {
 namespace {

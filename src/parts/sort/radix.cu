@@ -1,6 +1,6 @@
 // A stable radix sort. The first pass reads the caller's keys and the last writes the caller's
 // order, so a thousand groups take one pass and no copies.
-#include "indexed/detail/sort/radix_pass.cuh"
+#include "parts/sort/radix_pass.cuh"
 
 namespace warpfit::detail {
 namespace {
