@@ -1,5 +1,6 @@
 #pragma once
 
+#include <warpfit/core/carry.hpp>
 #include <warpfit/core/views.hpp>
 #include <warpfit/indexed/detail/move/request.hpp>
 #include <warpfit/indexed/detail/places.hpp>
@@ -7,19 +8,6 @@
 #include <warpfit/runtime/dispatch/arguments.hpp>
 
 namespace warpfit {
-namespace option_types {
-
-struct carry_kind;
-
-template <class Ins, class Outs>
-struct carry_option {
-  using kind = carry_kind;
-  Ins in;
-  Outs out;
-};
-
-}  // namespace option_types
-
 namespace detail {
 
 struct group_request {
@@ -50,8 +38,7 @@ inline namespace WARPFIT_ABI {
 template <class Policy, class Keys, class Slots, class... Ins, class... Ts, std::size_t... K>
 void checked_group(Policy policy, const Keys& keys, bounds_mode mode, const group_outputs& outputs,
                    const Slots& slots, const cuda::std::tuple<Ins...>& in,
-                   const cuda::std::tuple<strided<Ts>...>& out,
-                   std::index_sequence<K...> /*columns*/) {
+                   const cuda::std::tuple<strided<Ts>...>& out, std::index_sequence<K...> columns) {
   using cuda::std::get;
   constexpr const char* name = "group";
   integer_output order = outputs.order.value_or(integer_output{});
@@ -64,11 +51,7 @@ void checked_group(Policy policy, const Keys& keys, bounds_mode mode, const grou
     check_size(name, "places", places.size, "keys", keys.size());
     check_padded_room(keys.size(), outputs.multiple, offsets, places);
   }
-  detail::check_sizes(name, "the carried input", in, "keys", keys.size(), "entries");
-  detail::check_sizes(name, "the carried output", out, "keys", keys.size(), "entries");
-  (check_size(name, "the carried output", get<K>(out).columns, "its input",
-              detail::width_of(get<K>(in)), "columns"),
-   ...);
+  detail::check_carried(name, in, out, keys.size(), columns);
   detail::check_arguments(
       policy, name, detail::regions_of("keys", keys), detail::regions_of("the carried input", in),
       detail::writes("order", order.values()), detail::writes("offsets", offsets.values()),
@@ -131,8 +114,7 @@ void group_with(const Policy& policy, const Keys& keys, const std::optional<inte
       std::nullopt, detail::option_or<padding_kind>(padding_option{1}, options...).multiple};
   if (has_places)
     outputs.places = detail::option_or<places_kind>(places_option{}, options...).places;
-  const auto carried = detail::option_or<carry_kind>(
-      carry_option<cuda::std::tuple<>, cuda::std::tuple<>>{}, options...);
+  const auto carried = detail::carry_among(options...);
   detail::checked_group(
       detail::policy_of(policy), keys, detail::mode_of(detail::bounds_option(options...)), outputs,
       detail::slots_of(offsets, outputs.offsets.size - 1), carried.in, carried.out,
@@ -141,27 +123,6 @@ void group_with(const Policy& policy, const Keys& keys, const std::optional<inte
 
 }  // namespace WARPFIT_ABI
 }  // namespace detail
-
-namespace qualified {
-
-/// For group: out[k] = in[order[k]]. Both are elements, rows or zips, of any trivially copyable
-/// types.
-template <class In, class Out>
-auto carry([[maybe_unused]] In&& in, [[maybe_unused]] Out&& out) {
-  using namespace detail::takes;
-  if constexpr (detail::are_accepted<detail::argument::in<In, views | zips | rows>,
-                                     detail::argument::out<Out, zips | rows>>()) {
-    const auto from = detail::inputs_of(in);
-    const auto to = detail::output_rows_of_each(out);
-    static_assert(detail::have_one_type(decltype(&from){}, decltype(&to){}),
-                  "warpfit: wf::carry needs one element type on both sides");
-    return detail::carry_option<std::decay_t<decltype(from)>, std::decay_t<decltype(to)>>{from, to};
-  } else {
-    return detail::carry_option<cuda::std::tuple<>, cuda::std::tuple<>>{};
-  }
-}
-
-}  // namespace qualified
 
 inline namespace WARPFIT_ABI {
 
