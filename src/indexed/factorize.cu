@@ -6,13 +6,10 @@ namespace warpfit::detail {
 namespace {
 
 factorize_call call_for(const factorize_request& request) {
-  key_columns keys{};
-  for (const key_column& column : request.columns) {
-    keys.at[keys.count++] = column;
-    keys.bytes += column.bytes;
-  }
-  return {request.name, keys,          request.count,     request.ids,
-          request.room, request.found, request.is_ordered};
+  return {request.name,      key_columns::of(request.columns),
+          request.count,     request.ids,
+          request.room,      request.found,
+          request.is_ordered};
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ void checked_factorize(Policy policy, const cuda::std::tuple<Ins...>& keys, Ids&
                        std::index_sequence<K...> /*columns*/) {
   using cuda::std::get;
   constexpr const char* name = "factorize";
-  static_assert(((is_number<Ts> && sizeof(Ts) <= 8) && ...) && (sizeof(Ts) + ...) <= largest_key,
+  static_assert(are_keys<Ts...>,
                 "warpfit: keys are numbers of up to 64 bits, or a zip of up to 16 bytes of them");
   const std::int64_t size = get<0>(keys).size();
   const std::int64_t most = most_distinct(size, (sizeof(Ts) + ...));
@@ -61,7 +61,7 @@ void checked_factorize(Policy policy, const cuda::std::tuple<Ins...>& keys, Ids&
   const late_count entries = detail::count_of(keys);
   view_store store{policy, name};
   const std::array columns{
-      detail::key_column_of(store.stored(get<K>(keys), entries), get<K>(distinct).data)...};
+      detail::key_column_of(store.stored(get<K>(keys), entries).data(), get<K>(distinct).data)...};
   factorize_erased(policy, {name, detail::span_of(columns), entries, numbers, get<0>(distinct).rows,
                             found, is_ordered, if_short});
 }

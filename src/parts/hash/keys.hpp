@@ -2,37 +2,24 @@
 // first, so that +0 and -0 are one key, and so are all NaNs.
 #pragma once
 
+#include <warpfit/parts/hash/slots.hpp>
 #include <warpfit/parts/read/key_column.hpp>
 
 namespace warpfit::detail {
-
-struct key_bits {
-  std::uint64_t low = 0;
-  std::uint64_t high = 0;
-
-  WARPFIT_HOST_DEVICE bool operator==(const key_bits& other) const {
-    return low == other.low && high == other.high;
-  }
-};
-
-/// Every bit of the result depends on every bit of x, so regular keys spread like random ones.
-WARPFIT_HOST_DEVICE inline std::uint64_t mixed(std::uint64_t x) {
-  constexpr std::uint64_t golden = 0x9e3779b97f4a7c15U;
-  x = (x ^ x >> 32) * golden;
-  x = (x ^ x >> 29) * golden;
-  return x ^ x >> 32;
-}
-
-/// A key that is not `Wide` has no high word, and gets the same hash with less work.
-template <bool Wide = true>
-WARPFIT_HOST_DEVICE std::uint64_t hash_of(const key_bits& key) {
-  return mixed(Wide ? key.low ^ mixed(key.high) : key.low);
-}
 
 struct key_columns {
   key_column at[largest_key];
   int count;
   int bytes;  // of all columns together
+
+  static key_columns of(span<const key_column> columns) {
+    key_columns keys{};
+    for (const key_column& column : columns) {
+      keys.at[keys.count++] = column;
+      keys.bytes += column.bytes;
+    }
+    return keys;
+  }
 
   /// found[k] = the key at position(k).
   template <bool Wide, int N, class Position>
@@ -50,7 +37,7 @@ struct key_columns {
       });
       if (column.infinity != 0) {
         WARPFIT_UNROLL
-        for (std::uint64_t& number : bits) number = canonical(number, column);
+        for (std::uint64_t& number : bits) number = canonical_bits(number, column.infinity);
       }
       // In two steps, since a shift by 64 bits is undefined.
       const int half = 4 * column.bytes;
@@ -74,13 +61,13 @@ struct key_columns {
     return found[0] == found[1];
   }
 
-  /// Copies a key to `distinct` as it is in the input, without normalising it.
+  /// Copies a key to the output as it is in the input, without normalising it.
   WARPFIT_HOST_DEVICE void copy(std::int64_t position, std::int64_t id) const {
     WARPFIT_KEEP_ROLLED
     for (int c = 0; c < count; ++c) {
       with_number(at[c].bytes, [&](auto word) {
         using type = decltype(word);
-        static_cast<type*>(at[c].distinct)[id] = static_cast<const type*>(at[c].keys)[position];
+        static_cast<type*>(at[c].out)[id] = static_cast<const type*>(at[c].keys)[position];
       });
     }
   }
@@ -102,11 +89,6 @@ struct key_columns {
     if (size == 8) return f(std::uint64_t{});
     if (size == 4) return f(std::uint32_t{});
     size == 2 ? f(std::uint16_t{}) : f(std::uint8_t{});
-  }
-
-  WARPFIT_HOST_DEVICE static std::uint64_t canonical(std::uint64_t bits, const key_column& column) {
-    const std::uint64_t magnitude = bits & (column.infinity | (column.infinity - 1));
-    return magnitude > column.infinity ? column.infinity + 1 : magnitude == 0 ? 0 : bits;
   }
 };
 

@@ -1,5 +1,4 @@
-// A hash table in global memory, as kernels see it. It has open addressing, with linear probing
-// from sector to sector. Its memory belongs to a table_owner; see owner.cuh.
+// A hash table in global memory, as the kernels that fill it see it. slots.hpp has its layout.
 #pragma once
 
 #include <cuda/atomic>
@@ -10,19 +9,6 @@
 #include "parts/hash/keys.hpp"
 
 namespace warpfit::detail {
-
-/// Both fields start with all bits set, and never return to that. A stale load therefore only
-/// causes an atomic or a second load, never a wrong answer, so L1 may serve the slots of frequent
-/// keys.
-struct alignas(widest_access) hash_slot {
-  static constexpr unsigned long long unset = ~0ULL;
-
-  /// The key itself if it has up to 8 bytes. For a wider key, 24 bits of its hash and a position in
-  /// the input that holds it.
-  unsigned long long word;
-  /// What the table's user keeps for the key, such as its id or its lowest position.
-  unsigned long long value;
-};
 
 /// What the kernels of one call tell each other.
 struct table_state {
@@ -49,25 +35,10 @@ __device__ __forceinline__ unsigned long long once_for_slot(std::int64_t slot, A
   return __shfl_sync(peers, lane_in_warp() == leader ? act() : 0, leader);
 }
 
-/// The slots of one sector, which are looked at together.
-struct slot_pair {
-  hash_slot at[2];
-};
-
-/// A key that its first probe did not find. search() overwrites it with the result. A warp keeps
-/// one of these in shared memory for each key of its batch.
-struct alignas(widest_access) open_search {
-  unsigned long long word;  // afterwards, the slot's value
-  std::int64_t slot;        // afterwards, the slot found, or ~slot if the key is new
-};
-
 struct hash_table {
-  static constexpr int position_bits = 40;
-
   /// After so many probes, a table that could be larger is taken to be too small.
   static constexpr int most_probes = 512;
 
-  /// An even number of slots, and one more pair for the key whose bits equal `unset`.
   hash_slot* slots;
   std::int64_t next_capacity;  // the largest that a later attempt could have; 0 if there is none
   table_state* state;
@@ -98,12 +69,9 @@ struct hash_table {
     bool is_open[N];
 #pragma unroll
     for (int k = 0; k < N; ++k) {
-      const std::uint64_t hash = hash_of<Wide>(keys[k]);
-      const bool is_apart = !Wide && keys[k].low == hash_slot::unset;
-      words[k] = Wide ? hash << position_bits | where(k) : is_apart ? 0 : keys[k].low;
-      found[k] = {
-          is_apart ? capacity : static_cast<std::int64_t>(__umul64hi(hash, capacity) & ~1ULL), 0,
-          false};
+      const auto [word, slot] = open_search::of<Wide>(keys[k], capacity, where(k));
+      words[k] = word;
+      found[k] = {slot, 0, false};
       is_open[k] = where.has(k);
     }
     if constexpr (!Wide) {
@@ -143,18 +111,17 @@ struct hash_table {
     return fits;
   }
 
-  /// Probes until it finds or inserts one key. If it gives up, it returns false and leaves the
-  /// value 0, so that the caller neither waits for an id nor tries to lower a position.
+  /// Probes until it finds or inserts one key. Afterwards `open.word` is the slot's value, and
+  /// `open.slot` the slot, or ~slot if the key is new. If it gives up, it returns false and leaves
+  /// the value 0, so that the caller neither waits for an id nor tries to lower a position.
   template <bool Wide>
   __device__ __forceinline__ bool search(open_search& open, const key_columns& columns,
                                          std::int64_t capacity) const {
     const unsigned long long own = open.word;
-    const auto position_in = [](unsigned long long word) {
-      return static_cast<std::int64_t>(word % (1ULL << position_bits));
-    };
     const auto is_own = [&](unsigned long long word) {
-      return word == own || (Wide && (word ^ own) >> position_bits == 0 &&
-                             columns.are_equal(position_in(word), position_in(own)));
+      return word == own ||
+             (Wide && hash_slot::hash_alike(word, own) &&
+              columns.are_equal(hash_slot::position_in(word), hash_slot::position_in(own)));
     };
     std::int64_t slot = open.slot;
     const int most = capacity < next_capacity ? most_probes : -1;
@@ -195,6 +162,12 @@ struct hash_table {
                  : "=l"(seen.word), "=l"(seen.value)
                  : "l"(__cvta_generic_to_global(slot)));
     return seen;
+  }
+
+  /// Makes the key's value the lowest position so far. The lanes' positions must rise.
+  __device__ void keep_lowest(const slot_found& found, unsigned long long position) const {
+    if (position < found.value)
+      once_for_slot(found.slot, [&] { return atomicMin(&slots[found.slot].value, position); });
   }
 
   /// Sets the value of a key that this thread has inserted.

@@ -227,10 +227,7 @@ __global__ void __launch_bounds__(largest_block)
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
       if (call.is_ordered) {
-        const auto position = static_cast<unsigned long long>(where(k));
-        if (position < found[k].value)
-          once_for_slot(found[k].slot,
-                        [&] { return atomicMin(&table.slots[found[k].slot].value, position); });
+        table.keep_lowest(found[k], where(k));
         found[k].value = found[k].slot;
       }
       table.await_value(found[k]);
