@@ -28,7 +28,8 @@ warpfit_library(warpfit_core_objects)
 target_compile_definitions(warpfit_core_objects PRIVATE WARPFIT_CORE_ONLY)
 warpfit_unity(warpfit_core_objects SOURCES ${sources} GROUPS
   "runtime=^(core|sizing|runtime)/.*\\.cpp$"
-  "keys=^(indexed|parts)/(detail/)?(factorize|group|hash|histogram|index_plan|narrow|plan|scatter_reduce|sort).*\\.cu$"
+  "keys=^(indexed|parts)/(detail/)?(factorize|group|hash|histogram|index_plan|key_table|narrow|plan|scatter_reduce|sort).*\\.cu$"
+  "order=^order/.*\\.cu$"
   "lists=^(append|ragged|reduce|scan)/.*\\.cu$")
 
 add_library(warpfit_core STATIC $<TARGET_OBJECTS:warpfit_core_objects>)

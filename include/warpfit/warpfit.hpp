@@ -21,10 +21,15 @@
 #include <warpfit/indexed/group.hpp>
 #include <warpfit/indexed/histogram.hpp>
 #include <warpfit/indexed/index_plan.hpp>
+#include <warpfit/indexed/key_table.hpp>
 #include <warpfit/indexed/reduce_by_index.hpp>
 #include <warpfit/indexed/scatter.hpp>
 #include <warpfit/indexed/scatter_lists.hpp>
 #include <warpfit/indexed/scatter_reduce.hpp>
+#include <warpfit/order/find_runs.hpp>
+#include <warpfit/order/search_sorted.hpp>
+#include <warpfit/order/sort.hpp>
+#include <warpfit/order/top_k.hpp>
 #include <warpfit/ragged/expand.hpp>
 #include <warpfit/ragged/for_each_in_segments.hpp>
 #include <warpfit/ragged/gather_segments.hpp>

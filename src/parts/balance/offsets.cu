@@ -39,7 +39,10 @@ void find_cuts(gpu_call& gpu, const merge_path& path, segment_cut* cuts,
 }
 
 void check_offsets(gpu_call& gpu, const segment_offsets& offsets) {
-  for_each_item(gpu, offsets.array.size, check_cut_offset{{offsets, gpu.faults()}},
+  const bool may_pass_count =
+      offsets.is_uniform() && !offsets.is_whole && offsets.late_entries.is_set();
+  for_each_item(gpu, may_pass_count ? offsets.count + 1 : offsets.array.size,
+                check_cut_offset{{offsets, gpu.faults()}},
                 offsets.late_segments.of_items(offsets.count, 1, 1));
 }
 

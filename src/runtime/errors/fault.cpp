@@ -49,6 +49,8 @@ std::string describe(const fault& found) {
       return out_of_range("indices");
     case fault_kind::key:
       return out_of_range("keys", ", one for each group; wf::factorize makes any keys dense");
+    case fault_kind::bits:
+      return out_of_range("keys", ", as wf::bits says");
     case fault_kind::length:
       return out_of_range("lengths", ", for its end to fit the offsets' type");
     case fault_kind::taken:

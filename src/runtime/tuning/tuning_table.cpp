@@ -26,12 +26,14 @@ constexpr std::size_t longest_line = 65536;
 
 // clang-format off
 constexpr std::string_view operations[] = {
-    "add", "copy", "dot", "dot_each_row", "expand", "factorize", "fill", "for_each_in_segments",
-    "for_each_index", "gather", "gather_lists", "gather_reduce", "gather_segments", "group",
-    "histogram", "index_plan", "make_offsets", "nstream", "reduce", "reduce_by_index",
-    "reduce_each_column", "reduce_each_row", "reduce_segments", "scale", "scan", "scan_segments",
-    "scatter", "scatter_lists", "scatter_reduce", "select", "softmax_segments", "transform",
-    "transform_reduce", "transform_reduce_segments", "triad"};
+    "add", "copy", "dot", "dot_each_row", "expand", "factorize", "fill", "find_runs",
+    "for_each_in_segments", "for_each_index", "gather", "gather_lists", "gather_reduce",
+    "gather_segments", "group", "histogram", "index_plan", "key_table", "lookup", "make_offsets",
+    "nstream", "reduce", "reduce_by_index", "reduce_each_column", "reduce_each_row",
+    "reduce_segments", "scale", "scan", "scan_segments", "scatter", "scatter_lists",
+    "scatter_reduce", "search_sorted", "select", "softmax_segments", "sort", "sort_segments",
+    "top_k", "top_k_segments", "transform", "transform_reduce", "transform_reduce_segments",
+    "triad"};
 // clang-format on
 
 std::string_view trimmed(std::string_view text) {

@@ -9,7 +9,18 @@
 namespace warpfit::detail {
 
 /// Within one call, faults of an earlier kind win, since they can cause the later ones.
-enum class fault_kind : int { count, offset, order, index, key, length, taken, room, least_room };
+enum class fault_kind : int {
+  count,
+  offset,
+  order,
+  index,
+  key,
+  bits,
+  length,
+  taken,
+  room,
+  least_room
+};
 
 struct fault {
   const char* operation;

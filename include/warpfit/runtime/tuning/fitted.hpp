@@ -292,6 +292,27 @@ struct hopper {
     static constexpr int resident = 4;
   };
 
+  struct lookup {
+    static constexpr int threads = 256;  // [lookup_in_many]
+    static constexpr int batch = 4;
+    /// A small table is kept sparse, in up to so many pairs of slots [lookup_in_few].
+    static constexpr int sparse_pairs = 1 << 18;
+  };
+
+  struct order {
+    static constexpr int chunk_tiles = 2;  // of sort_segments [sort_segments_of_32]
+
+    // The choice of top_k's route and team, by the mean length [the map's top_k].
+    static constexpr int sorted_below = 24;
+    static constexpr int warps_up_to = 1024;
+    static constexpr int few_by_warps_up_to = 8192;  // for a k of up to 32, in many segments
+
+    // search_sorted builds its tree for so many values, and one for so many keys at least
+    // [search_random_in_all].
+    static constexpr int tree_from = 1 << 19;
+    static constexpr int keys_for_a_value = 16;
+  };
+
   struct softmax {
     static constexpr int thread_bytes = 64;   // of values in a tile [softmax_power_law]
     static constexpr int most_pieces = 2048;  // each merges the states of all in its segment

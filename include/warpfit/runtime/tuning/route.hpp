@@ -31,6 +31,7 @@ inline constexpr route by_column{"by_column", path::custom, true};
 inline constexpr route windows{"windows", path::custom, false};
 inline constexpr route sampled{"sampled", path::custom, false};
 inline constexpr route grouped{"grouped", path::custom, false};
+inline constexpr route sorted{"sorted", path::custom, false};
 inline constexpr route one_block{"one_block", path::custom, false};
 inline constexpr route hash{"hash", path::custom, true};
 inline constexpr route radix_sort{"radix_sort", path::custom, true};
@@ -52,7 +53,7 @@ inline constexpr const route* all[] = {
     &tiles,      &teams,         &merge_path,    &direct,      &by_column, &windows,
     &sampled,    &radix_sort,    &sort_in_place, &cuda_memcpy, &cub_for,   &cub_transform,
     &cub_reduce, &cub_segmented, &cub_scan,      &cub_select,  &cub_sort,  &chunks,
-    &hash,       &cub_batched,   &cub_histogram, &grouped,     &one_block};
+    &hash,       &cub_batched,   &cub_histogram, &grouped,     &one_block, &sorted};
 
 }  // namespace routes
 

@@ -8,6 +8,8 @@ namespace warpfit::detail {
 /// The stretch of one chunk that a block visits: all of it, or some of its pieces. Sizes count
 /// places.
 struct chunk_job {
+  static constexpr int far = 1 << 29;
+
   std::int64_t position;  // at which the chunk starts
   std::int64_t start;     // the same as a place
   std::int64_t total;     // of the chunk
@@ -23,7 +25,6 @@ struct chunk_job {
   /// Converts a place in the chunk to an offset from the stretch's first place. Far places are
   /// clamped, so that the result fits an int.
   __device__ int relative(std::int64_t place) const {
-    constexpr int far = 1 << 29;
     return static_cast<int>(within(cuda::std::min<std::int64_t>(place, total) - offset, -far, far));
   }
 };

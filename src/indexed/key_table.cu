@@ -1,0 +1,219 @@
+// Thrust and CUB have no hash table, so every GPU policy runs the same kernels here.
+#include <warpfit/indexed/key_table.hpp>
+
+#include <warpfit/runtime/dispatch/each_item.cuh>
+#include <warpfit/runtime/tuning/fitted.hpp>
+
+#include "parts/hash/table.cuh"
+
+namespace warpfit::detail {
+namespace {
+
+constexpr int host_side = -1;
+
+int side_of(gpu_policy policy) { return policy.device().ordinal; }
+int side_of(host_policy /*policy*/) { return host_side; }
+
+struct table_filling {
+  const char* name;
+  key_columns keys;
+  std::int64_t size;
+  late_count count;
+  hash_slot* slots;
+  std::int64_t capacity;
+  key_bits* wide_keys;
+
+  std::int64_t work() const { return size; }
+  std::string signature() const { return concat(keys.count, 'b', keys.bytes); }
+  ranking rank(const thresholds& /*card*/) const { return ranking{}.then(routes::hash); }
+};
+
+struct table_lookup {
+  const char* name;
+  key_columns probes;
+  late_count count;
+  finished_table table;
+  integer_output positions;
+
+  std::int64_t work() const { return positions.size; }
+  std::string signature() const { return concat(probes.count, 'b', probes.bytes); }
+  ranking rank(const thresholds& /*card*/) const { return ranking{}.then(routes::hash); }
+};
+
+// Threads move through the keys in order, so only the first few copies of a key need an atomic to
+// lower its position. The others only read its slot, which L1 serves.
+template <bool Wide>
+struct enter_key : table_filling {
+  __device__ void operator()(std::int64_t position) const {
+    key_bits key[1];
+    keys.read<Wide>(key, [&](int /*only*/) { return position; });
+    if (Wide) wide_keys[position] = key[0];
+    const hash_table table{slots, 0, nullptr};
+    auto search = open_search::of<Wide>(key[0], capacity, position);
+    table.search<Wide>(search, keys, capacity);
+    table.keep_lowest({search.slot < 0 ? ~search.slot : search.slot, search.word, false}, position);
+  }
+};
+
+template <bool Wide>
+void enter_on_host(const table_filling& call) {
+  const finished_table so_far{call.slots, call.capacity, call.wide_keys};
+  const std::int64_t size = call.count.cut(call.size);
+  for (std::int64_t position = 0; position < size; ++position) {
+    const key_bits key = call.keys[position];
+    if (Wide) call.wide_keys[position] = key;
+    auto search = open_search::of<Wide>(key, call.capacity, position);
+    const auto look = [&] { return so_far.value_in<Wide>(so_far.pair_of(search), search, key); };
+    while (look() == finished_table::undecided) search.go_on(call.capacity);
+    if (look() >= 0) continue;
+    const bool is_second = call.slots[search.slot].word != hash_slot::unset;
+    call.slots[search.slot + (is_second ? 1 : 0)] = {search.word,
+                                                     static_cast<unsigned long long>(position)};
+  }
+}
+
+constexpr int lookup_threads = fitted::lookup::threads;
+constexpr int lookup_batch = fitted::lookup::batch;
+
+// A probe costs about one random sector, so the speed lies in having many in flight. A thread has a
+// batch of probes, and in each round loads the next pair of slots for all that are still open.
+template <bool Wide>
+__global__ void __launch_bounds__(lookup_threads)
+    lookup_kernel(tile_schedule schedule, const __grid_constant__ table_lookup call) {
+  constexpr int tile_size = lookup_threads * lookup_batch;
+  const std::int64_t size = call.count.cut(call.positions.size);
+  const finished_table& table = call.table;
+  for (const std::int64_t tile : own_tiles(schedule)) {
+    if (tile * tile_size >= size) return;
+    const spaced_at<std::int64_t> where{
+        tile * tile_size, own_thread(), lookup_threads,
+        static_cast<int>(cuda::std::min<std::int64_t>(size - tile * tile_size, tile_size))};
+    key_bits keys[lookup_batch];
+    call.probes.read<Wide>(keys, where);
+    open_search searches[lookup_batch];
+    std::int64_t values[lookup_batch];
+#pragma unroll
+    for (int k = 0; k < lookup_batch; ++k) {
+      searches[k] = open_search::of<Wide>(keys[k], table.capacity);
+      values[k] = finished_table::undecided;
+    }
+    for (bool is_open = true; cuda::std::exchange(is_open, false);) {
+      slot_pair pairs[lookup_batch];
+#pragma unroll
+      for (int k = 0; k < lookup_batch; ++k) {
+        if (values[k] == finished_table::undecided) pairs[k] = table.pair_of(searches[k]);
+      }
+#pragma unroll
+      for (int k = 0; k < lookup_batch; ++k) {
+        if (values[k] != finished_table::undecided) continue;
+        values[k] = table.value_in<Wide>(pairs[k], searches[k], keys[k]);
+        searches[k].go_on(table.capacity);
+        is_open |= values[k] == finished_table::undecided;
+      }
+    }
+#pragma unroll
+    for (int k = 0; k < lookup_batch; ++k) {
+      if (!where.has(k)) continue;
+      call.positions.width == 8
+          ? __stcs(static_cast<std::int64_t*>(call.positions.data) + where(k), values[k])
+          : __stcs(static_cast<int*>(call.positions.data) + where(k), static_cast<int>(values[k]));
+    }
+  }
+}
+
+}  // namespace
+
+template <>
+struct runner<table_filling> {
+  static void on_host(host_call& /*host*/, const table_filling& call) {
+    std::fill_n(call.slots, call.capacity + 2, hash_slot{hash_slot::unset, hash_slot::unset});
+    call.keys.bytes > 8 ? enter_on_host<true>(call) : enter_on_host<false>(call);
+  }
+
+  static void on_gpu(gpu_call& gpu, const table_filling& call) {
+    const auto bytes = static_cast<std::size_t>(bytes_of<hash_slot>(call.capacity + 2).value());
+    gpu.check(cudaMemsetAsync(call.slots, 0xff, bytes, gpu.stream()), "cudaMemsetAsync");
+    call.keys.bytes > 8 ? for_each_item(gpu, call.size, enter_key<true>{call}, call.count)
+                        : for_each_item(gpu, call.size, enter_key<false>{call}, call.count);
+  }
+};
+
+template <>
+struct runner<table_lookup> {
+  static void on_host(host_call& host, const table_lookup& call) {
+    for_each(host, call.count.cut(call.work()), [&](std::int64_t i) {
+      const key_bits key = call.probes[i];
+      call.positions.store(
+          i, call.probes.bytes > 8 ? call.table.find<true>(key) : call.table.find<false>(key));
+    });
+  }
+
+  static void on_gpu(gpu_call& gpu, const table_lookup& call) {
+    const tiling chosen = gpu.choose_tiling(
+        {{lookup_threads, lookup_batch}, exactly(lookup_threads), exactly(lookup_batch)});
+    gpu.launch(call.probes.bytes > 8 ? lookup_kernel<true> : lookup_kernel<false>,
+               gpu.size_launch(chosen, tiles_for(call.work(), chosen),
+                               most_blocks(gpu.device(), call.count, lookup_threads)),
+               call);
+  }
+};
+
+template <class Policy>
+void erased_key_table::make_room(Policy policy, const given_keys& keys) {
+  if (!slots_.empty()) check_side("key_table", side_of(policy));
+  if (!slots_.empty() && keys.size == size_) return;
+  checked_count("key_table", "the number of keys", keys.size,
+                (std::int64_t{1} << hash_slot::position_bits) - 1);
+  const int bytes = key_columns::of(keys.columns).bytes;
+  const std::int64_t distinct = most_distinct(keys.size, bytes);
+  const std::int64_t capacity = std::max(
+      2 * distinct + 2, 2 * std::min<std::int64_t>(4 * distinct, fitted::lookup::sparse_pairs));
+  buffer<hash_slot> slots{policy, capacity + 2};
+  wide_keys_ = buffer<key_bits>{policy, bytes > 8 ? keys.size : 0};
+  slots_ = std::move(slots);
+  size_ = keys.size;
+  device_ = side_of(policy);
+}
+
+void erased_key_table::check_side(const char* operation, int device) const {
+  const auto side = [](int d) { return d == host_side ? "wf::host" : concat("device ", d); };
+  if (device != device_)
+    refuse(operation, "the table was built for ", side(device_), ", but this call is for ",
+           side(device));
+}
+
+finished_table erased_key_table::finished(const char* operation) const {
+  if (slots_.empty()) refuse(operation, "this table has been moved from");
+  return {slots_.data(), slots_.size() - 2, wide_keys_.data()};
+}
+
+void erased_key_table::assign(gpu_policy policy, const given_keys& keys) {
+  make_room(policy, keys);
+  dispatch(policy.automatic(),
+           table_filling{"key_table", key_columns::of(keys.columns), keys.size, keys.count,
+                         slots_.data(), slots_.size() - 2, wide_keys_.data()});
+}
+
+void erased_key_table::assign(host_policy policy, const given_keys& keys) {
+  make_room(policy, keys);
+  dispatch(policy, table_filling{"key_table", key_columns::of(keys.columns), keys.size, keys.count,
+                                 slots_.data(), slots_.size() - 2, wide_keys_.data()});
+}
+
+void erased_key_table::lookup(gpu_policy policy, const given_keys& probes,
+                              const integer_output& positions) const {
+  const finished_table table = finished("lookup");
+  check_side("lookup", side_of(policy));
+  dispatch(policy.path() == path::library ? policy.automatic() : policy,
+           table_lookup{"lookup", key_columns::of(probes.columns), probes.count, table, positions});
+}
+
+void erased_key_table::lookup(host_policy policy, const given_keys& probes,
+                              const integer_output& positions) const {
+  const finished_table table = finished("lookup");
+  check_side("lookup", host_side);
+  dispatch(policy,
+           table_lookup{"lookup", key_columns::of(probes.columns), probes.count, table, positions});
+}
+
+}  // namespace warpfit::detail
