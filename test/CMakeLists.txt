@@ -6,7 +6,7 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp
 list(FILTER sources EXCLUDE REGEX "^(docs|fuzz|misuse|package|programs|released)/|^distributed/.*\\.cu$")
 warpfit_program(warpfit_tests)
 warpfit_unity(warpfit_tests SOURCES ${sources} GROUPS
-  "indexed=^(indexed|ragged)/" "sums=^(append|reduce|scan)/"
+  "indexed=^(indexed|ragged)/" "sums=^(append|order|reduce|scan)/"
   "forms=^forms/.*\\.cpp$" "runtime=^runtime/.*\\.cpp$")
 target_include_directories(warpfit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(warpfit_tests PRIVATE warpfit_bench_input GTest::gmock GTest::gtest_main)

@@ -93,6 +93,12 @@ void misuse(wf::context& gpu, wf::span<float> values, [[maybe_unused]] wf::span<
   wf::group(gpu, indices, indices, indices, wf::pad_to(4));
 #elif defined(TWO_CARRIES)         // one wf::carry of zips
   wf::group(gpu, indices, indices, indices, wf::carry(values, values), wf::carry(values, values));
+#elif defined(BITS_OF_FLOATS)      // wf::bits goes with one array of integer keys
+  wf::sort(gpu, values, values, wf::bits(8));
+#elif defined(BEST_OF_ONE_ROW)     // 'best' needs rows
+  wf::top_k(gpu, wf::matrix(values, 2, 2), values, indices);
+#elif defined(OTHER_PROBES)        // must have the types of the key_table
+  wf::lookup(gpu, wf::key_table<int>{gpu, indices}, values, indices);
 #elif defined(STD_PLUS)            // for std::plus pass wf::sum
   wf::reduce_segments(gpu, values, indices, values, std::plus<>{});
 #elif defined(SUM_OF_VECTORS)      // cannot be added
