@@ -66,7 +66,7 @@ void add_built_in_cases(runner& run, const options& given) {
     for (const auto family :
          {elementwise_cases, launch_cases, reduce_cases, segment_cases, gather_cases, bag_cases,
           scatter_reduce_cases, edge_cases, select_cases, scan_cases, ragged_cases, key_cases,
-          view_cases, output_cases, fused_cases, program_cases}) {
+          order_cases, view_cases, output_cases, fused_cases, program_cases}) {
       for (const bench_case& added : family(n)) run.add(added, n);
     }
   }

@@ -29,6 +29,7 @@ NOT_PEERS = (
 )
 SWEPT = re.compile(r"block:(\d+),items:(\d+),waves:(\d+)")
 SIZE = re.compile(r"([\d.]+)([KMG])B")
+ROWS_OF = {"segments": "row type", "sort_segments": "key type", "top_k": "k"}
 WORSE = 1.03
 BANDWIDTH_CASES = ("triad_f32", "sum_f32", "segments_sum_of_32", "gather_rows_128", "bags_rows_128")
 
@@ -66,7 +67,7 @@ def speed_up(times: dict[str, float]) -> float | None:
 
 
 def is_map_point(case: str) -> bool:
-    """Its name is family-pattern-...-table; that of segments ends in their row type."""
+    """Its name is family-pattern-...-table; those over segments end in a type or in k."""
     return "-" in case
 
 
@@ -140,7 +141,8 @@ def table_class(label: str) -> tuple[float, str]:
     """A row of a heat map, and its place: tables within a factor of about 1.4 share one."""
     size = SIZE.fullmatch(label)
     if size is None:
-        return float(label.partition("x")[2].partition("_")[0] or 1), label
+        width = label[1:] if label.startswith("k") else label.partition("x")[2].partition("_")[0]
+        return float(width or 1), label
     step = round(2 * math.log2(float(size[1]) * 1000 ** "KMG".index(size[2])))
     kilobytes = 2 ** (step / 2)
     unit = min(int(math.log10(max(kilobytes, 1)) // 3), 2)
@@ -187,7 +189,7 @@ def draw_map(results: Results) -> dict[str, Figure | None]:
             draw_pattern(figure.add_subplot(rows, columns, place), pattern, cells)
         figure.suptitle(f"{family}: the best peer's time over warpfit's, {results.device}")
         figure.supxlabel("entries")
-        figure.supylabel("row type" if family == "segments" else "table")
+        figure.supylabel(ROWS_OF.get(family, "table"))
         figures[f"map_{family}"] = figure
     return figures
 

@@ -23,6 +23,7 @@ case_list select_cases(std::int64_t n);
 case_list scan_cases(std::int64_t n);
 case_list ragged_cases(std::int64_t n);
 case_list key_cases(std::int64_t n);
+case_list order_cases(std::int64_t n);
 case_list view_cases(std::int64_t n);
 case_list output_cases(std::int64_t n);
 case_list fused_cases(std::int64_t n);
@@ -56,6 +57,8 @@ struct row_type {
 
 bench_case segments_case(std::string name, const integers& offsets, std::int64_t size,
                          row_type row);
+bench_case sort_segments_case(std::string name, const integers& offsets, std::int64_t size);
+bench_case top_k_case(std::string name, const integers& offsets, std::int64_t size, std::int64_t k);
 bench_case gather_case(std::string name, const integers& indices, std::int64_t table_rows,
                        row_type row);
 bench_case planned_gather_case(std::string name, const integers& indices, std::int64_t table_rows,

@@ -1,5 +1,5 @@
-// A point is named family-pattern-...-table, which plot.py relies on. Segments have no table, and
-// their names end in the row type.
+// A point is named family-pattern-...-table, which plot.py relies on. The families over segments
+// have no table, and their names end in the row type or in k.
 #include "cases/map.hpp"
 
 #include <algorithm>
@@ -52,6 +52,7 @@ std::string size_label(int64_t bytes) {
 
 /// The routes that library() and custom() may not take.
 std::vector<std::string> other_routes(const std::string& family, row_type row) {
+  if (family == "sort_segments" || family == "top_k") return {};
   if (family == "segments" || family == "bags") {
     if (row.width == 1) return {"cub_for"};
   } else if (row.width == 1 || (family != "scatter_reduce" && row.bytes() <= 12)) {
@@ -99,6 +100,16 @@ class point_list {
   void add_segments(const bag_layout& segments, int64_t entries, row_type row) {
     add("segments", concat(segments.name, '-', label(row)), row,
         {segments_case("", segments.offsets, entries, row), entries, entries * row.width, 0});
+  }
+
+  void add_sorts(const bag_layout& segments, int64_t entries) {
+    add("sort_segments", concat(segments.name, "-i32"), {},
+        {sort_segments_case("", segments.offsets, entries), entries, entries, 0});
+  }
+
+  void add_top_k(const bag_layout& segments, int64_t entries, int64_t k, int64_t outputs) {
+    add("top_k", concat(segments.name, "-k", k), {},
+        {top_k_case("", segments.offsets, entries, k), entries, std::max(entries, outputs), 0});
   }
 
   /// Family by family.
@@ -188,6 +199,7 @@ class map_maker {
     for (const named_spread& pattern : spreads) cover(pattern);
     for (const structure& mesh : structures) cover(mesh);
     for (const named_lengths& layout : lengths_) cover(layout);
+    for (const named_lengths& layout : lengths_) cover_order(layout);
     return list_.take();
   }
 
@@ -277,6 +289,19 @@ class map_maker {
       for (const row_type row : other_rows) {
         const bool is_chosen = below(2) == 0 && entries * row.width <= 4 * many_values;
         if (is_chosen) list_.add_segments(layout_of(layout, entries), entries, row);
+      }
+    }
+  }
+
+  /// A k is left out where the outputs would be far larger than the input.
+  void cover_order(const named_lengths& layout) {
+    const int64_t mean = layout.pattern.kind == lengths::equal ? layout.pattern.parameter : 8;
+    for (const int64_t entries : sizes_) {
+      if (entries > 3 * many_values) continue;
+      list_.add_sorts(layout_of(layout, entries), entries);
+      for (const int64_t k : {1, 8, 64, 1000}) {
+        if (k <= 2 * mean)
+          list_.add_top_k(layout_of(layout, entries), entries, k, entries / mean * k);
       }
     }
   }

@@ -1,4 +1,5 @@
-// The map: gather, scatter, scatter_reduce, segments and bags, over sizes, types and patterns.
+// The map: gather, scatter, scatter_reduce, segments, bags, sort_segments and top_k, over sizes,
+// types and patterns.
 #pragma once
 
 #include "cases/cases.hpp"

@@ -20,7 +20,7 @@ const char* const usage =
   --device=N             the GPU to use
 
 Sweeps, which end with a scoreboard; --elements caps their sizes:
-  --map                  five families over sizes, types and patterns
+  --map                  seven families over sizes, types and patterns
   --forms                every operation with counts, index types, options, widths and layouts
   --seed=N               other sizes, strides and shares (default: 0)
 
