@@ -126,6 +126,40 @@ def row_cases(n: int, width: int) -> Iterator[Case]:
     )
 
 
+def top_k_case(name: str, values: int, usual_width: int, k: int) -> Case:
+    width = min(usual_width, values)
+    keys = torch.rand(values // width, width)
+    taken = min(k, width)
+    moved = 4 * keys.numel() + 8 * taken * len(keys)
+    return f"top_{k}_of_{name}", moved, lambda: keys.topk(taken, largest=False)
+
+
+def search_cases(n: int, name: str, size: int) -> Iterator[Case]:
+    keys, values = indices(size, 4 * size).sort().values, indices(n // 4, 4 * size)
+    yield (
+        f"search_random_in_{name}",
+        4 * size + 2 * n,
+        lambda: torch.searchsorted(keys, values, out_int32=True),
+    )
+
+
+def order_cases(n: int) -> Iterator[Case]:
+    """PyTorch sorts the rows of a matrix, but no segments of different lengths."""
+    keys = indices(n // 4, 2 * 10**9)
+    width = min(4096, len(keys))
+    rows = keys[: len(keys) // width * width].view(-1, width)
+    yield "sort_segments_all_4096", 16 * rows.numel(), lambda: rows.sort(stable=True)
+    yield "sort_i32", n, lambda: keys[: n // 16].sort(stable=True)
+    yield top_k_case("256", n // 32, 256, 8)
+    yield top_k_case("4096", n // 16, 4096, 64)
+    yield top_k_case("4096", n // 2, 4096, 16)
+    yield top_k_case("131072", n // 32, 131072, 64)
+    yield top_k_case("131072", n // 32, 131072, 2048)
+    yield top_k_case("all", n // 4, n // 4, 1000)
+    for name, shift in (("few", 14), ("many", 8), ("all", 2)):
+        yield from search_cases(n, name, max(n >> shift, 1))
+
+
 def all_cases(n: int) -> Iterator[Case]:
     yield from whole_range_cases(n)
     for name, width in (("4", 4), ("33", 33), ("1024", 1024), ("wide", n // 16)):
@@ -136,6 +170,7 @@ def all_cases(n: int) -> Iterator[Case]:
     yield from softmax_cases(n, "softmax_of_32_rows_8", 8)
     yield from key_cases(n, "256", 256)
     yield from key_cases(n, "many", n // 256)
+    yield from order_cases(n)
     yield from element_cases(n)
     for width in (3, 16, 33, 128, 1024):
         yield from row_cases(n, width)

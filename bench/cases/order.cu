@@ -239,6 +239,7 @@ case_list order_cases(int64_t n) {
   for (const int length : {4096, 100000})
     add_segments(concat("all_", length), {lengths::equal, length});
   add_segments("power_law", {lengths::power_law, at_least_one(size / 16)});
+  add_segments("few_giants", {lengths::few_giants, at_least_one(size / 64)});
   add("sort_i32", {"cub"}, prepare_sort<int32_t>, at_least_one(n / 16));
   add("sort_f32", {"cub"}, prepare_sort<float>, at_least_one(n / 16));
   add("sort_small", {"cub"}, prepare_sort<int32_t>, at_least_one(n >> 15));

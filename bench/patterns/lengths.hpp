@@ -13,6 +13,7 @@ enum class lengths {
   uniform,       ///< from 0 to `parameter`
   power_law,     ///< from 2 to `parameter`, with an exponent of 1.1
   mostly_empty,  ///< a mean of 8, from the few that have `parameter`
+  few_giants,    ///< from 0 to 16, but one in every `parameter` has that length
   rmat,          ///< the degrees of an R-MAT graph with `parameter` vertices and 16 edges for each
 };
 
@@ -33,6 +34,8 @@ struct length_pattern {
         return static_cast<int64_t>(fmin(2 / pow(1 - u, 1 / 1.1), p));
       case lengths::mostly_empty:
         return u * p < 8 ? parameter : 0;
+      case lengths::few_giants:
+        return segment % parameter == parameter / 2 ? parameter : static_cast<int64_t>(u * 17);
       case lengths::rmat:
         return static_cast<int64_t>(16 * p * rmat_share(segment % parameter) + u);
     }
