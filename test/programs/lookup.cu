@@ -151,6 +151,14 @@ bool are_right(const Policy& p) {
   wf::scatter_lists(p, two, wf::matrix(indices, 2, 2), scanned);
   wf::group(p, indices, made, wf::places(order), wf::pad_to(2));
 
+  wf::sort(p, indices, order, wf::carry(a, taken), wf::bits(1));  // 0, 1, 1, 1
+  is_right &= wf::find_runs(p, order, wf::span{dense.data(), 2}, made) == 2;
+  wf::search_sorted(p, order, indices, dense, wf::after);
+  wf::sort_segments(p, indices, offsets, order, wf::carry(a, taken), wf::descending);
+  wf::top_k(p, indices, order, dense);
+  wf::top_k_segments(p, indices, offsets, wf::matrix(order, 2, 2), wf::matrix(dense, 2, 2));
+  wf::lookup(p, wf::key_table<int>{p, indices}, indices, dense);
+
   wf::append_buffer<id> found{p, 12};
   wf::gather(p, a, indices, wf::into<id>(4, greedy::keep{found.view()}));
   wf::for_each_index(p, wf::domain{3}, greedy::note{found.view()});
