@@ -8,6 +8,14 @@
 
 namespace warpfit::detail {
 
+using across_device = cuda::atomic_ref<unsigned, cuda::thread_scope_device>;
+
+/// Waits until other blocks have counted so far. What they wrote before is then visible.
+__device__ inline void await_count(unsigned& counter, unsigned least) {
+  while (across_device{counter}.load(cuda::memory_order_relaxed) < least) __nanosleep(64);
+  __threadfence();
+}
+
 /// Words that one block writes and another polls. A word is 0 until it is posted, so it is its own
 /// ready flag. No fence or counter is needed, and a hand-over costs one trip to L2 instead of
 /// three.

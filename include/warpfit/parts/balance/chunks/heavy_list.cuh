@@ -5,9 +5,8 @@
 // for an earlier pass, its pieces are all in the hands of running blocks too.
 #pragma once
 
-#include <cuda/atomic>
-
 #include <warpfit/parts/balance/chunks/segment_chunk.cuh>
+#include <warpfit/parts/block/hand_over.cuh>
 
 namespace warpfit::detail {
 
@@ -65,7 +64,7 @@ struct heavy_list {
   __device__ __forceinline__ void draw(const chunk_plan& plan, unsigned owner_blocks, int passes,
                                        chunk_share& share) const {
     if (share.pass == 0) {
-      await(counters->listed, owner_blocks);
+      await_count(counters->listed, owner_blocks);
     } else if (share.pass < passes) {
       across_device{counters->done}.fetch_add(1, cuda::memory_order_release);
     }
@@ -81,7 +80,7 @@ struct heavy_list {
       if (across_device{counters->ended}.fetch_add(1, cuda::memory_order_acq_rel) == helpers - 1)
         *counters = {};
     } else if (pass > 1 && pass != share.pass) {
-      await(counters->done, (pass - 1) * shares);
+      await_count(counters->done, (pass - 1) * shares);
     }
     const std::int64_t piece = std::int64_t{drawn - (pass - 1) * shares} * joined;
     share = {piece, cuda::std::min<std::int64_t>(piece + joined, all), pass};
@@ -107,13 +106,6 @@ struct heavy_list {
   }
 
  private:
-  using across_device = cuda::atomic_ref<unsigned, cuda::thread_scope_device>;
-
-  __device__ static void await(unsigned& counter, unsigned least) {
-    while (across_device{counter}.load(cuda::memory_order_relaxed) < least) __nanosleep(64);
-    __threadfence();
-  }
-
   __device__ static int slots_in(std::uint64_t word) {
     return static_cast<int>(word >> chunk_plan::piece_bits);
   }
