@@ -131,25 +131,40 @@ __global__ void __launch_bounds__(search_threads,
       values[k] = code + (tree.is_after ? 1 : 0);
     });
 
+    // The walk counts in bytes, which saves an instruction at each depth.
+    constexpr unsigned word = sizeof(Word);
     unsigned walked[n];
 #pragma unroll
-    for (unsigned& at : walked) at = 1;
-#pragma unroll 2
+    for (unsigned& at : walked) at = word;
+#pragma unroll 4
     for (int depth = 0; depth < tree.top_bits; ++depth) {
 #pragma unroll
-      for (int k = 0; k < n; ++k) walked[k] = 2 * walked[k] + (top[walked[k]] < values[k] ? 1 : 0);
+      for (int k = 0; k < n; ++k) {
+        const Word key = *reinterpret_cast<const Word*>(reinterpret_cast<char*>(top) + walked[k]);
+        walked[k] *= 2;
+        if (key < values[k]) walked[k] += word;
+      }
     }
     std::int64_t found[n];
 #pragma unroll
-    for (int k = 0; k < n; ++k) found[k] = walked[k] - (1U << tree.top_bits);
+    for (int k = 0; k < n; ++k) found[k] = walked[k] / word - (1U << tree.top_bits);
 
     const auto descend = [&](int k, const Word* level, auto code_of) {
       const Word* from = level + found[k] * tree_type::node;
       const pack<Word, half> halves[] = {load_aligned<half>(from), load_aligned<half>(from + half)};
+      Word candidates[tree_type::node];
+#pragma unroll
+      for (int j = 0; j < tree_type::node; ++j) candidates[j] = halves[j / half].at[j % half];
+      // A binary search in registers, which moves the half that it takes to the front.
       int below = 0;
 #pragma unroll
-      for (int j = 0; j < tree_type::node - 1; ++j)
-        below += code_of(halves[j / half].at[j % half]) < values[k] ? 1 : 0;
+      for (int step = half; step > 0; step /= 2) {
+        const bool is_after = code_of(candidates[step - 1]) < values[k];
+        below += is_after ? step : 0;
+#pragma unroll
+        for (int j = 0; j < step - 1; ++j)
+          candidates[j] = is_after ? candidates[j + step] : candidates[j];
+      }
       found[k] = found[k] * tree_type::node + below;
     };
 #pragma unroll 1
