@@ -60,16 +60,22 @@ class coded_keys {
   WARPFIT_HOST_DEVICE Word code_of_zero() const { return code_of(0); }
   WARPFIT_HOST_DEVICE Word code_of_nan() const { return code_of(magnitude_); }
 
-  /// Calls use(k, bits) for the keys at position(k), for those k below N that has(k).
-  template <int N, class Position, class Has, class Use>
-  WARPFIT_HOST_DEVICE inline void read_bits(Position position, Has has, Use use) const {
-    Word bits[N] = {};
+  /// Loads bits[k] from position(k), where has(k).
+  template <int N, class Position, class Has>
+  WARPFIT_HOST_DEVICE inline void load(Word (&bits)[N], Position position, Has has) const {
     with_width<Word>(bytes_, [&](auto type) {
       WARPFIT_UNROLL
       for (int k = 0; k < N; ++k) {
         if (has(k)) bits[k] = static_cast<const decltype(type)*>(data_)[position(k)];
       }
     });
+  }
+
+  /// The same, but it calls use(k, bits) for each of those keys.
+  template <int N, class Position, class Has, class Use>
+  WARPFIT_HOST_DEVICE inline void read_bits(Position position, Has has, Use use) const {
+    Word bits[N] = {};
+    load(bits, position, has);
     WARPFIT_UNROLL
     for (int k = 0; k < N; ++k) {
       if (has(k)) use(k, bits[k]);

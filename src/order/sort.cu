@@ -205,7 +205,11 @@ struct runner<sort_call> {
 
 void sort_erased(gpu_policy policy, const sort_request& request) {
   refuse_crossed_arrays(request);
-  dispatch(policy, sort_call{request});
+  sort_call call{request};
+  segment_offsets& offsets = call.offsets;
+  offsets.is_whole |= offsets.is_uniform() && offsets.count == 1 && !offsets.is_late() &&
+                      offsets.length == offsets.limit;
+  dispatch(policy, call);
 }
 
 void sort_erased(host_policy policy, const sort_request& request) {

@@ -80,16 +80,19 @@ struct entry_tile {
   Entry* entries;
   int size;
 
-  /// Sorts the calling thread's run, after complete(entry, place) has changed each entry.
-  template <class Complete>
-  __device__ __forceinline__ void sort_own_run(Complete complete) const {
+  /// Fills the tile with entry_at(place), which each thread calls for its run in order, and which
+  /// may read the tile's own memory. A barrier must come before.
+  template <class EntryAt>
+  __device__ __forceinline__ void fill(bool sorts_runs, EntryAt entry_at) const {
     const int first = own_thread() * n;
-    if (first >= size) return;
-    Entry run[n];
+    Entry run[n] = {};  // or its registers would count as taken throughout the kernel
+    if (first < size) {
 #pragma unroll
-    for (int k = 0; k < n; ++k)
-      run[k] = first + k < size ? complete(entries[first + k], first + k) : no_entry<Entry>;
-    sort_run(run, std::make_integer_sequence<int, network_size<n>>{});
+      for (int k = 0; k < n; ++k) run[k] = first + k < size ? entry_at(first + k) : no_entry<Entry>;
+    }
+    __syncthreads();
+    if (first >= size) return;
+    if (sorts_runs) sort_run(run, std::make_integer_sequence<int, network_size<n>>{});
 #pragma unroll
     for (int k = 0; k < n; ++k) entries[first + k] = run[k];
   }
@@ -98,7 +101,7 @@ struct entry_tile {
   /// before `pair.begin` must be in place already. Barriers must come before and after.
   __device__ __forceinline__ void merge(const run_pair& pair, bool takes_part) const {
     const int first = own_thread() * n;
-    Entry run[n];
+    Entry run[n] = {};
     if (takes_part) {
       int left = min(first, max(pair.begin, first - (pair.end - pair.middle)));
       for (int high = min(first, pair.middle); left < high;) {
@@ -111,19 +114,19 @@ struct entry_tile {
       struct head {
         Entry entry;
         int at;
-        int end;
       };
-      const auto load = [&](head& h) { h.entry = h.at < h.end ? entries[h.at] : no_entry<Entry>; };
-      head least{0, left, pair.middle};
-      head other{0, pair.middle + first - left, pair.end};
-      load(least);
-      load(other);
+      const auto head_at = [&](int at, bool exists) {
+        return head{exists ? entries[at] : no_entry<Entry>, at};
+      };
+      const int right = pair.middle + first - left;
+      head least = head_at(left, left < pair.middle);
+      head other = head_at(right, right < pair.end);
 #pragma unroll
       for (int k = 0; k < n; ++k) {
         if (other.entry < least.entry) other = cuda::std::exchange(least, head{other});
         run[k] = least.entry;
-        ++least.at;
-        if (k + 1 < n) load(least);
+        const int next = least.at + 1;
+        if (k + 1 < n) least = head_at(next, next != pair.middle && next < pair.end);
       }
     }
     __syncthreads();
@@ -132,8 +135,8 @@ struct entry_tile {
     for (int k = 0; k < n; ++k) entries[first + k] = run[k];
   }
 
-  /// Finishes the sort after sort_own_run(), and ends with a barrier. start_of(entry) is where its
-  /// segment starts, and `longest` the longest segment that this thread has an entry of.
+  /// Finishes the sort after fill(), and ends with a barrier. start_of(entry) is where its
+  /// segment starts, and the most that any thread passes as `longest` is the longest segment.
   template <class StartOf>
   __device__ __forceinline__ void merge_runs(int longest, StartOf start_of) const {
     const int first = own_thread() * n;
@@ -160,9 +163,8 @@ struct entry_tile {
     }
   }
 
-  /// All of the above, for a tile of one segment. A barrier must come before.
-  __device__ __forceinline__ void sort() const {
-    sort_own_run([](Entry entry, int /*place*/) { return entry; });
+  /// The same for a tile of one segment.
+  __device__ __forceinline__ void merge_runs() const {
     merge_runs(size, [](Entry /*entry*/) { return 0; });
   }
 };

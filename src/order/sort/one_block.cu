@@ -20,8 +20,13 @@ __global__ void __launch_bounds__(128 * sizeof(Word))
   const auto size = static_cast<int>(count.cut(bound));
   for (unsigned i = threadIdx.x; i < size && check_key.keys.size != 0; i += blockDim.x)
     check_key(i, faults);
-  const only_tile<Word> tile{{reinterpret_cast<entry_for<Word>*>(block_entries), size}};
-  tile.sort_stretch(arrays, 0, copy_of::output);
+  const tile_source source{copy_of::input, 0, size};
+  const only_tile<Word> tile{
+      {reinterpret_cast<entry_for<Word>*>(block_entries), size}, arrays, source};
+  tile.load([] {});
+  const auto ends_of = [&](int /*place*/) { return int2{0, size}; };
+  tile.write(tile.suits_counting(size) ? tile.order_by_counting(ends_of) : tile.order_all(false),
+             copy_of::output, 0);
 }
 
 template <class Word>

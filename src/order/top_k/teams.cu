@@ -74,15 +74,14 @@ inline constexpr int team_threads = 64 * sizeof(Word);
 // A team takes one job after another. Its loop first streams the keys of its segment or slice, and
 // then, for as long as it is the last of its group, the slots of one level of the tree.
 template <class Word, int Threads>
-__global__ void __launch_bounds__(Threads,
-                                  resident_at_most(1024 / Threads,
-                                                   Threads*(Threads == warp_lanes ? 4 : 1)))
+__global__ void __launch_bounds__(team_threads<Word>,
+                                  resident_at_most(1024 / team_threads<Word>, team_threads<Word>))
     top_k_kernel(const __grid_constant__ top_k_call call,
                  const __grid_constant__ coded_keys<Word> keys,
                  const __grid_constant__ slicing slices, bound_check check,
                  const __grid_constant__ fault_reporter faults) {
   using entry = entry_for<Word>;
-  using list_type = candidate_list<entry, Threads>;
+  using list_type = candidate_list<Word, Threads>;
   constexpr int batch = list_type::batch;
   constexpr int tile = batch * Threads;
   extern __shared__ uint4 team_memory[];
@@ -114,28 +113,30 @@ __global__ void __launch_bounds__(Threads,
       for (int done = -tile; done < size - tile; done += tile) {
         const int first = (done < 0 ? max(size - tile, 0) : done) + own_thread();
         const int end = done < 0 ? size : size - tile;
+        const int count = max(end - first + Threads - 1, 0) / Threads;
         entry own[batch];
-#pragma unroll
-        for (entry& e : own) e = no_entry<entry>;
         if (distance == 0) {
           const std::int64_t position = job.slice * slices.length + first;
-          keys.template read_bits<batch>(
-              [&](int j) { return first_key + position + j * Threads; },
-              [&](int j) { return j * Threads < end - first; },
-              [&](int j, Word bits) {
-                own[j] = entry{keys.code_of(bits)} << 8 * sizeof(Word) |
-                         static_cast<Word>(static_cast<Word>(position) + j * Threads);
-              });
+          Word bits[batch] = {};
+          keys.load(
+              bits, [&](int j) { return first_key + position + j * Threads; },
+              [&](int j) { return j < count; });
+#pragma unroll
+          for (int j = 0; j < batch; ++j) {
+            own[j] = entry{keys.code_of(bits[j])} << 8 * sizeof(Word) |
+                     static_cast<Word>(static_cast<Word>(position) + j * Threads);
+          }
         } else {
+          const entry* group = slots + (job.first_slot + slot) * k;
 #pragma unroll
           for (int j = 0; j < batch; ++j) {
             const auto [member, rank] = slices.by_k.divide(first + j * Threads);
-            if (j * Threads < end - first)
-              own[j] = load_from_l2<Word>(slots + (job.first_slot + slot + member * distance) * k +
-                                          rank);
+            own[j] = j < count
+                         ? load_from_l2<Word>(group + std::int64_t{member * distance} * k + rank)
+                         : 0;
           }
         }
-        list.offer(own);
+        list.offer(own, count);
       }
 
       const bool is_final = covered >= all_slices;
@@ -172,7 +173,7 @@ __global__ void __launch_bounds__(Threads,
 
 template <class Word, int Threads>
 void launch_teams(gpu_call& gpu, const top_k_call& call) {
-  using list_type = candidate_list<entry_for<Word>, Threads>;
+  using list_type = candidate_list<Word, Threads>;
   constexpr std::int64_t tile = Threads * list_type::batch;
   const tiling chosen =
       gpu.choose_tiling({{Threads, list_type::batch}, exactly(Threads), exactly(list_type::batch)});
@@ -222,14 +223,14 @@ void select_with(gpu_call& gpu, const top_k_call& call) {
   const std::int64_t longest_for_warps =
       k <= warp_lanes && are_many ? fit::few_by_warps_up_to : fit::warps_up_to;
   if (call.mean_length() <= longest_for_warps &&
-      k <= candidate_list<entry_for<Word>, warp_lanes>::capacity / 2)
+      k <= candidate_list<Word, warp_lanes>::capacity / 2)
     return launch_teams<Word, warp_lanes>(gpu, call);
   launch_teams<Word, team_threads<Word>>(gpu, call);
 }
 
 template <class Word>
 bool can_hold(const top_k_call& call, const thresholds& card) {
-  using list_type = candidate_list<entry_for<Word>, team_threads<Word>>;
+  using list_type = candidate_list<Word, team_threads<Word>>;
   constexpr std::int64_t static_shared = 256;
   return call.out.k() <= list_type::capacity / 2 &&
          std::int64_t{sizeof(typename list_type::storage)} + static_shared <= card.shared_bytes;

@@ -302,8 +302,13 @@ struct hopper {
   struct order {
     static constexpr int chunk_tiles = 2;  // of sort_segments [sort_segments_of_32]
 
+    // A tile is sorted by counting if a thread has up to so many keys to compare. To find a key's
+    // segment costs as much as a few of them [sort_segments_of_8, the map's sort_segments].
+    static constexpr int counted_steps = 300;
+    static constexpr int steps_to_find = 8;
+
     // The choice of top_k's route and team, by the mean length [the map's top_k].
-    static constexpr int sorted_below = 24;
+    static constexpr int sorted_below = 48;
     static constexpr int warps_up_to = 1024;
     static constexpr int few_by_warps_up_to = 8192;  // for a k of up to 32, in many segments
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <warpfit/sizing/tiling_rules.hpp>
+
 namespace warpfit::detail {
 
 chunk_plan plan_chunks(const char* operation, const thresholds& card, const segment_list& list,
@@ -16,6 +18,8 @@ chunk_plan plan_chunks(const char* operation, const thresholds& card, const segm
   plan.piece_share = request.most_pieces == 0 ? 0 : 1.0F * request.strips / request.most_pieces;
   plan.least_own = static_cast<int>(request.least_own);
   plan.usual = static_cast<int>(request.usual);
+  plan.fewest = request.fewest != 0 ? static_cast<float>(request.fewest)
+                                    : static_cast<float>(request.least_own) / 4;
   plan.largest_chunk = largest_chunk;
   plan.wave = resident * card.multiprocessors;
   plan.expected = request.expected;

@@ -36,6 +36,7 @@ struct chunk_request {
   std::int64_t strips = 1;         // ranges of columns; each repeats all the chunks
   bool joins_pieces = true;        // whether a block may take neighbouring pieces as one
   std::int64_t most_pieces = 0;    // if not 0, pieces grow so that there are about so many at most
+  std::int64_t fewest = 0;         // the places to aim for in a small call; if 0, least_own / 4
 };
 
 struct chunk_sizes {
@@ -58,6 +59,7 @@ struct chunk_plan {
   float piece_share;  // of all places
   int least_own;
   int usual;
+  float fewest;
   int largest_chunk;
   int wave;
   std::int64_t expected;
@@ -71,7 +73,7 @@ struct chunk_plan {
   /// too few for one wave.
   WARPFIT_HOST_DEVICE float share_of(std::int64_t places) const {
     const float even = 1.05F * static_cast<float>(places) * by_strips.divisor() / wave;
-    return fminf(fmaxf(even, least_own / 4.0F), static_cast<float>(usual));
+    return fminf(fmaxf(even, fewest), static_cast<float>(usual));
   }
 
   /// For a list of `count` segments with so many places, which are -1 if that is unknown.
