@@ -72,54 +72,18 @@ void enter_on_host(const table_filling& call) {
   }
 }
 
-constexpr int lookup_threads = fitted::lookup::threads;
-constexpr int lookup_batch = fitted::lookup::batch;
-
-// A probe costs about one random sector, so the speed lies in having many in flight. A thread has a
-// batch of probes, and in each round loads the next pair of slots for all that are still open.
+// A thread has one probe at a time. With a batch, a warp would repeat its step for all of them
+// until the last of four times as many had ended.
 template <bool Wide>
-__global__ void __launch_bounds__(lookup_threads)
-    lookup_kernel(tile_schedule schedule, const __grid_constant__ table_lookup call) {
-  constexpr int tile_size = lookup_threads * lookup_batch;
-  const std::int64_t size = call.count.cut(call.positions.size);
-  const finished_table& table = call.table;
-  for (const std::int64_t tile : own_tiles(schedule)) {
-    if (tile * tile_size >= size) return;
-    const spaced_at<std::int64_t> where{
-        tile * tile_size, own_thread(), lookup_threads,
-        static_cast<int>(cuda::std::min<std::int64_t>(size - tile * tile_size, tile_size))};
-    key_bits keys[lookup_batch];
-    call.probes.read<Wide>(keys, where);
-    open_search searches[lookup_batch];
-    std::int64_t values[lookup_batch];
-#pragma unroll
-    for (int k = 0; k < lookup_batch; ++k) {
-      searches[k] = open_search::of<Wide>(keys[k], table.capacity);
-      values[k] = finished_table::undecided;
-    }
-    for (bool is_open = true; cuda::std::exchange(is_open, false);) {
-      slot_pair pairs[lookup_batch];
-#pragma unroll
-      for (int k = 0; k < lookup_batch; ++k) {
-        if (values[k] == finished_table::undecided) pairs[k] = table.pair_of(searches[k]);
-      }
-#pragma unroll
-      for (int k = 0; k < lookup_batch; ++k) {
-        if (values[k] != finished_table::undecided) continue;
-        values[k] = table.value_in<Wide>(pairs[k], searches[k], keys[k]);
-        searches[k].go_on(table.capacity);
-        is_open |= values[k] == finished_table::undecided;
-      }
-    }
-#pragma unroll
-    for (int k = 0; k < lookup_batch; ++k) {
-      if (!where.has(k)) continue;
-      call.positions.width == 8
-          ? __stcs(static_cast<std::int64_t*>(call.positions.data) + where(k), values[k])
-          : __stcs(static_cast<int*>(call.positions.data) + where(k), static_cast<int>(values[k]));
-    }
+struct find_probe : table_lookup {
+  __device__ void operator()(std::int64_t i) const {
+    key_bits key[1];
+    probes.read<Wide>(key, [&](int /*only*/) { return i; });
+    const std::int64_t found = table.find<Wide>(key[0]);
+    positions.width == 8 ? __stcs(static_cast<std::int64_t*>(positions.data) + i, found)
+                         : __stcs(static_cast<int*>(positions.data) + i, static_cast<int>(found));
   }
-}
+};
 
 }  // namespace
 
@@ -149,12 +113,9 @@ struct runner<table_lookup> {
   }
 
   static void on_gpu(gpu_call& gpu, const table_lookup& call) {
-    const tiling chosen = gpu.choose_tiling(
-        {{lookup_threads, lookup_batch}, exactly(lookup_threads), exactly(lookup_batch)});
-    gpu.launch(call.probes.bytes > 8 ? lookup_kernel<true> : lookup_kernel<false>,
-               gpu.size_launch(chosen, tiles_for(call.work(), chosen),
-                               most_blocks(gpu.device(), call.count, lookup_threads)),
-               call);
+    gpu.choose_tiling({{item_threads, 2}, exactly(item_threads), exactly(2)});
+    call.probes.bytes > 8 ? for_each_item(gpu, call.work(), find_probe<true>{call}, call.count)
+                          : for_each_item(gpu, call.work(), find_probe<false>{call}, call.count);
   }
 };
 

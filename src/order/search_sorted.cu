@@ -98,13 +98,12 @@ struct search_tree : search_each<Word> {
 };
 
 constexpr int search_threads = largest_block;
-constexpr int search_batch = 2;
+constexpr int search_batch = 4;
 
 // One wave of blocks each copy the top into shared memory, and then take tiles of values. A thread
 // walks down the tree with a batch of them, so that their loads are in flight together.
 template <class Word>
-__global__ void __launch_bounds__(search_threads,
-                                  resident_at_most(sizeof(Word) == 4 ? 2 : 1, search_threads))
+__global__ void __launch_bounds__(search_threads, 1)
     search_tree_kernel(tile_schedule schedule, const __grid_constant__ search_tree<Word> tree,
                        late_count late_values, bool reads_nodes) {
   using tree_type = search_tree<Word>;
@@ -204,7 +203,7 @@ void search_in_tree(gpu_call& gpu, const search_call& call) {
   using tree_type = search_tree<Word>;
   const tiling chosen = gpu.choose_tiling(
       {{search_threads, search_batch}, exactly(search_threads), exactly(search_batch)});
-  // Two blocks share a multiprocessor, and leave a third of it to L1. Each copies the top, so that
+  // The top leaves two thirds of a multiprocessor's memory to L1. Each block copies it, so it
   // is also kept below a block's share of the values.
   const std::int64_t room = std::min(gpu.card().shared_bytes / 3 / std::int64_t{sizeof(Word)},
                                      call.work() / gpu.card().multiprocessors + 256);

@@ -178,6 +178,7 @@ struct keyed_tile : entry_tile<entry_for<Word>> {
     const int own = own_thread();
 #pragma unroll
     for (int k = 0; k < n; ++k) {
+      if (k % 4 == 1 && k * Threads >= size) return;
       if (k * Threads < size - own) f(k, own);
     }
   }

@@ -293,8 +293,6 @@ struct hopper {
   };
 
   struct lookup {
-    static constexpr int threads = 256;  // [lookup_in_many]
-    static constexpr int batch = 4;
     /// A small table is kept sparse, in up to so many pairs of slots [lookup_in_few].
     static constexpr int sparse_pairs = 1 << 18;
   };
