@@ -10,6 +10,13 @@ warpfit_unity(warpfit_tests SOURCES ${sources} GROUPS
   "forms=^forms/.*\\.cpp$" "runtime=^runtime/.*\\.cpp$")
 target_include_directories(warpfit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(warpfit_tests PRIVATE warpfit_bench_input GTest::gmock GTest::gtest_main)
+# nvcc's mildest shortcut takes a third off the kernels that only these tests have. Those of the
+# library, the examples and the benchmark are optimised in full.
+set(WARPFIT_TESTS_FAST_COMPILE min CACHE STRING "nvcc's --Ofast-compile for the tests' own kernels; 0 for none")
+mark_as_advanced(WARPFIT_TESTS_FAST_COMPILE)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13.0)
+  target_compile_options(warpfit_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--Ofast-compile=${WARPFIT_TESTS_FAST_COMPILE}>)
+endif()
 target_precompile_headers(warpfit_tests PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/policies.hpp>")
 
