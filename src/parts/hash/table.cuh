@@ -164,10 +164,13 @@ struct hash_table {
     return seen;
   }
 
-  /// Makes the key's value the lowest position so far. The lanes' positions must rise.
+  /// Makes the key's value the lowest position so far. Where the lanes' positions rise, only the
+  /// first lane at a slot makes an atomic.
   __device__ void keep_lowest(const slot_found& found, unsigned long long position) const {
-    if (position < found.value)
-      once_for_slot(found.slot, [&] { return atomicMin(&slots[found.slot].value, position); });
+    if (position >= found.value) return;
+    const unsigned same = __match_any_sync(__activemask(), found.slot);
+    if (position <= __shfl_sync(same, position, __ffs(static_cast<int>(same)) - 1))
+      atomicMin(&slots[found.slot].value, position);
   }
 
   /// Sets the value of a key that this thread has inserted.
