@@ -252,6 +252,25 @@ TEST_P(sorts, arrays_that_do_not_fit_are_refused) {
   EXPECT_THAT(sort(other, keys, other), throws_saying("overlaps"));
 }
 
+TEST_P(sorts, rows_of_no_columns_are_left_alone) {
+  const auto keys = put<int>({3, 1, 2});
+  const auto cells = put<int>({7, 8, 9});
+  const auto rows = wf::matrix(cells, 3, 0, 1);
+  call([&](auto p) { wf::sort(p, keys, keys, wf::carry(rows, rows)); });
+  EXPECT_THAT(keys.get(), ElementsAre(1, 2, 3));
+  EXPECT_THAT(cells.get(), ElementsAre(7, 8, 9));
+}
+
+TEST_P(sorts, a_layout_that_cannot_be_carried_leaves_the_keys_alone) {
+  const auto keys = put<int>({3, 1, 2});
+  const auto in = put(random.values<blob<12, 4>>(6));
+  const auto out = room<blob<12, 4>>(6);
+  const layout by_columns{3, 2, 1, 3};
+  const auto carry = wf::carry(by_columns.view(in), by_columns.view(out));
+  EXPECT_THROW(call([&](auto p) { wf::sort(p, keys, keys, carry); }), wf::argument_error);
+  EXPECT_THAT(keys.get(), ElementsAre(3, 1, 2));
+}
+
 using gpu_sorts = gpu_test;
 
 TEST_F(gpu_sorts, a_small_one_is_one_launch_and_a_graph_sorts_new_keys) {

@@ -37,7 +37,10 @@ void sort_on_host(host_call& host, const sort_request& request) {
   const joined_codes codes{request};
   (codes.bits <= 64 ? find_order<std::uint64_t> : find_order<__uint128_t>)(codes, offsets,
                                                                            order.data());
+  // A layout that cannot be moved is refused before anything is written.
+  for (const carried_array& array : request.carried) column_for(request.name, array);
   const auto move = [&](carried_array array) {
+    if (array.to.empty()) return;
     const bool is_in_place = array.from.data == array.to.data;
     buffer<std::byte> copy{warpfit::host, is_in_place ? dense_bytes(array.to) : 0};
     if (is_in_place) {
