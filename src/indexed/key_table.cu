@@ -72,8 +72,8 @@ void enter_on_host(const table_filling& call) {
   }
 }
 
-// A thread has one probe at a time. With a batch, a warp would repeat its step for all of them
-// until the last of four times as many had ended.
+// A warp repeats its step until the longest of its searches has ended. So a thread takes one probe
+// at a time, and not a batch.
 template <bool Wide>
 struct find_probe : table_lookup {
   __device__ void operator()(std::int64_t i) const {

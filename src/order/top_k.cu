@@ -59,7 +59,6 @@ void select_by_sorting(gpu_call& gpu, const top_k_call& call) {
                 {call.name, {&keys, 1}, {&positions, 1}, call.offsets, call.is_descending});
   });
   keys.keys = sorted;
-  gpu.stream();  // the sort's last step may be CUB's, which no kernel may overlap
   for_each_cell(gpu, {call.offsets.count, call.out.k(), call.offsets.late_segments},
                 take_first_k{call.offsets, {keys, false}, {order, size, width}, call.out});
 }

@@ -1,4 +1,4 @@
-// The two sorts that wf::sort and wf::sort_segments are made of. Each takes one array of keys, and
+// The sorts that wf::sort and wf::sort_segments are made of. Each takes one array of keys, and
 // carries plain arrays of numbers.
 #pragma once
 

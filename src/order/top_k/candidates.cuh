@@ -6,9 +6,7 @@
 // the bar:
 //
 //   - Each thread keeps the lowest code that it has seen. If many entries pass, the bar becomes
-//   about
-//     the k-th lowest of those, which lets few more than k through. That is all that usual data
-//     needs.
+//     about the k-th lowest of those, which lets few more than k through. Usual data needs no more.
 //   - If the list fills up, a radix select trims it to about k. That holds for any data.
 #pragma once
 

@@ -72,7 +72,8 @@ template <class Word>
 inline constexpr int team_threads = 64 * sizeof(Word);
 
 // A team takes one job after another. Its loop first streams the keys of its segment or slice, and
-// then, for as long as it is the last of its group, the slots of one level of the tree.
+// then, for as long as it is the last of its group, the slots of one level of the tree. A team of
+// one warp has the larger team's launch bounds, and so as few registers.
 template <class Word, int Threads>
 __global__ void __launch_bounds__(team_threads<Word>,
                                   resident_at_most(1024 / team_threads<Word>, team_threads<Word>))
@@ -215,25 +216,31 @@ bool has_narrow_entries(const top_k_call& call) {
   return call.keys.bytes <= 4 && call.offsets.longest() < UINT32_MAX;
 }
 
-template <class Word>
-void select_with(gpu_call& gpu, const top_k_call& call) {
-  using fit = fitted::order;
-  const std::int64_t k = call.out.k();
-  const bool are_many = call.offsets.count >= resident_threads(gpu.device()) / (4 * warp_lanes);
-  const std::int64_t longest_for_warps =
-      k <= warp_lanes && are_many ? fit::few_by_warps_up_to : fit::warps_up_to;
-  if (call.mean_length() <= longest_for_warps &&
-      k <= candidate_list<Word, warp_lanes>::capacity / 2)
-    return launch_teams<Word, warp_lanes>(gpu, call);
-  launch_teams<Word, team_threads<Word>>(gpu, call);
+template <class Word, int Threads>
+bool team_can_hold(const top_k_call& call, const thresholds& card) {
+  using list_type = candidate_list<Word, Threads>;
+  constexpr std::int64_t static_shared = 256;
+  return call.out.k() <= list_type::capacity / 2 &&
+         std::int64_t{sizeof(typename list_type::storage)} + static_shared <= card.shared_bytes;
 }
 
 template <class Word>
 bool can_hold(const top_k_call& call, const thresholds& card) {
-  using list_type = candidate_list<Word, team_threads<Word>>;
-  constexpr std::int64_t static_shared = 256;
-  return call.out.k() <= list_type::capacity / 2 &&
-         std::int64_t{sizeof(typename list_type::storage)} + static_shared <= card.shared_bytes;
+  return team_can_hold<Word, warp_lanes>(call, card) ||
+         team_can_hold<Word, team_threads<Word>>(call, card);
+}
+
+template <class Word>
+void select_with(gpu_call& gpu, const top_k_call& call) {
+  using fit = fitted::order;
+  const bool are_many = call.offsets.count >= resident_threads(gpu.device()) / (4 * warp_lanes);
+  const std::int64_t longest_for_warps =
+      call.out.k() <= warp_lanes && are_many ? fit::few_by_warps_up_to : fit::warps_up_to;
+  const bool suits_warps =
+      call.mean_length() <= longest_for_warps && team_can_hold<Word, warp_lanes>(call, gpu.card());
+  if (suits_warps || !team_can_hold<Word, team_threads<Word>>(call, gpu.card()))
+    return launch_teams<Word, warp_lanes>(gpu, call);
+  launch_teams<Word, team_threads<Word>>(gpu, call);
 }
 
 }  // namespace
