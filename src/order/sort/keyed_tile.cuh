@@ -95,7 +95,8 @@ struct keyed_tile : entry_tile<entry_for<Word>> {
   template <class EndsOf>
   __device__ __forceinline__ tile_order order_by_counting(EndsOf ends_of) const {
     Word* codes = staged<Word>();
-    auto* origins = reinterpret_cast<std::uint16_t*>(codes + size);
+    // The compiler reads the codes four at a time, so the last four must not reach the origins.
+    auto* origins = reinterpret_cast<std::uint16_t*>(codes + cuda::round_up(size, 4));
 #pragma unroll 2
     for (int place = own_thread(); place < size; place += Threads)
       codes[place] = arrays.keys.code_of(codes[place]);
