@@ -112,7 +112,7 @@ void draw_moves(policy_test& t) {
       });
 }
 
-void draw_keys(policy_test& t) {
+void draw_counted_keys(policy_test& t) {
   const counted_draw d{t};
   d.compare(
       d.rows * d.width,
@@ -188,7 +188,9 @@ void draw_segments(policy_test& t) {
 using counts = policy_test;
 ON_EVERY_POLICY(counts);
 
-TEST_P(counts, differential) { repeat({draw_streams, draw_moves, draw_keys, draw_segments}); }
+TEST_P(counts, differential) {
+  repeat({draw_streams, draw_moves, draw_counted_keys, draw_segments});
+}
 
 // The kernels for long calls, and blocks that take several tiles each.
 TEST_P(counts, large_ones_reach_every_entry) {
