@@ -227,7 +227,7 @@ case_list order_cases(int64_t n) {
   const int64_t size = at_least_one(n / 4);
   case_list cases;
   const auto add = [&](std::string name, std::vector<std::string> peers, auto prepare,
-                       auto... arguments) {
+                       const auto&... arguments) {
     cases.push_back(
         {std::move(name), [=](workload& w) { prepare(w, arguments...); }, std::move(peers)});
   };

@@ -73,6 +73,7 @@ struct kept_runs : kept_positions {
 };
 
 struct runs_call : select_call<run_heads, kept_runs> {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): dispatch() knows the type
   std::string signature() const { return concat(choice.keys.count, 'b', choice.keys.bytes); }
 };
 
