@@ -68,7 +68,8 @@ void check_padded_room(std::int64_t keys, std::int64_t multiple, const integer_o
                        const integer_output& places) {
   const std::int64_t padding =
       checked_product("group", std::min(keys, offsets.size - 1), multiple - 1);
-  for (const auto& [argument, output] : {std::pair{"offsets", offsets}, {"places", places}}) {
+  for (const auto& [argument, output] :
+       {std::pair{"offsets", offsets}, std::pair{"places", places}}) {
     if (padding > output.values().largest() - keys) {
       refuse("group", argument, " has ", 8 * output.width, " bits and is written as signed, but ",
              keys, " keys and up to ", padding, " places of padding may not fit that");
