@@ -265,13 +265,15 @@ case_list order_cases(int64_t n) {
   add_rows("all", size, size, 1000);
   add_rows("all", n / 16, n / 16, 10000);
 
-  for (const auto& [name, shift] : {std::pair{"few", 14}, {"many", 8}, {"all", 2}}) {
+  for (const auto& [name, shift] :
+       {std::pair{"few", 14}, std::pair{"many", 8}, std::pair{"all", 2}}) {
     const int64_t keys = at_least_one(n >> shift);
     add(concat("search_random_in_", name), {"thrust"}, prepare_search, size, keys, false);
     add(concat("search_sorted_in_", name), {"thrust"}, prepare_search, size, keys, true);
   }
   add("find_runs_of_32", {}, prepare_runs, size, 32);
-  for (const auto& [name, shift] : {std::pair{"few", 14}, {"many", 8}, {"most", 4}}) {
+  for (const auto& [name, shift] :
+       {std::pair{"few", 14}, std::pair{"many", 8}, std::pair{"most", 4}}) {
     const int64_t keys = at_least_one(n >> shift);
     add(concat("lookup_in_", name), {}, prepare_lookup, size, keys, keys, false);
     cases.back().kind = variants::automatic;
