@@ -1,12 +1,13 @@
-// CUB's merge sort and Thrust's transform, right after a warpfit call on the same stream. This
-// file is built for nvcc's default architecture. There CUB launches its kernels as dependents that
-// never wait, so they would read unfinished output if a kernel of ours let them start early.
+// Other kernels, right after a warpfit call on the same stream. This file is built for nvcc's
+// default architecture. There CUB launches its kernels as dependents that never wait, so they
+// would read unfinished output if a kernel of ours let them start early.
 #include <thrust/execution_policy.h>
 #include <thrust/transform.h>
 #include <cub/device/device_merge_sort.cuh>
 
 #include <functional>
 #include <iostream>
+#include <stdexcept>
 #include <vector>
 
 #include <warpfit/elementwise/copy.hpp>
@@ -24,6 +25,22 @@ wf::buffer<int> on_device(wf::context& gpu, const std::vector<int>& values) {
   wf::buffer<int> made{gpu, values.size()};
   wf::copy(gpu, values, made);
   return made;
+}
+
+__global__ void copy_kernel(const int* from, int* to, int size) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < size) to[i] = from[i];
+}
+
+// Launches a copy as CUB launches its sort.
+void copy_without_waiting(wf::context& gpu, const wf::buffer<int>& from, wf::buffer<int>& to) {
+  const auto size = static_cast<int>(from.size());
+  cudaLaunchAttribute dependent{};
+  dependent.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  dependent.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{cuda::ceil_div(size, 256), 256, 0, gpu.stream(), &dependent, 1};
+  if (cudaLaunchKernelEx(&config, copy_kernel, from.data(), to.data(), size) != cudaSuccess)
+    throw std::runtime_error{"the copy was not launched"};
 }
 
 // The number of calls after which the next kernel saw other values than it does after a wait.
@@ -46,12 +63,14 @@ int count_early_reads(wf::context& gpu, int size) {
   };
   if (sort_with(nullptr) != cudaSuccess) return 1;
   wf::buffer<char> storage{gpu, bytes + 1};
-  const std::function<void()> readers[] = {
-      [&] { sort_with(storage.data()); },
+  std::vector<std::function<void()>> readers{
+      [&] { copy_without_waiting(gpu, out, spare); },
       [&] {
         thrust::transform(thrust::cuda::par_nosync.on(gpu.stream()), out.data(), out.data() + size,
                           spare.data(), cuda::std::identity{});
       }};
+  // A larger sort has several kernels, which do not wait for one another either.
+  if (size <= 256) readers.emplace_back([&] { sort_with(storage.data()); });
   const auto result_of = [&](const std::function<void()>& reader) {
     reader();
     std::vector<int> values(some.size());
