@@ -1,0 +1,188 @@
+"""Makes a function on plain tensors a part of PyTorch.
+
+Each operator exists in three forms. The function itself serves an eager call that records nothing.
+An entry of torch.ops serves tracing, as in torch.compile. An autograd.Function around those two has
+the derivatives, since it is the only form that forward mode and torch.func all respect.
+"""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+
+_LIBRARY = torch.library.Library("warpfit", "DEF")  # type: ignore[no-untyped-call]
+_PLAIN_TYPES = (Tensor, torch.nn.Parameter)
+
+
+@dataclass(frozen=True)
+class Derivatives:
+    """They are written with operators, and so have derivatives themselves.
+
+    keep(needed, result, *arguments) gives what `backward` needs; `needed` says which arguments
+    want a gradient. backward(needed, gradient, *kept) gives those of the leading arguments.
+    forward(tangents, result, *arguments) gives the result's tangent. A gradient or a tangent that
+    is zero may be None, unless all are.
+    """
+
+    keep: Callable[..., tuple[Any, ...]]
+    backward: Callable[..., tuple[Tensor | None, ...]]
+    forward: Callable[..., Any]
+
+
+def is_tracked(*arguments: object) -> bool:
+    """Whether a derivative or a transform may be following the call."""
+    if torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0:
+        return True
+    if torch.is_grad_enabled():
+        for each in arguments:
+            if isinstance(each, Tensor) and each.requires_grad:
+                return True
+    return False
+
+
+def _is_eager(arguments: Sequence[object]) -> bool:
+    """Whether the tensors are real memory, and nothing is recording the operators."""
+    for each in arguments:
+        if isinstance(each, Tensor) and (
+            type(each) not in _PLAIN_TYPES or each.is_meta or not torch._C._has_storage(each)
+        ):
+            return False
+    return not (torch._C._len_torch_dispatch_stack() or torch._C._get_tracing_state())
+
+
+def _save(save: Callable[..., None], values: Sequence[Any]) -> list[Any]:
+    """Hands the tensors to autograd, and returns the other values."""
+    save(*(each if isinstance(each, Tensor) else None for each in values))
+    return [None if isinstance(each, Tensor) else each for each in values]
+
+
+def _saved(ctx: Any, others: Sequence[Any]) -> list[Any]:
+    return [b if a is None else a for a, b in zip(ctx.saved_tensors, others, strict=True)]
+
+
+def _one_by_one(call: Callable[..., Any], size: int, dims: Any, arguments: Any) -> tuple[Any, Any]:
+    """A vmap as a loop."""
+    results = [
+        call(*(a if d is None else a.select(d, k) for a, d in zip(arguments, dims, strict=True)))
+        for k in range(size)
+    ]
+    if isinstance(results[0], Tensor):
+        return torch.stack(results), 0
+    return tuple(map(torch.stack, zip(*results, strict=True))), 0
+
+
+def operator(
+    schema: str,
+    fake: Callable[..., Any],
+    derivatives: Derivatives | None = None,
+    by_columns: bool = False,
+) -> Callable[[Kernel], Kernel]:
+    """`fake` gives empty results. If the operator works `by_columns` of its first argument, a vmap
+    over that is one call on wider rows.
+    """
+
+    def register(kernel: Kernel) -> Kernel:
+        name = kernel.__name__
+        _LIBRARY.define(name + schema)  # type: ignore[no-untyped-call]
+        _LIBRARY.impl(name, kernel, "CompositeExplicitAutograd")  # type: ignore[no-untyped-call]
+        torch.library.register_fake(f"warpfit::{name}", fake, lib=_LIBRARY)
+        entry = getattr(torch.ops.warpfit, name).default
+
+        def untracked(*arguments: Any) -> Any:
+            if _is_eager(arguments):
+                return kernel(*arguments)
+            with torch._C._AutoDispatchBelowAutograd():
+                return entry(*arguments)
+
+        # Function.apply would work the signature out at every call.
+        untracked.__signature__ = inspect.signature(untracked)  # type: ignore[attr-defined]
+
+        def rules() -> Derivatives:
+            if derivatives is None:
+                raise NotImplementedError(f"warpfit has no derivative of {name}")
+            return derivatives
+
+        class Tracked(torch.autograd.Function):
+            forward = staticmethod(untracked)
+
+            @staticmethod
+            def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+                ctx.set_materialize_grads(False)
+                if derivatives is None:
+                    return
+                kept = derivatives.keep(ctx.needs_input_grad, output, *inputs)
+                ctx.kept = _save(ctx.save_for_backward, kept)
+                outputs = output if isinstance(output, tuple) else (output,)
+                ctx.all = _save(ctx.save_for_forward, (*outputs, *inputs))
+
+            @staticmethod
+            def backward(ctx: Any, *gradients: Tensor | None) -> Any:
+                needed = ctx.needs_input_grad
+                leading: tuple[Tensor | None, ...] = ()
+                if any(each is not None for each in gradients):
+                    leading = rules().backward(needed, *gradients, *_saved(ctx, ctx.kept))
+                return (*leading, *(None,) * (len(needed) - len(leading)))
+
+            @staticmethod
+            def jvp(ctx: Any, *tangents: Tensor | None) -> Any:
+                return rules().forward(tangents, *_saved(ctx, ctx.all))
+
+            @staticmethod
+            def vmap(info: Any, dims: tuple[int | None, ...], *arguments: Any) -> Any:
+                if by_columns and dims[0] is not None and all(d is None for d in dims[1:]):
+                    wide = call(arguments[0].movedim(dims[0], -1), *arguments[1:])
+                    return wide, wide.dim() - 1
+                return _one_by_one(call, info.batch_size, dims, arguments)
+
+        # What a result's grad_fn is called.
+        Tracked._backward_cls.__name__ = f"Warpfit{name.title().replace('_', '')}Backward"
+
+        def tracked(*arguments: Any) -> Any:
+            return Tracked.apply(*arguments)  # type: ignore[no-untyped-call]
+
+        # Dynamo refuses a Function with a jvp. The tracer after it follows this one to the entry.
+        tracked.__name__ = name
+        torch.compiler.allow_in_graph(tracked)  # type: ignore[no-untyped-call]
+
+        def call(*arguments: Any) -> Any:
+            if torch.compiler.is_compiling() or is_tracked(*arguments):
+                return tracked(*arguments)
+            return untracked(*arguments)
+
+        _LIBRARY.impl(name, call, "Autograd")  # type: ignore[no-untyped-call]
+        return cast(Kernel, call)
+
+    return register
+
+
+def rows_like(x: Tensor, rows: int, reducer: str = "sum") -> Tensor:
+    """An empty result of that reducer, with the columns of `x`."""
+    dtype = torch.int64 if reducer.startswith("arg") else x.dtype
+    return x.new_empty((rows, *x.shape[1:]), dtype=dtype)
+
+
+def per_row(column: Tensor, x: Tensor) -> Tensor:
+    """One value for each row, in the shape that broadcasts over `x`."""
+    return column if x.dim() == 1 else column.reshape(column.shape[0], *(1,) * (x.dim() - 1))
+
+
+def require_tensors(**named: object) -> None:
+    for name, given in named.items():
+        if not isinstance(given, Tensor):
+            raise TypeError(f"{name} must be a torch.Tensor, not {type(given).__name__}")
+
+
+def require_integers(name: str, given: Tensor) -> None:
+    if given.dtype is not torch.int64 and given.dtype is not torch.int32:
+        raise TypeError(f"{name} must hold int32 or int64, not {given.dtype}")
+
+
+def require_choice(name: str, given: str, choices: Sequence[str]) -> None:
+    if given not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {given!r}")
