@@ -70,7 +70,10 @@ void context::release_scratch() {
 void context::set_scratch_allocator(scratch_allocator allocator) {
   if (!allocator.allocate || !allocator.deallocate)
     detail::refuse("context", "a scratch allocator needs both allocate and deallocate");
-  release_scratch();
+  // A framework makes a context at its first call on a stream, which may be in a capture. Nothing
+  // can be freed then, but such a context has no scratch yet.
+  const detail::device_guard guard{state().device.ordinal};
+  if (state().calls != 0 || detail::capture_of(state().queue()).runs_at_once()) release_scratch();
   state().storage.heap.set_allocator(std::move(allocator));
 }
 

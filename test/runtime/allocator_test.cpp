@@ -88,5 +88,20 @@ TEST_F(gpu_allocator, lends_scratch_for_one_call_also_in_a_capture) {
   }
 }
 
+TEST_F(gpu_allocator, may_be_set_in_a_capture_before_the_first_call) {
+  recording_allocator record;
+  stream_context own;
+  auto sevens = on_gpu<int>({0, 0});
+  const graph captured{own.stream, [&] {
+                         own.gpu.set_scratch_allocator(record.functions());
+                         wf::fill(own.gpu, sevens, 7);
+                         EXPECT_THROW(own.gpu.set_scratch_allocator(record.functions()),
+                                      wf::argument_error);
+                       }};
+  captured.replay();
+  own.gpu.synchronize();
+  EXPECT_THAT(sevens.get(), ::testing::ElementsAre(7, 7));
+}
+
 }  // namespace
 }  // namespace test
