@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from gat import Attention
-from gcn import Convolution
+from gcn import Convolution, edge_weights
 from torch import Tensor
 from torch.nn import functional
 from torch_geometric.nn import GATConv, GCNConv
@@ -50,7 +50,7 @@ class Case:
     is_deterministic: bool = False
 
 
-def graphs(real: str | None) -> Iterator[Edges]:
+def graphs(real: str | None, edges: int) -> Iterator[Edges]:
     torch.manual_seed(1)
     if real:
         ends, ids = (
@@ -61,7 +61,7 @@ def graphs(real: str | None) -> Iterator[Edges]:
         yield Edges(
             "real", pairs[:, torch.randperm(len(ids), device="cuda")].contiguous(), len(ends) - 1
         )
-    nodes, shape = 1 << 19, (2, 1 << 23)
+    nodes, shape = edges // 16, (2, edges)
     yield Edges("uniform", torch.randint(nodes, shape, device="cuda"), nodes)
     ranks = (nodes ** torch.rand(shape, device="cuda", dtype=torch.float64)).long() - 1
     yield Edges("Zipf", torch.randperm(nodes, device="cuda")[ranks], nodes)
@@ -120,19 +120,17 @@ def bags(e: Edges) -> Case:
 
 
 def convolutions(e: Edges) -> Case:
-    graph, layer, twin = (
-        Graph(e.edge_index, e.nodes),
-        Convolution(64, 64).cuda(),
-        GCNConv(64, 64, normalize=False).cuda(),
-    )
+    graph, layer = Graph(e.edge_index, e.nodes), Convolution(64, 64).cuda()
+    twin = GCNConv(64, 64, normalize=False).cuda()
     layer.load_state_dict(twin.state_dict())
-    degrees = graph.in_degree.clamp(min=1).rsqrt()
-    weights = degrees[e.sources] * degrees[e.targets]
+    weights = edge_weights(e.edge_index, graph)
     matrix = torch.sparse_coo_tensor(e.edge_index.flip(0), weights, (e.nodes,) * 2).to_sparse_csr()
     peers = both("PyG", lambda x: twin(x, e.edge_index, weights))
     peers["PyG on torch.sparse"] = lambda x: twin(x, matrix)
     return Case(
-        drawn(e.nodes, 64, gradient=True), both("warpfit", lambda x: layer(x, graph)), peers
+        drawn(e.nodes, 64, gradient=True),
+        both("warpfit", lambda x: layer(x, graph, weights)),
+        peers,
     )
 
 
@@ -213,12 +211,13 @@ def small_calls() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--graph", help="also run on GRAPH.offsets.npy and GRAPH.indices.npy")
+    parser.add_argument("--edges", type=int, default=1 << 24, help="of the drawn graphs")
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
     options = parser.parse_args()
     torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
     print(f"Microseconds on {torch.cuda.get_device_name()}, with PyTorch {torch.__version__}")
     small_calls()
-    for edges in graphs(options.graph):
+    for edges in graphs(options.graph, options.edges):
         for name in options.only:
             torch.compiler.reset()
             print(f"{name:14}{edges.name:8}{compare(CASES[name](edges))}", flush=True)

@@ -136,8 +136,8 @@ class PyTorch(Framework):
         return x.clone(memory_format=self.module.contiguous_format)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str | None = None) -> Any:
-        if dtype is None:
-            return like.new_empty(shape)
+        if dtype is None:  # PyTorch parses separate sizes faster than a tuple
+            return like.new_empty(*shape) if shape else like.new_empty(())
         return like.new_empty(shape, dtype=getattr(self.module, dtype))
 
     def arange(self, like: Any, size: int) -> Any:

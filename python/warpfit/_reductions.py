@@ -287,6 +287,25 @@ def gather_reduce(
     return _reduced(f, table, reducer, (bags, *table.shape[1:]), out, run)
 
 
+def _reduce_groups(
+    f: Framework,
+    values: Any,
+    indices: Any,
+    rows: int,
+    reducer: Reducer,
+    out_of_range: OutOfRange,
+    out: Any,
+) -> Any:
+    """reduce_by_index as bags, whose bits repeat. For one call, a plan would take longer."""
+    entries = length(indices, "indices")
+    if length(values, "values") != entries:
+        raise ValueError(f"values has {values.shape[0]} entries, but indices has {entries}")
+    dtype = "int32" if entries < 2**31 else "int64"
+    order, offsets = f.empty(values, (entries,), dtype), f.empty(values, (rows + 1,), dtype)
+    _native.group(f, indices, order, offsets, None, out_of_range)
+    return gather_reduce(values, order, offsets, reducer, out=out)
+
+
 def reduce_by_index(
     values: Array,
     indices: Indices,
@@ -302,8 +321,9 @@ def reduce_by_index(
     """
     f = framework_of(values, "values")
     rows = rows_of_result(size, out, "size")
-    if reducer in ("sum", "min", "max", "mean"):
-        indices, out_of_range = repeatable(f, indices, rows, out_of_range)
+    uses_atomics = reducer in ("sum", "min", "max", "mean")
+    if uses_atomics and f.is_deterministic() and not isinstance(indices, _native.IndexPlan):
+        return _reduce_groups(f, values, indices, rows, reducer, out_of_range, out)
     return _reduced(
         f,
         values,

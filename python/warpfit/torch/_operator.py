@@ -5,7 +5,6 @@ An entry of torch.ops serves tracing, as in torch.compile. An autograd.Function 
 the derivatives, since it is the only form that forward mode and torch.func all respect.
 """
 
-import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
@@ -35,15 +34,22 @@ class Derivatives:
     forward: Callable[..., Any]
 
 
-def is_tracked(*arguments: object) -> bool:
-    """Whether a derivative or a transform may be following the call."""
-    if torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0:
-        return True
+def _is_transformed() -> bool:
+    """Whether forward mode or a transform of torch.func is active."""
+    return torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
+
+
+def _needs_gradient(arguments: Sequence[object]) -> bool:
     if torch.is_grad_enabled():
         for each in arguments:
-            if isinstance(each, Tensor) and each.requires_grad:
+            if getattr(each, "requires_grad", False):
                 return True
     return False
+
+
+def is_tracked(x: Tensor) -> bool:
+    """Whether a derivative may be asked for."""
+    return _is_transformed() or _needs_gradient((x,))
 
 
 def _is_eager(arguments: Sequence[object]) -> bool:
@@ -100,26 +106,24 @@ def operator(
             with torch._C._AutoDispatchBelowAutograd():
                 return entry(*arguments)
 
-        # Function.apply would work the signature out at every call.
-        untracked.__signature__ = inspect.signature(untracked)  # type: ignore[attr-defined]
-
         def rules() -> Derivatives:
             if derivatives is None:
                 raise NotImplementedError(f"warpfit has no derivative of {name}")
             return derivatives
 
-        class Tracked(torch.autograd.Function):
-            forward = staticmethod(untracked)
+        def keep(ctx: Any, arguments: tuple[Any, ...], result: Any) -> None:
+            ctx.set_materialize_grads(False)
+            kept = derivatives.keep(ctx.needs_input_grad, result, *arguments) if derivatives else ()
+            ctx.kept = _save(ctx.save_for_backward, kept)
+
+        class Warpfit(torch.autograd.Function):
+            """For ordinary training. PyTorch applies this older kind in half the time."""
 
             @staticmethod
-            def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-                ctx.set_materialize_grads(False)
-                if derivatives is None:
-                    return
-                kept = derivatives.keep(ctx.needs_input_grad, output, *inputs)
-                ctx.kept = _save(ctx.save_for_backward, kept)
-                outputs = output if isinstance(output, tuple) else (output,)
-                ctx.all = _save(ctx.save_for_forward, (*outputs, *inputs))
+            def forward(ctx: Any, *arguments: Any) -> Any:
+                result = untracked(*arguments)
+                keep(ctx, arguments, result)
+                return result
 
             @staticmethod
             def backward(ctx: Any, *gradients: Tensor | None) -> Any:
@@ -128,6 +132,15 @@ def operator(
                 if any(each is not None for each in gradients):
                     leading = rules().backward(needed, *gradients, *_saved(ctx, ctx.kept))
                 return (*leading, *(None,) * (len(needed) - len(leading)))
+
+        class WarpfitInAllModes(Warpfit):
+            forward = staticmethod(untracked)
+
+            @staticmethod
+            def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+                keep(ctx, inputs, output)
+                outputs = output if isinstance(output, tuple) else (output,)
+                ctx.all = _save(ctx.save_for_forward, (*outputs, *inputs))
 
             @staticmethod
             def jvp(ctx: Any, *tangents: Tensor | None) -> Any:
@@ -140,19 +153,18 @@ def operator(
                     return wide, wide.dim() - 1
                 return _one_by_one(call, info.batch_size, dims, arguments)
 
-        # What a result's grad_fn is called.
-        Tracked._backward_cls.__name__ = f"Warpfit{name.title().replace('_', '')}Backward"
-
-        def tracked(*arguments: Any) -> Any:
-            return Tracked.apply(*arguments)  # type: ignore[no-untyped-call]
+        def in_all_modes(*arguments: Any) -> Any:
+            return WarpfitInAllModes.apply(*arguments)  # type: ignore[no-untyped-call]
 
         # Dynamo refuses a Function with a jvp. The tracer after it follows this one to the entry.
-        tracked.__name__ = name
-        torch.compiler.allow_in_graph(tracked)  # type: ignore[no-untyped-call]
+        in_all_modes.__name__ = name
+        torch.compiler.allow_in_graph(in_all_modes)  # type: ignore[no-untyped-call]
 
         def call(*arguments: Any) -> Any:
-            if torch.compiler.is_compiling() or is_tracked(*arguments):
-                return tracked(*arguments)
+            if torch.compiler.is_compiling() or _is_transformed():
+                return in_all_modes(*arguments)
+            if _needs_gradient(arguments):
+                return Warpfit.apply(*arguments)  # type: ignore[no-untyped-call]
             return untracked(*arguments)
 
         _LIBRARY.impl(name, call, "Autograd")  # type: ignore[no-untyped-call]

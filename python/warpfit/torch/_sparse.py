@@ -78,7 +78,7 @@ def transpose(
     bags, ends, order = _empty_bags(indices, columns, offsets.shape[0], has_order)
     numbers = torch.arange(offsets.shape[0] - 1, dtype=bags.dtype, device=bags.device)
     owners = warpfit.expand(numbers, offsets, out=torch.full_like(bags, -1))
-    keys = torch.where(owners < 0, owners, indices)
+    keys = torch.where(owners >= 0, indices, -1)
     if has_order:
         warpfit.group(keys, columns, out_of_range="skip", out=(order, ends))
         warpfit.gather(owners, order, out=bags)
