@@ -60,3 +60,9 @@ if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
   target_compile_options(docs_functions PRIVATE --fdevice-syntax-only)
 endif()
 target_link_libraries(docs_functions PRIVATE warpfit::warpfit $<TARGET_NAME_IF_EXISTS:warpfit::distributed>)
+
+# The manual's signatures, options and table of operations must be those of the headers.
+find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
+if(Python3_Interpreter_FOUND)
+  add_test(NAME docs_operations COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/operations.py)
+endif()
