@@ -4,9 +4,11 @@
 #include <driver_types.h>
 
 #include <cstdint>
-#include <sstream>
+#include <initializer_list>
+#include <ostream>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 #include <warpfit/core/config.hpp>
 
@@ -49,18 +51,31 @@ class WARPFIT_SHARED cuda_error : public error {
 
 namespace detail {
 
+/// Refers to anything that can be printed. With its type erased, the code of a stream is compiled
+/// once, and not for every message.
+struct text_part {
+  const void* part;
+  void (*print)(std::ostream& out, const void* part);
+
+  template <class T>
+  static text_part of(const T& part) {
+    return {&part,
+            [](std::ostream& out, const void* held) { out << *static_cast<const T*>(held); }};
+  }
+};
+
+std::string join_text(std::initializer_list<text_part> parts);
+
+/// The parts as a stream prints them. Literals and manipulators are passed on as pointers.
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  (text << ... << parts);
-  return text.str();
+  return detail::join_text({text_part::of<std::decay_t<const Parts>>(parts)...});
 }
 
 /// Throws "wf::operation: parts...".
 template <class Error = argument_error, class... Parts>
 [[noreturn]] void refuse(const char* operation, const Parts&... parts) {
-  throw Error{concat("wf::", operation, ": ", parts...)};
+  throw Error{detail::concat("wf::", operation, ": ", parts...)};
 }
 
 }  // namespace detail
