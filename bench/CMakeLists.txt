@@ -16,7 +16,7 @@ file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp cases/*.cu forms/cases.cpp forms/*
 add_library(warpfit_bench_cases OBJECT)
 warpfit_own_target(warpfit_bench_cases)
 warpfit_unity(warpfit_bench_cases SOURCES ${cases} harness/runner.cpp main.cpp AS_CUDA ${warpfit_program_sources}
-  GROUPS "sums=^(cases/(bags|edges|fused|keys|outputs|scatter_reduce|segments|views)|forms/.*)\\.cu$|^\\.\\./examples/")
+  GROUPS "sums=^(cases/(bags|edges|fused|keys|outputs|ragged|scan|scatter_reduce|segments|views)|forms/.*)\\.cu$|^\\.\\./examples/")
 target_link_libraries(warpfit_bench_cases PUBLIC
   ${warpfit_bench_library} warpfit_programs warpfit_bench_input benchmark::benchmark
   CUDA::cublas CUDA::cusparse)
@@ -25,12 +25,10 @@ add_executable(warpfit_bench)
 target_link_libraries(warpfit_bench PRIVATE warpfit_bench_cases warpfit_programs warpfit_bench_input)
 set_target_properties(warpfit_bench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
-# Google Benchmark wants a unit on this flag from 1.8 on, and refuses one before.
-set(min_time 0.05s)
+# Google Benchmark wants a unit on --benchmark_min_time from 1.8 on, and refuses one before.
 if(benchmark_VERSION AND benchmark_VERSION VERSION_LESS 1.8)
-  set(min_time 0.05)
+  target_compile_definitions(warpfit_bench_cases PRIVATE WARPFIT_BENCH_BARE_MIN_TIME)
 endif()
-target_compile_definitions(warpfit_bench_cases PRIVATE WARPFIT_BENCH_MIN_TIME="${min_time}")
 
 if(PROJECT_IS_TOP_LEVEL)
   add_custom_target(compare COMMAND warpfit_bench USES_TERMINAL)

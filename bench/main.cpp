@@ -139,9 +139,20 @@ void introduce(std::ostream& out, const runner& run, const options& given) {
   out.flush();
 }
 
+/// How long each measurement lasts. Without a GPU the cases are small, and are compared with
+/// nothing.
+std::string min_time_flag() {
+  std::string flag = concat("--benchmark_min_time=", wf::device_count() == 0 ? 0.01 : 0.05);
+#ifdef WARPFIT_BENCH_BARE_MIN_TIME
+  return flag;
+#else
+  return flag + 's';
+#endif
+}
+
 int run_all(std::vector<char*> arguments) {
   // The caller's own --benchmark_min_time comes later, and wins.
-  std::string min_time = "--benchmark_min_time=" WARPFIT_BENCH_MIN_TIME;
+  std::string min_time = min_time_flag();
   arguments.insert(arguments.begin() + 1, min_time.data());
   const bool stdout_is_data =
       std::any_of(arguments.begin(), arguments.end(), [](const std::string& a) {

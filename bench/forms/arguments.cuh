@@ -24,7 +24,13 @@ struct laboured {
 
   __host__ __device__ T operator()(int64_t i) const {
     auto x = static_cast<float>(i);
-    for (int k = 0; k < rounds; ++k) x = x * 0.999F + 1;
+    // A kernel inlines this dozens of times, so the loop has only whole steps, and no code for a
+    // remainder.
+    constexpr int step = 8;
+    WARPFIT_KEEP_ROLLED
+    for (int done = 0; done < rounds; done += step) {
+      for (int k = 0; k < step; ++k) x = x * 0.999F + 1;
+    }
     return from[x < 0 ? 0 : i];
   }
 };

@@ -98,13 +98,18 @@ struct row_picker {
   __device__ int operator()(int64_t i) const { return min(static_cast<int>(indices[i]), last); }
 };
 
+/// A picker keeps the low 32 bits of an index. So types that have as many share their kernels with
+/// their unsigned twins, whose code would be the same.
+template <class Index>
+auto picker_for(const arguments& a, Index /*type*/) {
+  using read = std::conditional_t<(sizeof(Index) < 4), Index, std::make_signed_t<Index>>;
+  return row_picker<read>{a.indices_as<read>().data(), static_cast<int>(a.work.table_rows - 1)};
+}
+
 /// Calls f with a function from an entry to its row.
 template <class F>
 void with_picker(const arguments& a, F f) {
-  with_type(a.how.index, [&](auto type) {
-    f(row_picker<decltype(type)>{a.indices_as<decltype(type)>().data(),
-                                 static_cast<int>(a.work.table_rows - 1)});
-  });
+  with_type(a.how.index, [&](auto type) { f(picker_for(a, type)); });
 }
 
 /// Stands for an array beside `laboured`.

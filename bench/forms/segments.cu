@@ -138,12 +138,13 @@ trial bags_trial(workload& w, const shape& work, const form& how) {
     });
   };
   with_pack(table, out, [&](auto n) {
-    with_picker(a, [&](auto row_of) {
-      using picker = decltype(row_of);
-      const auto* offsets = offsets_beside(std::decay_t<decltype(*row_of.indices)>{}).data();
+    with_type(how.index, [&](auto type) {
+      const auto row_of = picker_for(a, type);
+      using picker = std::remove_const_t<decltype(row_of)>;
+      const auto* offsets = offsets_beside(type).data();
       made.plain = plain_sums<n()>(a, offsets, table,
                                    load_picked<n(), picker, false>{table, row_of, nullptr}, out);
-      if constexpr (std::is_same_v<picker, row_picker<int32_t>>) {
+      if constexpr (std::is_same_v<decltype(type), int32_t>) {
         const load_picked<n(), picker, true> weighted{table, row_of, weights.data()};
         if (is_weighted) made.plain = plain_sums<n()>(a, offsets, table, weighted, out);
       }

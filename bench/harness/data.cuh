@@ -23,6 +23,7 @@ namespace {  // NOLINT(misc-anonymous-namespace-in-header)
 
 template <class F>
 __global__ void each_kernel(int64_t count, F f) {
+#pragma unroll 1
   for (int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;
        i += int64_t{gridDim.x} * blockDim.x)
     f(i);
@@ -106,6 +107,7 @@ wf::span<double> reference_sums(workload& w, int64_t cells, int64_t terms, TermO
   w.fill(sums, 0.0);
   each(w, (terms + chunk - 1) / chunk, [=] __host__ __device__(int64_t c) {
     term held{-1, 0};
+    WARPFIT_KEEP_ROLLED
     for (int64_t i = c * chunk; i < terms && i < (c + 1) * chunk; ++i) {
       const term next = term_of(i);
       if (next.cell != held.cell) add_term(sums, held);
