@@ -36,11 +36,16 @@ using stock_streams = type_list<float, double>;
 template <class Call>
 inline constexpr bool is_precompiled = false;
 
+/// A precompiled call whose kernels the core needs for an operation of its own. The core then holds
+/// the call too, so that no other file compiles those kernels again.
+template <class Call>
+inline constexpr bool is_in_core = false;
+
 /// Whether this file can leave the call's kernels to the linker. The target warpfit::core defines
-/// the macro, since libwarpfit_core.a holds none of the listed calls.
+/// the macro, since libwarpfit_core.a holds few of the listed calls.
 #ifdef WARPFIT_CORE_ONLY
 template <class Call>
-static constexpr bool is_linked = false;
+static constexpr bool is_linked = is_in_core<Call>;
 #else
 template <class Call>
 static constexpr bool is_linked = is_precompiled<Call>;

@@ -1,21 +1,8 @@
 // The archive's scatter_reduce without a plan. CMake compiles this file once for each part of the
 // lists.
-#include <warpfit/indexed/detail/scatter_reduce/runner.hpp>
-
-#include "runtime/dispatch/precompile.cuh"
+#include "indexed/detail/scatter_reduce/precompile.cuh"
 
 namespace warpfit::detail {
-
-template <class Call>
-scatter_steps precompiled_steps() {
-  return detail::steps_in_place<Call>();
-}
-
-template <class T, class Tag, class Out>
-struct entry_point<stored_scatter_call<T, Tag, Out>> {
-  using call = stored_scatter_call<T, Tag, Out>;
-  static constexpr std::pair address{&dispatch_precompiled<call>, &precompiled_steps<call>};
-};
 
 template <class Reduction>
 struct scattering_calls;
@@ -23,8 +10,9 @@ struct scattering_calls;
 /// A scatter into 16 bits is one into float, and then a pass that rounds.
 template <class T, class Tag, class Out>
 struct scattering_calls<reduction<T, Tag, Out>> {
-  using type = std::conditional_t<is_narrow_float<Out>, type_list<>,
-                                  type_list<stored_scatter_call<T, Tag, Out>>>;
+  using call = stored_scatter_call<T, Tag, Out>;
+  using type =
+      std::conditional_t<is_narrow_float<Out> || is_in_core<call>, type_list<>, type_list<call>>;
 };
 
 template const void*

@@ -162,8 +162,14 @@ struct scatter_reduce_call {
 template <class T, class Tag, class Out>
 using stored_scatter_call = scatter_reduce_call<memory_reader<T, true>, Tag, Out, checked_indices>;
 
+/// A histogram is such a scatter of ones.
+template <class Out>
+inline constexpr bool is_in_core<stored_scatter_call<std::int32_t, sum, Out>> =
+    is_one_of<Out, std::int32_t, std::int64_t>;
+
 template <class T, class Tag, class Out>
 inline constexpr bool is_precompiled<stored_scatter_call<T, Tag, Out>> =
+    is_in_core<stored_scatter_call<T, Tag, Out>> ||
     is_stock_reduction<T, bound_t<Tag, T, Out>, Out> ||
     is_listed<reduction<T, Tag, Out>, stock_bags>;
 
