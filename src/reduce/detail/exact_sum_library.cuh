@@ -40,7 +40,7 @@ struct store_total {
   exact_accumulator* total;
   exact_output out;
 
-  __device__ void operator()(int /*only*/) const { out.store(*total); }
+  __device__ void operator()(std::int64_t /*only*/) const { out.store(*total); }
 };
 
 template <class T>
@@ -51,7 +51,7 @@ void sum_exactly_with_cub(gpu_call& gpu, const exact_sum_call<T>& call) {
   gpu.zero(totals, bytes_of<exact_accumulator>(exact_replicas));
   for_each(gpu, threads, sum_every_nth<T>{call.in, call.count, threads, totals});
   for_each(gpu, exact_accumulator::size, join_replicas{totals});
-  for_each(gpu, 1, store_total{totals, call.out});
+  for_each_bulky(gpu, 1, store_total{totals, call.out});
 }
 
 }  // namespace warpfit::detail

@@ -53,11 +53,18 @@ struct store_listed {
   }
 };
 
+/// Stands for what was judged where the choice copies other arrays, so that masks of all types
+/// share one kernel.
+struct unread {
+  template <class Reader>
+  explicit unread(const Reader& /*judged*/) {}
+};
+
 /// Copies the value or row at one listed position to the output. A part is the stretch of input
 /// that one call of CUB takes.
 template <class Reader, class Choice>
 struct copy_listed {
-  Reader judged;
+  Reader judged;  // or `unread`
   Choice choice;
   const int* list;
   std::int64_t first;
@@ -92,6 +99,7 @@ struct add_count {
 
 template <class Reader, class Choice>
 void select_positions(gpu_call& gpu, const select_call<Reader, Choice>& call) {
+  using source = std::conditional_t<Choice::stages_values, Reader, unread>;
   const std::int64_t size = call.judged.size();
   const std::int64_t longest = cuda::std::min<std::int64_t>(size, most_selected_at_once);
   const std::int64_t parts =
@@ -121,8 +129,8 @@ void select_positions(gpu_call& gpu, const select_call<Reader, Choice>& call) {
   for (std::int64_t part = 0; part < parts; ++part) {
     detail::run_cub(gpu, select_part(part), storage, room);
     detail::for_each(gpu, listed,
-                     copy_listed<Reader, Choice>{call.judged, call.choice, list, part * longest,
-                                                 totals + part, gpu.faults()});
+                     copy_listed<source, Choice>{source{call.judged}, call.choice, list,
+                                                 part * longest, totals + part, gpu.faults()});
   }
 }
 

@@ -29,7 +29,7 @@ struct searching_loop {
 template <class F>
 void loop_with_cub(gpu_call& gpu, const segment_list& list, const F& f) {
   const std::int64_t threads = 4 * resident_threads(gpu.device());
-  detail::for_each(
+  detail::for_each_bulky(
       gpu, threads,
       searching_loop<F>{list, concatenate_with_cub(gpu, list), threads, gpu.faults(), f});
 }

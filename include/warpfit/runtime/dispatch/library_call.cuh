@@ -77,6 +77,32 @@ void for_each(gpu_call& gpu, Count count, const F& f) {
                    [&] { return cub::DeviceFor::Bulk(count, f, gpu.stream()); });
 }
 
+/// CUB gives each thread two items, a block apart, and has separate code for a last block that is
+/// not full. So it inlines a functor four times. This one leaves each thread's second item idle in
+/// a way that the compiler can see, so two copies remain. It is right for any size of block.
+template <class F>
+struct on_first_items {
+  static constexpr int block = 256;
+
+  F f;
+
+  static std::int64_t items_for(std::int64_t count) { return count + (count - 1) / block * block; }
+
+  __device__ void operator()(std::int64_t item) {
+#if CUB_VERSION < 300300  // the versions that are known to have such blocks
+    const unsigned thread = threadIdx.x;
+    __builtin_assume(thread < block);
+#endif
+    if ((item & block) == 0) f((item >> 1 & -block) | (item & (block - 1)));
+  }
+};
+
+/// for_each, for a functor that has much code, and enough to do that each i may have a thread.
+template <class F>
+void for_each_bulky(gpu_call& gpu, std::int64_t count, const F& f) {
+  if (count > 0) detail::for_each(gpu, on_first_items<F>::items_for(count), on_first_items<F>{f});
+}
+
 /// Stores a call's size, for a functor that CUB inlines too often to read the counts itself.
 struct store_cut {
   late_count count;

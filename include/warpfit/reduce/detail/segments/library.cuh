@@ -166,7 +166,7 @@ bool fold_in_parts(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& ca
       call.offsets.limit / fan_in, cuda::ceil_div(resident_threads(gpu.device()), columns));
   if (parts <= 1) return false;
   const auto [partials] = gpu.scratch(room_for<state_t<Reducer>>{parts * columns});
-  detail::for_each(
+  detail::for_each_bulky(
       gpu, parts * columns,
       fold_part<segments_call<Reader, Reducer, Sink>>{call, gpu.faults(), parts, partials});
   while (parts > 1) {

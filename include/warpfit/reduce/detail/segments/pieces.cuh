@@ -130,7 +130,7 @@ void reduce_pieces(gpu_call& gpu, const Call& call, In in, std::int64_t padding)
   std::tie(storage, stored.of_tails, stored.of_heads) =
       gpu.scratch(room, room_for<state>{count}, room_for<state>{count});
   detail::run_cub(gpu, reduce, storage, room);
-  detail::for_each(gpu, count, merge_pieces<reducer, decltype(call.sink)>{stored});
+  detail::for_each_bulky(gpu, count, merge_pieces<reducer, decltype(call.sink)>{stored});
 }
 
 }  // namespace WARPFIT_ABI
