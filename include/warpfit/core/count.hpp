@@ -1,9 +1,11 @@
 // Counts of elements are std::int64_t. Counts of bytes are a type of their own.
 #pragma once
 
-#include <cuda/std/__algorithm/max.h>  // CCCL 3.0 has no <cuda/std/algorithm>
+// Single functions, since <cuda/cmath> is slow to parse and CCCL 3.0 has no <cuda/std/algorithm>.
+#include <cuda/__cmath/ceil_div.h>
+#include <cuda/__cmath/round_up.h>
+#include <cuda/std/__algorithm/max.h>
 #include <cuda/std/__algorithm/min.h>
-#include <cuda/cmath>
 
 #include <cstdint>
 #include <limits>

@@ -58,7 +58,7 @@ struct long_tile_list {
     const auto size = static_cast<unsigned>(
         cuda::std::min<std::int64_t>(static_cast<std::int64_t>(counters->listed), room));
     if (size == 0) return -1;
-    if (!is_first) across_device{counters->done}.fetch_add(1, cuda::memory_order_release);
+    if (!is_first) add_release(counters->done, 1);
     const unsigned drawn = atomicAdd(&counters->drawn, 1);
     const unsigned pass = drawn / size;
     if (pass > counters->most_merges) return -1;
@@ -70,8 +70,7 @@ struct long_tile_list {
   /// The same thread calls it last.
   __device__ void leave() const {
     if (counters->listed == 0) return;
-    if (across_device{counters->ended}.fetch_add(1, cuda::memory_order_acq_rel) == gridDim.x - 1)
-      *counters = {};
+    if (add_acq_rel(counters->ended, 1) == gridDim.x - 1) *counters = {};
   }
 };
 

@@ -86,8 +86,8 @@ __global__ void __launch_bounds__(team_threads<Word>,
   constexpr int batch = list_type::batch;
   constexpr int tile = batch * Threads;
   extern __shared__ uint4 team_memory[];
-  __shared__ cub::Uninitialized<top_k_job> shared_job;
-  const top_k_job& job = shared_job.Alias();
+  __shared__ unconstructed<top_k_job, 1> shared_job;
+  const top_k_job& job = shared_job[0];
   auto* slots = static_cast<entry*>(slices.slots);
   const int k = slices.by_k.divisor();
   await_earlier_kernel();
@@ -95,7 +95,7 @@ __global__ void __launch_bounds__(team_threads<Word>,
 #pragma unroll 1
   for (std::int64_t number = blockIdx.x; number < slices.jobs; number += gridDim.x) {
     __syncthreads();
-    if (threadIdx.x == 0) shared_job.Alias() = slices.job_of(number, call.offsets.cut(), faults);
+    if (threadIdx.x == 0) shared_job[0] = slices.job_of(number, call.offsets.cut(), faults);
     __syncthreads();
     if (job.segment < 0) continue;
     const std::int64_t first_key = job.begin + job.segment * call.gap;

@@ -1,6 +1,8 @@
 // The route `one_block` of group: a few thousand keys are sorted in one block's shared memory.
 #include <cub/block/block_radix_sort.cuh>
 
+#include <warpfit/core/cub_names.cuh>
+
 #include "parts/sort/sorting.hpp"
 
 namespace warpfit::detail {

@@ -1,3 +1,6 @@
+#include <cub/block/block_scan.cuh>
+
+#include <warpfit/core/cub_names.cuh>
 #include <warpfit/parts/windows/run_walk.cuh>
 
 #include "parts/windows/directory.cuh"
@@ -43,14 +46,15 @@ __device__ void read_any_rows(const checked_indices& indices, std::int64_t base,
 /// Turns the windows' counts into their starts. Each thread takes an odd number of them, so that
 /// neighbours use different banks.
 __device__ void scan_counts(int* counts, int windows) {
-  __shared__ largest_block_scan::TempStorage storage;
+  using block_scan = cub::BlockScan<int, largest_block, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ block_scan::TempStorage storage;
   const int each = (windows + largest_block - 1) / largest_block | 1;
   const int first = static_cast<int>(threadIdx.x) * each;
   const int end = min(first + each, windows);
   int start = 0;
 #pragma unroll 1
   for (int w = first; w < end; ++w) start += counts[w];
-  largest_block_scan{storage}.ExclusiveSum(start, start);
+  block_scan{storage}.ExclusiveSum(start, start);
 #pragma unroll 1
   for (int w = first; w < end; ++w) {
     const int count = counts[w];

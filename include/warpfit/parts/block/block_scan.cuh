@@ -3,9 +3,8 @@
 // reorder.
 #pragma once
 
-#include <cub/util_ptx.cuh>
-#include <cub/util_type.cuh>
-#include <warpfit/core/cub_names.cuh>
+#include <warpfit/core/pack.hpp>
+#include <warpfit/core/shuffle.cuh>
 #include <warpfit/parts/reducers/reducer_traits.hpp>
 
 namespace warpfit::detail {
@@ -25,8 +24,7 @@ template <class R>
 __device__ state_t<R> warp_merge(const R& reducer, state_t<R> state) {
 #pragma unroll
   for (int distance = 1; distance < warp_lanes; distance *= 2) {
-    state = reducer.merge(state,
-                          cub::ShuffleDown<warp_lanes>(state, distance, warp_lanes - 1, all_lanes));
+    state = reducer.merge(state, detail::shuffle_down(state, distance));
   }
   return state;
 }
@@ -35,13 +33,13 @@ __device__ state_t<R> warp_merge(const R& reducer, state_t<R> state) {
 /// warps, and must synchronize before it calls this again.
 template <int MostThreads, class R>
 __device__ state_t<R> block_merge(const R& reducer, state_t<R> state) {
-  __shared__ cub::Uninitialized<state_t<R>> of_warp[MostThreads / warp_lanes];
+  __shared__ unconstructed<state_t<R>, MostThreads / warp_lanes> of_warp;
   state = detail::warp_merge(reducer, state);
-  if (threadIdx.x % warp_lanes == 0) of_warp[threadIdx.x / warp_lanes].Alias() = state;
+  if (threadIdx.x % warp_lanes == 0) of_warp[threadIdx.x / warp_lanes] = state;
   __syncthreads();
   if (threadIdx.x >= warp_lanes) return state;
   const bool has_warp = threadIdx.x < blockDim.x / warp_lanes;
-  return detail::warp_merge(reducer, has_warp ? of_warp[threadIdx.x].Alias() : reducer.identity());
+  return detail::warp_merge(reducer, has_warp ? of_warp[threadIdx.x] : reducer.identity());
 }
 
 /// The merge of this lane's state and those of `reach` lanes before it.
@@ -49,7 +47,7 @@ template <class R>
 __device__ state_t<R> warp_scan(const R& reducer, state_t<R> state, int reach) {
 #pragma unroll
   for (int distance = 1; distance < warp_lanes; distance *= 2) {
-    const state_t<R> earlier = cub::ShuffleUp<warp_lanes>(state, distance, 0, all_lanes);
+    const state_t<R> earlier = detail::shuffle_up(state, distance);
     if (distance <= reach) state = reducer.merge(earlier, state);
   }
   return state;
@@ -69,22 +67,21 @@ __device__ inline int reach_to(unsigned marked) {
 template <class R, class BeforeBlock>
 __device__ __forceinline__ state_t<R> before_warp(const R& reducer, const state_t<R>& total,
                                                   BeforeBlock before_block) {
-  __shared__ cub::Uninitialized<state_t<R>> of_warp[largest_block / warp_lanes];
+  __shared__ unconstructed<state_t<R>, largest_block / warp_lanes> of_warp;
   const int lane = lane_in_warp();
-  if (lane == 0) of_warp[warp_in_block()].Alias() = total;
+  if (lane == 0) of_warp[warp_in_block()] = total;
   __syncthreads();
   if (warp_in_block() == 0) {
     const bool has_warp = lane < static_cast<int>(blockDim.x) / warp_lanes;
     const state_t<R> up_to =
-        detail::warp_scan(reducer, has_warp ? of_warp[lane].Alias() : reducer.identity(), lane);
-    const state_t<R> before = cub::ShuffleIndex<warp_lanes>(
-        before_block(cub::ShuffleIndex<warp_lanes>(up_to, warp_lanes - 1, all_lanes)), 0,
-        all_lanes);
-    const state_t<R> below = cub::ShuffleUp<warp_lanes>(up_to, 1, 0, all_lanes);
-    of_warp[lane].Alias() = lane == 0 ? before : reducer.merge(before, below);
+        detail::warp_scan(reducer, has_warp ? of_warp[lane] : reducer.identity(), lane);
+    const state_t<R> before =
+        detail::shuffle(before_block(detail::shuffle(up_to, warp_lanes - 1)), 0);
+    const state_t<R> below = detail::shuffle_up(up_to, 1);
+    of_warp[lane] = lane == 0 ? before : reducer.merge(before, below);
   }
   __syncthreads();
-  return of_warp[warp_in_block()].Alias();
+  return of_warp[warp_in_block()];
 }
 
 /// Like before_warp, but an exclusive scan over threads, given each thread's own state.
@@ -92,9 +89,9 @@ template <class R, class BeforeBlock>
 __device__ __forceinline__ state_t<R> before_thread(const R& reducer, const state_t<R>& own,
                                                     BeforeBlock before_block) {
   const state_t<R> up_to = detail::warp_scan(reducer, own, lane_in_warp());
-  const state_t<R> below = cub::ShuffleUp<warp_lanes>(up_to, 1, 0, all_lanes);
-  const state_t<R> before = detail::before_warp(
-      reducer, cub::ShuffleIndex<warp_lanes>(up_to, warp_lanes - 1, all_lanes), before_block);
+  const state_t<R> below = detail::shuffle_up(up_to, 1);
+  const state_t<R> before =
+      detail::before_warp(reducer, detail::shuffle(up_to, warp_lanes - 1), before_block);
   return lane_in_warp() == 0 ? before : reducer.merge(before, below);
 }
 
@@ -104,23 +101,23 @@ __device__ __forceinline__ state_t<R> before_thread(const R& reducer, const stat
 /// valid only in threads that set `needed`.
 template <int Threads, class R>
 __device__ state_t<R> open_prefix(const R& reducer, state_t<R> open, bool closes, bool needed) {
-  __shared__ cub::Uninitialized<state_t<R>> warp_open[Threads / warp_lanes];
+  __shared__ unconstructed<state_t<R>, Threads / warp_lanes> warp_open;
   __shared__ bool warp_closes[Threads / warp_lanes];
   const int lane = lane_in_warp();
   const int warp = warp_in_block();
   const unsigned closers = __ballot_sync(all_lanes, closes);
   open = detail::warp_scan(reducer, open, reach_to(closers));
   if (lane == warp_lanes - 1) {
-    warp_open[warp].Alias() = open;
+    warp_open[warp] = open;
     warp_closes[warp] = closers != 0;
   }
-  state_t<R> prefix = cub::ShuffleUp<warp_lanes>(open, 1, 0, all_lanes);
+  state_t<R> prefix = detail::shuffle_up(open, 1);
   if (lane == 0) prefix = reducer.identity();
   __syncthreads();
   bool closed = !needed || (closers & ((1U << lane) - 1)) != 0;
 #pragma unroll 1
   for (int earlier = warp - 1; earlier >= 0 && !closed; --earlier) {
-    prefix = reducer.merge(warp_open[earlier].Alias(), prefix);
+    prefix = reducer.merge(warp_open[earlier], prefix);
     closed = warp_closes[earlier];
   }
   return prefix;

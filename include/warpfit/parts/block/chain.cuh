@@ -88,9 +88,8 @@ class tile_chain {
     const unsigned blocks = draws_ ? min(used(), blocks_) : blocks_;
     if (blockIdx.x >= blocks) return;
     __syncwarp();
-    const cuda::atomic_ref<unsigned, cuda::thread_scope_device> ended{counters()[1]};
-    const bool is_last =
-        lane_in_warp() == 0 && ended.fetch_add(1, cuda::memory_order_acq_rel) == blocks - 1;
+    unsigned& ended = counters()[1];
+    const bool is_last = lane_in_warp() == 0 && add_acq_rel(ended, 1) == blocks - 1;
     if (__any_sync(all_lanes, is_last) == 0) return;
     for (int word = lane_in_warp(); word < words_; word += warp_lanes)
       posted_words{memory_}.post(word, 0);

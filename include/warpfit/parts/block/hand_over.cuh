@@ -2,17 +2,15 @@
 #pragma once
 
 #include <cstring>
-#include <cuda/atomic>
 
+#include <warpfit/core/atomics.cuh>
 #include <warpfit/sizing/warp.hpp>
 
 namespace warpfit::detail {
 
-using across_device = cuda::atomic_ref<unsigned, cuda::thread_scope_device>;
-
 /// Waits until other blocks have counted so far. What they wrote before is then visible.
 __device__ inline void await_count(unsigned& counter, unsigned least) {
-  while (across_device{counter}.load(cuda::memory_order_relaxed) < least) __nanosleep(64);
+  while (load_relaxed(counter) < least) __nanosleep(64);
   __threadfence();
 }
 
@@ -23,17 +21,9 @@ struct posted_words {
   std::uint64_t* words;
 
   __device__ void post(std::int64_t slot, std::uint64_t word) const {
-    at(slot).store(word, cuda::memory_order_relaxed);
+    store_relaxed(words[slot], word);
   }
-  __device__ std::uint64_t peek(std::int64_t slot) const {
-    return at(slot).load(cuda::memory_order_relaxed);
-  }
-
- private:
-  __device__ cuda::atomic_ref<std::uint64_t, cuda::thread_scope_device> at(
-      std::int64_t slot) const {
-    return cuda::atomic_ref<std::uint64_t, cuda::thread_scope_device>{words[slot]};
-  }
+  __device__ std::uint64_t peek(std::int64_t slot) const { return load_relaxed(words[slot]); }
 };
 
 /// States of any size that blocks post. Each word carries 32 bits of the state, and above them a

@@ -1,16 +1,26 @@
 // Sharing runs of any lengths evenly among warps.
 #pragma once
 
-#include <cub/block/block_scan.cuh>
-#include <cub/warp/warp_scan.cuh>
-
-#include <warpfit/core/cub_names.cuh>
 #include <warpfit/sizing/warp.hpp>
 
 namespace warpfit::detail {
 inline namespace WARPFIT_ABI {
 
-using largest_block_scan = cub::BlockScan<int, largest_block, cub::BLOCK_SCAN_WARP_SCANS>;
+/// The sum of this lane's term and those of the lanes before it. The shuffle itself says whether
+/// there is a lane at that distance, which saves a comparison in each step.
+__device__ __forceinline__ int sum_up_to_lane(int term) {
+#pragma unroll
+  for (int distance = 1; distance < warp_lanes; distance *= 2) {
+    asm volatile(
+        "{ .reg .s32 earlier; .reg .pred exists;"
+        "  shfl.sync.up.b32 earlier|exists, %0, %1, 0, 0xffffffff;"
+        "  @exists add.s32 earlier, earlier, %0;"
+        "  mov.s32 %0, earlier; }"
+        : "+r"(term)
+        : "r"(distance));
+  }
+  return term;
+}
 
 /// A run: the consecutive positions in memory from `start` up to `end`.
 struct stored_run {
@@ -39,13 +49,16 @@ class run_walk {
  public:
   /// Thread g passes the range of ranks of group g, which may be empty. A barrier must follow.
   __device__ void list(int first_rank, int end_rank) {
-    int portions_before = 0;
-    int total = 0;
-    largest_block_scan{block_scan_}.ExclusiveSum(
-        (end_rank - first_rank + portion_size - 1) / portion_size, portions_before, total);
+    const int portions = (end_rank - first_rank + portion_size - 1) / portion_size;
+    const int in_warp = sum_up_to_lane(portions);
+    if (lane_in_warp() == warp_lanes - 1) portions_of_warp_[warp_in_block()] = in_warp;
+    __syncthreads();
+    const int up_to_warp =
+        __shfl_sync(all_lanes, sum_up_to_lane(portions_of_warp_[lane_in_warp()]), warp_in_block());
+    const int up_to_own = up_to_warp - portions_of_warp_[warp_in_block()] + in_warp;
     first_ranks_[threadIdx.x] = first_rank;
-    portions_before_[threadIdx.x] = portions_before;
-    if (threadIdx.x == 0) portions_ = total;
+    portions_before_[threadIdx.x] = up_to_own - portions;
+    if (threadIdx.x == largest_block - 1) portions_ = up_to_own;
   }
 
   /// Calls visit(batch) for the portions of this block, which is number `part` of `parts` blocks
@@ -84,7 +97,6 @@ class run_walk {
   struct warp_memory {
     alignas(16) unsigned ends[run_batch::size];  // a bit at each rank where a run ends
     int shifts[warp_lanes];                      // from a rank to its position, for each such run
-    cub::WarpScan<int>::TempStorage scan;
   };
 
   /// Finds the positions of the lane's entries in a portion. The warp sets a bit at each rank where
@@ -94,9 +106,8 @@ class run_walk {
     const int lane = lane_in_warp();
     const unsigned up_to_lane = (2U << lane) - 1;
     const int skipped = (portion - portions_before_[group]) * portion_size;
-    int end = 0;
-    int total = 0;
-    cub::WarpScan<int>{own.scan}.InclusiveSum(run.end - run.start, end, total);
+    int end = sum_up_to_lane(run.end - run.start);
+    const int total = __shfl_sync(all_lanes, end, warp_lanes - 1);
     end -= skipped;
 
     const bool is_met = run.end > run.start && end > 0;
@@ -127,7 +138,7 @@ class run_walk {
   int portions_before_[largest_block];
   int first_ranks_[largest_block];
   int portions_;
-  largest_block_scan::TempStorage block_scan_;
+  int portions_of_warp_[warps];
 };
 
 }  // namespace WARPFIT_ABI

@@ -10,9 +10,7 @@
 #include <warpfit/parts/reducers/cub_adaptors.hpp>
 #include <warpfit/sizing/warp.hpp>
 #ifdef __CUDACC__
-#include <cub/util_ptx.cuh>
-#include <cub/util_type.cuh>
-#include <warpfit/core/cub_names.cuh>
+#include <warpfit/core/shuffle.cuh>
 #endif
 
 namespace warpfit::detail {
@@ -55,18 +53,17 @@ struct row_team {
 #pragma unroll
     for (int distance = 1; distance < warp_lanes; distance *= 2) {
       if (distance >= lanes) return state;
-      const State other =
-          cub::ShuffleIndex<warp_lanes>(state, lane_in_warp() ^ distance, members());
+      const State other = detail::shuffle(state, lane_in_warp() ^ distance, members());
       const bool is_later = (lane_in_warp() & distance) != 0;
       state = merge(is_later ? other : state, is_later ? state : other);
     }
     if (lanes == warp_lanes) return state;
-    __shared__ cub::Uninitialized<State> of_warps[most_lanes / warp_lanes];
-    if (lane_in_warp() == 0) of_warps[warp_in_block()].Alias() = state;
+    __shared__ unconstructed<State, most_lanes / warp_lanes> of_warps;
+    if (lane_in_warp() == 0) of_warps[warp_in_block()] = state;
     wait();
     const int first = warp_in_block() - lane() / warp_lanes;
-    state = of_warps[first].Alias();
-    for (int k = 1; k < lanes / warp_lanes; ++k) state = merge(state, of_warps[first + k].Alias());
+    state = of_warps[first];
+    for (int k = 1; k < lanes / warp_lanes; ++k) state = merge(state, of_warps[first + k]);
     wait();
 #endif
     return state;

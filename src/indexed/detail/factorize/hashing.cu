@@ -14,6 +14,8 @@
 // The largest table has room for the keys that the call must handle, plus those that other warps
 // can still insert after one warp has counted too many. So it never fills up, and every search
 // ends.
+#include <cuda/atomic>
+
 #include "indexed/detail/factorize/buckets.cuh"
 #include "indexed/detail/factorize/ordering.cuh"
 #include "parts/hash/owner.cuh"

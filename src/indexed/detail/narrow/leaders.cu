@@ -1,4 +1,5 @@
 // The entries of a sparse scatter_reduce into a narrow output elect their leaders; see narrow.hpp.
+#include <cuda/atomic>
 #include <unordered_map>
 
 #include "indexed/detail/narrow/cells.hpp"

@@ -66,7 +66,7 @@ struct heavy_list {
     if (share.pass == 0) {
       await_count(counters->listed, owner_blocks);
     } else if (share.pass < passes) {
-      across_device{counters->done}.fetch_add(1, cuda::memory_order_release);
+      add_release(counters->done, 1);
     }
     const std::int64_t all =
         cuda::std::min<std::int64_t>(pieces_in(counters->head), plan.most_pieces);
@@ -77,8 +77,7 @@ struct heavy_list {
     const unsigned drawn = all == 0 ? 0 : atomicAdd(&counters->drawn, 1);
     const int pass = drawn >= passes * shares ? passes + 1 : static_cast<int>(drawn / shares) + 1;
     if (pass > passes) {
-      if (across_device{counters->ended}.fetch_add(1, cuda::memory_order_acq_rel) == helpers - 1)
-        *counters = {};
+      if (add_acq_rel(counters->ended, 1) == helpers - 1) *counters = {};
     } else if (pass > 1 && pass != share.pass) {
       await_count(counters->done, (pass - 1) * shares);
     }

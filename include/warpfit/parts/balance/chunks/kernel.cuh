@@ -60,9 +60,9 @@ struct chunk_visit {
   /// heavy chunk, from `piece` on.
   __device__ __forceinline__ void operator()(const heavy_chunk& taken, std::int64_t piece,
                                              int pieces) const {
-    __shared__ cub::Uninitialized<segment_chunk<typename Work::note, n>> storage;
+    __shared__ unconstructed<segment_chunk<typename Work::note, n>, 1> storage;
     __shared__ chunk_job job;
-    auto& chunk = storage.Alias();
+    auto& chunk = storage[0];
     const auto owner = plan.by_strips.divide(static_cast<int>(taken.owner));
     const int own = own_thread() * n;
     const std::int64_t first = std::int64_t{owner.quotient} * sizes.segments + own;

@@ -1,7 +1,6 @@
 // The route `merge_path`, on elements.
 #pragma once
 
-#include <cub/block/block_scan.cuh>
 #include <cuda/std/utility>
 
 #include <warpfit/parts/balance/merge_path/carries.cuh>
@@ -115,12 +114,19 @@ struct tile_ends {
 /// Where the segment that is open at this thread's first position starts, counted from `base`.
 template <int Threads, int Items>
 __device__ std::int64_t open_segment_start(unsigned own_ends, std::int64_t first_start) {
-  using scan = cub::BlockScan<int, Threads, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ typename scan::TempStorage storage;
-  int start = own_ends == 0
-                  ? 0
-                  : static_cast<int>(threadIdx.x) * Items + 32 - __clz(static_cast<int>(own_ends));
-  scan{storage}.ExclusiveScan(start, start, 0, cuda::maximum<>{});
+  __shared__ int of_warp[Threads / warp_lanes];
+  const int after_own_ends = own_ends == 0 ? 0
+                                           : static_cast<int>(threadIdx.x) * Items + 32 -
+                                                 __clz(static_cast<int>(own_ends));
+  const int nearest = lane_in_warp() - reach_to(__ballot_sync(all_lanes, own_ends != 0));
+  const int after_ends = __shfl_sync(all_lanes, after_own_ends, nearest);
+  if (lane_in_warp() == warp_lanes - 1) of_warp[warp_in_block()] = after_ends;
+  int start = __shfl_up_sync(all_lanes, after_ends, 1);
+  if (lane_in_warp() == 0) start = 0;
+  __syncthreads();
+#pragma unroll
+  for (int warp = 0; warp < Threads / warp_lanes - 1; ++warp)
+    start = max(start, warp < warp_in_block() ? of_warp[warp] : 0);
   return start == 0 ? first_start : start;
 }
 
@@ -128,8 +134,7 @@ __device__ std::int64_t open_segment_start(unsigned own_ends, std::int64_t first
 /// after.
 template <class R, class Value, int N>
 __device__ state_t<R> fold_fragment(const R& reducer, const fragment<Value, N>& values,
-                                    unsigned ends, std::int64_t first_index,
-                                    cub::Uninitialized<state_t<R>>* closed) {
+                                    unsigned ends, std::int64_t first_index, state_t<R>* closed) {
   state_t<R> open = reducer.identity();
   if (__all_sync(all_lanes, ends == 0 && values.present == (1U << N) - 1)) {
 #pragma unroll
@@ -140,7 +145,7 @@ __device__ state_t<R> fold_fragment(const R& reducer, const fragment<Value, N>& 
   for (int k = 0; k < N; ++k) {
     if (has_bit(values.present, k)) open = reducer.take(open, values.at[k], first_index + k);
     if (has_bit(ends, k)) {
-      closed[k].Alias() = open;
+      closed[k] = open;
       open = reducer.identity();
       first_index = -(k + 1);
     }
@@ -169,9 +174,9 @@ __global__ void __launch_bounds__(
   using ends_type = tile_ends<threads, takes_counts>;
   constexpr int batch = ends_type::batch;
   __shared__ unsigned end_bits[threads];
-  __shared__ cub::Uninitialized<state> closed[shape::size + shape::size / warp_lanes];
+  __shared__ unconstructed<state, shape::size + shape::size / warp_lanes> closed;
   // The padding avoids bank conflicts.
-  const auto closed_at = [&](unsigned p) { return closed + p + p / warp_lanes; };
+  const auto closed_at = [&](unsigned p) { return &closed[0] + p + p / warp_lanes; };
   const Reducer& reducer = call.reducer;
   const int thread = static_cast<int>(threadIdx.x);
   const int first = thread * items;
@@ -235,7 +240,7 @@ __global__ void __launch_bounds__(
     const state prefix = detail::open_prefix<threads>(reducer, open, own_ends != 0,
                                                       own_ends != 0 || thread == threads - 1);
     if (own_ends != 0) {
-      state& earliest = closed_at(first)[__ffs(static_cast<int>(own_ends)) - 1].Alias();
+      state& earliest = closed_at(first)[__ffs(static_cast<int>(own_ends)) - 1];
       earliest = reducer.merge(prefix, earliest);
     }
     if (thread == threads - 1 && carries.tiles > 1) {
@@ -249,7 +254,7 @@ __global__ void __launch_bounds__(
       state results[batch];
 #pragma unroll
       for (int k = 0; k < batch; ++k)
-        results[k] = last[k] == ends.empty ? reducer.identity() : closed_at(last[k])->Alias();
+        results[k] = last[k] == ends.empty ? reducer.identity() : *closed_at(last[k]);
       unsigned wanted = bits_between<batch>(
           0, static_cast<int>(static_cast<unsigned>(ends.segments - own + threads - 1) / threads));
       if (own == 0 && tile != 0) {

@@ -188,8 +188,7 @@ struct element_thread {
 #pragma unroll
     for (int distance = 1; distance < warp_lanes; distance *= 2) {
       if (distance >= ways) break;
-      total = call.reducer.merge(
-          total, cub::ShuffleDown<warp_lanes>(total, distance, warp_lanes - 1, all_lanes));
+      total = call.reducer.merge(total, detail::shuffle_down(total, distance));
     }
     return total;
   }
@@ -232,11 +231,11 @@ __global__ void __launch_bounds__(Shape::threads,
                          const __grid_constant__ fault_reporter faults) {
   using worker = element_thread<Index, Reader, Reducer, Sink>;
   using position = position_for<Index>;
-  __shared__ cub::Uninitialized<typename worker::states[Shape::threads]> of_threads;
+  __shared__ unconstructed<typename worker::states, Shape::threads> of_threads;
   const position block = static_cast<position>(first.x) + blockIdx.x;
   await_earlier_kernel();
   const team_offsets<position> offsets = detail::start_block(call.offsets, division, block);
-  const worker thread{call, offsets, division, faults, of_threads.Alias()};
+  const worker thread{call, offsets, division, faults, &of_threads[0]};
   if (block < division.helpers) return thread.help(static_cast<int>(block), area);
   // Only a segment that several warps share passes states through shared memory.
   offsets.for_each_round(static_cast<unsigned>(block - division.helpers), false,

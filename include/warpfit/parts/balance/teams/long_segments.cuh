@@ -5,8 +5,7 @@
 // not depend on which one that is.
 #pragma once
 
-#include <cuda/atomic>
-
+#include <warpfit/core/atomics.cuh>
 #include <warpfit/parts/balance/teams/helpers.cuh>
 #include <warpfit/runtime/dispatch/gpu_call.hpp>
 
@@ -102,9 +101,8 @@ class hand_over_area {
     bool is_last = false;
     if (thread < 2 && splits.of_side[thread].segment >= 0) {
       const split_segment& split = splits.of_side[thread];
-      auto* counter = reinterpret_cast<int*>(words_ + 1) + first_counter + split.first;
-      is_last =
-          atomic(*counter).fetch_add(1, cuda::memory_order_acq_rel) == split.last - split.first;
+      auto* counter = reinterpret_cast<unsigned*>(words_ + 1) + first_counter + split.first;
+      is_last = static_cast<int>(add_acq_rel(*counter, 1)) == split.last - split.first;
     }
     const bool finishes[] = {__syncthreads_or(is_last && thread == 0) != 0,
                              __syncthreads_or(is_last && thread == 1) != 0};
@@ -117,16 +115,6 @@ class hand_over_area {
   }
 
  private:
-  template <class T>
-  __device__ static cuda::atomic_ref<T, cuda::thread_scope_device> atomic(T& word) {
-    __builtin_assume(__isGlobal(&word));
-    return cuda::atomic_ref<T, cuda::thread_scope_device>{word};
-  }
-
-  __device__ static void fence() {
-    cuda::atomic_thread_fence(cuda::memory_order_acq_rel, cuda::thread_scope_device);
-  }
-
   WARPFIT_HOST_DEVICE unsigned counter_words() const { return (blocks_ + 1) / 2; }
 
   // Bad offsets can keep a segment's blocks from all arriving. So it is the last helper of all that
@@ -136,19 +124,18 @@ class hand_over_area {
 
   __device__ std::uint64_t count_block(bool has_splits) const {
     if (own_thread() != 0) return 0;
-    if (has_splits) fence();
-    return atomic(words_[0]).fetch_add(1 + (std::uint64_t{has_splits} << 32),
-                                       cuda::memory_order_relaxed);
+    if (has_splits) fence_acq_rel();
+    return add_relaxed(words_[0], 1 + (std::uint64_t{has_splits} << 32));
   }
 
   __device__ void clear_if_last(std::uint64_t counted, bool has_splits) const {
     counted = __shfl_sync(all_lanes, counted, 0);
     if (static_cast<unsigned>(counted) != blocks_ - 1) return;
     const unsigned used = has_splits || counted >> 32 != 0 ? 1 + counter_words() : 1;
-    if (used > 1) fence();
+    if (used > 1) fence_acq_rel();
     __syncwarp();
     for (unsigned word = own_thread(); word < used; word += warp_lanes)
-      atomic(words_[word]).store(0, cuda::memory_order_relaxed);
+      store_relaxed(words_[word], 0);
   }
 
   State* states_;  // [helper][side][column]

@@ -231,7 +231,7 @@ __global__ void __launch_bounds__(Shape::threads,
                      const __grid_constant__ hand_over_area<state_t<Reducer>> area,
                      const __grid_constant__ fault_reporter faults) {
   using position = position_for<Index>;
-  __shared__ cub::Uninitialized<typename Shape::states[Shape::threads]> of_threads;
+  __shared__ unconstructed<typename Shape::states, Shape::threads> of_threads;
   const position block = static_cast<position>(first.x) + blockIdx.x;
   const position strip = static_cast<position>(first.y) + blockIdx.y;
   await_earlier_kernel();
@@ -253,7 +253,7 @@ __global__ void __launch_bounds__(Shape::threads,
                                                        division,
                                                        layout,
                                                        faults,
-                                                       of_threads.Alias(),
+                                                       &of_threads[0],
                                                        has_columns ? team : Shape::threads,
                                                        column};
   };

@@ -30,7 +30,7 @@ struct word_batch {
       const int reach = reach_to(~repeats);
 #pragma unroll 1
       for (int distance = 1; __any_sync(all_lanes, distance <= reach); distance *= 2) {
-        const words earlier = cub::ShuffleUp<warp_lanes>(entries.at[b], distance, 0, all_lanes);
+        const words earlier = detail::shuffle_up(entries.at[b], distance);
         if (distance <= reach) entries.at[b] = merged(earlier, entries.at[b]);
       }
       if (has_bit(repeats >> 1, lane_in_warp())) slots.at[b] = absent;
