@@ -10,6 +10,8 @@
 #include <thrust/system/cpp/execution_policy.h>
 #endif
 
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <exception>
 #include <mutex>
@@ -19,10 +21,25 @@
 namespace warpfit::detail {
 namespace {
 
+/// Whether the process has come from a fork, with no exec since. Linux has a flag for that in the
+/// seventh field after the program's name.
+bool has_been_forked() noexcept {
+  constexpr unsigned forked_without_exec = 0x40;
+  char line[512] = {};
+  if (std::FILE* file = std::fopen("/proc/self/stat", "r")) {
+    line[std::fread(line, 1, sizeof line - 1, file)] = 0;
+    std::fclose(file);
+  }
+  const char* field = std::strrchr(line, ')');
+  for (int k = 0; k < 7 && field != nullptr; ++k) field = std::strchr(field + 1, ' ');
+  return field != nullptr && (std::strtoul(field, nullptr, 10) & forked_without_exec) != 0;
+}
+
 // OpenMP's threads do not survive a fork, but GNU's runtime would still wait for them, so a forked
 // child runs its loops serially. The program's own loops may have started those threads, so the
-// handler is registered at startup rather than on first use.
-bool is_forked_child = false;
+// handler is registered at startup rather than on first use. A shared library may even be loaded
+// after the fork.
+bool is_forked_child = has_been_forked();
 [[maybe_unused]] const int fork_handler =
     pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
 
