@@ -163,14 +163,16 @@ void arguments::write_back() const {
 
 indices_or_plan arguments::take(type_tag<indices_or_plan>, nb::handle given,
                                 const parameter_name& name) {
-  if (nb::isinstance<wf::index_plan>(given)) return nb::cast<const wf::index_plan*>(given);
+  if (nb::isinstance<owned<wf::index_plan>>(given))
+    return nb::cast<owned<wf::index_plan>&>(given).value.get();
   return take(type_tag<flat_in>{}, given, name);
 }
 
 const key_table* arguments::take(type_tag<const key_table*>, nb::handle given,
                                  const parameter_name& name) {
-  if (!nb::isinstance<key_table>(given)) refuse(name.text, "made by warpfit.key_table", given);
-  return nb::cast<const key_table*>(given);
+  if (!nb::isinstance<owned<key_table>>(given))
+    refuse(name.text, "made by warpfit.key_table", given);
+  return nb::cast<owned<key_table>&>(given).value.get();
 }
 
 number arguments::take(type_tag<number>, nb::handle given, const parameter_name& name) {

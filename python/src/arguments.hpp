@@ -20,6 +20,20 @@ struct parameter_name {
   nb::str object;
 };
 
+/// A plan or a table that Python owns. Its destructor lets go of the GIL: it may wait for a thread
+/// that is giving scratch back to PyTorch, and so needs the GIL.
+template <class T>
+struct owned {
+  explicit owned(std::unique_ptr<T> made) : value{std::move(made)} {}
+  owned(owned&&) noexcept = default;
+  ~owned() {
+    const nb::gil_scoped_release others_may_run;
+    value.reset();
+  }
+
+  std::unique_ptr<T> value;
+};
+
 reducer reducer_named(nb::handle given);
 
 /// It keeps the arrays alive until the call has been made.

@@ -1,7 +1,6 @@
 // From the run-time arguments of arithmetic.hpp to the library's calls.
 #pragma once
 
-#include <warpfit/elementwise/fill.hpp>
 #include <warpfit/elementwise/stream.hpp>
 #include <warpfit/indexed/gather_reduce.hpp>
 #include <warpfit/indexed/reduce_by_index.hpp>
@@ -12,6 +11,7 @@
 #include <warpfit/scan/scan.hpp>
 
 #include "arithmetic.hpp"
+#include "numbers.hpp"
 
 namespace binding {
 
@@ -53,7 +53,8 @@ class arithmetic_on final : public arithmetic {
     const auto multiply = [&](auto type) {
       using index = decltype(+type);
       wf::dot_each_row(on(p), wf::gathered(a.matrix<T>(), a_indices.elements<index>()),
-                       wf::gathered(b.matrix<T>(), b_indices.elements<index>()), out.matrix<T>());
+                       wf::gathered(b.matrix<T>(), b_indices.elements<index>()),
+                       out.matrix<factor>());
     };
     if constexpr (std::is_same_v<T, float>) {
       with_type<i32, i64>(a_indices, multiply);
@@ -151,15 +152,14 @@ class arithmetic_on final : public arithmetic {
               cells_out out, bool accumulates) const override {
     const auto to = out.elements<T>();
     if (!s) return wf::add(on(p), x.value().elements<T>(), y.elements<T>(), to);
-    factor scalar{};
-    std::visit([&](auto value) { wf::fill(wf::host, wf::span{&scalar, 1}, value); }, *s);
+    const auto scalar = number_as<factor>(*s, "s");
     if (!x) return wf::scale(on(p), scalar, y.elements<T>(), to);
     accumulates ? wf::nstream(on(p), x->elements<T>(), scalar, y.elements<T>(), to)
                 : wf::triad(on(p), x->elements<T>(), scalar, y.elements<T>(), to);
   }
 
  private:
-  /// The type of weights and scores.
+  /// The type of weights, scores and the products of rows.
   using factor = std::conditional_t<sizeof(T) == 2, float, T>;
 
   template <class R, class... Rs>

@@ -2,8 +2,6 @@
 //
 // Every function takes a warpfit._frameworks.Framework, and then those parameters. The package
 // allocates the outputs, and the library checks the sizes.
-#include <nanobind/stl/unique_ptr.h>
-
 #include <array>
 #include <regex>
 #include <tuple>
@@ -21,8 +19,8 @@ template <std::size_t N>
 using names = std::array<parameter_name, N>;
 
 template <class Result, class... Parameters, class Operation, std::size_t... K>
-Result call(const Operation& operation, const names<sizeof...(K)>& named, const nb::args& given,
-            std::index_sequence<K...> /*parameters*/) {
+auto call(const Operation& operation, const names<sizeof...(K)>& named, const nb::args& given,
+          std::index_sequence<K...> /*parameters*/) {
   if (given.size() != sizeof...(K) + 1) throw type_error{"wrong number of arguments"};
   const nb::handle framework = given[0];
   arguments taken{framework};
@@ -36,7 +34,11 @@ Result call(const Operation& operation, const names<sizeof...(K)>& named, const 
   } else {
     Result result{};
     run([&](policy p) { result = operation(p, std::get<K>(all)...); });
-    return result;
+    if constexpr (std::is_integral_v<Result>) {
+      return result;
+    } else {
+      return owned{std::move(result)};
+    }
   }
 }
 
@@ -82,12 +84,14 @@ void bind(nb::module_& m, const char* name,
   define<void, First, Rest...>(m, name, operation, named);
 }
 
-/// The library's message in Python's words, where `in` is a keyword.
+/// The library's message in Python's words, where `in` is a keyword and nothing is truncated.
 void raise_as(PyObject* type, const wf::error& failure) {
-  static const std::regex in{R"(\bin (has|at|calls)\b)"};
-  static const std::regex prefix{"wf::"};
-  const std::string renamed = std::regex_replace(failure.what(), in, "values $1");
-  PyErr_SetString(type, std::regex_replace(renamed, prefix, "warpfit.").c_str());
+  std::string message = failure.what();
+  for (const auto& [from, to] :
+       {std::pair{R"(\bin (has|at|calls)\b)", "values $1"},
+        std::pair{"; pass wf::truncate[a-z ]*fits", ""}, std::pair{"wf::", "warpfit."}})
+    message = std::regex_replace(message, std::regex{from}, to);
+  PyErr_SetString(type, message.c_str());
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -172,10 +176,12 @@ NB_MODULE(_native, m) {  // NOLINT: the macro is nanobind's
   using namespace binding;
   nb::set_leak_warnings(false);  // plans in global variables outlive the module
   nb::register_exception_translator(translate);
-  nb::class_<wf::index_plan>(m, "IndexPlan", "Indices prepared by warpfit.index_plan.")
-      .def("__len__", &wf::index_plan::size)
-      .def_prop_ro("table_size", &wf::index_plan::table_size);
-  const nb::class_<key_table> tables{m, "KeyTable", "A hash table made by warpfit.key_table."};
+  using plan = owned<wf::index_plan>;
+  nb::class_<plan>(m, "IndexPlan", "Indices prepared by warpfit.index_plan.")
+      .def("__len__", [](const plan& p) { return p.value->size(); })
+      .def_prop_ro("table_size", [](const plan& p) { return p.value->table_size(); });
+  const nb::class_<owned<key_table>> tables{m, "KeyTable",
+                                            "A hash table made by warpfit.key_table."};
   bind_arithmetic(m);
   bind_moves(m);
   bind_keys(m);

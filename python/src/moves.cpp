@@ -4,6 +4,8 @@
 
 #include <warpfit/warpfit.hpp>
 
+#include "numbers.hpp"
+
 namespace binding {
 namespace {
 
@@ -13,18 +15,18 @@ wf::span<T> column(const wf::matrix_view<T>& m) {
   return {m.data_handle(), m.extent(0)};
 }
 
-/// The bits of `value` as an element of `like`. wf::fill refuses a value that does not fit.
+/// The bits of `value` as an element of `like`.
 template <class Word>
-Word word_for(const number& value, const array& like, wf::matrix_view<Word> /*words*/) {
+Word word_for(const number& value, const char* name, const array& like,
+              wf::matrix_view<Word> /*words*/) {
   Word word{};
-  with_type<float, double, __half, __nv_bfloat16, i32, i64, std::int16_t, std::int8_t, std::uint8_t,
-            bool>(like, [&](auto type) {
-    if constexpr (sizeof(+type) == sizeof word) {
-      decltype(+type) element{};
-      std::visit([&](auto v) { wf::fill(wf::host, wf::span{&element, 1}, v); }, value);
-      std::memcpy(&word, &element, sizeof word);
-    }
-  });
+  with_type<float, double, __half, __nv_bfloat16, i32, i64, std::int16_t, std::int8_t, Word, bool>(
+      like, [&](auto type) {
+        if constexpr (sizeof(+type) == sizeof word) {
+          const auto element = number_as<decltype(+type)>(value, name);
+          std::memcpy(&word, &element, sizeof word);
+        }
+      });
   return word;
 }
 
@@ -32,7 +34,7 @@ Word word_for(const number& value, const array& like, wf::matrix_view<Word> /*wo
 
 void fill(policy where, cells_out out, number value) {
   with_words(where, out, out, [&](auto p, auto to, auto /*the same*/) {
-    wf::fill(p, column(to), word_for(value, out, to));
+    wf::fill(p, column(to), word_for(value, "value", out, to));
   });
 }
 
@@ -49,7 +51,8 @@ void gather(policy where, rows_in table, indices_or_plan indices, rows_out out,
     with_indices(indices, mode, [&](const auto& entries, auto... option) {
       if constexpr (sizeof...(option) == 0) {
         if (fill_with)
-          return wf::gather(p, from, entries, to, wf::fill_with(word_for(*fill_with, table, from)));
+          return wf::gather(p, from, entries, to,
+                            wf::fill_with(word_for(*fill_with, "fill_with", table, from)));
         wf::gather(p, from, entries, to);
       } else {
         wf::gather(p, from, entries, to, wf::clamp);
@@ -62,7 +65,7 @@ void gather_lists(policy where, flat_in table, rows_in lists, rows_out out, numb
   with_words(where, table, out, [&](auto p, auto from, auto to) {
     with_type<i32, i64>(lists, [&](auto type) {
       wf::gather_lists(p, column(from), lists.matrix<decltype(+type)>(), to,
-                       word_for(empty, table, from));
+                       word_for(empty, "empty", table, from));
     });
   });
 }

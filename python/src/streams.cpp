@@ -28,9 +28,13 @@ struct stream_context {
 /// The framework, the device, the stream and, for the per-thread default stream, the thread.
 using stream_key = std::tuple<PyObject*, int, cudaStream_t, std::thread::id>;
 
-// The GIL guards both. The map is never destroyed, since CUDA and Python may have gone by then.
-auto& contexts = *new std::map<stream_key, std::shared_ptr<stream_context>>;
-pid_t owning_process = 0;
+/// The GIL guards them. They are never destroyed, since CUDA and Python may have gone by then.
+auto& contexts() {
+  static auto& all = *new std::map<stream_key, std::shared_ptr<stream_context>>;
+  return all;
+}
+
+pid_t owning_process = 0;  // that made them
 
 void check(cudaError_t status) {
   if (status != cudaSuccess) throw wf::cuda_error{cudaGetErrorString(status), status};
@@ -76,11 +80,11 @@ wf::scratch_allocator lender_for(nb::handle framework, int device) {
 
 /// Waits for the streams that nothing else refers to any more, and frees their contexts.
 void forget_dropped_streams() {
-  for (auto entry = contexts.begin(); entry != contexts.end();) {
+  for (auto entry = contexts().begin(); entry != contexts().end();) {
     const auto& context = entry->second;
     const bool is_dropped = context.use_count() == 1 && Py_REFCNT(context->stream.ptr()) == 1;
     if (is_dropped) context->gpu.synchronize();
-    entry = is_dropped ? contexts.erase(entry) : std::next(entry);
+    entry = is_dropped ? contexts().erase(entry) : std::next(entry);
   }
 }
 
@@ -92,7 +96,7 @@ std::shared_ptr<stream_context> current_context(nb::handle framework, int device
   const stream_key key{
       framework.ptr(), device, stream,
       stream == cudaStreamPerThread ? std::this_thread::get_id() : std::thread::id{}};
-  if (const auto found = contexts.find(key); found != contexts.end()) return found->second;
+  if (const auto found = contexts().find(key); found != contexts().end()) return found->second;
 
   const bool lends = nb::hasattr(framework, "lend");
   const current_device guard{device};
@@ -101,12 +105,12 @@ std::shared_ptr<stream_context> current_context(nb::handle framework, int device
       new stream_context{wf::context{stream}, std::move(owner), {}}};
   if (lends) made->gpu.set_scratch_allocator(lender_for(framework, device));
   owning_process = getpid();
-  return contexts.try_emplace(key, std::move(made)).first->second;
+  return contexts().try_emplace(key, std::move(made)).first->second;
 }
 
 /// A context that another thread is using throws its errors in that thread.
 void check_contexts(const stream_context* except) {
-  for (const auto& [key, context] : contexts) {
+  for (const auto& [key, context] : contexts()) {
     if (context.get() == except) continue;
     const std::unique_lock lock{context->mutex, std::try_to_lock};
     if (lock) context->gpu.check();
@@ -131,7 +135,7 @@ void run_on(nb::handle framework, std::optional<int> device, const std::function
   const std::shared_ptr<stream_context> context = current_context(framework, *device);
   wf::context& gpu = context->gpu;
   // Clearing another stream's error would break a capture.
-  if (contexts.size() > 1 && !is_capturing(gpu.stream())) check_contexts(context.get());
+  if (contexts().size() > 1 && !is_capturing(gpu.stream())) check_contexts(context.get());
 
   const nb::gil_scoped_release others_may_run;
   const std::lock_guard lock{context->mutex};
@@ -142,7 +146,7 @@ void run_on(nb::handle framework, std::optional<int> device, const std::function
 void synchronize() {
   if (owning_process != getpid()) return;  // a forked child has the contexts, but no GPU
   std::set<int> devices;
-  for (const auto& [key, context] : contexts) devices.insert(std::get<int>(key));
+  for (const auto& [key, context] : contexts()) devices.insert(std::get<int>(key));
   for (const int device : devices) {
     const nb::gil_scoped_release others_may_run;
     const current_device guard{device};

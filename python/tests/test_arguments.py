@@ -51,6 +51,10 @@ def test_numpys_unusual_arrays():
     frozen = np.frombuffer(values.tobytes())
     for array in values[::-1].copy()[::-1], values.astype(">f8"), packed["value"], frozen:
         assert warpfit.scan(array).tolist() == [0, 1, 3, 6]
+    pairs = np.ones(3, [("flag", "f4"), ("value", "c8")])["value"]
+    assert (
+        warpfit.copy(pairs).tolist() == [1, 1, 1] and warpfit.reduce(np.array(3.0), "argmin") == 0
+    )
     warpfit.scan(values, out=packed["value"])
     assert packed["value"].tolist() == [0, 1, 3, 6]
     with pytest.raises(ValueError, match="out is read-only"):
@@ -64,6 +68,7 @@ def test_numpys_unusual_arrays():
 def test_pytorchs_unusual_tensors(device):
     negated = torch.tensor([2j], device=device).conj().imag
     assert negated.is_neg() and warpfit.reduce(negated).item() == -2
+    assert warpfit.copy(torch.tensor([2j], device=device).conj()).item() == -2j
     halves = torch.full((300,), 1.0, dtype=torch.bfloat16, device=device)
     assert warpfit.reduce(halves).item() == 300 and warpfit.reduce(halves, "argmin").item() == 0
     with pytest.raises(TypeError, match="values must be a dense tensor"):
@@ -87,6 +92,8 @@ def test_no_derivative_is_lost(device):
 
 
 BAD_CALLS = [
+    (TypeError, "s must not be None", lambda x, i: warpfit.nstream(x, None, x, x)),
+    (ValueError, "s does not fit int64", lambda x, i: warpfit.scale(0.5, i)),
     (TypeError, "table must be an array", lambda x, i: warpfit.gather([1, 2], i)),
     (TypeError, "indices must be an array", lambda x, i: warpfit.gather(x, [1])),
     (TypeError, "indices must hold int32 or int64, not float32", lambda x, i: warpfit.gather(x, x)),
@@ -111,7 +118,7 @@ BAD_CALLS = [
     (ValueError, "offsets is empty", lambda x, i: warpfit.reduce_segments(x, i[:0])),
     (TypeError, "values must hold float32 or", lambda x, i: warpfit.reduce(x > 0, "max")),
     (TypeError, "values must hold floating", lambda x, i: warpfit.softmax_segments(i, i)),
-    (ValueError, "2.5, which does not fit", lambda x, i: warpfit.gather(i, i, fill_with=2.5)),
+    (ValueError, "fill_with does not fit int64", lambda x, i: warpfit.gather(i, i, fill_with=2.5)),
     (ValueError, "out has room for 1", lambda x, i: warpfit.select(x, x > 0, out=(x + 1)[:1])),
     (TypeError, "table must be made by warpfit.key_table", lambda x, i: warpfit.lookup(i, i)),
 ]
@@ -165,6 +172,22 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
     print(total(10**6), pool.apply(total, [10**6]))
 """)
     assert ran.stdout == "1000000.0 1000000.0\n", ran.stderr
+
+
+def test_a_worker_may_import_it_after_the_fork():
+    ran = run_python(
+        """
+import multiprocessing, numpy, torch
+def total(size):
+    import warpfit
+    return float(warpfit.reduce(numpy.ones(size)))
+torch.ones(10**7).exp()  # starts the threads of OpenMP, which the child does not get
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(total, [10**7]).get(60))
+""",
+        OMP_NUM_THREADS="2",
+    )
+    assert ran.stdout == "10000000.0\n", ran.stderr
 
 
 @pytest.mark.parametrize(("blocking", "printed"), [("0", "returned\n"), ("1", "")])

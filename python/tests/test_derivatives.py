@@ -62,6 +62,14 @@ def test_under_torch_func(device, name):
     if TWINS[name].has_second_derivative:
         wanted = torch.autograd.functional.hessian(lambda *x: theirs(*x).sin().sum(), inputs)
         assert_close(torch.func.hessian(lambda *x: ours(*x).sin().sum(), each)(*inputs), wanted)
+        forward = torch.func.jacfwd(lambda *x: ours(*x).sin().sum(), each)
+        assert_close(torch.func.jacfwd(forward, each)(*inputs), wanted)
+
+
+def test_linearize(device):
+    ours, theirs, (x,) = prepared("scatter_sum", device)
+    _, linear = torch.func.linearize(ours, x.detach())
+    assert_close(linear(x.detach()), theirs(x))
 
 
 @pytest.mark.parametrize("name", [name for name in TWINS if name != "gather_csr"])
@@ -133,13 +141,15 @@ def test_opcheck(device):
         ("sum_segments", e, p.offsets),
         ("expand", x, p.offsets, EDGES),
         ("reduce_segments", e.detach(), p.offsets, "min"),
-        ("softmax_segments", e, p.offsets),
+        ("softmax_segments", e, p.offsets, True),
+        ("permute", e, p.graph._order, p.graph._inverse),
+        ("complete_offsets", p.offsets, EDGES, False),
         ("compress", p.targets, p.sources, NODES, NODES),
         ("transpose", p.sources, p.offsets, NODES, True),
         ("aggregate", x, e, *bags),
         ("aggregate", x, None, *kept),
         ("products", x, p.drawn((NODES, 4)), 2, *bags),
-        ("attend", x, e, p.targets, *bags),
+        ("attend", x, e, *bags),
         ("reduce_bags", x.detach(), p.sources, p.offsets, "max", False),
     ]
     assert {name for name, *_ in calls} == set(torch.ops.warpfit)

@@ -28,6 +28,10 @@ def test_a_new_result_is_zero_outside_the_segments_and_out_is_left_alone(kind):
     out = kind(np.full((4, 2), 9))
     kind.same(warpfit.expand(values, offsets, out=out), [[9, 9], [7, 8], [7, 8], [9, 9]])
     kind.same(warpfit.sort_segments(kind([9, 8, 7, 6]), offsets), [9, 7, 8, 6])
+    keys = kind([9, 8, 7, 6])
+    ordered, carried = warpfit.sort_segments(keys, offsets, carry=keys, out=(None, 0 * keys))
+    kind.same(ordered, [9, 7, 8, 6])
+    kind.same(carried, [0, 7, 8, 0])
 
 
 def test_lists_and_fill_values(kind):

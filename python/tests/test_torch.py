@@ -2,6 +2,7 @@
 
 import contextlib
 
+import numpy as np
 import pytest
 import torch
 from torch.testing import assert_close
@@ -56,6 +57,35 @@ def test_entries_after_the_last_bag_have_no_gradient(device):
         )
         y.sum().backward()
     assert weight.grad[:, 0].tolist() == [2, 2, 0] and factors.grad.tolist() == [2, 2, 0]
+
+
+def test_entries_after_the_last_bag_have_second_derivatives(device):
+    ids, offsets = torch.arange(4, device=device), torch.tensor([0, 2, 3], device=device)
+    inputs = [torch.randn(s, device=device).double().requires_grad_() for s in ((4, 2), 4)]
+    options = {"mode": "sum", "include_last_offset": True}
+    assert torch.autograd.gradgradcheck(
+        lambda x, w: embedding_bag(ids, x, offsets, per_sample_weights=w, **options), inputs
+    )
+
+
+def test_the_first_bag_starts_at_zero_on_a_gpu(gpu):
+    arguments = (
+        torch.arange(4, device=gpu),
+        torch.randn(4, 2, device=gpu),
+        torch.tensor([1, 3], device=gpu),
+    )
+    assert_close(embedding_bag(*arguments), torch.nn.functional.embedding_bag(*arguments))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
+def test_the_gradients_of_attention_keep_their_digits(device, dtype):
+    """The scores are a mask, and the rows are large and close together."""
+    graph = Graph(torch.tensor([[0, 1, 2, 3], [0, 0, 0, 0]], device=device), (4, 1))
+    x = (torch.arange(100, 104, device=device).to(dtype)[:, None].repeat(1, 64)).requires_grad_()
+    scores = torch.full((4,), -1e9, device=device, requires_grad=True)
+    (32 * graph.attend(x, scores)).sum().backward()
+    assert_close(x.grad, torch.full_like(x, 8))
+    assert_close(scores.grad.tolist(), [-768.0, -256.0, 256.0, 768.0], rtol=1e-3, atol=0)
 
 
 def test_a_mean_of_halves_does_not_overflow(device):
@@ -116,7 +146,7 @@ def test_a_node_that_would_fit_after_wrapping_is_an_index_error(device):
 
 def test_bad_arguments_are_named():
     edges, x = torch.tensor([[0, 1, 1], [1, 0, 1]]), torch.ones(2, 3)
-    graph = Graph(edges, 2)
+    graph = Graph(edges, np.int64(2))
     for error, message, call in [
         (ValueError, r"edge_index must have the shape \(2, E\)", lambda: Graph(edges.T, 2)),
         (TypeError, "edge_index must hold int32 or int64", lambda: Graph(x, 2)),
@@ -124,6 +154,8 @@ def test_bad_arguments_are_named():
         (ValueError, "x must have 2 rows", lambda: graph.aggregate(x.T)),
         (ValueError, "weights must have a value or a row", lambda: graph.aggregate(x, x)),
         (ValueError, "scores has 2 heads", lambda: graph.attend(x, x.T)),
+        (TypeError, "weights must hold torch.int64", lambda: graph.aggregate(edges, x[0], "max")),
+        (ValueError, "offsets must start at 0", lambda: embedding_bag(edges[0], x, edges[1])),
         (ValueError, "reduce must be one of", lambda: graph.aggregate(x, reduce="amax")),
         (ValueError, "offsets must be None", lambda: embedding_bag(edges, x, edges[0])),
         (

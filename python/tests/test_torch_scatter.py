@@ -8,6 +8,7 @@ from torch.testing import assert_close
 
 import warpfit
 import warpfit.torch_scatter as ts
+from warpfit.torch_scatter.utils import broadcast
 
 SHAPE, SLOTS = (2, 5, 3), 4
 any_reducer = pytest.mark.parametrize("reduce", ["sum", "mean", "min", "max"])
@@ -61,8 +62,7 @@ def values_of(result):
 def test_scatter(device, reduce, dtype, dim, shape):
     src = torch.randint(-3, 3, SHAPE, device=device).to(dtype)
     index = torch.randint(SLOTS, shape, device=device)
-    leading = (1,) * (dim % 3 if len(shape) == 1 else 0)
-    full = index.view((*leading, *shape, 1, 1)[:3]).expand(SHAPE)
+    full = broadcast(index, src, dim)
     wanted = looped(src, full, dim, reduce)
     for given in index, index.int(), full, full.contiguous():
         same(getattr(ts, f"scatter_{reduce}")(src, given, dim, dim_size=SLOTS), wanted)
@@ -111,6 +111,16 @@ def test_out_takes_part(device):
     assert ts.scatter_max(src, index, out=torch.full_like(src, 3))[1].tolist() == [0, 3, 3]
 
 
+def test_out_is_combined_before_rounding_and_keeps_its_nan(device):
+    src, index = (
+        torch.full((2,), 40000.0, device=device).half(),
+        torch.zeros(2, device=device).long(),
+    )
+    assert ts.scatter_sum(src, index, out=-src[:1]).item() == 40000
+    assert ts.scatter_mul(src, index, out=0 * src[:1]).item() == 0
+    assert ts.scatter_max(src, index, out=torch.nan * src[:1])[0].isnan()
+
+
 def test_statistics(device):
     src = torch.tensor([1.0, 4.0, 2.0, 1000.0], device=device)
     index = torch.tensor([0, 0, 0, 2], device=device)
@@ -120,6 +130,7 @@ def test_statistics(device):
     total = src[:3].logsumexp(0).item()
     assert_close(ts.scatter_logsumexp(src, index).tolist(), [total, 0.0, 1000.0], rtol=1e-6, atol=0)
     assert ts.scatter_softmax(src, index)[3] == 1
+    assert ts.scatter_log_softmax(src - torch.inf, index)[3] == -torch.inf
 
 
 def test_the_gradient_of_a_product_with_zeros(device):

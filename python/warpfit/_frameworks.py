@@ -58,7 +58,10 @@ class NumPy(Framework):
             raise TypeError(f"{name} is a masked array, whose mask would be ignored")
         if writes and not x.flags.writeable:
             raise ValueError(f"{name} is read-only")
-        return x if x.flags.aligned and x.dtype.isnative else None
+        is_plain = x.flags.aligned and x.dtype.isnative
+        if is_plain and x.dtype.kind == "c":  # it counts as aligned at half an element
+            is_plain = all(n % x.itemsize == 0 for n in (x.ctypes.data, *x.strides))
+        return x if is_plain else None
 
     def contiguous_copy(self, x: Any) -> Any:
         return x.astype(x.dtype.newbyteorder("="), order="C")
@@ -89,7 +92,16 @@ class CuPy(NumPy):
         return capsule
 
     def contiguous_copy(self, x: Any) -> Any:
-        return x.copy(order="C")
+        with x.device:
+            return x.copy(order="C")
+
+    def converted(self, x: Any, dtype: str) -> Any:
+        with x.device:
+            return super().converted(x, dtype)
+
+    def assign(self, out: Any, x: Any) -> None:
+        with out.device:
+            super().assign(out, x)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str | None = None) -> Any:
         with like.device:
@@ -118,6 +130,7 @@ class PyTorch(Framework):
             raise self.refuse(x, name)
         if (x.requires_grad and torch.is_grad_enabled()) or (
             self.forward_ad._current_level >= 0
+            and torch._C._is_fwd_grad_enabled()
             and self.forward_ad.unpack_dual(x).tangent is not None
         ):
             raise ValueError(
@@ -128,7 +141,7 @@ class PyTorch(Framework):
             raise TypeError(f"{name} must be a dense tensor, not {x.layout}")
         if writes:
             torch.autograd.graph.increment_version(x)
-        if x.is_neg():  # the values are the negatives of those in memory
+        if x.is_neg() or x.is_conj():  # the values are not those in memory
             return None
         return x if self.has_exchange_table else torch.utils.dlpack.to_dlpack(x.detach())
 

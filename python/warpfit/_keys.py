@@ -77,9 +77,11 @@ def group(
         raise ValueError("pad_to goes with places only, and places does not go with carry")
     size = length(keys, "keys")
     given, given_offsets = pair(out)
-    offsets = result(f, keys, (count(groups, "groups") + 1,), given_offsets, "int64")
+    is_narrow = carry is None and isinstance(given, f.array_type) and f.dtype_name(given) == "int32"
+    shape = (count(groups, "groups") + 1,)
+    offsets = result(f, keys, shape, given_offsets, "int32" if is_narrow else "int64")
     if carry is None:
-        first = result(f, keys, (size,), given, "int64")
+        first = result(f, keys, (size,), given, f.dtype_name(offsets))
         _native.group(f, keys, first, offsets, pad_to if places else None, out_of_range)
     else:
         first = _carried(f, carry, given)
@@ -98,9 +100,10 @@ def _sort(keys: Any, offsets: Any, carry: Any, descending: bool, out: Any) -> An
     given, given_carried = (out, None) if carry is None else pair(out)
     ordered = result(f, keys, tuple(keys.shape), given)
     carried = None if carry is None else _carried(f, carry, given_carried)
-    if offsets is not None and out is None:  # positions outside all segments keep their values
-        f.assign(ordered, keys)
-        if carry is not None:
+    if offsets is not None:  # outside all segments, a new result has the values that were given
+        if given is None:
+            f.assign(ordered, keys)
+        if carry is not None and given_carried is None:
             f.assign(carried, carry)
     _native.sort(f, keys, offsets, ordered, carry, carried, descending)
     return ordered if carry is None else (ordered, carried)

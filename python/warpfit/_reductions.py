@@ -109,6 +109,8 @@ def reduce(
         _native.exact_sum(f, values, total := result(f, values, (), out))
         return total
     out = _total_of(f, values, reducer, out)
+    if not values.shape:  # NumPy's arithmetic would make a scalar of it
+        values = values.reshape(1)  # type: ignore[attr-defined]
     return _reduced(f, values, reducer, (), out, lambda v, o, r: _native.reduce(f, v, o, r))
 
 
@@ -179,7 +181,7 @@ def dot_each_row(
     """out[i] is the product of the rows a[a_indices[i]] and b[b_indices[i]], which are not copied.
 
     Without indices, row i is taken. With `heads`, the result has a column for each equal share of
-    the rows.
+    the rows. `out` may be float32 for rows of 16 bits, and int64 for rows of int32.
     """
     f = framework_of(a, "a")
     dtype = f.dtype_name(a)
@@ -191,10 +193,15 @@ def dot_each_row(
         left, right = (
             f.converted(i, "int64") if f.dtype_name(i) == "int32" else i for i in (left, right)
         )
+    wide = {"float16": "float32", "bfloat16": "float32", "int32": "int64"}.get(dtype, dtype)
     if dtype == "int32":
-        a, b = (f.converted(x, "int64") if f.dtype_name(x) == dtype else x for x in (a, b))
-    _native.dot_each_row(f, a, left, b, right, products := result(f, a, shape, out))
-    return products
+        a, b = (f.converted(x, wide) if f.dtype_name(x) == dtype else x for x in (a, b))
+    is_narrow = out is not None and f.dtype_name(result(f, a, shape, out)) == dtype != wide
+    products = result(f, a, shape, None if is_narrow else out, wide)
+    _native.dot_each_row(f, a, left, b, right, products)
+    if is_narrow:
+        f.assign(out, products)
+    return f.converted(products, dtype) if out is None else out
 
 
 def scan(

@@ -20,31 +20,35 @@ def copy(values: Array, *, out: Array | None = None) -> Array:
     return twin
 
 
-def _stream(x: Any, s: float | None, y: Any, out: Any, accumulates: bool = False) -> Any:
-    f = framework_of(y, "x" if x is None else "y")
+def _stream(arguments: dict[str, Any], out: Any, accumulates: bool = False) -> Any:
+    """The arguments are y, and x or s or both."""
+    for name, given in arguments.items():
+        if given is None:
+            raise TypeError(f"{name} must not be None")
+    x, y = arguments.get("x"), arguments["y"]
+    f = framework_of(y, "y")
     shape = tuple(y.shape)
     if x is not None and tuple(getattr(x, "shape", shape)) != shape:
         raise ValueError(f"x has the shape {tuple(x.shape)}, but y has {shape}")
-    _native.stream(f, y, x, s, out := result(f, y, shape, out), accumulates)
+    _native.stream(f, y, x, arguments.get("s"), out := result(f, y, shape, out), accumulates)
     return out
 
 
-def scale(s: float, x: Array, *, out: Array | None = None) -> Array:
-    """s * x"""
-    return _stream(None, s, x, out)
+def scale(s: float, y: Array, *, out: Array | None = None) -> Array:
+    """s * y"""
+    return _stream({"s": s, "y": y}, out)
 
 
 def add(x: Array, y: Array, *, out: Array | None = None) -> Array:
     """x + y"""
-    return _stream(x, None, y, out)
+    return _stream({"x": x, "y": y}, out)
 
 
 def triad(x: Array, s: float, y: Array, *, out: Array | None = None) -> Array:
     """x + s * y"""
-    return _stream(x, s, y, out)
+    return _stream({"x": x, "s": s, "y": y}, out)
 
 
 def nstream(x: Array, s: float, y: Array, out: Array) -> Array:
     """Adds x + s * y to `out`, and returns that."""
-    framework_of(out, "out")
-    return _stream(x, s, y, out, accumulates=True)
+    return _stream({"x": x, "s": s, "y": y, "out": out}, out, accumulates=True)

@@ -4,9 +4,25 @@ import torch
 from torch import Tensor
 
 from ._indexed import gather
-from ._operator import require_choice, require_integers, require_tensors
+from ._operator import operator, require_choice, require_integers, require_tensors
 from ._segments import sum_segments
 from ._sparse import Pattern, aggregate, extreme_of_bags, mean_of_bags
+
+
+@operator(
+    "(Tensor offsets, SymInt entries, bool has_last) -> Tensor",
+    lambda offsets, entries, has_last: offsets.new_empty(
+        offsets.shape[0] + (not has_last), dtype=torch.int64
+    ),
+)
+def complete_offsets(offsets: Tensor, entries: int, has_last: bool) -> Tensor:
+    """As in PyTorch, the first offset is checked to be 0 on the CPU, and taken to be on a GPU."""
+    if offsets.is_cpu and offsets.shape[0] != 0 and offsets[0] != 0:
+        raise ValueError(f"offsets must start at 0, not at {offsets[0]}")
+    last = offsets.new_full((0 if has_last else 1,), entries, dtype=torch.int64)
+    ends = torch.cat([offsets, last])
+    ends[:1].zero_()
+    return ends
 
 
 def _offsets_of(input: Tensor, offsets: Tensor | None, include_last_offset: bool) -> Tensor:
@@ -20,9 +36,7 @@ def _offsets_of(input: Tensor, offsets: Tensor | None, include_last_offset: bool
     if not isinstance(offsets, Tensor) or offsets.dim() != 1:
         raise ValueError("offsets must be a tensor with one axis if input has one")
     require_integers("offsets", offsets)
-    if include_last_offset:
-        return offsets
-    return torch.nn.functional.pad(offsets.long(), (0, 1), value=input.shape[0])
+    return complete_offsets(offsets, input.shape[0], include_last_offset)
 
 
 def _checked(ids: Tensor, rows: int) -> Tensor:
@@ -50,6 +64,8 @@ def embedding_bag(
     """
     require_tensors(input=input, weight=weight)
     require_integers("input", input)
+    if input.is_nested:
+        raise TypeError("input is a nested tensor; pass its values() and offsets()")
     require_choice("mode", mode, ("sum", "mean", "max"))
     if weight.dim() != 2 or not weight.is_floating_point():
         raise ValueError("weight must be a matrix of floating numbers")

@@ -2,13 +2,12 @@
 
 from typing import Literal
 
-import torch
 from torch import Tensor
 
-from ._indexed import gather
+from ._indexed import gather, permute
 from ._operator import require_choice, require_integers, require_tensors
 from ._segments import extreme_of_segments
-from ._sparse import Pattern, aggregate, attend, compress, extreme_of_bags, mean_of_bags
+from ._sparse import Pattern, aggregate, attend, compress, extreme_of_bags, mean_of_bags, transpose
 
 
 class Graph:
@@ -29,16 +28,17 @@ class Graph:
                 f"edge_index must have the shape (2, E), not {tuple(edge_index.shape)}"
             )
         sizes = num_nodes if isinstance(num_nodes, tuple) else (num_nodes, num_nodes)
-        if len(sizes) != 2 or not all(isinstance(n, int | torch.SymInt) and n >= 0 for n in sizes):
+        if len(sizes) != 2 or not all(hasattr(n, "__index__") and n >= 0 for n in sizes):
             raise ValueError(f"num_nodes must be a count, or a pair of them, not {num_nodes!r}")
         self.num_sources, self.num_targets = sizes
         self.num_edges = edge_index.shape[1]
 
-        sources, targets = edge_index[0], edge_index[1]
-        indices, offsets, order = compress(targets, sources, self.num_targets, self.num_sources)
-        transposed = compress(sources, targets, self.num_sources, self.num_targets)
-        self._bags = Pattern(indices, offsets, order, transposed[0], transposed[1], transposed[2])
-        self._targets = targets.to(indices.dtype, copy=True)
+        # From here on, an edge's number is its position when the edges are sorted by target.
+        indices, offsets, self._order, self._inverse = compress(
+            edge_index[1], edge_index[0], self.num_targets, self.num_sources
+        )
+        t_indices, t_offsets, t_order = transpose(indices, offsets, self.num_sources, True)
+        self._bags = Pattern(indices, offsets, None, t_indices, t_offsets, t_order)
         self.in_degree = offsets.diff()
 
     def aggregate(
@@ -54,18 +54,18 @@ class Graph:
         a minimum or maximum goes to the first edge that has it.
         """
         require_choice("reduce", reduce, ("sum", "mean", "min", "max"))
-        self._check(x, weights, "weights")
+        self._check(x)
+        if weights is not None:
+            weights = self._sorted(weights, "weights", x)
         if reduce == "sum":
             return aggregate(x, weights, *self._bags)
         if reduce == "mean":
-            return mean_of_bags(x, weights, self._bags, self.in_degree, self._targets)
+            return mean_of_bags(x, weights, self._bags, self.in_degree)
         if weights is None:
             return extreme_of_bags(x, self._bags, reduce)
-        assert self._bags.order is not None
-        factors = gather(weights, self._bags.order).unsqueeze(-1)
         rows = gather(x, self._bags.indices)
         width = x.shape[1:].numel() // weights.shape[1:].numel()
-        messages = (rows.reshape(*weights.shape, width) * factors).reshape(rows.shape)
+        messages = (rows.reshape(*weights.shape, width) * weights.unsqueeze(-1)).reshape(rows.shape)
         return extreme_of_segments(messages.to(x.dtype), self._bags.offsets, reduce)
 
     def attend(self, x: Tensor, scores: Tensor) -> Tensor:
@@ -74,18 +74,19 @@ class Graph:
         The forward pass stores no weight and no message. A target that has no edge, or only scores
         of -inf, gets 0.
         """
-        require_tensors(scores=scores)
-        self._check(x, scores, "scores")
-        return attend(x, scores, self._targets, *self._bags)[0]
+        self._check(x)
+        if not x.is_floating_point():
+            raise TypeError(f"x must hold floating numbers, not {x.dtype}")
+        return attend(x, self._sorted(scores, "scores", x), *self._bags)
 
-    def _check(self, x: Tensor, of_edges: Tensor | None, name: str) -> None:
+    def _check(self, x: Tensor) -> None:
         require_tensors(x=x)
         if x.dim() == 0 or x.shape[0] != self.num_sources:
             raise ValueError(f"x must have {self.num_sources} rows, not the shape {tuple(x.shape)}")
-        if x.device != self._targets.device:
-            raise ValueError(f"x is on {x.device}, but the graph is on {self._targets.device}")
-        if of_edges is None:
-            return
+        if x.device != self._order.device:
+            raise ValueError(f"x is on {x.device}, but the graph is on {self._order.device}")
+
+    def _sorted(self, of_edges: Tensor, name: str, x: Tensor) -> Tensor:
         require_tensors(**{name: of_edges})
         heads = of_edges.shape[1:].numel()
         if of_edges.dim() not in (1, 2) or of_edges.shape[0] != self.num_edges or heads == 0:
@@ -95,3 +96,8 @@ class Graph:
             )
         if x.shape[1:].numel() % heads != 0:
             raise ValueError(f"{name} has {heads} heads, which do not divide the columns of x")
+        if of_edges.device != x.device:
+            raise ValueError(f"{name} is on {of_edges.device}, but x is on {x.device}")
+        if not x.is_floating_point() and of_edges.dtype != x.dtype:
+            raise TypeError(f"{name} must hold {x.dtype}, as x does, not {of_edges.dtype}")
+        return permute(of_edges, self._order, self._inverse)

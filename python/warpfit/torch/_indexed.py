@@ -25,6 +25,21 @@ def gather(x: Tensor, indices: Tensor) -> Tensor:
 
 
 @operator(
+    "(Tensor x, Tensor order, Tensor inverse) -> Tensor",
+    lambda x, order, inverse: rows_like(x, order.shape[0]),
+    Derivatives(
+        keep=lambda needed, y, x, order, inverse: (inverse, order),
+        backward=lambda needed, g, *back: (permute(g, *back),),
+        forward=lambda tangents, y, x, *orders: permute(tangents[0], *orders),
+    ),
+    by_columns=True,
+)
+def permute(x: Tensor, order: Tensor, inverse: Tensor) -> Tensor:
+    """A gather whose gradient is a gather too."""
+    return warpfit.gather(x, order)
+
+
+@operator(
     "(Tensor x, Tensor indices, SymInt size) -> Tensor",
     lambda x, indices, size: rows_like(x, size),
     Derivatives(

@@ -25,8 +25,8 @@ class Derivatives:
 
     keep(needed, result, *arguments) gives what `backward` needs; `needed` says which arguments
     want a gradient. backward(needed, gradient, *kept) gives those of the leading arguments.
-    forward(tangents, result, *arguments) gives the result's tangent. A gradient or a tangent that
-    is zero may be None, unless all are.
+    forward(tangents, result, *arguments) gives the result's tangent. A tangent that is zero may be
+    None, unless all are.
     """
 
     keep: Callable[..., tuple[Any, ...]]
@@ -72,8 +72,16 @@ def _saved(ctx: Any, others: Sequence[Any]) -> list[Any]:
     return [b if a is None else a for a, b in zip(ctx.saved_tensors, others, strict=True)]
 
 
+def _primal(x: Any) -> Any:
+    """Without the tangent that is being propagated. There is only one level of those."""
+    is_dual = isinstance(x, Tensor) and x.is_floating_point()
+    return forward_ad.unpack_dual(x, level=0).primal if is_dual else x
+
+
 def _one_by_one(call: Callable[..., Any], size: int, dims: Any, arguments: Any) -> tuple[Any, Any]:
     """A vmap as a loop."""
+    if size == 0:
+        raise NotImplementedError("warpfit cannot vmap this call over an empty batch")
     results = [
         call(*(a if d is None else a.select(d, k) for a, d in zip(arguments, dims, strict=True)))
         for k in range(size)
@@ -134,17 +142,18 @@ def operator(
                 return (*leading, *(None,) * (len(needed) - len(leading)))
 
         class WarpfitInAllModes(Warpfit):
-            forward = staticmethod(untracked)
+            forward = staticmethod(untracked)  # type: ignore[assignment]
 
             @staticmethod
             def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
                 keep(ctx, inputs, output)
-                outputs = output if isinstance(output, tuple) else (output,)
-                ctx.all = _save(ctx.save_for_forward, (*outputs, *inputs))
+                ctx.all = _save(ctx.save_for_forward, (output, *inputs) if derivatives else ())
 
             @staticmethod
             def jvp(ctx: Any, *tangents: Tensor | None) -> Any:
-                return rules().forward(tangents, *_saved(ctx, ctx.all))
+                # PyTorch turns forward mode off here, which loses an outer transform's tangents.
+                with forward_ad._set_fwd_grad_enabled(True):  # type: ignore[attr-defined]
+                    return rules().forward(tangents, *map(_primal, _saved(ctx, ctx.all)))
 
             @staticmethod
             def vmap(info: Any, dims: tuple[int | None, ...], *arguments: Any) -> Any:

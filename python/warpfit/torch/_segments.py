@@ -55,7 +55,7 @@ def reduce_segments(x: Tensor, offsets: Tensor, reducer: Any) -> Tensor:
     return warpfit.reduce_segments(x, offsets, reducer)
 
 
-def _through_softmax(change: Tensor, y: Tensor, offsets: Tensor) -> Tensor:
+def through_softmax(change: Tensor, y: Tensor, offsets: Tensor) -> Tensor:
     """The Jacobian of a softmax is symmetric, so this serves both directions."""
     weighted = y * change
     return weighted.addcmul(
@@ -64,17 +64,19 @@ def _through_softmax(change: Tensor, y: Tensor, offsets: Tensor) -> Tensor:
 
 
 @operator(
-    "(Tensor x, Tensor offsets) -> Tensor",
-    lambda x, offsets: rows_like(x, x.shape[0]),
+    "(Tensor x, Tensor offsets, bool masks) -> Tensor",
+    lambda x, offsets, masks: rows_like(x, x.shape[0]),
     Derivatives(
-        keep=lambda needed, y, x, offsets: (y, offsets),
-        backward=lambda needed, g, y, offsets: (_through_softmax(g, y, offsets),),
-        forward=lambda tangents, y, x, offsets: _through_softmax(tangents[0], y, offsets),
+        keep=lambda needed, y, x, offsets, masks: (y, offsets),
+        backward=lambda needed, g, y, offsets: (through_softmax(g, y, offsets),),
+        forward=lambda tangents, y, x, offsets, masks: through_softmax(tangents[0], y, offsets),
     ),
     by_columns=True,
 )
-def softmax_segments(x: Tensor, offsets: Tensor) -> Tensor:
-    return warpfit.softmax_segments(x, offsets)
+def softmax_segments(x: Tensor, offsets: Tensor, masks: bool) -> Tensor:
+    """If it `masks`, a segment with nothing but -inf gives 0 and not NaN."""
+    shares = warpfit.softmax_segments(x, offsets)
+    return shares.masked_fill_(x == -torch.inf, 0) if masks else shares
 
 
 def from_the_start(within: Tensor, offsets: Tensor) -> Tensor:
@@ -101,4 +103,4 @@ def segment_softmax(scores: Tensor, offsets: Tensor) -> Tensor:
         raise TypeError("scores must hold floating numbers, and have at least one axis")
     if scores.element_size() == 2 and scores.is_cuda and torch.is_autocast_enabled():
         scores = scores.float()
-    return softmax_segments(scores, offsets)
+    return softmax_segments(scores, offsets, False)

@@ -14,9 +14,9 @@ import warpfit
 
 from .. import _native
 from .._frameworks import framework_of
-from ._indexed import gather, sum_by_index, take_or_zero
+from ._indexed import take_or_zero
 from ._operator import Derivatives, is_tracked, operator, per_row, rows_like
-from ._segments import expand, from_the_start
+from ._segments import expand, from_the_start, softmax_segments, through_softmax
 
 _PATTERN = (
     "Tensor indices, Tensor offsets, Tensor? order, "
@@ -55,14 +55,21 @@ def _empty_bags(like: Tensor, bags: int, others: int, has_order: bool) -> tuple[
 
 
 @operator(
-    "(Tensor keys, Tensor others, SymInt size, SymInt other_size) -> (Tensor, Tensor, Tensor)",
-    lambda keys, others, size, other_size: _empty_bags(keys, size, other_size, True),
+    "(Tensor keys, Tensor others, SymInt size, SymInt other_size)"
+    " -> (Tensor, Tensor, Tensor, Tensor)",
+    lambda keys, others, size, other_size: (
+        *_empty_bags(keys, size, other_size, True),
+        _integers(keys, keys.shape[0], keys.shape[0], size, other_size),
+    ),
 )
 def compress(keys: Tensor, others: Tensor, size: int, other_size: int) -> tuple[Tensor, ...]:
-    """The indices, offsets and order of the bags that hold the `others` of each key."""
+    """Bags of each key's `others`: their indices, offsets and order, and the order's inverse."""
     indices, offsets, order = _empty_bags(keys, size, other_size, True)
+    warpfit.histogram(others, other_size)  # only to check them, before they lose their upper bits
     warpfit.group(keys, size, out=(order, offsets))
-    return warpfit.gather(others.to(indices.dtype), order, out=indices), offsets, order
+    warpfit.gather(others.to(indices.dtype), order, out=indices)
+    positions = torch.arange(keys.shape[0], dtype=order.dtype, device=order.device)
+    return indices, offsets, order, warpfit.scatter(positions, order, torch.empty_like(order))
 
 
 @operator(
@@ -74,7 +81,7 @@ def compress(keys: Tensor, others: Tensor, size: int, other_size: int) -> tuple[
 def transpose(
     indices: Tensor, offsets: Tensor, columns: int, has_order: bool
 ) -> tuple[Tensor, ...]:
-    """The same of the bags that hold each index's own bags. The indices have been checked."""
+    """The indices, offsets and order of the transpose. The indices have been checked."""
     bags, ends, order = _empty_bags(indices, columns, offsets.shape[0], has_order)
     numbers = torch.arange(offsets.shape[0] - 1, dtype=bags.dtype, device=bags.device)
     owners = warpfit.expand(numbers, offsets, out=torch.full_like(bags, -1))
@@ -87,8 +94,13 @@ def transpose(
     return bags, ends, order
 
 
-def _by_position(of_entries: Tensor, order: Tensor | None) -> Tensor:
-    return of_entries if order is None else warpfit.gather(of_entries, order)
+def _wide(x: Tensor) -> torch.dtype:
+    """The type that values are computed in."""
+    return torch.float32 if x.is_floating_point() and x.element_size() == 2 else x.dtype
+
+
+def _empty_products(a: Tensor, entries: int, heads: int) -> Tensor:
+    return a.new_empty((entries, heads) if heads else (entries,), dtype=_wide(a))
 
 
 def _heads_of(weights: Tensor) -> int:
@@ -136,11 +148,13 @@ def _aggregate_forward(tangents: Any, y: Tensor, x: Tensor, weights: Tensor, *ba
 def aggregate(x: Tensor, weights: Tensor | None, *bags: Any) -> Tensor:
     """The matrix times x."""
     indices, offsets, order, *_, skips = bags
+    if weights is not None and order is not None:
+        weights = warpfit.gather(weights, order)
     return warpfit.gather_reduce(
         x,
         indices,
         offsets,
-        weights=None if weights is None else _by_position(weights, order),
+        weights=weights,
         out_of_range="skip" if skips else "raise",
     )
 
@@ -156,9 +170,7 @@ def _products_backward(
 
 @operator(
     f"(Tensor a, Tensor b, SymInt heads, {_PATTERN}) -> Tensor",
-    lambda a, b, heads, indices, *rest: a.new_empty(
-        (indices.shape[0], heads) if heads else indices.shape
-    ),
+    lambda a, b, heads, indices, *rest: _empty_products(a, indices.shape[0], heads),
     Derivatives(
         keep=lambda needed, y, a, b, heads, *bags: (a, b, *bags),
         backward=_products_backward,
@@ -172,15 +184,17 @@ def products(a: Tensor, b: Tensor, heads: int, *bags: Any) -> Tensor:
     """For each entry (i, j), the product of a[i] and b[j]: by head, unless `heads` is 0."""
     indices, offsets, order, *_, skips = bags
     entries = indices.shape[0]
+    found = _empty_products(a, entries, heads)
     if a.shape[0] == 0:
-        return a.new_zeros((entries, heads) if heads else entries)
+        return found.zero_()
     numbers = torch.arange(a.shape[0], dtype=indices.dtype, device=a.device)
-    found = warpfit.dot_each_row(
+    warpfit.dot_each_row(
         a,
         b,
         a_indices=warpfit.expand(numbers, offsets, entries),
-        b_indices=indices.clamp(min=0) if skips else indices,
+        b_indices=indices.clamp(min=0) if skips or order is not None else indices,
         heads=heads or None,
+        out=found,
     )
     _native.clear_margins(framework_of(found, "a"), found, offsets)
     if skips:
@@ -188,76 +202,40 @@ def products(a: Tensor, b: Tensor, heads: int, *bags: Any) -> Tensor:
     return found if order is None else warpfit.scatter(found, order, torch.empty_like(found))
 
 
-def _shares(scores: Tensor, log_totals: Tensor, owners: Tensor) -> Tensor:
-    """The softmax, from its saved denominators. A bag with nothing but -inf has shares of 0."""
-    return (scores - gather(log_totals.masked_fill(log_totals == -torch.inf, 0), owners)).exp()
+def _shares(x: Tensor, scores: Tensor, offsets: Tensor) -> Tensor:
+    """The softmax again. Saved log totals would lose its digits under a mask such as -1e9."""
+    return softmax_segments(scores.to(_wide(x)), offsets, True)
 
 
 def _attend_backward(
-    needed: Any,
-    g: Tensor | None,
-    to_totals: Tensor | None,
-    y: Tensor,
-    log_totals: Tensor,
-    x: Tensor,
-    scores: Tensor,
-    owners: Tensor,
-    *bags: Any,
+    needed: Any, g: Tensor, x: Tensor, scores: Tensor, *bags: Any
 ) -> tuple[Tensor | None, ...]:
-    g = torch.zeros_like(y) if g is None else g
-    shares = _shares(scores, log_totals, owners)
-    to_x = to_scores = None
-    if needed[0]:
-        to_x = aggregate(g, shares, *Pattern(*bags).transposed(x.shape[0], True))
-    if needed[1]:
-        # A larger score adds its own row to the result, and takes the result itself off.
-        width = y.shape[1:].numel() // log_totals.shape[1:].numel()
-        of_result = (g.to(log_totals.dtype) * y).reshape(*log_totals.shape, width).sum(-1)
-        common = of_result if to_totals is None else of_result - to_totals
-        to_scores = shares * (products(g, x, _heads_of(scores), *bags) - gather(common, owners))
-    return to_x, to_scores
+    offsets = Pattern(*bags).offsets
+    shares = _shares(x, scores, offsets)
+    to_x, to_shares = _aggregate_backward(needed, g, x, shares, x.shape[0], *bags)
+    return to_x, None if to_shares is None else through_softmax(to_shares, shares, offsets)
 
 
-def _attend_forward(
-    tangents: Any,
-    y: Tensor,
-    log_totals: Tensor,
-    x: Tensor,
-    scores: Tensor,
-    owners: Tensor,
-    *bags: Any,
-) -> tuple[Tensor, Tensor]:
-    shares = _shares(scores, log_totals, owners)
-    of_scores = torch.zeros_like(shares) if tangents[1] is None else tangents[1]
-    of_totals = sum_by_index(shares * of_scores, owners, y.shape[0])
-    of_shares = shares * (of_scores - gather(of_totals, owners))
-    return _aggregate_forward((tangents[0], of_shares), y, x, shares, *bags), of_totals
-
-
-def _empty_attention(x: Tensor, scores: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
-    bags = offsets.shape[0] - 1
-    wide = torch.promote_types(x.dtype, torch.float32)
-    return rows_like(x, bags), scores.new_empty((bags, *scores.shape[1:]), dtype=wide)
+def _attend_forward(tangents: Any, y: Tensor, x: Tensor, scores: Tensor, *bags: Any) -> Tensor:
+    offsets = Pattern(*bags).offsets
+    shares = _shares(x, scores, offsets)
+    of_shares = None if tangents[1] is None else through_softmax(tangents[1], shares, offsets)
+    return _aggregate_forward((tangents[0], of_shares), y, x, shares, *bags)
 
 
 @operator(
-    f"(Tensor x, Tensor scores, Tensor owners, {_PATTERN}) -> (Tensor, Tensor)",
-    lambda x, scores, owners, indices, offsets, *rest: _empty_attention(x, scores, offsets),
+    f"(Tensor x, Tensor scores, {_PATTERN}) -> Tensor",
+    lambda x, scores, indices, offsets, *rest: rows_like(x, offsets.shape[0] - 1),
     Derivatives(
-        keep=lambda needed, results, *arguments: (*results, *arguments),
+        keep=lambda needed, y, *arguments: arguments,
         backward=_attend_backward,
         forward=_attend_forward,
     ),
+    by_columns=True,
 )
-def attend(x: Tensor, scores: Tensor, owners: Tensor, *bags: Any) -> tuple[Tensor, Tensor]:
-    """The result and the log totals. `owners` has each entry's bag, for the derivatives."""
-    indices, offsets, order, *_ = bags
-    y, log_totals = _empty_attention(x, scores, offsets)
-    by_position = _by_position(scores, order)
-    warpfit.gather_reduce(
-        x, indices, offsets, softmax_weights=by_position, log_totals=log_totals, out=y
-    )
-    return y, log_totals
+def attend(x: Tensor, scores: Tensor, indices: Tensor, offsets: Tensor, *rest: Any) -> Tensor:
+    """The softmax of the matrix's rows, times x. The pattern has no order of its own."""
+    return warpfit.gather_reduce(x, indices, offsets, softmax_weights=scores)
 
 
 @operator(
@@ -286,17 +264,13 @@ def extreme_of_bags(x: Tensor, bags: Pattern, reducer: str) -> Tensor:
     return take_or_zero(x, rows.view(within.shape))
 
 
-def mean_of_bags(
-    x: Tensor, weights: Tensor | None, bags: Pattern, counts: Tensor, owners: Tensor | None = None
-) -> Tensor:
-    """0 for an empty bag. Bags that have an order need `owners`, which has each entry's bag."""
+def mean_of_bags(x: Tensor, weights: Tensor | None, bags: Pattern, counts: Tensor) -> Tensor:
+    """0 for an empty bag."""
     if not x.is_floating_point():
         raise TypeError(f"x must hold floating numbers for a mean, not {x.dtype}")
     counts = counts.clamp(min=1)
     if x.element_size() > 2:
         return aggregate(x, weights, *bags) / per_row(counts, x)
     # A sum could overflow 16 bits, so each term is divided.
-    shares = 1 / counts.float()
-    entries = bags.indices.shape[0]
-    shares = expand(shares, bags.offsets, entries) if owners is None else gather(shares, owners)
+    shares = expand(1 / counts.float(), bags.offsets, bags.indices.shape[0])
     return aggregate(x, shares if weights is None else weights * per_row(shares, weights), *bags)

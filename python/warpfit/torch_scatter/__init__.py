@@ -6,7 +6,6 @@
 (tensor([9., 0., 2.]), tensor([2, 3, 1]))
 """
 
-from ._composite import scatter_log_softmax, scatter_logsumexp, scatter_softmax, scatter_std
 from ._coo import (
     gather_coo,
     segment_add_coo,
@@ -34,6 +33,7 @@ from ._scatter import (
     scatter_mul,
     scatter_sum,
 )
+from .composite import scatter_log_softmax, scatter_logsumexp, scatter_softmax, scatter_std
 
 __all__ = [
     "gather_coo",

@@ -8,6 +8,15 @@ from torch import Tensor
 
 from ..torch._operator import require_integers, require_tensors
 
+_VALUE_TYPES = (
+    torch.float32,
+    torch.bfloat16,
+    torch.float16,
+    torch.float64,
+    torch.int64,
+    torch.int32,
+)
+
 
 def _varies(x: Tensor, axis: int) -> bool:
     return x.shape[axis] != 1 and x.stride(axis) != 0
@@ -38,6 +47,8 @@ def checked_dim(src: Tensor, index: Tensor, dim: int, name: str = "index") -> in
     if not (isinstance(src, Tensor) and isinstance(index, Tensor)):
         require_tensors(**{"src": src, name: index})
     require_integers(name, index)
+    if src.dtype not in _VALUE_TYPES:
+        raise TypeError(f"src must hold floating numbers, int32 or int64, not {src.dtype}")
     if not -src.dim() <= dim < src.dim():
         raise ValueError(f"dim is {dim}, but src has {src.dim()} axes")
     if index.device != src.device:

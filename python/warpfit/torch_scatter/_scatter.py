@@ -20,8 +20,8 @@ class Scatter(Slots):
             dim_size = out.shape[dim]
         elif dim_size is None:
             dim_size = max(int(index.max()) + 1, 0) if index.numel() != 0 else 0
-        elif dim_size < 0:
-            raise ValueError(f"dim_size is {dim_size}, but must not be negative")
+        elif not hasattr(dim_size, "__index__") or dim_size < 0:
+            raise ValueError(f"dim_size must be a count, not {dim_size!r}")
         super().__init__(src.shape, index, dim, dim_size)
         self.along = dim_size
         self.entries = src.shape[dim]
@@ -81,7 +81,7 @@ def extreme(call: Scatter, out: Tensor | None, reducer: str) -> tuple[Tensor, Te
         found = found.masked_fill(is_left, 0)
     else:
         held = call.rows(out)
-        is_left = (rows < 0) | (found <= held if reducer == "max" else found >= held)
+        is_left = (rows < 0) | held.isnan() | (found <= held if reducer == "max" else found >= held)
         found = torch.where(is_left, held, found)
     positions = rows // max(call.lanes, 1) if call.joined else rows
     return call.result(found, out), call.restored(
@@ -109,8 +109,9 @@ def scatter_sum(
 ) -> Tensor:
     """Adds the entries of `src` along `dim` into the slots that `index` names; see scatter."""
     call = Scatter(src, index, dim, out, dim_size)
-    sums = call.restored(call.sums(call.values), call.along)
-    return sums if out is None else out.add_(sums)
+    if out is None:
+        return call.restored(call.sums(call.values), call.along)
+    return out.add_(call.restored(call.sums(widened(call.values)), call.along))
 
 
 scatter_add = scatter_sum
@@ -125,8 +126,8 @@ def scatter_mul(
 ) -> Tensor:
     """The product of each slot's entries, or 1. It has first derivatives only."""
     call = Scatter(src, index, dim, out, dim_size)
-    products = call.result(indexed.product_by_index(call.values, call.index, call.size))
-    return products if out is None else out.mul_(products)
+    products = indexed.product_by_index(widened(call.values), call.index, call.size)
+    return call.result(products) if out is None else out.mul_(call.restored(products, call.along))
 
 
 def scatter_mean(

@@ -18,7 +18,7 @@ def _floating(
 
 def _below_maximum(call: Scatter) -> Tensor:
     """The values less their slot's maximum, so that exp does not overflow."""
-    return widened(call.values) - call.of_entries(call.extremes("max"))
+    return widened(call.values) - call.of_entries(call.extremes("max").nan_to_num(0.0, 0.0, 0.0))
 
 
 def scatter_softmax(
