@@ -150,7 +150,7 @@ def test_bad_arguments_are_named():
     for error, message, call in [
         (ValueError, r"edge_index must have the shape \(2, E\)", lambda: Graph(edges.T, 2)),
         (TypeError, "edge_index must hold int32 or int64", lambda: Graph(x, 2)),
-        (ValueError, "num_nodes must be", lambda: Graph(edges, None)),
+        (TypeError, "num_nodes must be", lambda: Graph(edges, None)),
         (ValueError, "x must have 2 rows", lambda: graph.aggregate(x.T)),
         (ValueError, "weights must have a value or a row", lambda: graph.aggregate(x, x)),
         (ValueError, "scores has 2 heads", lambda: graph.attend(x, x.T)),

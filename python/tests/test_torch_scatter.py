@@ -67,7 +67,8 @@ def test_scatter(device, reduce, dtype, dim, shape):
     for given in index, index.int(), full, full.contiguous():
         same(getattr(ts, f"scatter_{reduce}")(src, given, dim, dim_size=SLOTS), wanted)
         same(ts.scatter(src, given, dim, dim_size=SLOTS, reduce=reduce), values_of(wanted))
-    assert ts.scatter(src, index, dim).shape[dim] == index.max() + 1
+    for size in None, index.max() + 1:
+        assert ts.scatter(src, index, dim, dim_size=size).shape[dim] == index.max() + 1
 
 
 @any_reducer

@@ -5,7 +5,7 @@ from typing import Literal
 from torch import Tensor
 
 from ._indexed import gather, permute
-from ._operator import require_choice, require_integers, require_tensors
+from ._operator import checked_count, require_choice, require_integers, require_tensors
 from ._segments import extreme_of_segments
 from ._sparse import Pattern, aggregate, attend, compress, extreme_of_bags, mean_of_bags, transpose
 
@@ -27,10 +27,9 @@ class Graph:
             raise ValueError(
                 f"edge_index must have the shape (2, E), not {tuple(edge_index.shape)}"
             )
-        sizes = num_nodes if isinstance(num_nodes, tuple) else (num_nodes, num_nodes)
-        if len(sizes) != 2 or not all(hasattr(n, "__index__") and n >= 0 for n in sizes):
-            raise ValueError(f"num_nodes must be a count, or a pair of them, not {num_nodes!r}")
-        self.num_sources, self.num_targets = sizes
+        sources, targets = num_nodes if isinstance(num_nodes, tuple) else (num_nodes, num_nodes)
+        self.num_sources = checked_count("num_nodes", sources)
+        self.num_targets = checked_count("num_nodes", targets)
         self.num_edges = edge_index.shape[1]
 
         # From here on, an edge's number is its position when the edges are sorted by target.

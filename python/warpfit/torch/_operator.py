@@ -13,6 +13,8 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
+from .._shapes import count
+
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 _LIBRARY = torch.library.Library("warpfit", "DEF")  # type: ignore[no-untyped-call]
@@ -74,8 +76,9 @@ def _saved(ctx: Any, others: Sequence[Any]) -> list[Any]:
 
 def _primal(x: Any) -> Any:
     """Without the tangent that is being propagated. There is only one level of those."""
-    is_dual = isinstance(x, Tensor) and x.is_floating_point()
-    return forward_ad.unpack_dual(x, level=0).primal if is_dual else x
+    if not (isinstance(x, Tensor) and x.is_floating_point()):
+        return x
+    return forward_ad.unpack_dual(x, level=0).primal  # type: ignore[no-untyped-call]
 
 
 def _one_by_one(call: Callable[..., Any], size: int, dims: Any, arguments: Any) -> tuple[Any, Any]:
@@ -152,7 +155,7 @@ def operator(
             @staticmethod
             def jvp(ctx: Any, *tangents: Tensor | None) -> Any:
                 # PyTorch turns forward mode off here, which loses an outer transform's tangents.
-                with forward_ad._set_fwd_grad_enabled(True):  # type: ignore[attr-defined]
+                with forward_ad._set_fwd_grad_enabled(True):
                     return rules().forward(tangents, *map(_primal, _saved(ctx, ctx.all)))
 
             @staticmethod
@@ -202,6 +205,13 @@ def require_tensors(**named: object) -> None:
 def require_integers(name: str, given: Tensor) -> None:
     if given.dtype is not torch.int64 and given.dtype is not torch.int32:
         raise TypeError(f"{name} must hold int32 or int64, not {given.dtype}")
+
+
+def checked_count(name: str, given: Any) -> int:
+    """A size that is being traced stays symbolic."""
+    if isinstance(given, (int, torch.SymInt)) and given >= 0:
+        return cast(int, given)
+    return count(given, name)
 
 
 def require_choice(name: str, given: str, choices: Sequence[str]) -> None:

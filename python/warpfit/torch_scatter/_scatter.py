@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from ..torch import _indexed as indexed
-from ..torch._operator import is_tracked, per_row, require_choice
+from ..torch._operator import checked_count, is_tracked, per_row, require_choice
 from ._layouts import Slots, check_out, checked_dim
 
 
@@ -20,8 +20,8 @@ class Scatter(Slots):
             dim_size = out.shape[dim]
         elif dim_size is None:
             dim_size = max(int(index.max()) + 1, 0) if index.numel() != 0 else 0
-        elif not hasattr(dim_size, "__index__") or dim_size < 0:
-            raise ValueError(f"dim_size must be a count, not {dim_size!r}")
+        else:
+            dim_size = checked_count("dim_size", dim_size)
         super().__init__(src.shape, index, dim, dim_size)
         self.along = dim_size
         self.entries = src.shape[dim]
