@@ -16,6 +16,7 @@ import torch
 from gat import Attention
 from gcn import Convolution, edge_weights
 from torch import Tensor
+from torch._inductor import config as inductor_config
 from torch.nn import functional
 from torch_geometric.nn import GATConv, GCNConv
 from torch_geometric.utils import softmax
@@ -116,7 +117,7 @@ def bags(e: Edges) -> Case:
     peers |= both(
         "index_add", lambda x: torch.zeros_like(x).index_add(0, e.owners, x.index_select(0, e.ids))
     )
-    return Case(drawn(e.nodes, 64, gradient=True), {"warpfit": pooled(embedding_bag)}, peers)
+    return Case(drawn(e.nodes, 64, gradient=True), both("warpfit", pooled(embedding_bag)), peers)
 
 
 def convolutions(e: Edges) -> Case:
@@ -175,12 +176,16 @@ def compare(case: Case) -> str:
     change = torch.rand_like(next(iter(case.ours.values()))(case.x))
 
     def run(way: Way) -> Tensor:
+        if inductor_config.triton.cudagraphs:
+            torch.compiler.cudagraph_mark_step_begin()  # type: ignore[no-untyped-call]
         y = way(case.x)
         return torch.autograd.grad(y, case.x, change)[0] if case.x.requires_grad else y
 
     wanted = run(next(iter(case.peers.values())))
     times = {}
     for name, way in (case.ours | case.peers).items():
+        for _ in range(3):  # it is compiled, and then captured
+            run(way)
         if not (run(way) - wanted).norm() <= 2e-3 * wanted.norm():
             raise SystemExit(f"the result of {name} differs")
         times[name] = microseconds(functools.partial(run, way))
@@ -212,8 +217,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--graph", help="also run on GRAPH.offsets.npy and GRAPH.indices.npy")
     parser.add_argument("--edges", type=int, default=1 << 24, help="of the drawn graphs")
+    parser.add_argument("--cuda-graphs", action="store_true", help="compile both sides with them")
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
     options = parser.parse_args()
+    inductor_config.triton.cudagraphs = options.cuda_graphs
     torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
     print(f"Microseconds on {torch.cuda.get_device_name()}, with PyTorch {torch.__version__}")
     small_calls()

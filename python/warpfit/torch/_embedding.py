@@ -12,15 +12,17 @@ from ._sparse import Pattern, aggregate, extreme_of_bags, mean_of_bags
 @operator(
     "(Tensor offsets, SymInt entries, bool has_last) -> Tensor",
     lambda offsets, entries, has_last: offsets.new_empty(
-        offsets.shape[0] + (not has_last), dtype=torch.int64
+        offsets.shape[0] + (0 if has_last else 1), dtype=torch.int64
     ),
 )
 def complete_offsets(offsets: Tensor, entries: int, has_last: bool) -> Tensor:
     """As in PyTorch, the first offset is checked to be 0 on the CPU, and taken to be on a GPU."""
     if offsets.is_cpu and offsets.shape[0] != 0 and offsets[0] != 0:
         raise ValueError(f"offsets must start at 0, not at {offsets[0]}")
-    last = offsets.new_full((0 if has_last else 1,), entries, dtype=torch.int64)
-    ends = torch.cat([offsets, last])
+    if has_last:
+        ends = offsets.to(torch.int64, copy=True, memory_format=torch.contiguous_format)
+    else:
+        ends = torch.cat([offsets, offsets.new_full((1,), entries, dtype=torch.int64)])
     ends[:1].zero_()
     return ends
 
