@@ -4,9 +4,10 @@ import torch
 from torch import Tensor
 
 from ._indexed import gather
-from ._operator import operator, require_choice, require_integers, require_tensors
+from ._operator import operator
 from ._segments import sum_segments
 from ._sparse import Pattern, aggregate, extreme_of_bags, mean_of_bags
+from ._tensors import require_choice, require_integers, require_tensors
 
 
 @operator(

@@ -5,9 +5,9 @@ from typing import Literal
 from torch import Tensor
 
 from ._indexed import gather, permute
-from ._operator import checked_count, require_choice, require_integers, require_tensors
 from ._segments import extreme_of_segments
 from ._sparse import Pattern, aggregate, attend, compress, extreme_of_bags, mean_of_bags, transpose
+from ._tensors import checked_count, require_choice, require_integers, require_tensors
 
 
 class Graph:

@@ -7,7 +7,8 @@ from torch import Tensor
 
 import warpfit
 
-from ._operator import Derivatives, operator, rows_like
+from ._operator import Derivatives, operator
+from ._tensors import rows_like
 
 
 @operator(

@@ -8,14 +8,8 @@ from torch import Tensor
 import warpfit
 
 from ._indexed import take_or_zero
-from ._operator import (
-    Derivatives,
-    is_tracked,
-    operator,
-    per_row,
-    require_tensors,
-    rows_like,
-)
+from ._operator import Derivatives, is_tracked, operator
+from ._tensors import per_row, require_tensors, rows_like
 
 
 @operator(

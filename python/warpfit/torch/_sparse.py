@@ -15,8 +15,9 @@ import warpfit
 from .. import _native
 from .._frameworks import framework_of
 from ._indexed import take_or_zero
-from ._operator import Derivatives, is_tracked, operator, per_row, rows_like
+from ._operator import Derivatives, is_tracked, operator
 from ._segments import expand, from_the_start, softmax_segments, through_softmax
+from ._tensors import per_row, rows_like, wide_type
 
 _PATTERN = (
     "Tensor indices, Tensor offsets, Tensor? order, "
@@ -94,13 +95,8 @@ def transpose(
     return bags, ends, order
 
 
-def _wide(x: Tensor) -> torch.dtype:
-    """The type that values are computed in."""
-    return torch.float32 if x.is_floating_point() and x.element_size() == 2 else x.dtype
-
-
 def _empty_products(a: Tensor, entries: int, heads: int) -> Tensor:
-    return a.new_empty((entries, heads) if heads else (entries,), dtype=_wide(a))
+    return a.new_empty((entries, heads) if heads else (entries,), dtype=wide_type(a))
 
 
 def _heads_of(weights: Tensor) -> int:
@@ -204,7 +200,7 @@ def products(a: Tensor, b: Tensor, heads: int, *bags: Any) -> Tensor:
 
 def _shares(x: Tensor, scores: Tensor, offsets: Tensor) -> Tensor:
     """The softmax again. Saved log totals would lose its digits under a mask such as -1e9."""
-    return softmax_segments(scores.to(_wide(x)), offsets, True)
+    return softmax_segments(scores.to(wide_type(x)), offsets, True)
 
 
 def _attend_backward(

@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from ..torch import _indexed as indexed
-from ..torch._operator import require_choice, require_tensors
+from ..torch._tensors import require_choice, require_tensors
 from ._layouts import Slots, check_out, checked_dim
 from ._scatter import Scatter, mean, scatter, scatter_max, scatter_min, scatter_sum
 

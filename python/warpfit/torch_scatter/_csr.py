@@ -5,9 +5,9 @@ from torch import Tensor
 
 from ..torch import _segments as segments
 from ..torch._indexed import take_or_zero
-from ..torch._operator import per_row, require_choice, require_tensors
+from ..torch._tensors import per_row, require_choice, require_tensors, widened
 from ._layouts import Segments, check_out, checked_dim
-from ._scatter import divided, widened
+from ._scatter import divided
 
 
 def _last_axis(src: Tensor, indptr: Tensor) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from ..torch._operator import require_integers, require_tensors
+from ..torch._tensors import require_integers, require_tensors
 
 _VALUE_TYPES = (
     torch.float32,

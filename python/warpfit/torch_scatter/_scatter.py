@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 
 from ..torch import _indexed as indexed
-from ..torch._operator import checked_count, is_tracked, per_row, require_choice
+from ..torch._operator import is_tracked
+from ..torch._tensors import checked_count, per_row, require_choice, widened
 from ._layouts import Slots, check_out, checked_dim
 
 
@@ -46,11 +47,6 @@ class Scatter(Slots):
             slots = slots.to(self.values.dtype)
         restored = self.restored(slots, self.along)
         return restored if out is None else out.copy_(restored)
-
-
-def widened(x: Tensor) -> Tensor:
-    """In a type that a sum does not overflow, and that can be divided by a count."""
-    return x.float() if x.is_floating_point() and x.element_size() == 2 else x
 
 
 def divided(sums: Tensor, counts: Tensor, rounding: str) -> Tensor:

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from ..torch._operator import require_tensors
-from ._scatter import Scatter, widened
+from ..torch._tensors import require_tensors, widened
+from ._scatter import Scatter
 
 
 def _floating(
