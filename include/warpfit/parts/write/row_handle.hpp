@@ -32,48 +32,87 @@ struct row_team {
 #endif
   }
 
-  /// Each team of several warps has a barrier of its own. Their numbers are constants, or a block
-  /// would claim all sixteen, and fewer blocks would fit a multiprocessor.
   WARPFIT_HOST_DEVICE void wait() const {
 #ifdef __CUDA_ARCH__
-    if (lanes <= warp_lanes) return __syncwarp(members());
-    const unsigned first = threadIdx.x & -lanes;
-    if (first == 0) asm volatile("barrier.sync 1, %0;" : : "r"(lanes) : "memory");
-    if (first == 64) asm volatile("barrier.sync 2, %0;" : : "r"(lanes) : "memory");
-    if (first == 128) asm volatile("barrier.sync 3, %0;" : : "r"(lanes) : "memory");
-    if (first == 192) asm volatile("barrier.sync 4, %0;" : : "r"(lanes) : "memory");
+    if (lanes > warp_lanes) return wait_for_warps();
+    within_warp([](unsigned members, int /*width*/) { __syncwarp(members); });
 #endif
   }
 
   /// Every lane gets the merge of all lanes' states, in their order.
   WARPFIT_CALLS_EITHER_SIDE
-  template <class State, class Merge>
-  WARPFIT_HOST_DEVICE State merge_all(State state, [[maybe_unused]] const Merge& merge) const {
+  template <class R>
+  WARPFIT_HOST_DEVICE state_t<R> merge_all([[maybe_unused]] const R& reducer,
+                                           state_t<R> state) const {
 #ifdef __CUDA_ARCH__
-#pragma unroll
-    for (int distance = 1; distance < warp_lanes; distance *= 2) {
-      if (distance >= lanes) return state;
-      const State other = detail::shuffle(state, lane_in_warp() ^ distance, members());
-      const bool is_later = (lane_in_warp() & distance) != 0;
+    const merge_operator<R> merge{reducer};
+    // A sum has the same bits in either order.
+    constexpr bool is_symmetric =
+        std::is_same_v<R, sum_reducer<state_t<R>>> && std::is_arithmetic_v<state_t<R>>;
+    const auto exchange = [&](unsigned members, int distance) {
+      const state_t<R> other = detail::shuffle(state, lane_in_warp() ^ distance, members);
+      const bool is_later = !is_symmetric && (lane_in_warp() & distance) != 0;
       state = merge(is_later ? other : state, is_later ? state : other);
+    };
+    if (lanes < warp_lanes) {
+#pragma unroll 1
+      for (int distance = 1; distance < lanes; distance *= 2) exchange(members(), distance);
+      return state;
     }
-    if (lanes == warp_lanes) return state;
-    __shared__ unconstructed<State, most_lanes / warp_lanes> of_warps;
-    if (lane_in_warp() == 0) of_warps[warp_in_block()] = state;
-    wait();
-    const int first = warp_in_block() - lane() / warp_lanes;
-    state = of_warps[first];
-    for (int k = 1; k < lanes / warp_lanes; ++k) state = merge(state, of_warps[first + k]);
-    wait();
+#pragma unroll
+    for (int distance = 1; distance < warp_lanes; distance *= 2) exchange(all_lanes, distance);
+    if (lanes > warp_lanes) return merge_warps(state, lanes / warp_lanes, merge);
 #endif
     return state;
   }
 
+  /// Every lane gets the value of the first. It is also a wait().
+  template <class T>
+  WARPFIT_HOST_DEVICE T of_first(T value) const {
+#ifdef __CUDA_ARCH__
+    if (lanes > warp_lanes) return merge_warps(value, 1, [](const T& a, const T&) { return a; });
+    within_warp([&](unsigned members, int width) {
+      __syncwarp(members);
+      value = detail::shuffle(value, lane_in_warp() & -width, members);
+    });
+#endif
+    return value;
+  }
+
 #ifdef __CUDACC__
  private:
-  /// The mask of this team's lanes within the warp.
-  __device__ unsigned members() const {
-    return lanes >= warp_lanes ? all_lanes : ((1U << lanes) - 1) << (lane_in_warp() & -lanes);
+  /// The mask of a team that is smaller than a warp.
+  __device__ unsigned members() const { return ((1U << lanes) - 1) << (lane_in_warp() & -lanes); }
+
+  /// Calls f(mask, width). A whole warp gets a call of its own, with a constant mask: before each
+  /// shuffle or wait with any other, the hardware has to compare the masks of all lanes.
+  template <class F>
+  __device__ __forceinline__ void within_warp(F f) const {
+    lanes == warp_lanes ? f(all_lanes, warp_lanes) : f(members(), lanes);
+  }
+
+  /// Each team of several warps has a barrier of its own. Their numbers are constants, or a block
+  /// would claim all sixteen, and fewer blocks would fit a multiprocessor.
+  __device__ void wait_for_warps() const {
+    const unsigned first = threadIdx.x & -lanes;
+    if (first == 0) asm volatile("barrier.sync 1, %0;" : : "r"(lanes) : "memory");
+    if (first == 64) asm volatile("barrier.sync 2, %0;" : : "r"(lanes) : "memory");
+    if (first == 128) asm volatile("barrier.sync 3, %0;" : : "r"(lanes) : "memory");
+    if (first == 192) asm volatile("barrier.sync 4, %0;" : : "r"(lanes) : "memory");
+  }
+
+  /// Every lane gets the merge of the states in the first lanes of the team's first warps.
+  template <class State, class Merge>
+  __device__ State merge_warps(State state, int warps, const Merge& merge) const {
+    __shared__ unconstructed<State, most_lanes / warp_lanes> of_warps;
+    if (lane_in_warp() == 0) of_warps[warp_in_block()] = state;
+    wait_for_warps();
+    const int first = warp_in_block() - lane() / warp_lanes;
+    state = of_warps[first];
+#pragma unroll 1
+    for (int k = 1; k < warps; ++k) state = merge(state, of_warps[first + k]);
+    wait_for_warps();
+    return state;
   }
 #endif
 };
@@ -92,7 +131,8 @@ struct held_share {
     state_t<R> state = reducer.identity();
     if (team.lane() * N >= columns) return state;
     WARPFIT_UNROLL
-    for (int k = 0; k < N; ++k) state = step(state, team.lane() * N + k, values.at[k]);
+    for (int k = 0; k < N; ++k)
+      state = step(state, std::int64_t{team.lane() * N} + k, values.at[k]);
     return state;
   }
 };
@@ -175,8 +215,7 @@ class row_handle {
     using reducer = typename way::reducer;
     const reducer bound = way::bind(given);
     const auto own = share_.fold(team_, columns_, bound, taking<G, reducer>{g, bound});
-    return detail::finish_as<typename way::result>(
-        bound, team_.merge_all(own, merge_operator<reducer>{bound}));
+    return detail::finish_as<typename way::result>(bound, team_.merge_all(bound, own));
   }
 
   /// One thread runs g(), and every thread gets its result. It comes after all that the team has
@@ -192,8 +231,7 @@ class row_handle {
     } else {
       loose_items<result, 1> own{};
       if (team_.lane() == 0) detail::overwrite<result>(own.at[0], g());
-      team_.wait();
-      return result{team_.merge_all(own, keep_earlier{}).at[0]};
+      return result{team_.of_first(own).at[0]};
     }
   }
 
@@ -218,13 +256,6 @@ class row_handle {
     WARPFIT_HOST_DEVICE state_t<R> operator()(const state_t<R>& state, std::int64_t j,
                                               const value_type& value) const {
       return reducer.take(state, g(j, value), j);
-    }
-  };
-
-  struct keep_earlier {
-    template <class T>
-    WARPFIT_HOST_DEVICE T operator()(const T& earlier, const T& /*later*/) const {
-      return earlier;
     }
   };
 

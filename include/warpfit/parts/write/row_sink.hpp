@@ -42,8 +42,15 @@ struct row_sink : finishing_sink<row_sink<Output>, Value> {
     WARPFIT_UNROLL
     for (int k = 0; k < N; ++k)
       detail::overwrite(share.values.at[k], detail::finish_as<Value>(reducer, states.at[k]));
-    if (team.lanes == 0) return put(row, column, share.values);
-    out.f(row, row_handle<held_share<Value, N>>{team, out.columns, share});
+    using handle = row_handle<held_share<Value, N>>;
+    // Rows that fill a warp are common, and a team of a known size has far less to work out.
+    if (N > 1 && team.lanes == warp_lanes) {
+      out.f(row, handle{{warp_lanes}, out.columns, share});
+    } else if (team.lanes != 0) {
+      out.f(row, handle{team, out.columns, share});
+    } else {
+      put(row, column, share.values);
+    }
   }
 };
 

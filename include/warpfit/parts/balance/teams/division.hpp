@@ -50,6 +50,7 @@ struct owner_plan {
     length = offsets.length;
     limit = offsets.limit;
     reach = offsets.is_uniform() ? limit : cuda::std::min(limit, offsets.array.largest());
+    expects_singles = limit < 2 * count;
   }
 };
 
