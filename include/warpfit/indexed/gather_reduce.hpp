@@ -107,8 +107,8 @@ void attend_to_bags(Policy policy, const Table& table, const Indices& indices, b
                      totals});
 }
 
-template <bool IsWeighted, class Policy, class Table, class Indices, class Weights, class Offsets,
-          class Output, class Reducer>
+template <bool IsWeighted, bool Skips, class Policy, class Table, class Indices, class Weights,
+          class Offsets, class Output, class Reducer>
 void reduce_bags(Policy policy, const Table& table, const Indices& indices, bounds_mode mode,
                  const Weights& weights, const Offsets& offsets, const Output& out,
                  const Reducer& reducer) {
@@ -116,10 +116,14 @@ void reduce_bags(Policy policy, const Table& table, const Indices& indices, boun
   detail::check_bags<IsWeighted>(policy, table, indices, weights, offsets, out);
   const late_count count = detail::count_of(indices, weights);
   view_store store{policy, name};
-  const bags_request<IsWeighted, Table, Reducer, sink_t<Output>> request{
+  using sink = std::conditional_t<
+      is_into<Output> && is_stored<Indices>,
+      sink_of_known_bags<sink_t<Output>, sizeof(value_of<Indices>), IsWeighted || Skips>,
+      sink_t<Output>>;
+  const bags_request<IsWeighted, Table, Reducer, sink> request{
       name,    table,
       mode,    detail::offsets_of(name, store, offsets, indices.size(), count),
-      reducer, detail::sink_of(out)};
+      reducer, sink{detail::sink_of(out)}};
   detail::check_index_fits<Reducer, value_of<Output>>(name, request.offsets.longest());
   // Beside rows, indices and weights are small, so a view of them is stored.
   detail::dispatch_inputs<!has_rows<Table> && !has_rows<Weights>>(store, count, request, indices,
@@ -186,8 +190,9 @@ void gather_reduce(const Policy& policy, Table&& table, Indices&& indices, Offse
         detail::attend_to_bags(where, from, entries, mode, starts, to, weighing,
                                has_totals ? std::optional{totals} : std::nullopt);
     } else {
-      detail::reduce_bags<is_weighted>(where, from, entries, mode, factors, starts, to,
-                                       detail::with_empty_result(reducer, options...));
+      constexpr bool skips = (std::is_same_v<Options, option_types::skip_option> || ...);
+      detail::reduce_bags<is_weighted, skips>(where, from, entries, mode, factors, starts, to,
+                                              detail::with_empty_result(reducer, options...));
     }
   }
 }

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include <warpfit/parts/balance/known_bags.hpp>
 #include <warpfit/parts/balance/offsets.hpp>
 #include <warpfit/parts/read/cells.hpp>
 #include <warpfit/parts/read/loop.hpp>

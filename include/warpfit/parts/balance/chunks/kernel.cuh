@@ -156,7 +156,6 @@ __global__ void __launch_bounds__(chunk_threads,
                   const __grid_constant__ chunk_plan plan, const __grid_constant__ heavy_list heavy,
                   const __grid_constant__ Work work, bound_check check,
                   const __grid_constant__ fault_reporter faults) {
-  await_earlier_kernel();
   check(faults);
   __shared__ chunk_sizes sizes;
   __shared__ chunk_share share;

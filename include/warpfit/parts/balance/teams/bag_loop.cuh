@@ -35,9 +35,20 @@ bool reads_lean([[maybe_unused]] const Reader& reader) {
   }
 }
 
-/// The `Index` of the lean form, for a reader that has one.
-template <class Reader>
-using lean_index = std::conditional_t<is_loop<Reader>, any_index, std::int32_t>;
+/// Returns kernel_for(index), with the `Index` of the form that the call takes. Only the forms that
+/// it might take are compiled.
+template <class Sink, class Reader, class KernelFor>
+auto form_for([[maybe_unused]] const Reader& reader,
+              [[maybe_unused]] const segment_division& division, KernelFor kernel_for) {
+  constexpr bag_shape known = known_bags<Sink>;
+  if constexpr (is_bag<Reader> && known.may_have_indices_of(8)) {
+    if (!division.is_general && detail::index_bytes(reader) == 8) return kernel_for(std::int64_t{});
+  }
+  if constexpr (!is_loop<Reader> && known.may_have_indices_of(4)) {
+    if (!division.is_general) return kernel_for(std::int32_t{});
+  }
+  return kernel_for(any_index{});
+}
 
 /// The index if it fits an int. Otherwise it is INT32_MAX. Any negative index stays negative.
 __device__ inline int saturated(std::int32_t index) { return index; }

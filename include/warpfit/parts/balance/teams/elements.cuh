@@ -257,12 +257,9 @@ void launch_element_teams(gpu_call& gpu, const segments_call<Reader, Reducer, Si
                        area::helper_bytes(1), call.offsets.limit},
                       detail::reads_lean<1>(call.reader));
 
-  auto kernel = element_teams_kernel<lean_index<Reader>, Reader, Reducer, Sink>;
-  if constexpr (is_bag<Reader>) {
-    if (detail::index_bytes(call.reader) == 8)
-      kernel = element_teams_kernel<std::int64_t, Reader, Reducer, Sink>;
-  }
-  if (division.is_general) kernel = element_teams_kernel<any_index, Reader, Reducer, Sink>;
+  const auto kernel = detail::form_for<Sink>(call.reader, division, [](auto index) {
+    return element_teams_kernel<decltype(index), Reader, Reducer, Sink>;
+  });
   byte_count shared;
   if constexpr (may_stage<std::int32_t, Reader, Reducer>) {
     division.plan.stages = suits_staging(division) && detail::index_bytes(call.reader) == 4 &&

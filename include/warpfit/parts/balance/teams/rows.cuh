@@ -317,12 +317,9 @@ void launch_row_teams(gpu_call& gpu, segments_call<Reader, Reducer, Sink> call) 
   const team_layout layout{across.lanes, across.teams,
                            static_cast<unsigned>(cuda::ceil_div(1 << 16, across.lanes))};
 
-  auto kernel = row_teams_kernel<N, lean_index<Reader>, Reader, Reducer, Sink>;
-  if constexpr (is_bag<Reader>) {
-    if (detail::index_bytes(call.reader) == 8)
-      kernel = row_teams_kernel<N, std::int64_t, Reader, Reducer, Sink>;
-  }
-  if (division.is_general) kernel = row_teams_kernel<N, any_index, Reader, Reducer, Sink>;
+  const auto kernel = detail::form_for<Sink>(call.reader, division, [](auto index) {
+    return row_teams_kernel<N, decltype(index), Reader, Reducer, Sink>;
+  });
   gpu.overlapping_if_short(call.values())
       .launch_in_slices(kernel, chosen, {division.blocks(), strips}, layout, division, call,
                         area{gpu, division, columns, strips}, gpu.faults());

@@ -95,14 +95,17 @@ struct runner<segments_call<Reader, Reducer, Sink>> {
       if (detail::columns_each(call) == 1) return detail::launch_row_teams<1>(gpu, call);
       // A sum of bags finds out at run time whether it has weights. Only the embedding lookup has a
       // kernel without them, which needs fewer registers and is up to a fifth faster.
-      if constexpr (is_mapped_reader<Reader> && std::is_same_v<Reducer, sum_reducer<float>>) {
+      constexpr bool may_look_up = is_mapped_reader<Reader> && known_bags<Sink>.may_be_plain &&
+                                   std::is_same_v<Reducer, sum_reducer<float>>;
+      if constexpr (may_look_up) {
         const auto bag = detail::parts_of(call.reader);
         if (bag.factors.is_absent() && bag.indices.mode != bounds_mode::skip)
           return detail::launch_row_teams<n>(
               gpu,
               segments_call{call.name, call.reader.last(), call.offsets, call.reducer, call.sink});
       }
-      detail::launch_row_teams<n>(gpu, call);
+      if constexpr (!may_look_up || known_bags<Sink>.may_weigh_or_skip)
+        detail::launch_row_teams<n>(gpu, call);
     } else if constexpr (call_type::has_teams) {
       detail::launch_element_teams(gpu, call);
     }
