@@ -1,6 +1,7 @@
 // wf::into gets each result exactly once, whatever the route.
 #include <numeric>
 
+#include "support/counts.hpp"
 #include "support/noted.cuh"
 
 namespace test {
@@ -145,12 +146,49 @@ void draw_gather_into(policy_test& t) {
   });
 }
 
+// It adds 1 to its own input.
+struct count_visit {
+  int* visits;
+
+  __host__ __device__ int operator()(int64_t i, int before) const { return visits[i] = before + 1; }
+};
+
+// The same sum, on the route of reducers that do not commute.
+struct sum_in_order {
+  static constexpr bool commutes = false;
+
+  __host__ __device__ int identity() const { return 0; }
+  __host__ __device__ int take(int sum, int value, int64_t /*index*/) const { return sum + value; }
+  __host__ __device__ int merge(int a, int b) const { return a + b; }
+  __host__ __device__ int finish(int sum) const { return sum; }
+};
+
+template <class Reducer>
+void draw_visits_into(policy_test& t) {
+  if (!wf::detail::commutes<Reducer> && t.GetParam() == runs_on::library) return;
+  const int64_t size = t.random.size(most_drawn);
+  const auto visits = t.put(std::vector<int>(size), t.random.shift());
+  const drawn_count count{t, size};
+  noted total{t, 1};
+  total.expect(0, 0, count.value());
+  total.check([&](auto p) {
+    wf::transform_reduce(p, wf::zip(wf::iota(size), count.first(visits)),
+                         count_visit{visits.data()}, total.elements(), Reducer{});
+  });
+  std::vector<int> expected(size);
+  std::fill_n(expected.begin(), count.value(), 1);
+  EXPECT_TRUE(same_bits(visits.get(), expected));
+}
+
 using into = policy_test;
 ON_EVERY_POLICY(into);
 
 TEST_P(into, differential_reductions) { repeat({draw_segments_into, draw_lines_into}); }
 TEST_P(into, differential_bags_and_dots) { repeat({draw_bags_into, draw_dots_into}); }
 TEST_P(into, differential_scans) { repeat({draw_scan_into, draw_segment_scan_into}); }
+TEST_P(into, differential_visits) {
+  repeat({draw_visits_into<wf::sum>, draw_visits_into<sum_in_order>});
+}
 TEST_P(into, differential_gather) { repeat({draw_gather_into}); }
 
 TEST_P(into, large_segments_that_blocks_share_get_one_call) {

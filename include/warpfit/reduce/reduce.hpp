@@ -63,10 +63,8 @@ void checked_reduce(Policy policy, const char* name, const Inputs& in, F f, cons
                            argument::reduced<passed_t<Reducer>, Value, result>>()) {
     const auto reader = detail::map_readers(views.readable(in, count), size, f);
     const auto bound = detail::bind_reducer<Value, result>(reducer);
-    using call = reduce_call<std::decay_t<decltype(reader)>, std::decay_t<decltype(bound)>, result>;
-    detail::through_memory(policy, name, out, {}, [&](const strided<result>& to) {
-      detail::dispatch(policy, call{name, reader, bound, to.data, count});
-    });
+    using call = reduce_call<std::decay_t<decltype(reader)>, std::decay_t<decltype(bound)>, Output>;
+    detail::dispatch(policy, call{name, reader, bound, out, count});
   }
 }
 
@@ -129,7 +127,8 @@ auto reduce(const Policy& policy, In&& in, const Reducer& reducer, const Options
   }
 }
 
-/// Reduces f(in[i]). Where `in` is a zip, f takes one argument for each range.
+/// Reduces f(in[i]). Where `in` is a zip, f takes one argument for each range. It is called
+/// once for each position, so it may write there. The functor of a wf::into runs after all of them.
 template <class Policy, class In, class F, class Out, class Reducer, class... Options,
           detail::if_no_option<Reducer> = 0>
 void transform_reduce(const Policy& policy, In&& in, F f, Out&& out, const Reducer& reducer,

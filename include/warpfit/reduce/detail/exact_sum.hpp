@@ -26,7 +26,7 @@ struct exact_output {
   }
 };
 
-/// Instantiated in the archive, so that a caller's fast-math flags cannot touch it.
+/// Instantiated in the core, so that a caller's fast-math flags cannot touch it.
 template <class Policy, class T>
 void precompiled_exact_sum(Policy policy, span<const T> in, const late_count& count,
                            exact_output out);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <warpfit/parts/read/reader_of.hpp>
+#include <warpfit/parts/write/memory_sink.hpp>
 #include <warpfit/reduce/detail/functors.hpp>
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 
@@ -12,13 +13,28 @@ std::string signature_of(const mapped_reader<F, Ins...>& /*reader*/) {
                                   : type_names<typename named_as<Ins>::type..., F>();
 }
 
-template <class Reader, class Reducer, class Out>
+/// Takes the state of all values, and gives its result to the output.
+template <class Reducer, class Output>
+struct final_store {
+  Reducer reducer;
+  Output out;
+
+  WARPFIT_CALLS_EITHER_SIDE
+  WARPFIT_HOST_DEVICE void operator()(std::int64_t /*only*/, const state_t<Reducer>& state) const {
+    detail::sink_of(out).store(reducer, 0, 0, state);
+  }
+};
+
+/// `Output` is one stored element, or a wf::into.
+template <class Reader, class Reducer, class Output>
 struct reduce_call {
   const char* name;
   Reader reader;
   Reducer reducer;
-  Out* out;
+  Output out;
   late_count count;
+
+  WARPFIT_HOST_DEVICE final_store<Reducer, Output> store() const { return {reducer, out}; }
 
   std::int64_t work() const { return reader.size(); }
   ranking rank(const thresholds& /*card*/) const {
@@ -29,15 +45,15 @@ struct reduce_call {
   }
   std::string signature() const {
     return concat(detail::signature_of(reader), ',', reducer_name<Reducer>(), ',',
-                  type_name<Out>());
+                  type_name<value_of<Output>>());
   }
 };
 
 template <class T, class Reducer, class Out>
-using plain_reduce_call = reduce_call<mapped_arrays<as_is, T>, Reducer, Out>;
+using plain_reduce_call = reduce_call<mapped_arrays<as_is, T>, Reducer, strided<Out>>;
 
 template <class T, class Out>
-using dot_call = reduce_call<mapped_arrays<product<Out>, T, T>, sum_reducer<Out>, Out>;
+using dot_call = reduce_call<mapped_arrays<product<Out>, T, T>, sum_reducer<Out>, strided<Out>>;
 
 template <class T, class Reducer, class Out>
 inline constexpr bool is_precompiled<plain_reduce_call<T, Reducer, Out>> =

@@ -42,6 +42,7 @@ __global__ void __launch_bounds__(largest_block)
   state total = reducer.identity();
   state recent = reducer.identity();  // a second level, so that a long sum does not stall
   unsigned batches = 0;
+  await_earlier_kernel();
   detail::load_own_tiles<N, reduce_batch<Reader, N, Where>, Where>(
       schedule, packs, call.reader, [&](const auto& loaded, std::int64_t position, int distance) {
         state own = reducer.identity();
@@ -69,7 +70,7 @@ __global__ void __launch_bounds__(largest_block)
     __syncthreads();
     total = detail::block_merge<largest_block>(reducer, total);
   }
-  if (threadIdx.x == 0) *call.out = detail::finish_as<Out>(reducer, total);
+  if (threadIdx.x == 0) call.store()(0, total);
 }
 
 /// Calls launch(tile_access, chosen, split), with packs that start where the first input is
@@ -102,9 +103,11 @@ void reduce_in_tiles(gpu_call& gpu, const reduce_call<Reader, Reducer, Out>& cal
         using posted = posted_states<state_t<Reducer>>;
         const auto kernel = reduce_kernel<how::items, typename how::where, Reader, Reducer, Out>;
         const tiled_launch tiled = detail::size_one_wave(gpu, kernel, chosen, split);
-        gpu.launch(kernel, tiled,
-                   own_packs{split, chosen.items_per_thread / how::items, call.count, gpu.faults()},
-                   call, posted{{gpu.zeroed_words(tiled.schedule.blocks() * posted::words)}});
+        gpu.overlapping_if_short(call.work())
+            .launch(
+                kernel, tiled,
+                own_packs{split, chosen.items_per_thread / how::items, call.count, gpu.faults()},
+                call, posted{{gpu.zeroed_words(tiled.schedule.blocks() * posted::words)}});
       });
 }
 
@@ -114,7 +117,7 @@ void reduce_in_order(gpu_call& gpu, const reduce_call<Reader, Reducer, Out>& cal
   detail::reduce_along_merge_path(
       gpu,
       segments_call{call.name, call.reader, segment_offsets::whole(call.reader.size(), call.count),
-                    call.reducer, memory_sink<Out>{{call.out, 1, 1, 1, 1}}});
+                    call.reducer, detail::sink_of(call.out)});
 }
 
 }  // namespace WARPFIT_ABI

@@ -23,10 +23,9 @@ void reduce_on_host(host_call& host, const reduce_call<Reader, Reducer, Out>& ca
           return reducer.take(s, reader.at(begin + i, faults), begin + i);
         });
   });
-  *call.out = detail::finish_as<Out>(
-      reducer, detail::fold(reducer, chunks, [&](const state& s, std::int64_t chunk) {
-        return reducer.merge(s, partials.get()[chunk]);
-      }));
+  call.store()(0, detail::fold(reducer, chunks, [&](const state& s, std::int64_t chunk) {
+                 return reducer.merge(s, partials.get()[chunk]);
+               }));
 }
 
 }  // namespace WARPFIT_ABI

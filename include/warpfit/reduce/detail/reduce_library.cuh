@@ -1,6 +1,5 @@
 #pragma once
 
-#include <thrust/iterator/transform_output_iterator.h>
 #include <cub/device/device_reduce.cuh>
 
 #include <warpfit/parts/reducers/cub_adaptors.hpp>
@@ -33,15 +32,6 @@ struct state_below_count {
   }
 };
 
-template <class Reducer, class Out>
-struct finisher {
-  Reducer reducer;
-
-  __device__ Out operator()(const state_t<Reducer>& state) const {
-    return detail::finish_as<Out>(reducer, state);
-  }
-};
-
 /// CUB uses vector loads only on a plain pointer.
 template <class Reader, class Reducer>
 inline constexpr bool suits_pointer = false;
@@ -53,8 +43,7 @@ template <class Reader, class Reducer, class Out>
 void reduce_with_cub(gpu_call& gpu, const reduce_call<Reader, Reducer, Out>& call) {
   detail::require_commuting<Reducer>(call.name);
   if constexpr (commutes<Reducer>) {
-    const auto out =
-        thrust::make_transform_output_iterator(call.out, finisher<Reducer, Out>{call.reducer});
+    const auto out = detail::output_through(call.store());
     const auto reduce = [&](auto in) {
       return [&, in](void* storage, std::size_t& bytes) {
         return cub::DeviceReduce::Reduce(storage, bytes, in, out, call.reader.size(),
