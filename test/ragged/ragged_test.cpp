@@ -98,6 +98,7 @@ TEST_P(ragged, differential_take) {
 }
 
 TEST_P(ragged, differential_softmax) { repeat({draw_softmax<float>}); }
+TEST_P(ragged, differential_equal_softmax) { repeat({draw_equal_softmax<float>}); }
 
 TEST_P(ragged, differential_bad_offsets) {
   repeat({[](policy_test& t) {

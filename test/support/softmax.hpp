@@ -84,4 +84,23 @@ void draw_softmax(policy_test& t) {
   EXPECT_TRUE(is_softmax(values, from, offsets, out.get(), to, before));
 }
 
+// The host knows that these segments are short.
+template <class T>
+void draw_equal_softmax(policy_test& t) {
+  const shape_draw shape{t.random};
+  const layout rows = shape.of(shape.count());
+  const int64_t length = 1 + t.random.size(48);
+  const drawn_count count{t, rows.rows / length};
+  const auto values = scores<T>(t.random, rows.size());
+  const auto in_place = t.put(values, t.random.shift());
+  t.call([&](auto p) {
+    shape.view(rows, in_place, rows, in_place, [&](const auto& a, const auto& b) {
+      wf::softmax_segments(p, a, count.first(wf::equal_segments(rows.rows / length, length)), b);
+    });
+  });
+  std::vector<int64_t> offsets;
+  for (int64_t s = 0; s <= count.value(); ++s) offsets.push_back(s * length);
+  EXPECT_TRUE(is_softmax(values, rows, offsets, in_place.get(), rows, values));
+}
+
 }  // namespace test

@@ -6,6 +6,7 @@
 #include <warpfit/runtime/dispatch/arguments.hpp>
 #ifdef __CUDACC__
 #include <warpfit/ragged/detail/softmax_custom.cuh>
+#include <warpfit/ragged/detail/softmax_direct.cuh>
 #endif
 #ifdef WARPFIT_WITH_LIBRARY_PATH
 #include <warpfit/ragged/detail/softmax_library.cuh>
@@ -24,11 +25,12 @@ struct runner<softmax_call<Reader, Out>> {
 #ifdef __CUDACC__
   static void on_gpu(gpu_call& gpu, const softmax_call<Reader, Out>& call) {
     if (call.offsets.count == 0 || call.out.columns == 0) return check_offsets(gpu, call.offsets);
-#ifdef WARPFIT_WITH_LIBRARY_PATH
     if constexpr (!softmax_call<Reader, Out>::has_views) {
+      if (gpu.takes(routes::direct)) return detail::softmax_directly(gpu, call);
+#ifdef WARPFIT_WITH_LIBRARY_PATH
       if (gpu.takes(routes::cub_for)) return detail::softmax_with_cub(gpu, call);
-    }
 #endif
+    }
     detail::softmax_in_chunks(gpu, call);
   }
 #endif

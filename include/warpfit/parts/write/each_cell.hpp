@@ -13,7 +13,7 @@ struct cell_range {
   late_count count = {};  // of the rows
 };
 
-/// For elements of 4 or 8 bytes, in any layout. It lies in the archive.
+/// For elements of 4 or 8 bytes, in any layout. It lies in the core.
 void fill_words(gpu_policy policy, const char* operation, const strided<std::uint32_t>& out,
                 std::uint32_t value, const late_count& count);
 void fill_words(gpu_policy policy, const char* operation, const strided<std::uint64_t>& out,
@@ -36,6 +36,8 @@ void for_each_cell(host_policy /*policy*/, const char* operation, const cell_ran
 }
 
 #ifdef __CUDACC__
+inline constexpr int cell_threads = 256;
+
 template <class F>
 __global__ void each_cell_kernel(cell_range cells, divider<std::int64_t> by_columns, F f,
                                  fault_reporter faults) {
@@ -48,12 +50,12 @@ __global__ void each_cell_kernel(cell_range cells, divider<std::int64_t> by_colu
 
 template <class F>
 void for_each_cell(gpu_call& gpu, const cell_range& cells, const F& f) {
-  constexpr int threads = 256;
-  const std::int64_t blocks = cuda::std::min<std::int64_t>(
-      cuda::ceil_div(cells.rows * cells.columns, threads), few_waves(gpu.device(), threads));
+  const std::int64_t blocks =
+      cuda::std::min<std::int64_t>(cuda::ceil_div(cells.rows * cells.columns, cell_threads),
+                                   few_waves(gpu.device(), cell_threads));
   gpu.overlapping_if_short(cells.rows * cells.columns)
-      .launch(each_cell_kernel<F>, launch_config{grid_dims{blocks}, block_dims{threads}}, cells,
-              divider<std::int64_t>{cells.columns}, f, gpu.faults());
+      .launch(each_cell_kernel<F>, launch_config{grid_dims{blocks}, block_dims{cell_threads}},
+              cells, divider<std::int64_t>{cells.columns}, f, gpu.faults());
 }
 #endif
 

@@ -22,7 +22,12 @@ struct softmax_call {
 
   std::int64_t work() const { return offsets.limit * out.columns; }
   ranking rank(const thresholds& /*card*/) const {
-    return ranking{}.then(routes::chunks).then(routes::cub_for);
+    const bool are_short = !has_views && offsets.longest() <= fitted::softmax::longest_for_a_team;
+    return ranking{}
+        .prefer(routes::direct, are_short && work() <= fitted::softmax::most_values_direct)
+        .then(routes::chunks)
+        .then(routes::direct, are_short)
+        .then(routes::cub_for);
   }
   std::string signature() const {
     return concat(type_name<typename named_as<Reader>::type>(), ",c", out.columns, ",s",

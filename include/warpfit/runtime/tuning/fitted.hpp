@@ -295,6 +295,12 @@ struct hopper {
   struct lookup {
     /// A small table is kept sparse, in up to so many pairs of slots [lookup_in_few].
     static constexpr int sparse_pairs = 1 << 18;
+
+    // The numbers of keys that get a filter, and its most words [program_tpch_3, lookup_in_many].
+    static constexpr int filtered_from = 1 << 19;
+    static constexpr int filtered_up_to = 1 << 24;
+    static constexpr int filter_words = 1 << 22;
+    static constexpr int misses_to_filter = 8;  // among a warp's last probes
   };
 
   struct order {
@@ -307,6 +313,7 @@ struct hopper {
 
     // The choice of top_k's route and team, by the mean length [the map's top_k].
     static constexpr int sorted_below = 48;
+    static constexpr int most_rounds = 8;  // the k of the route `direct` [program_experts]
     static constexpr int warps_up_to = 1024;
     static constexpr int few_by_warps_up_to = 8192;  // for a k of up to 32, in many segments
 
@@ -324,6 +331,9 @@ struct hopper {
     static constexpr int longest_mean_for_teams = 12;
     static constexpr int longest_for_a_team = 48;
     static constexpr int widest_for_teams = 128;  // columns
+
+    /// Up to here a thread for each short segment is faster than tiles [program_experts].
+    static constexpr int most_values_direct = 1 << 19;
   };
 
   /// The sizes from which a route repays its launches, on a device with this many multiprocessors.
