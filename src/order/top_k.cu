@@ -1,5 +1,5 @@
-// The routes of top_k. Beside `teams`, there is a sort of each segment, of which the first k are
-// taken. That serves a large k, very short segments, and the library path.
+// The routes of top_k. Beside `teams` and `direct`, there is a sort of each segment, of which the
+// first k are taken. That serves a large k, very short segments, and the library path.
 #include <algorithm>
 #include <vector>
 
@@ -15,9 +15,14 @@ ranking top_k_call::rank(const thresholds& card) const {
   const bool can_select = teams_can_select(*this, card);
   const bool are_short =
       mean_length() < fitted::order::sorted_below && offsets.count > card.multiprocessors * 64;
+  const bool fits_a_warp = can_select_directly(*this);
+  const bool takes_few_rounds =
+      out.k() <= fitted::order::most_rounds && (!are_short || 2 * out.k() <= mean_length());
   return ranking{}
+      .prefer(routes::direct, fits_a_warp && takes_few_rounds)
       .prefer(routes::sorted, are_short)
       .then(routes::teams, can_select)
+      .then(routes::direct, fits_a_warp)
       .then(routes::sorted)
       .then(routes::cub_sort);
 }
@@ -47,7 +52,7 @@ const void* dense_keys(gpu_call& gpu, const top_k_call& call, const region& layo
 
 void select_by_sorting(gpu_call& gpu, const top_k_call& call) {
   const std::int64_t size = call.work();
-  const int width = size <= INT32_MAX ? 4 : 8;
+  const int width = width_for(size);
   const auto [sorted, order] =
       gpu.scratch(room_for<std::byte>{size * call.keys.bytes}, room_for<std::byte>{size * width});
   gpu.keep_scratch();
@@ -113,12 +118,13 @@ struct runner<laid_out_top_k> {
 
   static void on_gpu(gpu_call& gpu, laid_out_top_k call) {
     if (call.offsets.count == 0 || call.out.k() == 0) return check_offsets(gpu, call.offsets);
-    const bool selects = gpu.takes(routes::teams);
+    const bool selects = gpu.takes(routes::teams) || gpu.takes(routes::direct);
     if (!call.has_dense_keys() && selects && has_contiguous_rows(call.layout)) {
       call.gap = call.layout.row_stride - call.layout.columns;
     } else if (!call.has_dense_keys()) {
       call.keys.keys = dense_keys(gpu, call, call.layout);
     }
+    if (gpu.takes(routes::direct)) return select_directly(gpu, call);
     (selects ? select_in_teams : select_by_sorting)(gpu, call);
   }
 };

@@ -64,10 +64,11 @@ void draw_array(policy_test& t) {
   });
 }
 
-template <class Key>
+// Rows that `AreShort` fit the registers of a warp, or just exceed them.
+template <class Key, bool AreShort = false>
 void draw_rows(policy_test& t) {
-  const int64_t k = draw_k(t.random);
-  const int64_t width = t.random.size(most_for_workspace());
+  const int64_t k = AreShort ? t.random.size(33) : draw_k(t.random);
+  const int64_t width = t.random.size(AreShort ? 257 : most_for_workspace());
   const int64_t rows = t.random.size(2 * most_for_workspace() / (width + k + 1));
   const layout from = layout::draw(t.random, rows, width);
   const auto given = draw_keys<Key>(t.random, rows * width);
@@ -116,6 +117,10 @@ TEST_P(best_keys, differential) {
   repeat({draw_array<float>, draw_array<double>, draw_array<int>, draw_rows<float>,
           draw_rows<__half>, draw_rows<int64_t>, draw_segments_best<float>,
           draw_segments_best<int64_t>});
+}
+
+TEST_P(best_keys, differential_short_rows) {
+  repeat({draw_rows<float, true>, draw_rows<int, true>, draw_rows<__half, true>});
 }
 
 TEST_P(best_keys, close_values_do_not_overflow_the_candidates) {

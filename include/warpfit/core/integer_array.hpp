@@ -15,6 +15,9 @@
 
 namespace warpfit::detail {
 
+/// The bytes of a signed integer that holds every number up to `most`: 4 or 8.
+constexpr int width_for(std::int64_t most) { return most <= INT32_MAX ? 4 : 8; }
+
 struct integer_array {
   const void* data = nullptr;
   std::int64_t size = 0;

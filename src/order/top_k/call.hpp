@@ -51,4 +51,9 @@ bool teams_can_select(const top_k_call& call, const thresholds& card);
 
 void select_in_teams(gpu_call& gpu, const top_k_call& call);
 
+/// Whether the route `direct` can hold the longest segment, and the results.
+bool can_select_directly(const top_k_call& call);
+
+void select_directly(gpu_call& gpu, const top_k_call& call);
+
 }  // namespace warpfit::detail
