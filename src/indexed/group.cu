@@ -7,6 +7,7 @@
 #include <warpfit/runtime/dispatch/each_item.cuh>
 #include <warpfit/runtime/dispatch/library_call.cuh>
 
+#include "indexed/detail/places.hpp"
 #include "parts/sort/sorting.hpp"
 
 namespace warpfit::detail {
@@ -33,6 +34,7 @@ bool find_carried_words(span<const column_request> columns, carried_words& words
 
 struct group_call : group_request {
   bool* has_carried;
+  bool* has_placed;
 
   /// The request for a sort, and whether that sort moves the carried arrays too. If the caller does
   /// not want the order, the first carried word is sorted in place of the positions.
@@ -40,7 +42,8 @@ struct group_call : group_request {
     radix_request request{keys, count, order, {}, false};
     carried_words words{};
     if (!find_carried_words(carried, words)) return {request, false};
-    const bool replaces = !keeps_order && sorts_narrow(keys) && words.at[0].from_step == 1;
+    const bool replaces = !keeps_order && !inverse && words.count != 0 && sorts_narrow(keys) &&
+                          words.at[0].from_step == 1;
     if (replaces) {
       request.words = words.at[0].from;
       request.order.data = words.at[0].to;
@@ -146,7 +149,12 @@ void group_by_radix(gpu_call& gpu, const group_call& call) {
 template <class Policy>
 void group_and_carry(Policy policy, const group_request& request) {
   bool has_carried = request.carried.empty();
-  dispatch(policy, group_call{request, &has_carried});
+  bool has_placed = false;
+  dispatch(policy, group_call{request, &has_carried, &has_placed});
+  if (!has_placed && request.inverse) {
+    write_places(policy, {*request.inverse, request.keys, request.count, request.groups,
+                          request.order.values(), request.offsets.values()});
+  }
   if (has_carried) return;
   run_aside(policy, [&](auto side) {
     move_erased(side, {direction::gather,
@@ -171,7 +179,11 @@ struct runner<group_call> {
   static void on_gpu(gpu_call& gpu, const group_call& call) {
     if (gpu.takes(routes::one_block)) {
       const auto [request, carries] = call.in_passes();
-      group_in_one_block(gpu, request, call.offsets, call.written_offsets());
+      const padded_places inverse = call.inverse.value_or(padded_places{{}, 1, {}});
+      group_in_one_block(gpu, request,
+                         {inverse.multiple > 1 ? inverse.padded : call.offsets,
+                          call.written_offsets(), inverse.places, inverse.multiple});
+      *call.has_placed = true;
       *call.has_carried = carries;
       return;
     }
@@ -187,7 +199,7 @@ grouped_positions group_in_scratch(gpu_policy policy, const char* operation,
                                    const checked_indices& indices, const late_count& count) {
   grouped_positions groups{};
   run_ahead(policy, operation, [&](gpu_call& gpu) {
-    const int width = indices.size() <= INT32_MAX ? 4 : 8;
+    const int width = width_for(indices.size());
     const auto [positions, starts] = gpu.scratch(room_for<std::byte>{indices.size() * width},
                                                  room_for<std::byte>{(indices.limit + 1) * width});
     radix_request request{indices, count, {positions, indices.size(), width}, {}, false};

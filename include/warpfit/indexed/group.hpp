@@ -19,6 +19,7 @@ struct group_request {
   late_count groups = {};  // those that get offsets; all keys must lie below it, or be skipped
   span<const column_request> carried = {};
   bool keeps_order = true;  // or else it is scratch, which a route need not write
+  std::optional<padded_places> inverse = {};
 };
 
 void group_erased(gpu_policy policy, const group_request& request);
@@ -61,7 +62,7 @@ void checked_group(Policy policy, const Keys& keys, bounds_mode mode, const grou
   const late_count count = detail::count_of(keys, in);
   view_store store{policy, name};
   const auto in_scratch = [&](std::int64_t size) {
-    const int width = keys.size() > INT32_MAX ? 8 : 4;
+    const int width = width_for(keys.size());
     return integer_output{store.template room<std::int32_t>(size * (width / 4)).data(), size,
                           width};
   };
@@ -79,18 +80,16 @@ void checked_group(Policy policy, const Keys& keys, bounds_mode mode, const grou
   } else {
     checked.values = detail::integers_of(store.stored(keys, count));
   }
-  group_erased(policy, {name,
+  group_request request{name,
                         checked,
                         count,
                         order,
                         offsets,
                         groups,
                         {carried.data(), carried.size()},
-                        outputs.order || outputs.places});
-  if (outputs.places) {
-    write_places(policy, {checked, count, groups, order.values(), offsets.values(),
-                          outputs.multiple, outputs.offsets, places});
-  }
+                        outputs.order.has_value()};
+  if (outputs.places) request.inverse = padded_places{places, outputs.multiple, outputs.offsets};
+  group_erased(policy, request);
 }
 
 template <bool HasOrder, class Policy, class Keys, class Offsets, class... Options>

@@ -1,6 +1,6 @@
 // wf::places is the inverse of group's order. With wf::pad_to, each group moves up by the padding
 // of those before it.
-#include <warpfit/indexed/detail/places.hpp>
+#include "indexed/detail/places.hpp"
 
 #include <warpfit/parts/write/each_cell.hpp>
 #include <warpfit/scan/scan.hpp>

@@ -2,24 +2,53 @@
 #include <cub/block/block_radix_sort.cuh>
 
 #include <warpfit/core/cub_names.cuh>
+#include <warpfit/parts/block/block_scan.cuh>
+#include <warpfit/parts/reducers/builtin_reducers.hpp>
 
 #include "parts/sort/sorting.hpp"
 
 namespace warpfit::detail {
 namespace {
 
+/// With padding, a group takes whole tiles of `multiple` places. This has a bit for each sorted
+/// entry, which says whether the entry starts a tile.
+template <int Entries>
+struct tile_starts {
+  static constexpr int words = Entries / warp_lanes;
+
+  unsigned bits[words + 1];
+  int before_word[words + 1];
+
+  /// The whole block calls it, once it has set the bits.
+  __device__ void count() {
+    __syncthreads();
+    const int word = own_thread();
+    const int before = before_thread(sum_reducer<int>{}, word < words ? __popc(bits[word]) : 0,
+                                     [](int /*total*/) { return 0; });
+    if (word <= words) before_word[word] = before;
+    if (word == words) bits[word] = 0;
+    __syncthreads();
+  }
+
+  __device__ int before(int entry) const {
+    return before_word[entry / warp_lanes] +
+           __popc(bits[entry / warp_lanes] & ((1U << entry % warp_lanes) - 1));
+  }
+};
+
 // Every block sorts all of the keys, which is quicker than waiting for another. Each then finds its
-// share of the offsets, and the first one also writes the order and what is carried.
+// share of the offsets, and the first one also writes the order, the places and what is carried.
 template <int Threads, int Items>
 __global__ void __launch_bounds__(Threads)
     group_in_block_kernel(const __grid_constant__ radix_request request, int key_bits,
-                          integer_output offsets, late_count written, bound_check check,
+                          const __grid_constant__ group_marks marks, bound_check check,
                           const __grid_constant__ fault_reporter faults) {
   using block_sort = cub::BlockRadixSort<unsigned, Threads, Items, std::uint16_t>;
   __shared__ union {
     typename block_sort::TempStorage sorting;
     unsigned keys[Threads * Items];
   } shared;
+  __shared__ tile_starts<Threads * Items> tiles;
   await_earlier_kernel();
   check(faults);
   const auto size = static_cast<int>(request.count.cut(request.indices.size()));
@@ -59,32 +88,61 @@ __global__ void __launch_bounds__(Threads)
   }
   __syncthreads();
 
-  offsets.size = written.cut(offsets.size);
-  for (unsigned group = blockIdx.x * Threads + threadIdx.x; group < offsets.size;
-       group += gridDim.x * Threads) {
+  const auto keys_below = [&](unsigned group) {
     int before = 0;
 #pragma unroll
     for (int step = Threads * Items; step > 0; step /= 2) {
       if (before + step <= size && shared.keys[before + step - 1] < group) before += step;
     }
-    offsets.store(group, before);
+    return before;
+  };
+  const bool pads = marks.multiple > 1;
+  if (marks.places.size != 0) {
+    const auto is_kept = [&](int k) { return keys[k] < request.indices.limit; };
+    const auto tile = static_cast<unsigned>(min(marks.multiple, std::int64_t{Threads * Items}));
+    int starts[Items] = {};  // of each entry's group
+    if (pads) {
+      for_each_entry([&](int k, int /*entry*/) { starts[k] = keys_below(keys[k]); });
+#pragma unroll
+      for (int k = 0; k < Items; ++k) {
+        const int entry = k * Threads + own_thread();
+        const unsigned bits =
+            __ballot_sync(all_lanes, is_kept(k) && (entry - starts[k]) % tile == 0);
+        if (lane_in_warp() == 0) tiles.bits[entry / warp_lanes] = bits;
+      }
+      tiles.count();
+    }
+    for_each_entry([&](int k, int entry) {
+      if (blockIdx.x != 0) return;
+      const std::int64_t place =
+          pads ? tiles.before(starts[k]) * marks.multiple + (entry - starts[k]) : entry;
+      marks.places.store(positions[k], is_kept(k) ? place : absent);
+    });
+  }
+
+  const std::int64_t written = marks.written.cut(marks.offsets.size);
+  for (unsigned group = blockIdx.x * Threads + threadIdx.x; group < written;
+       group += gridDim.x * Threads) {
+    const int before = keys_below(group);
+    marks.offsets.store(group,
+                        pads && before != 0 ? tiles.before(before) * marks.multiple : before);
   }
 }
 
 }  // namespace
 
-void group_in_one_block(gpu_call& gpu, const radix_request& request, integer_output offsets,
-                        const late_count& written) {
+void group_in_one_block(gpu_call& gpu, const radix_request& request, const group_marks& marks) {
   const auto launch = [&](auto kernel, int threads) {
     const std::int64_t blocks =
-        within(offsets.size / (2 * threads), 1, gpu.device().multiprocessors);
+        within(marks.offsets.size / (2 * threads), 1, gpu.device().multiprocessors);
     gpu.overlapping_if_short(request.indices.size())
         .launch(kernel, gpu.as_main({grid_dims{blocks}, block_dims{threads}}), request,
-                std::max(bits_of(request.indices.limit), 1), offsets, written, gpu.carry_check(),
+                std::max(bits_of(request.indices.limit), 1), marks, gpu.carry_check(),
                 gpu.faults());
   };
   const std::int64_t size = request.indices.size();
   if (size <= 256) return launch(group_in_block_kernel<128, 2>, 128);
+  if (size <= 1024) return launch(group_in_block_kernel<256, 4>, 256);
   if (size <= 2048) return launch(group_in_block_kernel<256, 8>, 256);
   launch(group_in_block_kernel<512, most_in_one_block / 512>, 512);
 }

@@ -119,7 +119,7 @@ sorted_keys radix_sort(gpu_call& gpu, const radix_request& request) {
                gpu.faults());
     gpu.overlapping().launch(scan_digits_kernel<Word>,
                              gpu.one_thread_each(digits * warp_lanes, 128), pass);
-    gpu.launch(place, placing, pass, staged_words<Word>(chosen, bits));
+    gpu.overlapping_if_short(size).launch(place, placing, pass, staged_words<Word>(chosen, bits));
 
     pass.keys = {{pass.keys_out, size, sizeof(Word)}, last_key + 1};
     pass.positions = positions;

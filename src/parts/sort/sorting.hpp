@@ -130,9 +130,16 @@ sorted_keys sort_as_given(gpu_call& gpu, const radix_request& request);  // chec
 sorted_keys sort_by_radix(gpu_call& gpu, const radix_request& request);
 sorted_keys sort_in_place(gpu_call& gpu, const checked_indices& indices, integer_output order);
 
-/// Sorts up to most_in_one_block keys, and writes the first `written` offsets, in one launch.
-void group_in_one_block(gpu_call& gpu, const radix_request& request, integer_output offsets,
-                        const late_count& written);
+/// What group_in_one_block writes beside the order.
+struct group_marks {
+  integer_output offsets;
+  late_count written;     // of the offsets
+  integer_output places;  // where each position goes; may be empty
+  std::int64_t multiple;  // at which each group starts, in the offsets and the places
+};
+
+/// Sorts up to most_in_one_block keys, in one launch.
+void group_in_one_block(gpu_call& gpu, const radix_request& request, const group_marks& marks);
 
 inline sorted_keys sort_on_gpu(gpu_call& gpu, const checked_indices& indices,
                                integer_output order) {

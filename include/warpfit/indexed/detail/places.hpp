@@ -1,4 +1,4 @@
-// The options wf::places and wf::pad_to of group, and the step that follows its sort.
+// The options wf::places and wf::pad_to of group.
 #pragma once
 
 #include <warpfit/parts/read/checked_indices.hpp>
@@ -23,23 +23,16 @@ struct padding_option {
 
 namespace detail {
 
-struct places_request {
-  checked_indices keys;
-  late_count count;
-  late_count groups;
-  integer_array order;
-  integer_array offsets;  // of the order
-  std::int64_t multiple;
-  integer_output padded;  // written only for a multiple above 1
+/// With a multiple above 1 the caller's offsets are `padded`, and those of the order are scratch.
+struct padded_places {
   integer_output places;
+  std::int64_t multiple;
+  integer_output padded;
 };
 
 /// Refuses an output whose type may not hold the padded total.
 void check_padded_room(std::int64_t keys, std::int64_t multiple, const integer_output& offsets,
                        const integer_output& places);
-
-void write_places(gpu_policy policy, const places_request& request);
-void write_places(host_policy policy, const places_request& request);
 
 }  // namespace detail
 
