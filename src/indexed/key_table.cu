@@ -22,6 +22,7 @@ struct table_filling {
   hash_slot* slots;
   std::int64_t capacity;
   key_bits* wide_keys;
+  key_filter filter;
 
   std::int64_t work() const { return size; }
   std::string signature() const { return concat(keys.count, 'b', keys.bytes); }
@@ -48,6 +49,8 @@ struct enter_key : table_filling {
     key_bits key[1];
     keys.read<Wide>(key, [&](int /*only*/) { return position; });
     if (Wide) wide_keys[position] = key[0];
+    if (const std::uint64_t hash = hash_of<Wide>(key[0]); !filter.may_hold(hash))
+      atomicOr(&filter.word_for(hash), key_filter::bits_for(hash));
     const hash_table table{slots, 0, nullptr};
     auto search = open_search::of<Wide>(key[0], capacity, position);
     table.search<Wide>(search, keys, capacity);
@@ -76,14 +79,42 @@ void enter_on_host(const table_filling& call) {
 // at a time, and not a batch.
 template <bool Wide>
 struct find_probe : table_lookup {
-  __device__ void operator()(std::int64_t i) const {
+  /// Returns whether the table has the probe.
+  __device__ bool operator()(std::int64_t i, bool filters = false) const {
     key_bits key[1];
     probes.read<Wide>(key, [&](int /*only*/) { return i; });
-    const std::int64_t found = table.find<Wide>(key[0]);
+    const std::int64_t found = filters && !table.filter.may_hold(hash_of<Wide>(key[0]))
+                                   ? -1
+                                   : table.find_unfiltered<Wide>(key[0]);
     positions.width == 8 ? __stcs(static_cast<std::int64_t*>(positions.data) + i, found)
                          : __stcs(static_cast<int*>(positions.data) + i, static_cast<int>(found));
+    return found >= 0;
   }
 };
+
+// For a table with a filter, which only costs time where the keys are found. A warp strides over
+// the probes, and asks the filter as long as enough of its last ones were missing.
+template <bool Wide>
+__global__ void __launch_bounds__(item_threads)
+    filtered_lookup_kernel(const __grid_constant__ find_probe<Wide> find) {
+  const std::int64_t size = find.count.cut(find.positions.size);
+  bool filters = true;
+  for (std::int64_t i = std::int64_t{blockIdx.x} * item_threads + threadIdx.x;
+       i - lane_in_warp() < size; i += std::int64_t{gridDim.x} * item_threads) {
+    const bool is_missing = i < size && !find(i, filters);
+    filters = __popc(__ballot_sync(all_lanes, is_missing)) >= fitted::lookup::misses_to_filter;
+  }
+}
+
+template <bool Wide>
+void look_up(gpu_call& gpu, const table_lookup& call) {
+  if (call.table.filter.size == 0)
+    return for_each_item(gpu, call.work(), find_probe<Wide>{call}, call.count);
+  const std::int64_t blocks =
+      std::min(cuda::ceil_div(call.work(), item_threads), few_waves(gpu.device(), item_threads));
+  gpu.launch(filtered_lookup_kernel<Wide>,
+             launch_config{grid_dims{blocks}, block_dims{item_threads}}, find_probe<Wide>{call});
+}
 
 }  // namespace
 
@@ -97,6 +128,7 @@ struct runner<table_filling> {
   static void on_gpu(gpu_call& gpu, const table_filling& call) {
     const auto bytes = static_cast<std::size_t>(bytes_of<hash_slot>(call.capacity + 2).value());
     gpu.check(cudaMemsetAsync(call.slots, 0xff, bytes, gpu.stream()), "cudaMemsetAsync");
+    gpu.zero(call.filter.words, bytes_of<std::uint32_t>(call.filter.size));
     call.keys.bytes > 8 ? for_each_item(gpu, call.size, enter_key<true>{call}, call.count)
                         : for_each_item(gpu, call.size, enter_key<false>{call}, call.count);
   }
@@ -114,8 +146,7 @@ struct runner<table_lookup> {
 
   static void on_gpu(gpu_call& gpu, const table_lookup& call) {
     gpu.choose_tiling({{item_threads, 2}, exactly(item_threads), exactly(2)});
-    call.probes.bytes > 8 ? for_each_item(gpu, call.work(), find_probe<true>{call}, call.count)
-                          : for_each_item(gpu, call.work(), find_probe<false>{call}, call.count);
+    call.probes.bytes > 8 ? look_up<true>(gpu, call) : look_up<false>(gpu, call);
   }
 };
 
@@ -130,7 +161,13 @@ void erased_key_table::make_room(Policy policy, const given_keys& keys) {
   const std::int64_t capacity = std::max(
       2 * distinct + 2, 2 * std::min<std::int64_t>(4 * distinct, fitted::lookup::sparse_pairs));
   buffer<hash_slot> slots{policy, capacity + 2};
+  using fit = fitted::lookup;
+  const bool has_filter = side_of(policy) != host_side && distinct >= fit::filtered_from &&
+                          distinct <= fit::filtered_up_to;
+  buffer<std::uint32_t> filter{
+      policy, has_filter ? std::min<std::int64_t>(distinct / 2, fit::filter_words) : 0};
   wide_keys_ = buffer<key_bits>{policy, bytes > 8 ? keys.size : 0};
+  filter_ = std::move(filter);
   slots_ = std::move(slots);
   size_ = keys.size;
   device_ = side_of(policy);
@@ -143,22 +180,26 @@ void erased_key_table::check_side(const char* operation, int device) const {
            side(device));
 }
 
+key_filter erased_key_table::filter() const {
+  return {const_cast<std::uint32_t*>(filter_.data()), static_cast<std::uint32_t>(filter_.size())};
+}
+
 finished_table erased_key_table::finished(const char* operation) const {
   if (slots_.empty()) refuse(operation, "this table has been moved from");
-  return {slots_.data(), slots_.size() - 2, wide_keys_.data()};
+  return {slots_.data(), slots_.size() - 2, wide_keys_.data(), filter()};
 }
 
 void erased_key_table::assign(gpu_policy policy, const given_keys& keys) {
   make_room(policy, keys);
   dispatch(policy.automatic(),
            table_filling{"key_table", key_columns::of(keys.columns), keys.size, keys.count,
-                         slots_.data(), slots_.size() - 2, wide_keys_.data()});
+                         slots_.data(), slots_.size() - 2, wide_keys_.data(), filter()});
 }
 
 void erased_key_table::assign(host_policy policy, const given_keys& keys) {
   make_room(policy, keys);
   dispatch(policy, table_filling{"key_table", key_columns::of(keys.columns), keys.size, keys.count,
-                                 slots_.data(), slots_.size() - 2, wide_keys_.data()});
+                                 slots_.data(), slots_.size() - 2, wide_keys_.data(), filter()});
 }
 
 void erased_key_table::lookup(gpu_policy policy, const given_keys& probes,

@@ -66,6 +66,36 @@ TEST_P(key_tables, differential) {
           draw_lookup<double, int64_t, true>});
 }
 
+// Such a table has a filter. The probes are all found, then mostly missing, and then take turns.
+TEST_P(key_tables, large_tables_find_every_key_and_no_other) {
+  constexpr int64_t size = 600000;
+  std::vector<int64_t> numbers(2 * size);
+  std::vector<int> expected(3 * size);
+  std::vector<int64_t> wanted(3 * size);
+  for (int64_t i = 0; i < 2 * size; ++i) numbers[i] = i * 7 - 5;
+  for (int64_t i = 0; i < 3 * size; ++i) {
+    const bool is_present = i < size || (i < 2 * size ? i % 50 == 0 : i / 100 % 2 == 0);
+    expected[i] = is_present ? static_cast<int>(i % size) : -1;
+    wanted[i] = numbers[i % size + (is_present ? size : 0)];
+  }
+  const auto keys = put(numbers);
+  const auto probes = put(wanted);
+  const auto positions = room<int>(3 * size);
+  const wf::span earlier{keys.data(), size};
+  const wf::span later{keys.data() + size, size};
+  call([&](auto p) {
+    wf::key_table<int64_t> table{p, earlier};
+    table.assign(p, later);
+    wf::lookup(p, table, probes, positions);
+  });
+  EXPECT_TRUE(same_bits(positions.get(), expected));
+  call([&](auto p) {
+    const wf::key_table<int64_t, int64_t> table{p, wf::zip(later, later)};
+    wf::lookup(p, table, wf::zip(probes, probes), positions);
+  });
+  EXPECT_TRUE(same_bits(positions.get(), expected));
+}
+
 TEST(key_table, a_view_outlasts_an_assign_of_the_same_size) {
   std::vector<double> prices{0.0, 2, NAN};
   std::vector<std::int16_t> shops{-1, -1, 4};

@@ -85,4 +85,12 @@ std::string type_names() {
   return (type_name<First>() + ... + ("," + type_name<Rest>()));
 }
 
+/// Every bit of the result depends on every bit of x, so regular keys spread like random ones.
+WARPFIT_HOST_DEVICE inline std::uint64_t mixed(std::uint64_t x) {
+  constexpr std::uint64_t golden = 0x9e3779b97f4a7c15U;
+  x = (x ^ x >> 32) * golden;
+  x = (x ^ x >> 29) * golden;
+  return x ^ x >> 32;
+}
+
 }  // namespace warpfit::detail

@@ -30,7 +30,9 @@ class erased_key_table {
   void lookup(host_policy policy, const given_keys& probes, const integer_output& positions) const;
 
   std::int64_t size() const { return slots_.empty() ? 0 : size_; }
-  byte_count size_bytes() const { return slots_.size_bytes() + wide_keys_.size_bytes(); }
+  byte_count size_bytes() const {
+    return slots_.size_bytes() + wide_keys_.size_bytes() + filter_.size_bytes();
+  }
 
   /// Throws if the table has been moved from.
   finished_table finished(const char* operation) const;
@@ -38,10 +40,12 @@ class erased_key_table {
  private:
   template <class Policy>
   void make_room(Policy policy, const given_keys& keys);
+  key_filter filter() const;
   void check_side(const char* operation, int device) const;
 
   buffer<hash_slot> slots_;
   buffer<key_bits> wide_keys_;
+  buffer<std::uint32_t> filter_;
   std::int64_t size_ = 0;
   int device_ = 0;  // -1 for the host
 };

@@ -6,12 +6,6 @@
 namespace warpfit::detail {
 namespace {
 
-std::uint64_t scramble(std::uint64_t x) {
-  x = (x ^ x >> 31) * 0x9e3779b97f4a7c15U;
-  x = (x ^ x >> 29) * 0xbf58476d1ce4e5b9U;
-  return x ^ x >> 32;
-}
-
 unsigned& calls_with(gpu_policy policy, const sample_memo& memo) {
   return state_of(policy).sampled_calls[memo.notice - state_of(policy).mailbox->notices];
 }
@@ -25,8 +19,8 @@ sample_memo sample_memo::of(gpu_policy policy, const checked_indices& indices,
   for (const std::int64_t part :
        {shape.entries, shape.table_rows, std::int64_t{shape.costs.sector_shift},
         static_cast<std::int64_t>(shape.use)})
-    key = scramble(key) + static_cast<std::uint64_t>(part);
-  key = scramble(key);
+    key = mixed(key) + static_cast<std::uint64_t>(part);
+  key = mixed(key);
 
   context_state& state = state_of(policy);
   return {&state.on_device->records[key % memo_count],

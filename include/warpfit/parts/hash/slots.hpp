@@ -4,7 +4,9 @@
 
 #include <cstdint>
 
+#include <warpfit/core/numeric.hpp>
 #include <warpfit/core/pack.hpp>
+#include <warpfit/parts/hash/filter.hpp>
 
 namespace warpfit::detail {
 
@@ -17,14 +19,6 @@ struct key_bits {
     return low == other.low && high == other.high;
   }
 };
-
-/// Every bit of the result depends on every bit of x, so regular keys spread like random ones.
-WARPFIT_HOST_DEVICE inline std::uint64_t mixed(std::uint64_t x) {
-  constexpr std::uint64_t golden = 0x9e3779b97f4a7c15U;
-  x = (x ^ x >> 32) * golden;
-  x = (x ^ x >> 29) * golden;
-  return x ^ x >> 32;
-}
 
 /// A key that is not `Wide` has no high word, and gets the same hash with less work.
 template <bool Wide = true>
@@ -94,6 +88,7 @@ struct finished_table {
   const hash_slot* slots;
   std::int64_t capacity;
   const key_bits* wide_keys;  // by position
+  key_filter filter = {};
 
   WARPFIT_HOST_DEVICE slot_pair pair_of(const open_search& search) const {
     return {{slots[search.slot], slots[search.slot + 1]}};
@@ -119,6 +114,11 @@ struct finished_table {
 
   template <bool Wide>
   WARPFIT_HOST_DEVICE std::int64_t find(const key_bits& key) const {
+    return filter.may_hold(hash_of<Wide>(key)) ? find_unfiltered<Wide>(key) : -1;
+  }
+
+  template <bool Wide>
+  WARPFIT_HOST_DEVICE std::int64_t find_unfiltered(const key_bits& key) const {
     for (auto search = open_search::of<Wide>(key, capacity);; search.go_on(capacity)) {
       const std::int64_t value = value_in<Wide>(pair_of(search), search, key);
       if (value != undecided) return value;
