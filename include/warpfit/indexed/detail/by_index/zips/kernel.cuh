@@ -130,6 +130,7 @@ __device__ __forceinline__ void for_each_word_batch(const Call& call, const Indi
     for (int b = 0; b < batch; ++b) wanted.wanted |= slots.at[b] != absent ? 1U << b : 0;
     const auto started = call.entries.template start<batch>(wanted, faults);
     if (first + gridDim.x * tile < size) next = slots_from(first + gridDim.x * tile);
+    if (!__any_sync(all_lanes, wanted.wanted != 0)) continue;
     use(word_batch<layout>{slots, call.entries.template finish<batch>(started, wanted, faults)});
   }
 }
