@@ -66,9 +66,17 @@ struct kept_runs : kept_positions {
   }
 
   __device__ void emit(const staged* list, int count, std::int64_t first_position,
-                       std::int64_t first_place, const fault_reporter& faults) const {
+                       std::int64_t first_place, const fault_reporter& /*faults*/) const {
     for (int i = lane_in_warp(); i < count; i += warp_lanes)
-      copy(first_position + list[i], first_place + i, faults);
+      offsets.store(first_place + i, first_position + list[i]);
+    constexpr int batch = 8;
+    const auto with_keys =
+        static_cast<int>(cuda::std::min<std::int64_t>(count, offsets.size - 1 - first_place));
+    for (int i = lane_in_warp(); i < with_keys; i += batch * warp_lanes) {
+      keys.copy_each<batch>([&](int k) { return i + k * warp_lanes < with_keys; },
+                            [&](int k) { return first_position + list[i + k * warp_lanes]; },
+                            [&](int k) { return first_place + i + k * warp_lanes; });
+    }
   }
 };
 
@@ -101,9 +109,9 @@ void find_runs_on(Policy policy, const runs_request& request) {
                         request.count,
                         request.found,
                         true}};
-  run_checking_room(policy, request.name,
-                    {fault_kind::room, request.found.values(), request.offsets.size - 1},
-                    request.accepts_loss, [&] { dispatch(policy, call); });
+  run_checking_room(
+      policy, request.name, {fault_kind::room, request.found.values(), request.offsets.size - 1},
+      request.accepts_loss || request.offsets.size > request.size, [&] { dispatch(policy, call); });
 }
 
 }  // namespace

@@ -63,11 +63,26 @@ struct key_columns {
 
   /// Copies a key to the output as it is in the input, without normalising it.
   WARPFIT_HOST_DEVICE void copy(std::int64_t position, std::int64_t id) const {
+    copy_each<1>([](int /*only*/) { return true; }, [&](int /*only*/) { return position; },
+                 [&](int /*only*/) { return id; });
+  }
+
+  /// The same from position(k) to id(k), where has(k). Their loads are in flight together.
+  template <int N, class Has, class Position, class Id>
+  WARPFIT_HOST_DEVICE void copy_each(Has has, Position position, Id id) const {
     WARPFIT_KEEP_ROLLED
     for (int c = 0; c < count; ++c) {
       with_number(at[c].bytes, [&](auto word) {
         using type = decltype(word);
-        static_cast<type*>(at[c].out)[id] = static_cast<const type*>(at[c].keys)[position];
+        type held[N] = {};
+        WARPFIT_UNROLL
+        for (int k = 0; k < N; ++k) {
+          if (has(k)) held[k] = static_cast<const type*>(at[c].keys)[position(k)];
+        }
+        WARPFIT_UNROLL
+        for (int k = 0; k < N; ++k) {
+          if (has(k)) static_cast<type*>(at[c].out)[id(k)] = held[k];
+        }
       });
     }
   }
