@@ -37,6 +37,7 @@ inline namespace WARPFIT_ABI {
 // grid limit applies. A tile is `items` positions for each thread, a block's width apart.
 template <class Position, class Body>
 __global__ void for_each_kernel(tile_schedule schedule, Position size, int items, Body body) {
+  await_earlier_kernel();
   const auto threads = static_cast<Position>(blockDim.x);
   for (const std::int64_t tile : own_tiles(schedule)) {
     Position position = static_cast<Position>(tile) * threads * items + threadIdx.x;
@@ -59,8 +60,9 @@ void for_each_in_tiles(gpu_call& gpu, const for_each_call<Rank, F>& call) {
   const auto kernel = for_each_kernel<Position, body>;
   const tiling chosen = gpu.choose_tiling(
       {{256, items_to_fill(gpu.device(), call.size / 8, 8)}, gpu.blocks_of(kernel)});
-  gpu.launch(kernel, gpu.size_launch(chosen, tiles_for(call.size, chosen)),
-             static_cast<Position>(call.size), chosen.items_per_thread, body{call});
+  gpu.overlapping_if_short(call.size).launch(
+      kernel, gpu.size_launch(chosen, tiles_for(call.size, chosen)),
+      static_cast<Position>(call.size), chosen.items_per_thread, body{call});
 }
 
 }  // namespace WARPFIT_ABI

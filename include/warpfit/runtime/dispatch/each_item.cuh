@@ -17,6 +17,7 @@ __global__ void __launch_bounds__(item_threads)
     each_item_kernel(std::int64_t bound, const __grid_constant__ late_count count,
                      const __grid_constant__ F f) {
   constexpr std::int64_t tile = 2 * item_threads;
+  await_earlier_kernel();
   const std::int64_t size = count.cut(bound);
   for (std::int64_t i = blockIdx.x * tile + threadIdx.x; i < size; i += gridDim.x * tile) {
     f(i);
@@ -31,8 +32,9 @@ void for_each_item(gpu_call& gpu, std::int64_t bound, const F& f, const late_cou
       cuda::ceil_div(bound, 2 * item_threads),
       cuda::std::min<std::int64_t>(most_blocks(gpu.device(), count, item_threads),
                                    gpu.device().limits.max_grid.x));
-  gpu.launch(each_item_kernel<F>, launch_config{grid_dims{blocks}, block_dims{item_threads}}, bound,
-             count, f);
+  gpu.overlapping_if_short(bound).launch(each_item_kernel<F>,
+                                         launch_config{grid_dims{blocks}, block_dims{item_threads}},
+                                         bound, count, f);
 }
 
 template <class F>
