@@ -2,6 +2,7 @@
 #include <warpfit/warpfit.hpp>
 
 // NOLINTBEGIN(bugprone-suspicious-include)
+#include "indexed/detail/factorize/buckets.cu"
 #include "parts/sort/radix.cu"
 #include "parts/windows/binning.cu"
 // NOLINTEND(bugprone-suspicious-include)

@@ -7,14 +7,13 @@ constexpr int bucket_threads = 512;
 
 // A block takes a bucket at a time. It enters the bucket's words in a table in shared memory, and
 // then knows each key's first position.
-__global__ void __launch_bounds__(bucket_threads, 4)
+__global__ void __launch_bounds__(bucket_threads, resident_at_most(4, bucket_threads))
     find_repeats_kernel(const __grid_constant__ factorize_call call, hash_table table,
                         first_appearances repeats) {
   using finder = key_buckets::repeat_finder;
   constexpr unsigned most_slots = 5 * key_buckets::most_words / 4;
   __shared__ key_buckets::word slots[most_slots];
   __shared__ std::uint16_t slot_of[key_buckets::most_words];
-  await_earlier_kernel();
   if (table.state->holds_buckets == 0 || table.state->is_too_small != 0) return;
   const key_buckets buckets{table, table.state->capacity, call.size()};
   for (unsigned bucket = blockIdx.x; bucket < buckets.count(); bucket += gridDim.x) {
