@@ -6,8 +6,6 @@
 // sort.
 #pragma once
 
-#include <cuda/atomic>
-
 #include <warpfit/indexed/detail/by_index/by_atomics.hpp>
 #include <warpfit/indexed/detail/by_index/by_groups.hpp>
 
@@ -56,9 +54,16 @@ struct claim_position {
     const std::int64_t row = indices.at(entry, faults);
     if (row == absent || extreme_reducer<Acc, Acc, Greatest>::beats(extremes(row, column), value))
       return;
-    const cuda::atomic_ref<std::int64_t, cuda::thread_scope_device> lowest{positions(row, column)};
-    if (entry < lowest.load(cuda::memory_order_relaxed))
-      lowest.fetch_min(entry, cuda::memory_order_relaxed);
+    std::int64_t* lowest = &positions(row, column);
+#ifdef __CUDA_ARCH__
+    if (entry < *static_cast<volatile std::int64_t*>(lowest))
+      atomicMin(reinterpret_cast<long long*>(lowest), entry);
+#else
+    std::int64_t seen = __atomic_load_n(lowest, __ATOMIC_RELAXED);
+    while (entry < seen && !__atomic_compare_exchange_n(lowest, &seen, entry, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+#endif
   }
 
   WARPFIT_HOST_DEVICE static std::int64_t position_in(std::int64_t lowest) {
