@@ -32,7 +32,7 @@ const char* limiting_resource(const device_info& device, std::int64_t blocks, st
 
 }  // namespace
 
-std::string explain(gpu_policy gpu, kernel_ref kernel, const launch_config& config) {
+std::string explain(gpu_policy gpu, detail::kernel_ref kernel, const launch_config& config) {
   const device_info& device = gpu.device();
   const detail::device_guard guard{device.ordinal};
   const detail::loaded_kernel loaded{"explain", device, kernel};
@@ -58,7 +58,7 @@ std::string explain(gpu_policy gpu, kernel_ref kernel, const launch_config& conf
   return text.str();
 }
 
-std::string explain(gpu_policy gpu, kernel_ref kernel, const launch_config& config,
+std::string explain(gpu_policy gpu, detail::kernel_ref kernel, const launch_config& config,
                     const extents& domain) {
   std::string text = explain(gpu, kernel, config);
   if (config.empty()) return text;

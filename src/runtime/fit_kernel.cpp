@@ -31,7 +31,7 @@ std::int64_t next_budget(std::int64_t budget, std::int64_t warp) {
 
 }  // namespace
 
-launch_config fit(gpu_policy gpu, kernel_ref kernel, const extents& domain,
+launch_config fit(gpu_policy gpu, detail::kernel_ref kernel, const extents& domain,
                   const fit_options& options) {
   const detail::device_guard guard{gpu.device().ordinal};
   const detail::loaded_kernel loaded{"fit", gpu.device(), kernel};

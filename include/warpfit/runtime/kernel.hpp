@@ -9,6 +9,7 @@
 #include <warpfit/sizing/fit.hpp>
 
 namespace warpfit {
+namespace detail {
 
 /// The kernel that wf::fit and wf::explain are asked about. It converts implicitly from a
 /// __global__ function, a cudaKernel_t, or the driver's CUfunction.
@@ -29,16 +30,18 @@ struct kernel_ref {
   decltype(&cudaGetFuncBySymbol) find = nullptr;
 };
 
+}  // namespace detail
+
 /// wf::fit under the kernel's register and shared-memory limits on this device. The block is the
 /// one that keeps the most threads resident; among equals, the one nearest to 256 threads.
-launch_config fit(gpu_policy gpu, kernel_ref kernel, const extents& domain,
+launch_config fit(gpu_policy gpu, detail::kernel_ref kernel, const extents& domain,
                   const fit_options& options = {});
 
 /// A few lines on a launch: its occupancy, what limits that, its waves and its idle threads.
-std::string explain(gpu_policy gpu, kernel_ref kernel, const launch_config& config);
+std::string explain(gpu_policy gpu, detail::kernel_ref kernel, const launch_config& config);
 
 /// The same, with the threads that fall outside the domain.
-std::string explain(gpu_policy gpu, kernel_ref kernel, const launch_config& config,
+std::string explain(gpu_policy gpu, detail::kernel_ref kernel, const launch_config& config,
                     const extents& domain);
 
 }  // namespace warpfit

@@ -12,6 +12,7 @@
 #include <warpfit/sizing/limits.hpp>
 
 namespace warpfit {
+namespace detail {
 
 /// How much dynamic shared memory a block needs. It converts implicitly from a byte_count, or from
 /// a function that returns one for a block_dims or for a number of threads.
@@ -38,6 +39,8 @@ class shared_rule {
   std::function<byte_count(const block_dims&)> rule_;
 };
 
+}  // namespace detail
+
 struct fit_options {
   std::optional<block_dims> block;                ///< use exactly this block
   std::optional<grid_dims> grid;                  ///< use exactly this grid
@@ -50,7 +53,7 @@ struct fit_options {
   /// At most this many waves of resident blocks, and only whole ones; 0 for no such cap. It says
   /// that the kernel strides.
   std::int64_t waves = 0;
-  shared_rule shared;  ///< dynamic shared memory of each block
+  detail::shared_rule shared;  ///< dynamic shared memory of each block
 };
 
 /// A launch that covers the domain within the limits. The x axis is filled first, axes are never
