@@ -86,7 +86,7 @@ void sort_one_array(gpu_call& gpu, const sort_call& call) {
       });
   flat_sort sort{call.keys[0], call.is_descending, call.offsets};
   left_behind rest{gpu, call.offsets};
-  integer_output order{nullptr, call.work(), call.work() <= INT32_MAX ? 4 : 8};
+  integer_output order{nullptr, call.work(), width_for(call.work())};
   for (const carried_array& array : call.carried) {
     if (!carries_all) {
       rest.add(array);

@@ -5,9 +5,8 @@
 //   const auto values = load<4>(reader, aligned_at{position}, faults);  // four rows of an array
 //   read_packs(packs, reader, rows, column_of, faults);                 // packs from any rows
 //
-// Every input is rows by columns, and an array is one column. There are five readers, and they
-// nest: memory_reader, computed_reader, mapped_reader, gathered_reader and broadcast_reader. For
-// example, the entries of weighted bags are mapped(product, broadcast(weights), gathered(table)).
+// Every input is rows by columns, and an array is one column. Readers nest. For example, the
+// entries of weighted bags are mapped(product, broadcast(weights), gathered(table, indices)).
 //
 // Every reader has
 //   size(), columns()         its shape

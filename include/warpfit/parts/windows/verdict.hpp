@@ -9,8 +9,7 @@
 // - A lease covers one call, and a few more after many were right. Calls that are queued beyond it
 //   decide for themselves.
 // - After a wrong lease or a verdict of `windows`, the next lease takes 16 verdicts of `direct` in
-// a
-//   row. So local and scattered indices that take turns in one buffer get none.
+//   a row. So local and scattered indices that take turns in one buffer get none.
 // - A large call gets none, and a captured call uses none.
 #pragma once
 

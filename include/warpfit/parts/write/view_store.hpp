@@ -16,7 +16,7 @@
 
 namespace warpfit::detail {
 
-/// What the archive can write by itself: a repeated value, or the multiples of `step` in some type.
+/// What the core can write by itself: a repeated value, or the multiples of `step` in some type.
 struct simple_view {
   enum class kind { repeat, integer, single, twice, half, bfloat16 } of;
   int element_bytes;

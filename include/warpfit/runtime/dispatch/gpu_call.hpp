@@ -91,7 +91,8 @@ class gpu_call {
 
   /// Returns a pointer for each request, to uninitialised memory that is the call's own until it
   /// ends. It may throw scratch_exhausted, so ask before anything is written to the caller's
-  /// memory.
+  /// memory. A step that makes a gpu_call of its own reuses that memory, unless keep_scratch() has
+  /// been called.
   template <class... Ts>
   std::tuple<Ts*...> scratch(room_for<Ts>... requests) {
     const auto padded = [](byte_count bytes) {

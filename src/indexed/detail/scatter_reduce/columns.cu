@@ -94,7 +94,7 @@ void scatter_columns::run(gpu_call& gpu) const {
   if (indices.size() * at[0].width == 0)
     return void(start_windows(gpu, {indices, count, identity, {}}));
   if (gpu.takes(routes::cub_sort)) return scatter_by_sorting(gpu, *this);
-  // All scratch is taken before anything is written.
+  // All scratch is taken before any value is merged.
   const drain_list list = drain_list_for(gpu, *this);
   windowed_call windowed{indices, count, identity, {}};
   if (takes_windows(gpu)) windowed.shape = windows(gpu.card()).shape;

@@ -57,7 +57,7 @@ __global__ void __launch_bounds__(put_back_threads)
 drain_list take_drain_list(gpu_call& gpu, std::int64_t entries, std::int64_t width,
                            std::int64_t table_rows) {
   constexpr int most_parts = 8;
-  const int row_bytes = table_rows <= INT32_MAX ? 4 : 8;
+  const int row_bytes = width_for(table_rows);
   // For the last step of each block, which has positions beyond its entries.
   const std::int64_t spare = 2 + 48 * gpu.device().multiprocessors / width;
   for (int parts = 1;; parts = std::min(parts + 2, most_parts)) {

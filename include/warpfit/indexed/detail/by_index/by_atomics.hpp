@@ -86,7 +86,7 @@ void merge_and_count(const scatter_request<Policy, Indices, Reducer>& given, con
       return detail::rows_in<acc>(store, out.rows, out.columns);
     }
   }();
-  const int width = in.size() <= INT32_MAX ? 4 : 8;
+  const int width = width_for(in.size());
   const integer_output counts{store.template room<std::byte>(out.rows * width).data(), out.rows,
                               width};
 

@@ -98,7 +98,7 @@ void reduce_groups(const scatter_request<Policy, Indices, Reducer>& request, con
       sink = {out, true, plan.destinations};
     }
   } else {
-    const int width = in.rows <= INT32_MAX ? 4 : 8;
+    const int width = width_for(in.rows);
     const auto integers = [&](std::int64_t size) {
       return integer_output{store.template room<std::byte>(size * width).data(), size, width};
     };

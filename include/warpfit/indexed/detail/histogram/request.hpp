@@ -1,4 +1,4 @@
-// From the checked arguments of histogram to the archive, or to a kernel that reads their view.
+// From the checked arguments of histogram to the core, or to a kernel that reads their view.
 #pragma once
 
 #include <warpfit/indexed/detail/plan/index_argument.hpp>

@@ -1,7 +1,7 @@
 // The direct kernel of gather, scatter and gather_lists, for stored arguments and for views.
 //
-// It sees the entries as one sequence of packs, and runs a `Move` on each thread's share. A Move
-// has
+// It sees the entries as one sequence of packs, and runs a `Move` on each thread's share.
+// A Move has
 //   position                          the type that it counts packs in
 //   take<Batch>(packs, faults)        moves the packs at those positions
 //   repeats_for_tails                 whether a second copy of take(), for whole batches, pays
