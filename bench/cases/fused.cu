@@ -3,14 +3,21 @@
 
 #include "cases/shapes.cuh"
 #include "peers/plain.cuh"
+#include "peers/six_sums.cuh"
 
 namespace bench {
 namespace {
 
+struct discounted {
+  __host__ __device__ double operator()(double price, double discount, double tax = 0) const {
+    return price * (1 - discount) * (1 + tax);
+  }
+};
+
 /// The columns that TPC-H's first query reads.
 struct line_items {
-  static constexpr int groups = 6;
-  static constexpr int sums = 6;
+  static constexpr int groups = plain::summed_groups;
+  static constexpr int sums = plain::summed_terms;
 
   wf::span<double> quantity, price, discount, tax;
   wf::span<int32_t> day;
@@ -20,46 +27,16 @@ struct line_items {
     const int group = 2 * flag[i] + status[i];
     return day[i] <= 980 ? group : -1;
   }
-};
 
-struct discounted {
-  __host__ __device__ double operator()(double price, double discount, double tax = 0) const {
-    return price * (1 - discount) * (1 + tax);
+  __host__ __device__ plain::six_terms terms(int64_t i) const {
+    return {quantity[i],
+            price[i],
+            discounted{}(price[i], discount[i]),
+            discounted{}(price[i], discount[i], tax[i]),
+            discount[i],
+            1};
   }
 };
-
-__host__ __device__ cuda::std::array<double, line_items::sums> terms_of(const line_items& t,
-                                                                        int64_t i) {
-  const double price = t.price[i];
-  const double discount = t.discount[i];
-  return {
-      t.quantity[i], price, discounted{}(price, discount), discounted{}(price, discount, t.tax[i]),
-      discount,      1};
-}
-
-constexpr int summing_threads = 128;
-
-/// Each thread has its own sums, in shared memory.
-__global__ void six_sums_kernel(line_items t, double* sums) {
-  constexpr int cells = line_items::sums * line_items::groups;
-  __shared__ double own[cells][summing_threads];
-  for (auto& cell : own) cell[threadIdx.x] = 0;
-  const auto size = static_cast<int>(t.day.size());
-#pragma unroll 4
-  for (int i = blockIdx.x * summing_threads + threadIdx.x; i < size;
-       i += gridDim.x * summing_threads) {
-    const auto terms = terms_of(t, i);
-    const int group = t(i);
-    for (int k = 0; k < line_items::sums; ++k)
-      own[k * line_items::groups + max(group, 0)][threadIdx.x] += group >= 0 ? terms[k] : 0;
-  }
-  __syncthreads();
-  if (threadIdx.x >= cells) return;
-  double total = 0;
-  for (int k = 0; k < summing_threads; ++k)
-    total += own[threadIdx.x][(k + threadIdx.x) % summing_threads];
-  atomicAdd(sums + threadIdx.x, total);
-}
 
 void prepare_six_sums(workload& w, int64_t size) {
   const line_items t{whole_values<double>(w, size, 1, 50),
@@ -87,14 +64,10 @@ void prepare_six_sums(workload& w, int64_t size) {
         wf::computed(size, t), wf::zip(out(0), out(1), out(2), out(3), out(4), out(5)), wf::sum{},
         wf::skip);
   });
-  w.peers["plain"] = [=, &w] {
-    check(cudaMemsetAsync(sums.data(), 0, sizeof(double) * sums.size(), w.stream()));
-    six_sums_kernel<<<6 * w.gpu.value().device().multiprocessors, summing_threads, 0, w.stream()>>>(
-        t, sums.data());
-  };
+  w.peers["plain"] = [=, &w] { plain::six_sums(w, t, size, sums); };
   expect_exact_sums(w, sums, size * line_items::sums, [=] __host__ __device__(int64_t j) {
     const int64_t i = j % size;
-    return term{t(i) < 0 ? -1 : j / size * line_items::groups + t(i), terms_of(t, i)[j / size]};
+    return term{t(i) < 0 ? -1 : j / size * line_items::groups + t(i), t.terms(i)[j / size]};
   });
 }
 

@@ -192,8 +192,8 @@ void prepare_group_by_on(workload& w, wf::span<key> keys, int64_t distinct, Numb
     wf::histogram(policy, ids, counts);
   });
 
-  w.peers["hash"] = [=, &w] { group_by_hash(w, keys, values.data(), nullptr, out, slots); };
-  w.peers["sort"] = [size, sort = group_by_sort(w, keys, values.data(), out)] { sort(size); };
+  w.peers["hash"] = [=, &w] { group_by_hash(w, keys, values.data(), out, slots); };
+  w.peers["sort"] = group_by_sort(w, keys, values.data(), out);
 
   const auto sums = reference_sums(w, distinct, size, [=] __host__ __device__(int64_t i) {
     return term{number_of(keys[i]), values[i]};

@@ -25,12 +25,11 @@ __global__ void search_offsets(const int32_t* sorted, int32_t size, wf::span<int
   offsets[group] = low;
 }
 
-__global__ void hash_with_atomics(wf::span<const key> keys, const float* values,
-                                  const int32_t* picks, groups table, key mask) {
-  int64_t i = int64_t{blockIdx.x} * plain::block + threadIdx.x;
+__global__ void hash_with_atomics(wf::span<const key> keys, const float* values, groups table,
+                                  key mask) {
+  const int64_t i = int64_t{blockIdx.x} * plain::block + threadIdx.x;
   if (i == 0) *table.found = static_cast<int64_t>(mask + 1);
   if (i >= keys.size()) return;
-  if (picks != nullptr) i = picks[i];
   const key own = keys[i];
   key slot = scramble(own) & mask;
   for (;; slot = (slot + 1) & mask) {
@@ -67,16 +66,21 @@ struct store_group {
 
 }  // namespace
 
+std::function<void()> sort_by_row(workload& w, wf::span<const int32_t> keys, int64_t rows,
+                                  const int32_t* values, int32_t* sorted, int32_t* out) {
+  const int bits = wf::detail::bits_of(std::max<int64_t>(rows - 1, 1));
+  return cub_peer(w, [=, &w](void* storage, std::size_t& bytes) {
+    return cub::DeviceRadixSort::SortPairs(storage, bytes, keys.data(), sorted, values, out,
+                                           static_cast<int32_t>(keys.size()), 0, bits, w.stream());
+  });
+}
+
 std::function<void()> sort_and_search(workload& w, wf::span<const int32_t> keys,
                                       const int32_t* values, int32_t* out,
                                       wf::span<int32_t> offsets) {
   const auto size = static_cast<int32_t>(keys.size());
   int32_t* sorted = w.array<int32_t>(size).data();
-  const int bits = wf::detail::bits_of(std::max<int64_t>(offsets.size() - 2, 1));
-  const auto sort = cub_peer(w, [=, &w](void* storage, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(storage, bytes, keys.data(), sorted, values, out, size,
-                                           0, bits, w.stream());
-  });
+  const auto sort = sort_by_row(w, keys, offsets.size() - 1, values, sorted, out);
   return [=, &w] {
     sort();
     search_offsets<<<plain::blocks_for(offsets.size()), plain::block, 0, w.stream()>>>(sorted, size,
@@ -84,33 +88,31 @@ std::function<void()> sort_and_search(workload& w, wf::span<const int32_t> keys,
   };
 }
 
-void group_by_hash(const workload& w, wf::span<const key> keys, const float* values,
-                   const int32_t* picks, groups table, int64_t slots) {
+void group_by_hash(const workload& w, wf::span<const key> keys, const float* values, groups table,
+                   int64_t slots) {
   w.fill(wf::span{table.keys, slots}, key{});
   w.fill(wf::span{table.sums, slots}, 0.0F);
   w.fill(wf::span{table.counts, slots}, 0);
   hash_with_atomics<<<plain::blocks_for(keys.size() + 1), plain::block, 0, w.stream()>>>(
-      keys, values, picks, table, slots - 1);
+      keys, values, table, slots - 1);
 }
 
-std::function<void(int64_t)> group_by_sort(workload& w, wf::span<const key> keys,
-                                           const float* values, groups out) {
-  const auto size = std::make_shared<int>(keys.size());
+std::function<void()> group_by_sort(workload& w, wf::span<const key> keys, const float* values,
+                                    groups out) {
+  const auto size = static_cast<int>(keys.size());
   key* sorted_keys = w.array<key>(keys.size()).data();
   float* sorted_values = w.array<float>(keys.size()).data();
   const auto sort = cub_peer(w, [=, &w](void* storage, std::size_t& bytes) {
     return cub::DeviceRadixSort::SortPairs(storage, bytes, keys.data(), sorted_keys, values,
-                                           sorted_values, *size, 0, 64, w.stream());
+                                           sorted_values, size, 0, 64, w.stream());
   });
   const auto reduce = cub_peer(w, [=, &w](void* storage, std::size_t& bytes) {
     return cub::DeviceReduce::ReduceByKey(
         storage, bytes, sorted_keys, out.keys,
         thrust::make_transform_iterator(sorted_values, sum_and_count{}),
-        wf::detail::output_through(store_group{out}), out.found, sum_and_count{}, *size,
-        w.stream());
+        wf::detail::output_through(store_group{out}), out.found, sum_and_count{}, size, w.stream());
   });
-  return [=](int64_t entries) {
-    *size = static_cast<int>(entries);
+  return [=] {
     sort();
     reduce();
   };

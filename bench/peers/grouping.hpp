@@ -5,6 +5,11 @@
 
 namespace bench {
 
+/// Sorts the keys, which lie below `rows`, into `sorted`, and their values into `out`.
+std::function<void()> sort_by_row(workload& w, wf::span<const std::int32_t> keys, std::int64_t rows,
+                                  const std::int32_t* values, std::int32_t* sorted,
+                                  std::int32_t* out);
+
 /// Sorts the values stably by key into `out`, and searches for where each key starts.
 std::function<void()> sort_and_search(workload& w, wf::span<const std::int32_t> keys,
                                       const std::int32_t* values, std::int32_t* out,
@@ -18,13 +23,11 @@ struct groups {
   std::int64_t* found;
 };
 
-/// No key may be 0, which marks the slots that stay empty. They count among those found. With
-/// `picks`, it takes the entries that those name.
+/// No key may be 0, which marks the slots that stay empty. They count among those found.
 void group_by_hash(const workload& w, wf::span<const std::uint64_t> keys, const float* values,
-                   const std::int32_t* picks, groups table, std::int64_t slots);
+                   groups table, std::int64_t slots);
 
-/// The result is called with the number of entries to take.
-std::function<void(std::int64_t)> group_by_sort(workload& w, wf::span<const std::uint64_t> keys,
-                                                const float* values, groups out);
+std::function<void()> group_by_sort(workload& w, wf::span<const std::uint64_t> keys,
+                                    const float* values, groups out);
 
 }  // namespace bench

@@ -35,19 +35,29 @@ edge_list edges_of(const real_input& input) {
   return edges;
 }
 
+}  // namespace
+
 case_list joined(std::initializer_list<case_list> lists) {
   case_list all;
   for (const case_list& list : lists) all.insert(all.end(), list.begin(), list.end());
   return all;
 }
 
-}  // namespace
+case_list small_and_large(const std::string& name, const std::string& peer,
+                          const std::function<void(workload&, int64_t)>& prepare, int64_t small,
+                          int64_t large) {
+  const auto at = [&](const char* ending, int64_t size) {
+    return program(name + ending, {peer},
+                   [=](workload& w) { prepare(w, std::max<int64_t>(size, 1)); });
+  };
+  return {at("_small", std::min(small, large)), at("", large)};
+}
 
 case_list program_cases(int64_t n) {
   const auto at_least_two = [](int64_t vertices) { return std::max<int64_t>(vertices, 2); };
   return joined({graph_programs(rmat_graph(at_least_two(n >> 8))),
                  attention_programs(rmat_graph(at_least_two(n >> 10))), embedding_programs(n),
-                 query_programs(n), mesh_programs(n)});
+                 expert_programs(n), tpch_programs(n), pagerank_programs(n), mesh_programs(n)});
 }
 
 case_list real_program_cases(const real_input& input) {

@@ -1,7 +1,5 @@
-// An embedding bag in bfloat16, forward and backward, from plain C++.
+// A training step of an embedding bag, with row-wise Adagrad.
 #pragma once
-
-#include <cuda_bf16.h>
 
 #include <warpfit/core/matrix.hpp>
 #include <warpfit/runtime/policy.hpp>
@@ -10,20 +8,25 @@ namespace example {
 
 namespace wf = warpfit;
 
-using bfloat16 = __nv_bfloat16;
+inline constexpr float learning_rate = 0.05F;
+inline constexpr float least_norm = 1e-8F;
+
+struct embedding {
+  wf::matrix_view<float> table;  // row-major
+  wf::span<float> squares;       // for each row, the sum of its gradients' mean squares so far
+};
 
 /// Bag b looks up the rows ids[offsets[b]] up to ids[offsets[b + 1]]. The bags cover all the ids.
 struct bags {
-  wf::span<const int> ids;
+  wf::span<const std::int64_t> ids;
   wf::span<const int> offsets;
 };
 
-/// Row b of `out` is the sum of bag b's rows of the table.
-void embed(wf::gpu_policy gpu, bags batch, wf::matrix_view<const bfloat16> table,
-           wf::matrix_view<bfloat16> out);
+/// Row b of `pooled` is the sum of bag b's rows of the table.
+void embed(wf::gpu_policy gpu, const embedding& model, bags batch, wf::matrix_view<float> pooled);
 
-/// Row r of `table_gradient` is the sum of the gradients of the bags that looked it up.
-void embed_backward(wf::gpu_policy gpu, bags batch, wf::matrix_view<const bfloat16> out_gradient,
-                    wf::matrix_view<float> table_gradient);
+/// Updates each row that the batch named, once, with the sum of its bags' gradients.
+void train(wf::gpu_policy gpu, const embedding& model, bags batch,
+           wf::matrix_view<const float> gradients);
 
 }  // namespace example

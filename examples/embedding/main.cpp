@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "embedding/serial.hpp"
+#include "embedding/embedding.hpp"
 #include "example.hpp"
 
 namespace {
@@ -10,27 +10,44 @@ using namespace example;
 bool run() {
   constexpr int rows = 5000;
   constexpr int samples = 1000;
-  constexpr int width = 64;
+  constexpr int width = 128;
   std::vector<int> offsets = drawn<int>(samples + 1, 0, 30);
   std::exclusive_scan(offsets.begin(), offsets.end(), offsets.begin(), 0);
-  const auto ids = drawn<int>(offsets.back(), 0, rows);
-  // Small whole numbers, whose sums bfloat16 holds exactly.
-  const auto whole = drawn<int>(rows * width, 0, 8);
-  const std::vector<float> values(whole.begin(), whole.end());
+  const auto ids = drawn<std::int64_t>(offsets.back(), 0, rows);
+  const auto first_table = drawn<float>(rows * width, 1, 2);
 
   const wf::context gpu;
-  const auto table = to_device(gpu, std::vector<bfloat16>(values.begin(), values.end()));
+  auto table = to_device(gpu, first_table);
+  auto squares = to_device(gpu, std::vector<float>(rows));
   const auto on_device = std::pair{to_device(gpu, ids), to_device(gpu, offsets)};
+  const embedding model{wf::matrix(table, rows, width), squares};
   const bags batch{on_device.first, on_device.second};
-  wf::buffer<bfloat16> out{gpu, samples * width};
-  wf::buffer<float> gradient{gpu, table.size()};
-  embed(gpu, batch, wf::matrix(table, rows, width), wf::matrix(out, samples, width));
+  wf::buffer<float> pooled{gpu, samples * width};
+  embed(gpu, model, batch, wf::matrix(pooled, samples, width));
   // The output is its own gradient, for a loss of half its square.
-  embed_backward(gpu, batch, wf::matrix(out, samples, width), wf::matrix(gradient, rows, width));
+  train(gpu, model, batch, wf::matrix(pooled, samples, width));
 
-  const auto forward = serial::embed(ids, offsets, values, samples, width, false);
-  return are_close(to_host(gpu, out), forward, 0) &&
-         to_host(gpu, gradient) == serial::embed(ids, offsets, forward, rows, width, true);
+  std::vector<double> sums(samples * width);
+  std::vector<double> gradients(rows * width);
+  for (int sample = 0; sample < samples; ++sample) {
+    for (int j = 0; j < width; ++j) {
+      double& sum = sums[sample * width + j];
+      for (int k = offsets[sample]; k < offsets[sample + 1]; ++k)
+        sum += first_table[ids[k] * width + j];
+      for (int k = offsets[sample]; k < offsets[sample + 1]; ++k)
+        gradients[ids[k] * width + j] += sum;
+    }
+  }
+  std::vector<double> mean_squares(rows);
+  std::vector<double> trained(first_table.begin(), first_table.end());
+  for (int cell = 0; cell < rows * width; ++cell)
+    mean_squares[cell / width] += gradients[cell] * gradients[cell] / width;
+  for (int cell = 0; cell < rows * width; ++cell)
+    trained[cell] -=
+        learning_rate * gradients[cell] / (std::sqrt(mean_squares[cell / width]) + least_norm);
+  return are_close(to_host(gpu, pooled), sums, 1e-5) &&
+         are_close(to_host(gpu, squares), mean_squares, 1e-5) &&
+         are_close(to_host(gpu, table), trained, 1e-5);
 }
 
 }  // namespace
