@@ -6,7 +6,7 @@
 namespace test {
 namespace {
 
-constexpr std::byte pattern{0xa5};
+constexpr std::byte guard_byte{guarded_bytes::pattern};
 
 // Sanitizers see a stray read only where no guard lies.
 int64_t guard_bytes() {
@@ -38,14 +38,14 @@ std::shared_ptr<std::byte> allocate(bool on_gpu, int64_t bytes) {
 bool is_untouched(bool on_gpu, const std::byte* guard, int64_t bytes) {
   std::vector<std::byte> found(bytes);
   copy_bytes(on_gpu, found.data(), guard, bytes);
-  return std::all_of(found.begin(), found.end(), [](std::byte b) { return b == pattern; });
+  return std::all_of(found.begin(), found.end(), [](std::byte b) { return b == guard_byte; });
 }
 
 }  // namespace
 
 guarded_bytes::guarded_bytes(bool on_gpu, const void* values, int64_t bytes, int64_t shift)
     : on_gpu_{on_gpu}, front_{guard_bytes() + shift}, bytes_{bytes} {
-  std::vector<std::byte> image(front_ + bytes + guard_bytes(), pattern);
+  std::vector<std::byte> image(front_ + bytes + guard_bytes(), guard_byte);
   const auto total = static_cast<int64_t>(image.size());
   const std::shared_ptr<std::byte> owner = allocate(on_gpu, total);
   if (values != nullptr) copy_bytes(false, image.data() + front_, values, bytes);

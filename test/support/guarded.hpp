@@ -12,7 +12,9 @@ namespace test {
 
 class guarded_bytes {
  public:
-  // `values` may be null, which leaves a pattern that no test expects.
+  static constexpr int pattern = 0xa5;
+
+  // `values` may be null, which leaves the pattern, in every byte.
   guarded_bytes(bool on_gpu, const void* values, int64_t bytes, int64_t shift);
 
   std::byte* data() const { return memory_.get() + front_; }
