@@ -32,11 +32,34 @@ std::int64_t sum_of_squares(const Policy& policy) {
   return wf::reduce(policy, squares, wf::sum{});
 }
 
+// The known product that has sold the most, by a lookup, a fused reduction and a top-k.
+template <class Policy>
+std::int64_t best_seller(const Policy& policy) {
+  const auto stored = [&](const std::vector<int>& values) {
+    wf::buffer<int> copy{policy, values.size()};
+    wf::copy(policy, values, copy);
+    return copy;
+  };
+  const wf::key_table<int> known{policy, stored({70, 50, 90})};
+  wf::buffer<int> products{policy, 5};
+  wf::lookup(policy, known, stored({90, 11, 50, 70, 50}), products);
+  wf::buffer<int> totals{policy, 3};
+  wf::buffer<int> highest{policy, 3};
+  const auto amounts = stored({4, 99, 3, 5, 3});
+  wf::reduce_by_index(policy, wf::zip(amounts, amounts), products, wf::zip(totals, highest),
+                      wf::each(wf::sum{}, wf::maximum{}), wf::skip);
+  wf::buffer<int> best{policy, 1};
+  wf::buffer<int> position{policy, 1};
+  wf::top_k(policy, totals, best, position);
+  return wf::reduce(policy, position, wf::sum{});
+}
+
 int main() try {
   const bool has_gpu = wf::device_count() > 0;
   const std::int64_t total = has_gpu ? sum_of_squares(wf::context{}) : sum_of_squares(wf::host);
   std::cout << total << (has_gpu ? " on the GPU\n" : " on the host\n");
-  return total == 3000000 + 999 * 9 ? 0 : 1;
+  const std::int64_t best = has_gpu ? best_seller(wf::context{}) : best_seller(wf::host);
+  return total == 3000000 + 999 * 9 && best == 1 ? 0 : 1;
 } catch (const std::exception& failure) {
   std::cerr << failure.what() << '\n';
   return 1;
