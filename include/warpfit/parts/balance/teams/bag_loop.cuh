@@ -156,7 +156,7 @@ __device__ __forceinline__ void take_compact(const Bag& reader, folded_row<R, N,
 
   folded.template in_batches<Batch>(own.count, [&](auto size, int left) {
     constexpr int most = decltype(size)::value;
-    const auto exists = [&](int b) { return detail::is_in_batch<Batch>(size, b, left); };
+    const auto exists = [&](int b) { return size.has(b, left); };
     [[maybe_unused]] typename decltype(bag)::factor factors[most];
     const auto read_factors = [&] {
       if constexpr (!has_scores<Bag>)

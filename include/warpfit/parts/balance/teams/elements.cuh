@@ -28,6 +28,8 @@ struct element_shape {
                                            : Reader::pack_size * fit::usual_packs(state_bytes);
   static constexpr int shared_batch = is_bag<Reader> ? fit::bag_batch(state_bytes) : fit::batch;
   static constexpr int lone_batch = is_bag<Reader> ? fit::lone_bag_batch : fit::lone_batch;
+  /// The loops over a view choose their own batch, so a second copy would only repeat its functor.
+  static constexpr bool has_lone_loop = is_padded<Reader> || is_bag<Reader> || is_loop<Reader>;
 };
 
 /// One thread's work.
@@ -53,14 +55,19 @@ struct element_thread {
       if (offsets.plan.expects_singles && own_side_by_side(round)) return;
     }
     const int shift = offsets.plan.ways_shift;
-    if (is_bag<Reader> ? shift != 0 : offsets.plan.turns == 1)
-      return own_one<shape::shared_batch>(round + (offsets.thread() >> shift), shift);
+    if constexpr (shape::has_lone_loop) {
+      if (is_bag<Reader> ? shift != 0 : offsets.plan.turns == 1)
+        return own_one<shape::shared_batch>(round + (offsets.thread() >> shift), shift);
+    }
+    // Threads take several turns only where each is alone.
+    const int own_shift = shape::has_lone_loop ? 0 : shift;
     if (offsets.plan.turns > 1)
       detail::touch_segments<fitted::teams::most_turns>(call.reader, offsets, round);
 #pragma unroll 1
-    for (unsigned own = round + offsets.thread(), end = round + offsets.plan.block_segments;
+    for (unsigned own = round + (offsets.thread() >> own_shift),
+                  end = round + offsets.plan.block_segments;
          own < end; own += threads)
-      own_one<shape::lone_batch>(own, 0);
+      own_one<shape::lone_batch>(own, own_shift);
   }
 
   /// Each warp takes one stretch, if that starts in a long segment.

@@ -13,6 +13,13 @@ namespace warpfit::detail {
 template <int Value>
 using constant = std::integral_constant<int, Value>;
 
+/// A batch has `Most` entries if it `IsFull`, and otherwise from 1 to that many.
+template <int Most, bool IsFull>
+struct batch_size : constant<Most> {
+  /// Whether it has an entry k, if it starts with `left` entries to go.
+  __device__ static bool has(int k, int left) { return IsFull || k == 0 || k < left; }
+};
+
 /// The entries that one thread takes: `count` of them, `step` apart, from position `first` on.
 template <class Position>
 struct own_entries {
@@ -39,6 +46,7 @@ struct folded_row {
   const R& reducer;
   states& parked;  // the thread's own, in shared memory
   states held = identities();
+  bool expects_singles = false;  // only unless it `MayBeLong`
 
   __device__ states identities() const {
     states all;
@@ -58,12 +66,16 @@ struct folded_row {
   }
 
   /// Cuts `count` entries into batches, and calls take(size, left) for each, where `left` entries
-  /// are still to go. `size` is a constant: `Batch`, or one less for a last batch that is not full.
+  /// are still to go. `size` is a batch_size. Where segments mostly have one entry, batches have
+  /// two at most, which spares the tests of the others.
   ///
   /// A float that has grown large rounds small terms away. So a long fold moves its states into
   /// `parked` now and then, and starts again from nothing.
   template <int Batch, class Take>
   __device__ __forceinline__ void in_batches(int count, Take take) {
+    if constexpr (!MayBeLong && Batch > 2) {
+      if (expects_singles) return in_batches<2>(count, take);
+    }
     constexpr int between_parks = 512;
     const bool parks = MayBeLong && count > between_parks;
     if (parks) parked = identities();
@@ -71,7 +83,7 @@ struct folded_row {
     for (;;) {
       const int until = parks ? max(count - between_parks, 0) + Batch : Batch;
 #pragma unroll 1
-      for (; count >= until; count -= Batch) take(constant<Batch>{}, count);
+      for (; count >= until; count -= Batch) take(batch_size<Batch, true>{}, count);
       if (!parks) break;
       asm volatile("" ::: "memory");
       const states later = held;
@@ -82,16 +94,10 @@ struct folded_row {
       held = identities();
     }
     if constexpr (Batch > 1) {
-      if (count > 0) take(constant<Batch - 1>{}, count);
+      if (count > 0) take(batch_size<Batch - 1, false>{}, count);
     }
   }
 };
-
-/// Whether a batch of this size has an entry k.
-template <int Batch, int Size>
-__device__ bool is_in_batch(constant<Size> /*size*/, int k, int left) {
-  return Size == Batch || k == 0 || k < left;
-}
 
 /// Calls take(pack, k) for `count` packs of N values, `distance` elements apart.
 template <int N, int Batch, class Folded, class T, class Take>
@@ -102,11 +108,11 @@ __device__ __forceinline__ void for_each_pack(Folded& folded, const T* from, std
     pack<T, N> loaded[most] = {};
 #pragma unroll
     for (int b = 0; b < most; ++b, from = detail::pinned(from + distance)) {
-      if (detail::is_in_batch<Batch>(size, b, left)) loaded[b] = detail::load_aligned<N>(from);
+      if (size.has(b, left)) loaded[b] = detail::load_aligned<N>(from);
     }
 #pragma unroll
     for (int b = 0; b < most; ++b) {
-      if (detail::is_in_batch<Batch>(size, b, left)) take(loaded[b], count - left + b);
+      if (size.has(b, left)) take(loaded[b], count - left + b);
     }
   });
 }
@@ -141,14 +147,13 @@ __device__ __forceinline__ void take_entries(const loop_reader<F, T, IsMatrix>& 
     loose_items<T, most> values{};
 #pragma unroll
     for (int b = 0; b < most; ++b) {
-      if (detail::is_in_batch<Batch>(size, b, left))
+      if (size.has(b, left))
         detail::overwrite<T>(values.at[b], loop.f(origin.number, position + b * own.step));
     }
     position += most * own.step;
 #pragma unroll
     for (int b = 0; b < most; ++b) {
-      if (detail::is_in_batch<Batch>(size, b, left))
-        folded.take(0, values.at[b], own.index + own.distance_to(left, b));
+      if (size.has(b, left)) folded.take(0, values.at[b], own.index + own.distance_to(left, b));
     }
   });
 }

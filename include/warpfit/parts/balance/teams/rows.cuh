@@ -91,13 +91,10 @@ struct row_thread {
   __device__ __forceinline__ void own_alone(unsigned round) const {
     if (offsets.plan.turns > 1) detail::touch_segments<1>(call.reader, offsets, round);
     if (team >= layout.teams) return;
-    const auto take_turns = [&, end = offsets.end_of_round(round)](auto batch) {
 #pragma unroll 1
-      for (unsigned own = round + team; own < end; own += layout.teams)
-        take_whole<decltype(batch)::value>(own);
-    };
-    offsets.plan.expects_singles ? take_turns(constant<2>{})
-                                 : take_turns(constant<shape::own_batch>{});
+    for (unsigned own = round + team, end = offsets.end_of_round(round); own < end;
+         own += layout.teams)
+      take_whole(own);
   }
 
   /// Several teams share each segment: as the owners of a round or, if the block `helps`, as that
@@ -144,14 +141,14 @@ struct row_thread {
   /// That reads narrow rows coalesced too, but changes their order.
   static constexpr bool takes_in_turn = commutes<Reducer> && !is_bag<Reader>;
 
-  template <int Batch>
   __device__ __forceinline__ void take_whole(unsigned own) const {
     const auto whole = detail::find_owned(offsets, division, own, faults);
     if (!whole.is_own() || !call.sink.takes(whole.length == 0)) return;
     folded_row<Reducer, N, false> total{call.reducer, *of_threads};
+    total.expects_singles = offsets.plan.expects_singles;
     const entries all{whole.start, 1, whole.length,
                       column,      0, needs_segment<Reader> ? offsets.segment(own) : 0};
-    detail::take_entries<Index, Batch>(call.reader, total, all, faults);
+    detail::take_entries<Index, shape::own_batch>(call.reader, total, all, faults);
     store(offsets.segment(own), total.held);
   }
 
