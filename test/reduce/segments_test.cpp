@@ -265,5 +265,21 @@ TEST_P(segments, bits_repeat) {
   EXPECT_EQ(results.size(), 1U);
 }
 
+// The bounds suggest a mean length of 3, for which threads share segments. The count leaves 1.
+TEST_P(segments, a_count_may_leave_mostly_single_entries) {
+  const auto ones = put(std::vector<float>(300, 1));
+  const auto count = put<int>({104});
+  for (const int longer : {0, 40}) {
+    std::vector<int> offsets;
+    for (int s = 0; s <= 100; ++s) offsets.push_back(s > longer ? s + 4 : s);
+    const auto starts = put(offsets);
+    const auto sums = room<float>(100);
+    call([&](auto p) { wf::reduce_segments(p, wf::first(ones, count), starts, sums, wf::sum{}); });
+    std::vector<float> expected(100, 1);
+    expected[longer] = 5;
+    EXPECT_EQ(sums.get(), expected);
+  }
+}
+
 }  // namespace
 }  // namespace test

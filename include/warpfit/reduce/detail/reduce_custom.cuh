@@ -38,11 +38,11 @@ __global__ void __launch_bounds__(largest_block)
     reduce_kernel(tile_schedule schedule, own_packs packs, reduce_call<Reader, Reducer, Out> call,
                   posted_states<state_t<Reducer>> partials) {
   using state = state_t<Reducer>;
+  await_earlier_kernel();
   const Reducer& reducer = call.reducer;
   state total = reducer.identity();
   state recent = reducer.identity();  // a second level, so that a long sum does not stall
   unsigned batches = 0;
-  await_earlier_kernel();
   detail::load_own_tiles<N, reduce_batch<Reader, N, Where>, Where>(
       schedule, packs, call.reader, [&](const auto& loaded, std::int64_t position, int distance) {
         state own = reducer.identity();
@@ -58,15 +58,21 @@ __global__ void __launch_bounds__(largest_block)
   total = detail::block_merge<largest_block>(reducer, reducer.merge(total, recent));
 
   if (gridDim.x > 1) {
+    // The functor of a wf::into must come after whatever the input's functor has written.
+    const auto order_writes = [] {
+      if constexpr (is_into<Out>) fence_acq_rel();
+    };
     const unsigned last = gridDim.x - 1;
     if (blockIdx.x != last) {
-      if (threadIdx.x == 0) partials.post(blockIdx.x, total);
-      return;
+      if (threadIdx.x != 0) return;
+      order_writes();
+      return partials.post(blockIdx.x, total);
     }
     if (threadIdx.x != 0) total = reducer.identity();
     for (unsigned block = threadIdx.x; block < last; block += blockDim.x) {
       total = reducer.merge(total, partials.collect(block));
     }
+    order_writes();
     __syncthreads();
     total = detail::block_merge<largest_block>(reducer, total);
   }

@@ -34,7 +34,7 @@ struct owner_plan {
   int turns;              // how many segments an owner takes, one after another
   int block_segments;     // how many a block owns at a time
   int longest_for_lanes;  // on elements, owners leave a longer segment to their whole warp
-  bool expects_singles;   // the mean length is below 2
+  bool expects_singles;   // the mean length is below 2, and no segment is shared
   bool stages;            // whether warps read their bags together; see staged_bags.cuh
   bool are_owners_alone;  // each is one team, and has a few thousand entries at most
 
@@ -50,7 +50,7 @@ struct owner_plan {
     length = offsets.length;
     limit = offsets.limit;
     reach = offsets.is_uniform() ? limit : cuda::std::min(limit, offsets.array.largest());
-    expects_singles = limit < 2 * count;
+    expects_singles = ways_shift == 0 && limit < 2 * count;
   }
 };
 
