@@ -19,8 +19,9 @@ void train(wf::gpu_policy gpu, const embedding& model, bags batch,
   const std::int64_t n = batch.ids.size();
   wf::buffer<int> samples{gpu, n}, sorted{gpu, n}, by_row{gpu, n};
   wf::expand(gpu, wf::iota<int>(gradients.extent(0)), batch.offsets, samples);
-  const auto rows =
-      wf::mapped(batch.ids, [] __device__(std::int64_t id) -> int { return static_cast<int>(id); });
+  const auto rows = wf::mapped(batch.ids, [=] __device__(std::int64_t id) -> int {
+    return id >= 0 && id < model.table.extent(0) ? static_cast<int>(id) : -1;
+  });
   const int row_bits = std::ilogb(model.table.extent(0)) + 1;
   wf::sort(gpu, rows, sorted, wf::carry(samples, by_row), wf::bits(row_bits));
 
@@ -30,7 +31,7 @@ void train(wf::gpu_policy gpu, const embedding& model, bags batch,
 
   const auto adagrad = [model, named = wf::span{named}] __device__(std::int64_t i, auto gradient) {
     const int row = named[i];
-    if (row < 0 || row >= model.table.extent(0)) return;  // embed() has reported it
+    if (row < 0) return;  // a bad id, which wf::bits has reported
     const float square = gradient.reduce([](std::int64_t, float g) { return g * g; }, wf::sum{});
     const float rate = gradient.once([&] {
       return learning_rate / (sqrtf(model.squares[row] += square / gradient.size()) + least_norm);
