@@ -147,7 +147,7 @@ void draw_gather_into(policy_test& t) {
 }
 
 // It adds 1 to its own input.
-struct count_visit {
+struct count_evaluation {
   int* visits;
 
   __host__ __device__ int operator()(int64_t i, int before) const { return visits[i] = before + 1; }
@@ -173,7 +173,7 @@ void draw_visits_into(policy_test& t) {
   total.expect(0, 0, count.value());
   total.check([&](auto p) {
     wf::transform_reduce(p, wf::zip(wf::iota(size), count.first(visits)),
-                         count_visit{visits.data()}, total.elements(), Reducer{});
+                         count_evaluation{visits.data()}, total.elements(), Reducer{});
   });
   std::vector<int> expected(size);
   std::fill_n(expected.begin(), count.value(), 1);

@@ -81,14 +81,14 @@ class step_maker {
   step made_;
 };
 
-step draw_gather(step_maker m) {
+step gather_step(step_maker m) {
   const auto table = m.numbers<int>(m.slots);
   const auto indices = m.indices(m.size, m.slots);
   const auto out = m.out<int>(m.size);
   return m.finish("gather", [=](auto p) { wf::gather(p, table(p), indices(p), out(p)); });
 }
 
-step draw_scatter(step_maker m) {
+step scatter_step(step_maker m) {
   std::vector<int> shuffled(m.size);
   std::iota(shuffled.begin(), shuffled.end(), 0);
   std::shuffle(shuffled.begin(), shuffled.end(), m.random.engine());
@@ -98,7 +98,7 @@ step draw_scatter(step_maker m) {
   return m.finish("scatter", [=](auto p) { wf::scatter(p, in(p), indices(p), out(p)); });
 }
 
-step draw_by_index(step_maker m) {
+step by_index_step(step_maker m) {
   const auto in = m.numbers<float>(m.size);
   const auto indices = m.indices(m.size, m.slots);
   const auto out = m.out<float>(m.slots);
@@ -106,13 +106,13 @@ step draw_by_index(step_maker m) {
                   [=](auto p) { wf::reduce_by_index(p, in(p), indices(p), out(p), wf::sum{}); });
 }
 
-step draw_histogram(step_maker m) {
+step histogram_step(step_maker m) {
   const auto indices = m.indices(m.size, m.slots);
   const auto counts = m.out<int>(m.slots);
   return m.finish("histogram", [=](auto p) { wf::histogram(p, indices(p), counts(p)); });
 }
 
-step draw_bags(step_maker m) {
+step bags_step(step_maker m) {
   const int64_t width = m.random.pick({1, 3, 8});
   const auto table = m.numbers<float>(m.slots * width);
   const auto indices = m.indices(m.size, m.slots);
@@ -127,7 +127,7 @@ step draw_bags(step_maker m) {
   });
 }
 
-step draw_routing(step_maker m) {
+step routing_step(step_maker m) {
   const auto keys = m.indices(m.size, m.slots);
   const auto offsets = m.out<int>(m.slots + 1);
   const auto places = m.out<int>(m.size);
@@ -137,7 +137,7 @@ step draw_routing(step_maker m) {
 }
 
 // The counts stay on the device.
-step draw_group_by(step_maker m) {
+step group_by_step(step_maker m) {
   const auto keys = m.keys(m.size, m.slots);
   const auto values = m.numbers<int>(m.size);
   const auto ids = m.out<int>(m.size);
@@ -150,7 +150,7 @@ step draw_group_by(step_maker m) {
   });
 }
 
-step draw_selection(step_maker m) {
+step selection_step(step_maker m) {
   const auto in = m.numbers<int>(m.size);
   const auto mask = m.keys(m.size, 2);
   const auto kept = m.out<int>(m.size);
@@ -162,7 +162,7 @@ step draw_selection(step_maker m) {
   });
 }
 
-step draw_scans(step_maker m) {
+step scans_step(step_maker m) {
   const auto in = m.numbers<int>(m.size);
   const auto offsets = m.offsets();
   const auto running = m.out<int>(m.size);
@@ -175,7 +175,7 @@ step draw_scans(step_maker m) {
   });
 }
 
-step draw_ragged(step_maker m) {
+step ragged_step(step_maker m) {
   const auto offsets = m.offsets();
   const auto scores = m.numbers<float>(m.size);
   const auto shares = m.out<float>(m.size);
@@ -188,7 +188,7 @@ step draw_ragged(step_maker m) {
   });
 }
 
-step draw_sorts(step_maker m) {
+step sorts_step(step_maker m) {
   const auto keys = m.keys(m.size, m.slots);
   const auto offsets = m.offsets();
   const auto sorted = m.out<int>(m.size);
@@ -205,7 +205,7 @@ step draw_sorts(step_maker m) {
   });
 }
 
-step draw_join(step_maker m) {
+step join_step(step_maker m) {
   const int64_t k = 1 + m.random.size(300);
   const auto keys = m.keys(m.slots, m.size);
   const auto probes = m.keys(m.size, m.size);
@@ -255,9 +255,9 @@ void step::spoil_outputs(cudaStream_t stream) const {
 }
 
 step draw_step(dice& random, bool may_fail) {
-  return random.pick({draw_gather, draw_scatter, draw_by_index, draw_histogram, draw_bags,
-                      draw_routing, draw_group_by, draw_selection, draw_scans, draw_ragged,
-                      draw_sorts, draw_join})({random, may_fail});
+  return random.pick({gather_step, scatter_step, by_index_step, histogram_step, bags_step,
+                      routing_step, group_by_step, selection_step, scans_step, ragged_step,
+                      sorts_step, join_step})({random, may_fail});
 }
 
 }  // namespace test
