@@ -75,9 +75,18 @@ class call_sequence {
       } catch (const wf::cuda_error& failure) {
         if (failure.code() != cudaErrorMemoryAllocation) throw;
         own_.gpu.limit_scratch(std::nullopt);
+        if (next.error) drop_error();
       }
     }
     next.run(policy);
+  }
+
+  // A call may have found its bad index before it ran out of scratch, and will find it again.
+  void drop_error() {
+    try {
+      own_.gpu.synchronize();
+    } catch (const wf::index_error&) {  // NOLINT(bugprone-empty-catch)
+    }
   }
 
   int64_t seed_;
