@@ -28,12 +28,13 @@ void improve(wf::gpu_policy gpu, const web& links, const state& s,
   // One pass updates each page, and adds up the change and the lost rank.
   const auto pages = static_cast<int>(s.rank.size());
   progress* totals = s.totals.data();
-  const auto update = [=] __device__(int page, float received, float rank, int out) -> round_sums {
-    const float next = (1 - damping + damping * totals->lost) / pages + damping * received;
-    s.rank[page] = next;
-    s.share[page] = out != 0 ? next / out : 0;
-    return {fabsf(next - rank), out != 0 ? 0 : next};
-  };
+  const auto update = [=] __host__ __device__(int page, float received, float rank, int out)
+      -> round_sums {
+        const float next = (1 - damping + damping * totals->lost) / pages + damping * received;
+        s.rank[page] = next;
+        s.share[page] = out != 0 ? next / out : 0;
+        return {fabsf(next - rank), out != 0 ? 0 : next};
+      };
   const auto decide = [=] __device__(std::int64_t /*only*/, round_sums sums) {
     *totals = {sums.change, sums.lost, totals->rounds + 1};
     cudaGraphSetConditional(goes_on, totals->needs_more());

@@ -14,11 +14,11 @@ void rank_open_orders(wf::gpu_policy gpu, const database& db, int segment, int d
   const line_table& lines = db.lines;
 
   // Filter the orders, and make a table of their keys.
-  const auto wanted =
-      wf::mapped(wf::zip(orders.date, orders.customer),
-                 [=, segments = db.customers.segment] __device__(int date, int customer) -> bool {
-                   return date < day && segments[customer] == segment;
-                 });
+  const auto segments = db.customers.segment;
+  const auto is_wanted = [=] __host__ __device__(int date, int customer) {
+    return date < day && segments[customer] == segment;
+  };
+  const auto wanted = wf::mapped(wf::zip(orders.date, orders.customer), is_wanted);
   wf::buffer<std::int64_t> keys{gpu, wanted.size()};
   wf::buffer<int> rows{gpu, wanted.size()};
   const std::int64_t kept = wf::select(gpu, wf::zip(orders.key, wf::iota<int>(wanted.size())),
