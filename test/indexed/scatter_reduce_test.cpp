@@ -285,6 +285,23 @@ TEST_F(gpu_scatter_reduce, the_grouped_route_repeats_its_bits) {
   EXPECT_TRUE(same_bits(sums(), sums()));
 }
 
+TEST_F(gpu_scatter_reduce, a_sum_into_16_bits_keeps_the_bits_of_rows_that_no_index_names) {
+  constexpr int size = 20000;
+  constexpr int width = 64;
+  std::vector<__half> before(std::size_t{3} * width, __half_raw{0x8000});  // -0
+  std::fill_n(before.begin() + width, width, __half_raw{0xff2f});          // a NaN
+  std::vector<__half> expected = before;
+  std::fill_n(expected.begin(), width, __half_raw{0});
+  const auto zeros = on_gpu(std::vector<__half>(std::size_t{size} * width, __half_raw{0}));
+  const auto first_row = on_gpu(std::vector<int>(size));
+  for (const wf::gpu_policy policy : {gpu().custom(), gpu().library(), gpu().route("grouped")}) {
+    const auto out = on_gpu(before);
+    wf::scatter_reduce(policy, wf::matrix(zeros, size, width), first_row, wf::matrix(out, 3, width),
+                       wf::sum{});
+    EXPECT_TRUE(same_bits(out.get(), expected));
+  }
+}
+
 TEST_F(gpu_scatter_reduce, a_short_call_adds_rows_in_packs) {
   for (const int width : {4, 12, 64, 1028}) {
     const int size = 700001 / width;

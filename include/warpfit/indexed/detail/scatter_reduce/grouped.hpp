@@ -2,6 +2,8 @@
 // index are then reduced as one bag. It needs no atomics, and so repeats to the bit.
 #pragma once
 
+#include <cmath>
+
 #include <warpfit/indexed/detail/scatter_reduce/call.hpp>
 #include <warpfit/reduce/detail/segments/bags.hpp>
 #include <warpfit/reduce/detail/segments/runner.hpp>
@@ -23,9 +25,12 @@ template <class T, class Tag, class Out>
 void scatter_by_groups(gpu_call& gpu, const stored_scatter_call<T, Tag, Out>& call) {
   detail::run_aside(gpu.policy(), [&](gpu_policy side) {
     const auto [order, offsets] = group_in_scratch(side, call.name, call.indices, call.count);
-    detail::dispatch(side, detail::bags_call<true>(
-                               call.name, call.in.values, {order, order.size}, no_weights<T>,
-                               offsets, Tag{}, memory_sink<Out>{call.sink.out, !call.overwrites}));
+    auto bags =
+        detail::bags_call<true>(call.name, call.in.values, {order, order.size}, no_weights<T>,
+                                offsets, Tag{}, memory_sink<Out>{call.sink.out, !call.overwrites});
+    // The totals of a narrow output start at -0, which tells the rows that no index names.
+    if (call.overwrites && std::signbit(call.empty)) bags.reducer = detail::neutral(bags.reducer);
+    detail::dispatch(side, bags);
   });
 }
 
