@@ -3,17 +3,12 @@
 // none of its blocks waits for another.
 #pragma once
 
-#include <warpfit/parts/block/block_scan.cuh>
 #include <warpfit/parts/block/work_queue.cuh>
 #include <warpfit/parts/read/visit_indices.cuh>
-#include <warpfit/parts/reducers/builtin_reducers.hpp>
 
-#include "parts/sort/sorting.hpp"
+#include "parts/sort/digit_ranks.cuh"
 
 namespace warpfit::detail {
-
-inline constexpr int most_radix_threads = 512;
-static_assert(2 * most_radix_threads == 1 << most_digit_bits, "a thread looks after two digits");
 
 template <class Word>
 inline constexpr int most_radix_items = 64 / sizeof(Word);
@@ -111,17 +106,8 @@ __global__ void scan_digits_kernel(const __grid_constant__ radix_pass<Word> pass
   for (int k = 0; k < count; ++k) sum += cuda::std::exchange(own[k << pass.bits], sum);
 }
 
-/// Keeps in `peers` only the lanes whose digit agrees with this lane's in the given bit.
-__device__ __forceinline__ void keep_alike(unsigned& peers, unsigned digit, unsigned bit) {
-  asm("{.reg .pred p; .reg .b32 t; and.b32 t, %1, %2; setp.ne.u32 p, t, 0;"
-      "vote.sync.ballot.b32 t, p, 0xffffffff; @!p not.b32 t, t; and.b32 %0, %0, t;}"
-      : "+r"(peers)
-      : "r"(digit), "r"(bit));
-}
-
-/// One thread's part of a tile. Each warp takes consecutive entries, and each of its lanes takes
-/// every 32nd of those. The last tile is padded with the highest digit, so the padding sorts to its
-/// end.
+/// One thread's part of a tile. The last tile is padded with the highest digit, so the padding
+/// sorts to its end.
 template <class Word, int N>
 struct radix_tile {
   static constexpr int n = N;
@@ -130,21 +116,11 @@ struct radix_tile {
   std::int64_t base;
   int size;
   Word* staged_keys;
-  Word* staged;                 // the warps' counters, and later one column after another
-  Word* shifts;                 // from a place in the sorted tile to one in the output
-  unsigned places[n / 2] = {};  // in the sorted tile, of 16 bits each
+  Word* staged;  // the warps' counters, and later one column after another
+  Word* shifts;  // from a place in the sorted tile to one in the output
+  digit_ranks<n> ranks{staged, pass.bits};
 
-  __device__ void add_to_place(int k, unsigned amount) { places[k / 2] += amount << 16 * (k % 2); }
-  __device__ unsigned place(int k) const { return places[k / 2] >> 16 * (k % 2) & 0xffff; }
-
-  __device__ static std::uint16_t* counters_of(Word* memory, int warp, int digits) {
-    return reinterpret_cast<std::uint16_t*>(memory) + warp * digits;
-  }
-
-  __device__ static int first_entry() {
-    const int thread = own_thread();
-    return thread / warp_lanes * warp_lanes * n + thread % warp_lanes;
-  }
+  __device__ static int first_entry() { return digit_ranks<n>::first_entry(); }
 
   __device__ std::int64_t first_position() const { return base + first_entry(); }
 
@@ -194,60 +170,17 @@ struct radix_tile {
     read(positions, 0, [&](int step) { return __ldcs(from + step); });
   }
 
-  /// Ranks each entry among the warp's entries with the same digit, in input order. Afterwards the
-  /// warp's counters hold its count of each digit.
-  __device__ __forceinline__ void rank_in_warp(const Word (&keys)[n]) {
-    std::uint16_t* counters = counters_of(staged, warp_in_block(), pass.digits());
-    for (int d = lane_in_warp(); 2 * d < pass.digits(); d += warp_lanes)
-      reinterpret_cast<unsigned*>(counters)[d] = 0;
-#pragma unroll
-    for (int k = 0; k < n; ++k) {
-      const int digit = pass.digit(keys[k]);
-      unsigned peers = all_lanes;
-      const auto compare = [&](int from, int to) {
-#pragma unroll
-        for (int bit = from; bit < to; ++bit) keep_alike(peers, digit, 1U << bit);
-      };
-      compare(0, 7);
-      if (pass.bits > 7) compare(7, 8);
-      if (pass.bits > 8) compare(8, most_digit_bits);
-      __syncwarp();
-      const int before = counters[digit];
-      const int rank = __popc(peers & ((1U << lane_in_warp()) - 1));
-      __syncwarp();
-      if (rank == 0) counters[digit] = before + __popc(peers);
-      add_to_place(k, before + rank);
-    }
-  }
-
-  /// Turns each warp's counts into its starts in the sorted tile, and subtracts each digit's start
-  /// from its shift. A thread takes two digits, whose 16-bit counters share a word.
-  __device__ __forceinline__ void start_digits() const {
-    const int warps = static_cast<int>(blockDim.x) / warp_lanes;
-    const int pairs = pass.digits() / 2;
-    unsigned* own = reinterpret_cast<unsigned*>(staged) + threadIdx.x;
-    const bool has_pair = threadIdx.x < pairs;
-    unsigned both = 0;
-#pragma unroll 8
-    for (int warp = 0; warp < warps && has_pair; ++warp) both += own[warp * pairs];
-    const unsigned counts[] = {both & 0xffff, both >> 16};
-    const unsigned start = before_thread(sum_reducer<unsigned>{}, counts[0] + counts[1],
-                                         [](unsigned /*total*/) { return 0U; });
-    if (!has_pair) return;
-    const unsigned starts[] = {start, start + counts[0]};
-    both = starts[0] | starts[1] << 16;
-#pragma unroll 8
-    for (int warp = 0; warp < warps; ++warp) both += cuda::std::exchange(own[warp * pairs], both);
-#pragma unroll
-    for (int d = 0; d < 2; ++d) shifts[2 * threadIdx.x + d] -= starts[d];
-  }
-
+  /// Sorts the keys into `staged_keys`, and subtracts each digit's start there from its shift. The
+  /// whole block calls it.
   __device__ __forceinline__ void stage_keys(const Word (&keys)[n]) {
-    const std::uint16_t* starts = counters_of(staged, warp_in_block(), pass.digits());
+    const auto digit_of = [&](int k) { return pass.digit(keys[k]); };
+    ranks.rank_in_warp(digit_of);
+    __syncthreads();
+    ranks.start_digits([&](unsigned digit, unsigned start) { shifts[digit] -= start; });
+    __syncthreads();
+    ranks.add_starts(digit_of);
 #pragma unroll
-    for (int k = 0; k < n; ++k) add_to_place(k, starts[pass.digit(keys[k])]);
-#pragma unroll
-    for (int k = 0; k < n; ++k) staged_keys[place(k)] = keys[k];
+    for (int k = 0; k < n; ++k) staged_keys[ranks.place(k)] = keys[k];
   }
 
   /// Reorders one column through shared memory, and calls store(output position, value, key) in
@@ -256,7 +189,7 @@ struct radix_tile {
   __device__ __forceinline__ void move(const Word (&values)[n], Store store) const {
     __syncthreads();
 #pragma unroll
-    for (int k = 0; k < n; ++k) staged[place(k)] = values[k];
+    for (int k = 0; k < n; ++k) staged[ranks.place(k)] = values[k];
     __syncthreads();
 #pragma unroll 4
     for (int at = own_thread(); at < size; at += static_cast<int>(blockDim.x)) {
@@ -324,10 +257,6 @@ __global__ void __launch_bounds__(most_radix_threads, resident_at_most(2, most_r
     if (const unsigned later = number + gridDim.x / 4;
         threadIdx.x == blockDim.x - 1 && later + 1 < tiles)
       pass.prefetch(later);
-    tile.rank_in_warp(values);
-    __syncthreads();
-    tile.start_digits();
-    __syncthreads();
     tile.stage_keys(values);
     tile.load_positions(values);
     tile.move(values, [&](Word to, Word position, Word key) {
