@@ -1,5 +1,7 @@
 #include "parts/hash/owner.cuh"
 
+#include <warpfit/runtime/tuning/fitted.hpp>
+
 namespace warpfit::detail {
 namespace {
 
@@ -9,12 +11,14 @@ __global__ void clear_table_kernel(hash_table table, std::int64_t capacity, std:
   table.clear(hash_table::useful_capacity(capacity, count.cut(entries)));
 }
 
-/// A table that stays in L2 is at most half full. It has some thousands of slots at least, so that
-/// a few hot keys seldom share their first probe.
+/// A table that stays in L2 is at most half full. A small call lasts as long as its longest search,
+/// so its table is sparser. It has some thousands of slots at least, so that a few hot keys seldom
+/// share their first probe.
 std::int64_t slots_for(std::int64_t keys, std::int64_t in_l2) {
-  constexpr std::int64_t least_slots = 16384;
-  return cuda::round_up(
-      std::max(keys + keys / 4 + 1, std::min(std::max(2 * keys, least_slots), in_l2)), 2);
+  const std::int64_t sparse =
+      within(4 * keys, fitted::factorize::least_slots, fitted::factorize::sparse_slots);
+  return cuda::round_up(std::max(keys + keys / 4 + 1, std::min(std::max(2 * keys, sparse), in_l2)),
+                        2);
 }
 
 }  // namespace

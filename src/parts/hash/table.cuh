@@ -168,6 +168,7 @@ struct hash_table {
   /// first lane at a slot makes an atomic.
   __device__ void keep_lowest(const slot_found& found, unsigned long long position) const {
     if (position >= found.value) return;
+    if (found.is_new) return static_cast<void>(atomicMin(&slots[found.slot].value, position));
     const unsigned same = __match_any_sync(__activemask(), found.slot);
     if (position <= __shfl_sync(same, position, __ffs(static_cast<int>(same)) - 1))
       atomicMin(&slots[found.slot].value, position);

@@ -292,6 +292,12 @@ struct hopper {
     static constexpr int resident = 4;
   };
 
+  /// The slots of a small table [group_by_small_ordered].
+  struct factorize {
+    static constexpr int least_slots = 1 << 14;
+    static constexpr int sparse_slots = 1 << 19;
+  };
+
   struct lookup {
     /// A small table is kept sparse, in up to so many pairs of slots [lookup_in_few].
     static constexpr int sparse_pairs = 1 << 18;

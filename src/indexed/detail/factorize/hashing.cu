@@ -44,11 +44,13 @@ struct attempt {
 };
 
 /// Calls f(where) for a thread's part of each of its block's tiles, until that returns false. In a
-/// sample, a block has one tile, somewhere in its share of the keys.
+/// sample, a block has one tile, somewhere in its share of the keys. If the keys are too few to
+/// give each thread a whole batch, the tiles are smaller.
 template <class F>
 __device__ __forceinline__ void for_each_batch(std::int64_t size, bool is_sample, F f) {
   const auto threads = static_cast<int>(blockDim.x);
-  const std::int64_t tile = threads * batch;
+  std::int64_t tile = threads * batch;
+  while (!is_sample && tile > threads && gridDim.x * (tile - threads) >= size) tile -= threads;
   std::int64_t first = blockIdx.x * tile;
   if (is_sample) {
     const std::int64_t share = size / sample_blocks;
@@ -85,7 +87,7 @@ __global__ void __launch_bounds__(sketch_threads)
   __shared__ unsigned own[registers];
   await_earlier_kernel();
   if (before->is_too_small == 0) return;
-  if (blockIdx.x * std::int64_t{sketch_threads * batch} >= call.size()) return;
+  if (blockIdx.x * std::int64_t{sketch_threads} >= call.size()) return;
   for (unsigned r = threadIdx.x; r < registers; r += sketch_threads) own[r] = 0;
   __syncthreads();
   for_each_batch(call.size(), false, [&](const auto& where) {
@@ -258,7 +260,7 @@ void factorize_by_hashing(gpu_call& gpu, const factorize_call& call) {
   if (shared.value() > gpu.card().shared_bytes)
     refuse<path_refused>(call.name, "the kernel needs ", shared, " of shared memory");
   const launch_config inserting =
-      gpu.size_launch(chosen, tiles_for(size, chosen),
+      gpu.size_launch(chosen, cuda::ceil_div(size, chosen.block_threads),
                       gpu.resident_blocks(insert, chosen.block_threads, shared), shared)
           .config;
 
@@ -268,7 +270,7 @@ void factorize_by_hashing(gpu_call& gpu, const factorize_call& call) {
   const auto most_keys = static_cast<unsigned long long>(may_give_up ? call.most_keys : possible);
   const table_owner owner{gpu, may_give_up ? call.most_keys + in_flight : possible, 3};
   const bool may_outgrow_l2 = owner.capacity() > owner.capacity_in_l2();
-  const id_ordering ordering{gpu, call, owner.capacity(), may_outgrow_l2};
+  const id_ordering ordering{gpu, call, owner};
   auto* sketch = reinterpret_cast<unsigned*>(gpu.zeroed_words(registers / 2));
   if (call.may_give_up != nullptr) *call.may_give_up = may_give_up;
 

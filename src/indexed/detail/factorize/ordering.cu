@@ -6,13 +6,49 @@ namespace {
 constexpr int threads = 256;
 constexpr int own_items = 8;
 
-__global__ void mark_firsts_kernel(hash_table table, first_appearances firsts) {
+/// Calls f(where) for a thread's part of each of its block's tiles of entries.
+template <class F>
+__device__ __forceinline__ void for_each_own_tile(std::int64_t size, F f) {
+  constexpr std::int64_t tile = threads * own_items;
+  for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
+    f(spaced_at<std::int64_t>{first, static_cast<int>(threadIdx.x), threads,
+                              static_cast<int>(cuda::std::min<std::int64_t>(size - first, tile))});
+  }
+}
+
+// Marks the first appearances. If the call goes `by_entries`, each entry trades its slot for that
+// slot's position, and a warp writes its half of a word of the bitmap at once. A table that was too
+// small has left some entries without a slot.
+template <class Id>
+__global__ void __launch_bounds__(threads)
+    mark_firsts_kernel(const __grid_constant__ factorize_call call, hash_table table,
+                       first_appearances firsts, bool by_entries) {
   await_earlier_kernel();
   if (table.state->holds_buckets != 0) return;
-  for (const std::int64_t slot : grid_stride(table.state->capacity + 1)) {
-    const unsigned long long first = table.slots[slot].value;
-    if (first != hash_slot::unset) firsts.mark(static_cast<std::int64_t>(first));
+  if (!by_entries || table.state->is_too_small != 0) {
+    for (const std::int64_t slot : grid_stride(table.state->capacity + 1)) {
+      const unsigned long long first = table.slots[slot].value;
+      if (first != hash_slot::unset) firsts.mark(static_cast<std::int64_t>(first));
+    }
+    return;
   }
+  Id* ids = static_cast<Id*>(call.ids.data);
+  for_each_own_tile(call.size(), [&](const auto& where) {
+    Id held[own_items];
+#pragma unroll
+    for (int k = 0; k < own_items; ++k) held[k] = where.has(k) ? ids[where(k)] : 0;
+#pragma unroll
+    for (Id& id : held) id = __ldg(&table.slots[id].value);
+#pragma unroll
+    for (int k = 0; k < own_items; ++k) {
+      const bool is_first = held[k] == static_cast<Id>(where(k));
+      const unsigned marks = __ballot_sync(all_lanes, where.has(k) && is_first);
+      if (!where.has(k)) continue;
+      if (!is_first) ids[where(k)] = held[k];
+      if (lane_in_warp() == 0)
+        reinterpret_cast<unsigned*>(firsts.bits)[where(k) / warp_lanes] = marks;
+    }
+  });
 }
 
 // Counts the set bits before each word of the bitmap, by a chained scan in which a thread takes
@@ -55,93 +91,81 @@ __global__ void __launch_bounds__(threads)
   });
 }
 
-/// Copies each key's first appearance to `distinct`. It goes in order of position, so both the
-/// reads and the writes are sequential. A warp loads 32 words of the bitmap, and visits only those
-/// with a bit set.
-__device__ void keep_firsts(const factorize_call& call, const first_appearances& firsts) {
-  const std::int64_t words = firsts.words_for(call.size());
-  for (const std::int64_t word : grid_stride(cuda::round_up(words, warp_lanes))) {
-    const unsigned long long own = word < words ? firsts.bits[word] : 0;
-    for (unsigned left = __ballot_sync(all_lanes, own != 0); left != 0; left &= left - 1) {
-      const int lane = __ffs(static_cast<int>(left)) - 1;
-      const unsigned long long bits = __shfl_sync(all_lanes, own, lane);
-      for (int bit = lane_in_warp(); bit < 64; bit += warp_lanes) {
-        const std::int64_t position = (word - lane_in_warp() + lane) * 64 + bit;
-        if ((bits >> bit & 1) != 0) call.keep(position, firsts.id_at(position));
-      }
-    }
-  }
-}
-
-__global__ void number_slots_kernel(const __grid_constant__ factorize_call call, hash_table table,
-                                    first_appearances firsts, integer_output of_slots) {
+__global__ void number_slots_kernel(hash_table table, first_appearances firsts,
+                                    integer_output of_slots) {
   await_earlier_kernel();
   if (table.state->holds_buckets != 0) return;
   for (const std::int64_t slot : grid_stride(table.state->capacity + 1)) {
     const auto first = static_cast<std::int64_t>(table.slots[slot].value);
     of_slots.store(slot, first == absent ? 0 : firsts.id_at(first));
   }
-  keep_firsts(call, firsts);
 }
 
-/// After buckets: an entry's id follows from its own position if that is a first appearance, and
-/// else from the position that it holds.
+// Gives each entry its id, and copies each first appearance to `distinct`, in order. The id is that
+// of the entry's slot if there is `of_slots`. Otherwise it follows from the key's first position,
+// which a repeat holds. A thread has eight lookups in flight, and the ids stream past the caches,
+// so that what it looks up stays in L2.
 template <class Id>
-__device__ void number_entries(const factorize_call& call, const first_appearances& firsts,
-                               span<Id> ids) {
-  for (const std::int64_t position : grid_stride(call.size())) {
-    const bool is_first = firsts.has(position);
-    const std::int64_t id =
-        firsts.id_at(is_first ? position : static_cast<std::int64_t>(ids[position]));
-    __stcs(&ids[position], static_cast<Id>(id));
-    if (is_first) call.keep(position, id);
-  }
-}
-
-// Replaces each entry's slot by that slot's id. A thread has eight lookups in flight, and the ids
-// stream past the caches, so that `of_slots` stays in L2.
-template <class Id>
-__global__ void finish_ids_kernel(const __grid_constant__ factorize_call call,
-                                  first_appearances firsts, const Id* of_slots,
-                                  const table_state* state) {
+__global__ void __launch_bounds__(threads, resident_at_most(4, threads))
+    finish_ids_kernel(const __grid_constant__ factorize_call call, first_appearances firsts,
+                      const Id* of_slots, const table_state* state) {
   await_earlier_kernel();
-  const span ids{static_cast<Id*>(call.ids.data), call.ids.size};
-  if (state->holds_buckets != 0) return number_entries(call, firsts, ids);
-  if (!call.is_ordered) {
+  if (state->holds_buckets != 0) {
+    of_slots = nullptr;
+  } else if (!call.is_ordered) {
     if (blockIdx.x + threadIdx.x == 0) call.found.store(0, static_cast<std::int64_t>(state->count));
     return;
+  } else if (state->is_too_small != 0) {
+    return;
   }
-  if (state->is_too_small != 0) return;  // some entries have no slot
-  const std::int64_t size = call.size();
-  constexpr std::int64_t tile = threads * own_items;
-  for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
-    const spaced_at<std::int64_t> where{
-        first, static_cast<int>(threadIdx.x), threads,
-        static_cast<int>(cuda::std::min<std::int64_t>(size - first, tile))};
-    Id held[own_items];
-#pragma unroll
-    for (int k = 0; k < own_items; ++k) held[k] = where.has(k) ? __ldcs(&ids[where(k)]) : 0;
-#pragma unroll
-    for (Id& id : held) id = __ldg(of_slots + id);
+  Id* ids = static_cast<Id*>(call.ids.data);
+  const auto store = [&](const auto& held, const auto& where) {
 #pragma unroll
     for (int k = 0; k < own_items; ++k) {
-      if (where.has(k)) __stcs(&ids[where(k)], held[k]);
+      if (where.has(k)) __stcs(ids + where(k), held[k]);
     }
-  }
+  };
+  for_each_own_tile(call.size(), [&](const auto& where) {
+    const bool has_firsts = firsts.id_at(where.base) != firsts.id_at(where.base + where.size);
+    Id held[own_items];
+    if (of_slots != nullptr) {
+#pragma unroll
+      for (int k = 0; k < own_items; ++k) held[k] = where.has(k) ? __ldcs(ids + where(k)) : 0;
+#pragma unroll
+      for (Id& id : held) id = __ldg(of_slots + id);
+    }
+    if (of_slots != nullptr && !has_firsts) return store(held, where);
+    unsigned are_first = 0;
+#pragma unroll
+    for (int k = 0; k < own_items; ++k) are_first |= firsts.has(where(k)) ? 1U << k : 0;
+    if (of_slots == nullptr) {
+#pragma unroll
+      for (int k = 0; k < own_items; ++k)
+        held[k] = has_bit(are_first, k) ? where(k) : where.has(k) ? __ldcs(ids + where(k)) : 0;
+#pragma unroll
+      for (Id& id : held) id = firsts.id_at(static_cast<std::int64_t>(id));
+    }
+    store(held, where);
+    const auto id_of = [&](int k) { return static_cast<std::int64_t>(held[k]); };
+    call.keys.copy_each<own_items>(
+        [&](int k) { return where.has(k) && has_bit(are_first, k) && id_of(k) < call.room; }, where,
+        id_of);
+  });
 }
 
 }  // namespace
 
-id_ordering::id_ordering(gpu_call& gpu, const factorize_call& call, std::int64_t capacity,
-                         bool may_have_buckets) {
+id_ordering::id_ordering(gpu_call& gpu, const factorize_call& call, const table_owner& table) {
+  const bool may_have_buckets = table.capacity() > table.capacity_in_l2();
   if (!call.is_ordered && !may_have_buckets) return;
-  const std::int64_t slots = call.is_ordered ? capacity + 1 : 0;
+  const bool by_slots = call.is_ordered && call.work() > table.capacity_in_l2();
+  const std::int64_t slots = by_slots ? table.capacity() + 1 : 0;
   const std::int64_t words = first_appearances::words_for(call.work());
   std::byte* of_slots = nullptr;
   std::tie(firsts_.bits, firsts_.before, of_slots) =
       gpu.scratch(room_for<unsigned long long>{words}, room_for<std::int64_t>{words},
                   room_for<std::byte>{slots * call.ids.width});
-  of_slots_ = {of_slots, slots, call.ids.width};
+  if (by_slots) of_slots_ = {of_slots, slots, call.ids.width};
   const tiled_launch tiled = size_chain(
       gpu, {threads, own_items}, cuda::ceil_div(words, threads * own_items), call.count.is_set());
   counting_ = tiled.config;
@@ -155,18 +179,20 @@ void id_ordering::finish(gpu_call& gpu, const factorize_call& call, const hash_t
         grid_dims{cuda::std::min<std::int64_t>(cuda::ceil_div(items, threads), most)},
         block_dims{threads}};
   };
-  if (call.is_ordered)
-    gpu.overlapping().launch(mark_firsts_kernel, striding(of_slots_.size), table, firsts_);
-  if (chain_)
-    gpu.overlapping().launch(count_firsts_kernel, counting_, *chain_, call, firsts_, table.state);
-  if (call.is_ordered)
-    gpu.overlapping().launch(number_slots_kernel, striding(of_slots_.size), call, table, firsts_,
-                             of_slots_);
+  const bool by_slots = of_slots_.size != 0;
+  const launch_config over_slots = striding(of_slots_.size);
+  const launch_config over_entries = striding(chain_ ? cuda::ceil_div(call.work(), own_items) : 1);
   const auto finish_as = [&](auto type) {
     using id = decltype(type);
+    if (call.is_ordered)
+      gpu.overlapping().launch(mark_firsts_kernel<id>, by_slots ? over_slots : over_entries, call,
+                               table, firsts_, !by_slots);
+    if (chain_)
+      gpu.overlapping().launch(count_firsts_kernel, counting_, *chain_, call, firsts_, table.state);
+    if (by_slots)
+      gpu.overlapping().launch(number_slots_kernel, over_slots, table, firsts_, of_slots_);
     gpu.overlapping_if_short(call.is_ordered ? call.work() : 0)
-        .launch(finish_ids_kernel<id>,
-                striding(chain_ ? cuda::ceil_div(call.work(), own_items) : 1), call, firsts_,
+        .launch(finish_ids_kernel<id>, over_entries, call, firsts_,
                 static_cast<const id*>(of_slots_.data), table.state);
   };
   call.ids.width == 8 ? finish_as(0ULL) : finish_as(0U);
