@@ -19,9 +19,9 @@ struct row_shape {
   static constexpr int threads = detail::threads_that_hold<states>(2, fit::threads);
 
   static constexpr fitted::row_loop loop = [] {
-    if (is_lookup<Reader, Reducer>) return fit::lookup;
     if (has_scores<Reader>) return fit::attention(sizeof(states));
     if (N == 8 && sizeof(states) == 32) return fit::eight_columns;
+    if (is_lookup<Reader, Reducer>) return fit::lookup;
     return (is_bag<Reader> ? fit::bags : fit::memory)(sizeof(states));
   }();
   static constexpr int resident = loop.resident;
