@@ -13,10 +13,6 @@ bool fits_shared(std::int64_t shared_bytes, std::int64_t bins) {
   return bins * std::int64_t{sizeof(unsigned)} <= shared_bytes - 1024;
 }
 
-bool repays_shared(std::int64_t entries, std::int64_t bins) {
-  return bins <= 2048 || entries >= 32 * bins;
-}
-
 struct histogram_call {
   const char* name;
   checked_indices indices;
@@ -56,7 +52,7 @@ struct histogram_call {
     return ranking{}
         .prefer(routes::one_block,
                 !slots.is_set() && divide_output(card, work(), counts.size, 1).has_value())
-        .prefer(routes::tiles, fits && repays_shared(work(), counts.size))
+        .prefer(routes::tiles, counts_in_shared(card.shared_bytes, work(), counts.size))
         .prefer(routes::sampled, windowed.pays)
         .then(routes::direct)
         .then(routes::cub_histogram, suits_cub)
@@ -139,7 +135,7 @@ void clear_bins(gpu_call& gpu, const integer_output& counts, const late_count& s
 }
 
 bool counts_in_shared(std::int64_t shared_bytes, std::int64_t entries, std::int64_t bins) {
-  return fits_shared(shared_bytes, bins) && repays_shared(entries, bins);
+  return fits_shared(shared_bytes, bins) && (bins <= 2048 || entries >= 32 * bins);
 }
 
 void histogram_request::run(gpu_policy policy) const {

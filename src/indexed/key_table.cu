@@ -83,9 +83,7 @@ struct find_probe : table_lookup {
   __device__ bool operator()(std::int64_t i, bool filters = false) const {
     key_bits key[1];
     probes.read<Wide>(key, [&](int /*only*/) { return i; });
-    const std::int64_t found = filters && !table.filter.may_hold(hash_of<Wide>(key[0]))
-                                   ? -1
-                                   : table.find_unfiltered<Wide>(key[0]);
+    const std::int64_t found = table.find<Wide>(key[0], filters);
     positions.width == 8 ? __stcs(static_cast<std::int64_t*>(positions.data) + i, found)
                          : __stcs(static_cast<int*>(positions.data) + i, static_cast<int>(found));
     return found >= 0;

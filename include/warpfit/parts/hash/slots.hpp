@@ -113,12 +113,8 @@ struct finished_table {
   }
 
   template <bool Wide>
-  WARPFIT_HOST_DEVICE std::int64_t find(const key_bits& key) const {
-    return filter.may_hold(hash_of<Wide>(key)) ? find_unfiltered<Wide>(key) : -1;
-  }
-
-  template <bool Wide>
-  WARPFIT_HOST_DEVICE std::int64_t find_unfiltered(const key_bits& key) const {
+  WARPFIT_HOST_DEVICE std::int64_t find(const key_bits& key, bool asks_filter = true) const {
+    if (asks_filter && !filter.may_hold(hash_of<Wide>(key))) return -1;
     for (auto search = open_search::of<Wide>(key, capacity);; search.go_on(capacity)) {
       const std::int64_t value = value_in<Wide>(pair_of(search), search, key);
       if (value != undecided) return value;
