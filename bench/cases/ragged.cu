@@ -1,7 +1,7 @@
 // Ragged data, against CUB's batched copies and a warp for each segment.
-#include <thrust/iterator/constant_iterator.h>
 #include <cub/device/device_copy.cuh>
 
+#include <warpfit/core/iterators.cuh>
 #include <warpfit/ragged/expand.hpp>
 #include <warpfit/ragged/for_each_in_segments.hpp>
 #include <warpfit/ragged/gather_segments.hpp>
@@ -27,8 +27,8 @@ struct start_of {
 struct repeated {
   const int32_t* values;
 
-  __device__ thrust::constant_iterator<int32_t> operator()(int32_t s) const {
-    return thrust::make_constant_iterator(values[s]);
+  __device__ wf::detail::iterators::constant_iterator<int32_t> operator()(int32_t s) const {
+    return wf::detail::iterators::make_constant_iterator(values[s]);
   }
 };
 

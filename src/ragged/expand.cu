@@ -1,9 +1,9 @@
 // expand of values in memory only moves bytes, so one set of kernels serves all element types.
 #include <warpfit/ragged/expand.hpp>
 
-#include <thrust/iterator/constant_iterator.h>
 #include <cub/device/device_copy.cuh>
 
+#include <warpfit/core/iterators.cuh>
 #include <warpfit/parts/balance/concatenation.hpp>
 #include <warpfit/parts/balance/segments_call.hpp>
 #include <warpfit/sizing/team_shape.hpp>
@@ -229,8 +229,8 @@ struct expand_word {
 struct repeated_word {
   const std::uint32_t* in;
 
-  __device__ thrust::constant_iterator<std::uint32_t> operator()(std::int64_t segment) const {
-    return thrust::make_constant_iterator(in[segment]);
+  __device__ iterators::constant_iterator<std::uint32_t> operator()(std::int64_t segment) const {
+    return iterators::make_constant_iterator(in[segment]);
   }
 };
 

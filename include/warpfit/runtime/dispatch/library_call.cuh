@@ -2,7 +2,6 @@
 #pragma once
 
 #include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/tabulate_output_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 #include <cub/device/device_for.cuh>
 
@@ -10,6 +9,7 @@
 #include <cstdint>
 
 #include <warpfit/core/cub_names.cuh>
+#include <warpfit/core/iterators.cuh>
 #include <warpfit/runtime/dispatch/gpu_call.hpp>
 
 namespace warpfit::detail {
@@ -53,15 +53,11 @@ auto input_through(const ValueAt& value_at) {
   return thrust::make_transform_iterator(thrust::counting_iterator<std::int64_t>{0}, value_at);
 }
 
-// CCCL 3.2 deprecates this iterator for one that 3.0 lacks.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 /// An output iterator that calls store(i, value).
 template <class Store>
 auto output_through(const Store& store) {
-  return thrust::make_tabulate_output_iterator(store);
+  return iterators::make_tabulate_output_iterator(store);
 }
-#pragma GCC diagnostic pop
 
 /// CUB cuts its number of blocks to 32 bits, which wraps at 2^40 items. No array is near that long.
 inline constexpr std::int64_t most_for_each = std::int64_t{1} << 39;
