@@ -16,7 +16,7 @@ namespace warpfit::detail {
 #if CCCL_VERSION >= 3002000
 namespace iterators = ::cuda;
 #else
-namespace iterators = ::thrust;
+namespace iterators = THRUST_NS_QUALIFIER;
 #endif
 
 }  // namespace warpfit::detail
