@@ -14,7 +14,7 @@ ON_EVERY_POLICY(counted_loop);
 
 TEST_P(counted_loop, visits_each_index_below_the_count_once) {
   for (const auto& [bound, given] :
-       {std::pair{0, 0}, {5, -3}, {5, 5}, {700000, 513}, {700000, 699999}}) {
+       {std::pair{0, 0}, {5, -3}, {5, 5}, {700000, 513}, {700000, 1000}, {700000, 699999}}) {
     const auto count = put<int>({given});
     noted out{*this, bound};
     for (int i = 0; i < given; ++i) out.expect(i, 0, 0);

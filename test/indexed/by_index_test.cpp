@@ -187,5 +187,24 @@ TEST_P(by_index, no_bins_take_no_index) {
                      0);
 }
 
+// So many bytes get several copies of each bin. The indices past the count are valid too.
+TEST_P(by_index, large_histograms_of_few_bins_end_at_their_count) {
+  constexpr int size = 5000003;
+  constexpr int used = size - 1000;
+  const auto bytes = random.values<std::uint8_t>(size);
+  std::vector<int> expected(256);
+  for (int i = 0; i < used; ++i) ++expected[bytes[i]];
+  const auto count = put<int>({used});
+  const auto check = [&](const auto& indices) {
+    const auto counts = room<int>(256);
+    if (had_scratch(
+            [&] { call([&](auto p) { wf::histogram(p, wf::first(indices, count), counts); }); })) {
+      EXPECT_EQ(counts.get(), expected);
+    }
+  };
+  check(put(bytes));
+  check(put(as<int>(bytes)));
+}
+
 }  // namespace
 }  // namespace test

@@ -91,6 +91,27 @@ TEST_F(gpu_drift, large_counted_sums_get_each_total_back_once_in_a_graph) {
   }
 }
 
+// With rows of five, a step of the kernel is no whole number of periods.
+TEST_F(gpu_drift, large_sums_get_back_the_total_of_a_partial_last_period) {
+  constexpr int size = 1000000;
+  constexpr int width = 5;
+  const warm_keys keys{size, 60000, 12, 500};
+  const auto indices = on_gpu(keys.indices);
+  const auto in = on_gpu(std::vector<float>(int64_t{size} * width, 1));
+  const std::vector<float> before(keys.rows * width, 5);
+  std::vector<float> expected = before;
+  for (int used = 1; used <= size; ++used) {
+    for (int column = 0; column < width; ++column)
+      ++expected[keys.indices[used - 1] * width + column];
+    if (used % 9973 != 0) continue;
+    const auto out = on_gpu(before);
+    const auto count = on_gpu<int>({used});
+    wf::scatter_reduce(gpu().custom({96, 4}), wf::matrix(in, size, width),
+                       wf::first(indices, count), wf::matrix(out, keys.rows, width), wf::sum{});
+    ASSERT_TRUE(same_bits(out.get(), expected)) << used;
+  }
+}
+
 TEST_F(gpu_drift, huge_sums_with_too_little_scratch_to_hold_are_refused) {
   constexpr int size = 1 << 30;
   if (!has_free_memory(int64_t{6} * size)) GTEST_SKIP() << "too little memory";

@@ -133,5 +133,17 @@ TEST_P(group, large_draws_take_the_long_tiles) {
   }
 }
 
+TEST_P(group, a_bad_last_key_is_reported) {
+  for (const int size : {700, 50001}) {
+    std::vector<int> given(size, 7);
+    given.back() = 200;
+    const auto keys = put(given);
+    const auto order = room<int>(size);
+    const auto offsets = room<int>(201);
+    expect_index_error([&] { call([&](auto p) { wf::group(p, keys, order, offsets); }); }, size - 1,
+                       200);
+  }
+}
+
 }  // namespace
 }  // namespace test

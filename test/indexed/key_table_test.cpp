@@ -69,18 +69,19 @@ TEST_P(key_tables, differential) {
 // Such a table has a filter. The probes are all found, then mostly missing, and then take turns.
 TEST_P(key_tables, large_tables_find_every_key_and_no_other) {
   constexpr int64_t size = 600000;
+  constexpr int64_t count = 3 * size + 5;
   std::vector<int64_t> numbers(2 * size);
-  std::vector<int> expected(3 * size);
-  std::vector<int64_t> wanted(3 * size);
+  std::vector<int> expected(count);
+  std::vector<int64_t> wanted(count);
   for (int64_t i = 0; i < 2 * size; ++i) numbers[i] = i * 7 - 5;
-  for (int64_t i = 0; i < 3 * size; ++i) {
+  for (int64_t i = 0; i < count; ++i) {
     const bool is_present = i < size || (i < 2 * size ? i % 50 == 0 : i / 100 % 2 == 0);
     expected[i] = is_present ? static_cast<int>(i % size) : -1;
     wanted[i] = numbers[i % size + (is_present ? size : 0)];
   }
   const auto keys = put(numbers);
   const auto probes = put(wanted);
-  const auto positions = room<int>(3 * size);
+  const auto positions = room<int>(count);
   const wf::span earlier{keys.data(), size};
   const wf::span later{keys.data() + size, size};
   call([&](auto p) {
@@ -89,11 +90,12 @@ TEST_P(key_tables, large_tables_find_every_key_and_no_other) {
     wf::lookup(p, table, probes, positions);
   });
   EXPECT_TRUE(same_bits(positions.get(), expected));
+  const auto wide_positions = room<int64_t>(count);
   call([&](auto p) {
     const wf::key_table<int64_t, int64_t> table{p, wf::zip(later, later)};
-    wf::lookup(p, table, wf::zip(probes, probes), positions);
+    wf::lookup(p, table, wf::zip(probes, probes), wide_positions);
   });
-  EXPECT_TRUE(same_bits(positions.get(), expected));
+  EXPECT_TRUE(same_bits(wide_positions.get(), as<int64_t>(expected)));
 }
 
 TEST(key_table, a_view_outlasts_an_assign_of_the_same_size) {

@@ -128,5 +128,14 @@ TEST_F(gpu_windows, large_sums_on_keys_that_start_late_do_not_stall) {
   }
 }
 
+TEST_F(gpu_windows, one_with_a_single_entry_is_walked) {
+  constexpr int size = 150003;
+  shrink_l2(gpu());
+  shrink_shared(gpu(), 60);
+  std::vector<int> keys = scattered(size, size / 2);
+  keys[77] = size - 2;
+  EXPECT_TRUE(check_operations(gpu(), keys, size));
+}
+
 }  // namespace
 }  // namespace test

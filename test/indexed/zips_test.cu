@@ -198,5 +198,37 @@ TEST_P(reduced_zips, one_reducer_serves_all_and_keeps_special_values) {
   EXPECT_THAT([&] { reduce(3); }, throws_saying("out has 3", "4"));
 }
 
+// The sums carry from one half of a word into the other. With a small L2, the most slots are too
+// many for one pass.
+TEST_P(reduced_zips, wide_integer_sums_end_at_both_counts) {
+  constexpr int size = 50000;
+  constexpr int used = 30001;
+  constexpr int most_slots = 6000;
+  std::vector<int64_t> values(size);
+  for (int64_t& value : values) value = random.between(-(int64_t{1} << 40), int64_t{1} << 40);
+  const auto in = put(values);
+  const auto count = put<int>({used});
+  for (const int slots : {5, 300, 5000}) {
+    std::vector<int> keys(size);
+    for (int& key : keys) key = static_cast<int>(random.between(0, slots - 1));
+    std::vector<int64_t> expected(most_slots, -7);
+    const auto first = put(expected);
+    const auto second = put(expected);
+    std::fill_n(expected.begin(), slots, 0);
+    for (int i = 0; i < used; ++i) expected[keys[i]] += values[i];
+    const auto indices = put(keys);
+    const auto groups = put<int>({slots});
+    if (!had_scratch([&] {
+          call([&](auto p) {
+            wf::reduce_by_index(p, wf::zip(in, in), wf::first(indices, count),
+                                wf::first(wf::zip(first, second), groups), wf::sum{});
+          });
+        }))
+      return;
+    EXPECT_TRUE(same_bits(first.get(), expected)) << slots;
+    EXPECT_TRUE(same_bits(second.get(), expected)) << slots;
+  }
+}
+
 }  // namespace
 }  // namespace test

@@ -205,12 +205,13 @@ TEST_P(sorts, a_key_beyond_its_bits_is_reported) {
   for (const int bad : {16, -1}) {
     for (const int64_t size : {5, 10000}) {
       std::vector<int> given(size, 15);
-      given[3] = bad;
+      const int64_t place = bad < 0 ? size - 1 : 3;
+      given[place] = bad;
       const auto keys = put(given);
       const auto sorted = room<int>(size);
       had_scratch([&] {
         expect_index_error([&] { call([&](auto p) { wf::sort(p, keys, sorted, wf::bits(4)); }); },
-                           3, bad);
+                           place, bad);
       });
     }
   }

@@ -244,6 +244,28 @@ TEST_P(ragged, large_with_giant_segments_among_millions_of_empty_ones) {
   EXPECT_TRUE(same_bits(shares.get(), first));
 }
 
+TEST_P(ragged, softmax_of_short_rows_reaches_a_single_longer_segment) {
+  constexpr int width = 8;
+  constexpr int for_a_team = wf::detail::fitted::softmax::longest_for_a_team;
+  for (const int longest : {for_a_team, for_a_team + 1}) {
+    std::vector<int> offsets{0};
+    std::vector<float> expected;
+    for (int segment = 0; segment < 300; ++segment) {
+      const int length = segment == 100 ? longest : 4;
+      offsets.push_back(offsets.back() + length);
+      expected.resize(int64_t{offsets.back()} * width, 1 / static_cast<float>(length));
+    }
+    const auto starts = put(offsets);
+    const auto in = put(std::vector<float>(expected.size(), 3));
+    const auto out = room<float>(in.size());
+    call([&](auto p) {
+      wf::softmax_segments(p, wf::matrix(in, offsets.back(), width), starts,
+                           wf::matrix(out, offsets.back(), width));
+    });
+    EXPECT_THAT(out.get(), ::testing::Pointwise(::testing::FloatNear(1e-6F), expected));
+  }
+}
+
 using gpu_chunks = gpu_test;
 
 // The pieces are so small and so many that a block takes several at once, across the chunks' ends.

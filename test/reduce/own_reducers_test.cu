@@ -139,5 +139,29 @@ TEST_P(own_reducers, large_ties_go_to_the_lowest_index_of_a_segment) {
   EXPECT_EQ(out.get()[0].index, 300000);
 }
 
+using gpu_merge_path = gpu_test;
+
+// Short segments end on the tiles' edges, and long ones start several warps before their best.
+TEST_F(gpu_merge_path, counts_each_index_from_its_segments_start) {
+  dice random{3};
+  const auto values = random.terms<float>(300000);
+  for (const int longest : {2, 3000}) {
+    std::vector<int> offsets{0};
+    std::vector<int64_t> expected;
+    while (offsets.back() + longest <= static_cast<int>(values.size())) {
+      const auto length = static_cast<int>(random.between(1, longest));
+      const auto first = values.begin() + offsets.back();
+      expected.push_back(std::max_element(first, first + length) - first);
+      offsets.push_back(offsets.back() + length);
+    }
+    const auto out = gpu_room<wf::indexed_value<float>>(static_cast<int64_t>(expected.size()));
+    wf::reduce_segments(gpu().route("merge_path"), on_gpu(values), on_gpu(offsets), out,
+                        wf::argmax{});
+    std::vector<int64_t> found;
+    for (const auto& best : out.get()) found.push_back(best.index);
+    EXPECT_TRUE(same_bits(found, expected)) << longest;
+  }
+}
+
 }  // namespace
 }  // namespace test
