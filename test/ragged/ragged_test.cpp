@@ -245,7 +245,7 @@ TEST_P(ragged, large_with_giant_segments_among_millions_of_empty_ones) {
 }
 
 TEST_P(ragged, softmax_of_short_rows_reaches_a_single_longer_segment) {
-  constexpr int width = 8;
+  constexpr int width = 72;
   constexpr int for_a_team = wf::detail::fitted::softmax::longest_for_a_team;
   for (const int longest : {for_a_team, for_a_team + 1}) {
     std::vector<int> offsets{0};

@@ -142,13 +142,14 @@ TEST_P(own_reducers, large_ties_go_to_the_lowest_index_of_a_segment) {
 using gpu_merge_path = gpu_test;
 
 // Short segments end on the tiles' edges, and long ones start several warps before their best.
+// The offsets cover a small part of the input, so half a warp searches for each edge.
 TEST_F(gpu_merge_path, counts_each_index_from_its_segments_start) {
   dice random{3};
-  const auto values = random.terms<float>(300000);
+  const auto values = random.terms<float>(1 << 23);
   for (const int longest : {2, 3000}) {
     std::vector<int> offsets{0};
     std::vector<int64_t> expected;
-    while (offsets.back() + longest <= static_cast<int>(values.size())) {
+    while (offsets.back() < 300000) {
       const auto length = static_cast<int>(random.between(1, longest));
       const auto first = values.begin() + offsets.back();
       expected.push_back(std::max_element(first, first + length) - first);
