@@ -183,8 +183,8 @@ __global__ void __launch_bounds__(chunk_threads,
     }
     visit(taken, piece, pieces);
     if (is_helper()) {
-      __syncthreads();
-      if (threadIdx.x == 0 && share.piece >= share.end_piece) draw_share();
+      // Every thread reads the share before the barrier, after which the first may replace it.
+      if (__syncthreads_or(share.piece >= share.end_piece) != 0 && threadIdx.x == 0) draw_share();
       __syncthreads();
       owner = 0;
     } else {
