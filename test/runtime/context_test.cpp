@@ -90,6 +90,7 @@ TEST_F(gpu_context, another_callers_stale_error_is_not_ours) {
     gpu().synchronize();
     work.check();
   }
+  cudaGetLastError();  // or the next test would find it
 }
 
 TEST_F(gpu_context, reports_the_earliest_failing_call_once_and_stays_usable) {
