@@ -75,28 +75,41 @@ void for_each(gpu_call& gpu, Count count, const F& f) {
 
 /// CUB gives each thread two items, a block apart, and has separate code for a last block that is
 /// not full. So it inlines a functor four times. This one leaves each thread's second item idle in
-/// a way that the compiler can see, so two copies remain. It is right for any size of block.
-template <class F>
+/// a way that the compiler can see, so two copies remain. The first item makes `Calls` calls, a
+/// block apart, in a loop. It is right for any size of block.
+template <int Calls, class F>
 struct on_first_items {
   static constexpr int block = 256;
 
   F f;
+  std::int64_t count;
 
-  static std::int64_t items_for(std::int64_t count) { return count + (count - 1) / block * block; }
+  std::int64_t items() const { return Calls == 2 ? count : count + (count - 1) / block * block; }
 
   __device__ void operator()(std::int64_t item) {
 #if CUB_VERSION < 300300  // the versions that are known to have such blocks
     const unsigned thread = threadIdx.x;
     __builtin_assume(thread < block);
 #endif
-    if ((item & block) == 0) f((item >> 1 & -block) | (item & (block - 1)));
+    if ((item & block) != 0) return;
+    if constexpr (Calls == 2) {
+#pragma unroll 1
+      do {
+        f(item);
+        item += block;
+      } while ((item & block) != 0 && item < count);
+    } else {
+      f((item >> 1 & -block) | (item & (block - 1)));
+    }
   }
 };
 
-/// for_each, for a functor that has much code, and enough to do that each i may have a thread.
-template <class F>
+/// for_each, for a functor that has much code. A thread makes one call or two.
+template <int Calls = 1, class F>
 void for_each_bulky(gpu_call& gpu, std::int64_t count, const F& f) {
-  if (count > 0) detail::for_each(gpu, on_first_items<F>::items_for(count), on_first_items<F>{f});
+  static_assert(Calls == 1 || Calls == 2);
+  const on_first_items<Calls, F> each{f, count};
+  if (count > 0) detail::for_each(gpu, each.items(), each);
 }
 
 /// Stores a call's size, for a functor that CUB inlines too often to read the counts itself.

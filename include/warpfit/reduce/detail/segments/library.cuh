@@ -200,9 +200,9 @@ void fold_columns(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& cal
   const auto [of_pieces] = gpu.scratch(room_for<state_t<Reducer>>{threads});
   fold_column<segments_call<Reader, Reducer, Sink>> each{
       call, gpu.faults(), divider<std::int64_t>{columns}, shift, of_pieces, true};
-  detail::for_each(gpu, threads, each);
+  detail::for_each_bulky<2>(gpu, threads, each);
   each.takes_pieces = false;
-  detail::for_each(gpu, offsets.count * columns, each);
+  detail::for_each_bulky<2>(gpu, offsets.count * columns, each);
 }
 
 /// The same call, in a type that a minimum shares with its maximum.
