@@ -21,6 +21,7 @@ class table_owner {
 
   /// The most slots that stay in L2. It is at most capacity().
   std::int64_t capacity_in_l2() const { return in_l2_; }
+  bool may_outgrow_l2() const { return capacity_ > in_l2_; }
 
   hash_table handle() const { return handle_; }
 

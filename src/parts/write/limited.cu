@@ -2,6 +2,8 @@
 
 #include <warpfit/runtime/dispatch/dispatch.hpp>
 
+#include "parts/read/strided_tiles.cuh"
+
 namespace warpfit::detail {
 namespace {
 
@@ -11,19 +13,16 @@ constexpr int limiting_items = 8;
 // Blocks stride over tiles. A thread has all of its indices of a tile in flight.
 __global__ void __launch_bounds__(limiting_threads)
     store_limited_kernel(limiting_request request, fault_reporter faults) {
-  constexpr std::int64_t tile = limiting_threads * limiting_items;
   const checked_indices indices = limited_to(request.indices, request.slots);
   const std::int64_t size = request.count.cut(indices.size());
-  for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
-    const spaced_at<std::int64_t> where{first, own_thread(), limiting_threads,
-                                        static_cast<int>(cuda::std::min(size - first, tile))};
+  for_each_own_tile<limiting_threads, limiting_items>(size, [&](const auto& where) {
     const auto rows = load<limiting_items>(indices, where, faults);
 #pragma unroll
     for (int k = 0; k < limiting_items; ++k) {
       if (where.has(k))
         request.out.store(where(k), rows.at[k] == absent ? request.otherwise : rows.at[k]);
     }
-  }
+  });
 }
 
 }  // namespace

@@ -22,8 +22,9 @@ struct factorize_call {
   bool* may_give_up = nullptr;  // a host flag; the route sets it if it may give up
 
   WARPFIT_HOST_DEVICE std::int64_t size() const { return count.cut(ids.size); }
+  WARPFIT_HOST_DEVICE bool has_room_for(std::int64_t id) const { return id < room; }
   WARPFIT_HOST_DEVICE void keep(std::int64_t position, std::int64_t id) const {
-    if (id < room) keys.copy(position, id);
+    if (has_room_for(id)) keys.copy(position, id);
   }
 
   std::int64_t work() const { return ids.size; }

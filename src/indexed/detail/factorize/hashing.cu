@@ -269,7 +269,7 @@ void factorize_by_hashing(gpu_call& gpu, const factorize_call& call) {
   const bool may_give_up = call.most_keys < possible - in_flight;
   const auto most_keys = static_cast<unsigned long long>(may_give_up ? call.most_keys : possible);
   const table_owner owner{gpu, may_give_up ? call.most_keys + in_flight : possible, 3};
-  const bool may_outgrow_l2 = owner.capacity() > owner.capacity_in_l2();
+  const bool may_outgrow_l2 = owner.may_outgrow_l2();
   const id_ordering ordering{gpu, call, owner};
   auto* sketch = reinterpret_cast<unsigned*>(gpu.zeroed_words(registers / 2));
   if (call.may_give_up != nullptr) *call.may_give_up = may_give_up;

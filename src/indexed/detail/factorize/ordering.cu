@@ -1,20 +1,12 @@
 #include "indexed/detail/factorize/ordering.cuh"
 
+#include "parts/read/strided_tiles.cuh"
+
 namespace warpfit::detail {
 namespace {
 
 constexpr int threads = 256;
 constexpr int own_items = 8;
-
-/// Calls f(where) for a thread's part of each of its block's tiles of entries.
-template <class F>
-__device__ __forceinline__ void for_each_own_tile(std::int64_t size, F f) {
-  constexpr std::int64_t tile = threads * own_items;
-  for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
-    f(spaced_at<std::int64_t>{first, static_cast<int>(threadIdx.x), threads,
-                              static_cast<int>(cuda::std::min<std::int64_t>(size - first, tile))});
-  }
-}
 
 // Marks the first appearances. If the call goes `by_entries`, each entry trades its slot for that
 // slot's position, and a warp writes its half of a word of the bitmap at once. A table that was too
@@ -33,7 +25,7 @@ __global__ void __launch_bounds__(threads)
     return;
   }
   Id* ids = static_cast<Id*>(call.ids.data);
-  for_each_own_tile(call.size(), [&](const auto& where) {
+  for_each_own_tile<threads, own_items>(call.size(), [&](const auto& where) {
     Id held[own_items];
 #pragma unroll
     for (int k = 0; k < own_items; ++k) held[k] = where.has(k) ? ids[where(k)] : 0;
@@ -125,7 +117,7 @@ __global__ void __launch_bounds__(threads, resident_at_most(4, threads))
       if (where.has(k)) __stcs(ids + where(k), held[k]);
     }
   };
-  for_each_own_tile(call.size(), [&](const auto& where) {
+  for_each_own_tile<threads, own_items>(call.size(), [&](const auto& where) {
     const bool has_firsts = firsts.id_at(where.base) != firsts.id_at(where.base + where.size);
     Id held[own_items];
     if (of_slots != nullptr) {
@@ -133,8 +125,8 @@ __global__ void __launch_bounds__(threads, resident_at_most(4, threads))
       for (int k = 0; k < own_items; ++k) held[k] = where.has(k) ? __ldcs(ids + where(k)) : 0;
 #pragma unroll
       for (Id& id : held) id = __ldg(of_slots + id);
+      if (!has_firsts) return store(held, where);
     }
-    if (of_slots != nullptr && !has_firsts) return store(held, where);
     unsigned are_first = 0;
 #pragma unroll
     for (int k = 0; k < own_items; ++k) are_first |= firsts.has(where(k)) ? 1U << k : 0;
@@ -148,16 +140,15 @@ __global__ void __launch_bounds__(threads, resident_at_most(4, threads))
     store(held, where);
     const auto id_of = [&](int k) { return static_cast<std::int64_t>(held[k]); };
     call.keys.copy_each<own_items>(
-        [&](int k) { return where.has(k) && has_bit(are_first, k) && id_of(k) < call.room; }, where,
-        id_of);
+        [&](int k) { return where.has(k) && has_bit(are_first, k) && call.has_room_for(id_of(k)); },
+        where, id_of);
   });
 }
 
 }  // namespace
 
 id_ordering::id_ordering(gpu_call& gpu, const factorize_call& call, const table_owner& table) {
-  const bool may_have_buckets = table.capacity() > table.capacity_in_l2();
-  if (!call.is_ordered && !may_have_buckets) return;
+  if (!call.is_ordered && !table.may_outgrow_l2()) return;  // then there are no buckets either
   const bool by_slots = call.is_ordered && call.work() > table.capacity_in_l2();
   const std::int64_t slots = by_slots ? table.capacity() + 1 : 0;
   const std::int64_t words = first_appearances::words_for(call.work());
