@@ -11,12 +11,14 @@
 #include <thrust/iterator/tabulate_output_iterator.h>
 #endif
 
+#include <warpfit/core/cub_names.cuh>
+
 namespace warpfit::detail {
 
 #if CCCL_VERSION >= 3002000
 namespace iterators = ::cuda;
 #else
-namespace iterators = THRUST_NS_QUALIFIER;
+namespace iterators = thrust;
 #endif
 
 }  // namespace warpfit::detail
