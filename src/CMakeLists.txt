@@ -20,6 +20,12 @@ function(warpfit_library target)
   endif()
 endfunction()
 
+# Several files of the core let more processors share the work, and a program link less. The benchmark
+# gains neither: it calls everything, and its own largest file takes longer than the whole core.
+if(WARPFIT_BUILD_BENCH AND NOT WARPFIT_PRECOMPILED)
+  set(WARPFIT_FEWEST_FILES ON)
+endif()
+
 # The core: the runtime, and the operations whose kernels do not depend on the caller's types.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
 list(FILTER sources EXCLUDE REGEX "^distributed/|/archive\\.cu$")
