@@ -98,8 +98,8 @@ void merge_sorted(gpu_call& gpu, const stored_scatter_call<T, Tag, Out>& call,
                   const sorted_stretches& stretches) {
   const fold_span<T, Tag, Out> folded{call, stretches.sorted, stretches.has_values,
                                       stretches.length, static_cast<Out*>(stretches.totals)};
-  detail::for_each_bulky<2>(
-      gpu, cuda::ceil_div(call.in.size(), stretches.length) * call.in.columns(), folded);
+  detail::for_each(gpu, cuda::ceil_div(call.in.size(), stretches.length) * call.in.columns(),
+                   folded);
   detail::for_each_bulky(
       gpu, call.in.size() / (sorted_stretches::cluster * stretches.length) * call.in.columns(),
       fold_cluster<T, Tag, Out>{folded});

@@ -200,9 +200,17 @@ void fold_columns(gpu_call& gpu, const segments_call<Reader, Reducer, Sink>& cal
   const auto [of_pieces] = gpu.scratch(room_for<state_t<Reducer>>{threads});
   fold_column<segments_call<Reader, Reducer, Sink>> each{
       call, gpu.faults(), divider<std::int64_t>{columns}, shift, of_pieces, true};
-  detail::for_each_bulky<2>(gpu, threads, each);
+  // Fewer copies of the functor make rows faster, but short segments of elements slower.
+  const auto fold_each = [&](std::int64_t count) {
+    if constexpr (Reader::is_matrix) {
+      detail::for_each_bulky<2>(gpu, count, each);
+    } else {
+      detail::for_each(gpu, count, each);
+    }
+  };
+  fold_each(threads);
   each.takes_pieces = false;
-  detail::for_each_bulky<2>(gpu, offsets.count * columns, each);
+  fold_each(offsets.count * columns);
 }
 
 /// The same call, in a type that a minimum shares with its maximum.
