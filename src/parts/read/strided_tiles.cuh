@@ -1,7 +1,6 @@
 #pragma once
 
 #include <warpfit/parts/read/positions.hpp>
-#include <warpfit/sizing/warp.hpp>
 
 namespace warpfit::detail {
 
@@ -11,7 +10,7 @@ template <int Threads, int Items, class F>
 __device__ __forceinline__ void for_each_own_tile(std::int64_t size, F f) {
   constexpr std::int64_t tile = Threads * Items;
   for (std::int64_t first = blockIdx.x * tile; first < size; first += gridDim.x * tile) {
-    f(spaced_at<std::int64_t>{first, own_thread(), Threads,
+    f(spaced_at<std::int64_t>{first, static_cast<int>(threadIdx.x), Threads,
                               static_cast<int>(size - first < tile ? size - first : tile)});
   }
 }
